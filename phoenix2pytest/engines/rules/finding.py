@@ -1,0 +1,19 @@
+"""What one rule concludes about a failure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.schema import AssertionStrategy
+
+
+@dataclass(frozen=True)
+class Finding:
+    strategy: AssertionStrategy
+    checks: Sequence[Check]
+    expected: str
+    """One sentence on what a right reply does."""
+    evidence: str = ""
+    """The part of the bad reply that is wrong, verbatim. Blank stands for the whole reply."""
+    good_replies: Sequence[str] = ()
+    bad_replies: Sequence[str] = ()

@@ -1,0 +1,34 @@
+"""Errors that are shown to the user as one message, without a traceback."""
+
+
+class P2PError(Exception):
+    """Something went wrong that the user can act on. The message gives the cause and the remedy."""
+
+
+class UsageError(P2PError):
+    """The options or settings make no sense."""
+
+
+class InputError(P2PError):
+    """A file cannot be read as a whole."""
+
+
+class PhoenixError(P2PError):
+    """Phoenix could not be reached, or refused a request."""
+
+    def __init__(self, message: str, *, status: int | None = None, transient: bool = False) -> None:
+        super().__init__(message)
+        self.status = status
+        self.transient = transient
+
+
+class ModelError(P2PError):
+    """A model could not be reached, or refused a request."""
+
+
+class CouldNotTell(P2PError):
+    """A test reached no verdict. Never an AssertionError, which would read as a regression."""
+
+
+class Unprovable(P2PError):
+    """No sound test can be made for a failure. The message tells the reviewer what to add."""

@@ -1,0 +1,36 @@
+"""What a source of labelled failures hands to the pipeline."""
+
+from dataclasses import dataclass, field
+
+from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One labelled bad reply."""
+
+    id: str
+    """The dataset id, else the labelled span's id, else the place in the file."""
+    trace: Trace
+    project: str | None = None
+    url: str | None = None
+    """The link to the span in Phoenix."""
+    details: ExtractorResponse | None = None
+    """An extraction that came with the input. It is proven like any other."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A labelled span or a row that cannot become a test, and why."""
+
+    id: str
+    reason: str
+    failure_mode: FailureMode | None = None
+
+
+@dataclass
+class Reading:
+    failures: list[Failure] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Lines for the user: ignored columns, or the labels that exist when none matched."""
