@@ -1,0 +1,1 @@
+"""Talking to language models. Both halves use this, so it is built on httpx alone."""
