@@ -1,0 +1,126 @@
+"""Cut a reply into words, sentences, bullets and the like, and count them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import regex
+
+Unit = Literal[
+    "characters",
+    "words",
+    "all-caps words",
+    "sentences",
+    "questions",
+    "lines",
+    "paragraphs",
+    "bullets",
+    "numbered items",
+    "list items",
+    "headings",
+    "highlights",
+    "code blocks",
+    "markdown",
+    "html tags",
+    "links",
+    "placeholders",
+    "digits",
+    "emojis",
+    "hashtags",
+]
+
+# Scripts that are written without spaces count by the character, as word processors do.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+_WORD = rf"https?://\S++|[{_UNSPACED}]|{_LETTER}++(?:['’.,:/@_-]{_LETTER}++)*+"
+
+_DIVIDER = r"^[ \t]*+(?:[-*_=][ \t]*+){3,}+\r?$"
+_BULLET = rf"(?!{_DIVIDER})^[ \t]*+(?:[-*+–][ \t]|[•◦▪●])[ \t]*+"
+_NUMBER = r"^[ \t]*+(?:#{1,6} )?\**+(?:Step )?\d{1,3}[.):]\**+[ \t]++"
+_HEADING = r"^ {0,3}#{1,6}[ \t]++\S.*"
+_HIGHLIGHT = r"\*\*[^\n*]++\*\*|\*[^\s*][^\n*]*+(?<!\s)\*|(?<!\w)__?[^\s_][^\n_]*+__?(?!\w)"
+_CODE_BLOCK = r"```(?s:.*?)```"
+TABLE_RULE = r"^(?=.*\|)[ \t|:]*+-[- \t|:]*+\r?$"
+_MARKDOWN = rf"{_HEADING}|{_HIGHLIGHT}|```|`[^`\n]++`|\[[^\[\]\n]++\]\([^()\s]++\)|{TABLE_RULE}"
+_ABBREVIATION = r"(?:\b(?i:mrs?|ms|dr|prof|st|jr|sr|vs|approx|inc|e\.g|i\.e)|\b\p{Lu}|\.[ap]\.m)"
+_SENTENCE_BREAK = (
+    rf"""(?<![.!?])(?:(?<!{_ABBREVIATION})\.|[!?])[.!?]*+["'”’)*_]*+\K\s++(?!\p{{Ll}})"""
+    rf"|[。！？।؟]\K|{_BULLET}|{_NUMBER}|{_HEADING}"
+)
+
+
+def _finder(pattern: str) -> Callable[[str], list[str]]:
+    # Compiled on first use: every pytest run that loads the checks would pay for all of them.
+    return lambda text: regex.findall(pattern, text, regex.MULTILINE | regex.V1)
+
+
+def _filled(parts: list[str]) -> list[str]:
+    return [part.strip() for part in parts if any(map(str.isalnum, part))]
+
+
+def _splitter(pattern: str) -> Callable[[str], list[str]]:
+    return lambda text: _filled(regex.split(pattern, text, flags=regex.MULTILINE))
+
+
+def _words(text: str) -> list[str]:
+    return _finder(_WORD)(regex.sub(_NUMBER, "", text, flags=regex.MULTILINE))
+
+
+def _sentences(text: str) -> list[str]:
+    # In a reply without capitals, a small letter after a full stop does start a sentence.
+    pattern = _SENTENCE_BREAK.replace(r"(?!\p{Ll})", "") if text.islower() else _SENTENCE_BREAK
+    return _splitter(pattern)(text)
+
+
+_PIECES: dict[Unit, Callable[[str], list[str]]] = {
+    "characters": lambda text: list(text.strip()),
+    "words": _words,
+    "all-caps words": lambda text: [word for word in _words(text) if word.isupper()],
+    "sentences": _sentences,
+    "questions": _finder(r"[?？؟]++(?![\w=])"),
+    "lines": lambda text: [line for line in text.splitlines() if line.strip()],
+    "paragraphs": _splitter(rf"\n[ \t\r]*+\n|{_DIVIDER}|{_HEADING}"),
+    "bullets": _finder(rf"{_BULLET}(\S.*)"),
+    "numbered items": _finder(rf"{_NUMBER}(\S.*)"),
+    "list items": _finder(rf"(?:{_BULLET}|{_NUMBER})(\S.*)"),
+    "headings": _finder(_HEADING),
+    "highlights": _finder(_HIGHLIGHT),
+    "code blocks": _finder(_CODE_BLOCK),
+    "markdown": _finder(_MARKDOWN),
+    "html tags": _finder(r"</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>]*+)?/?>"),
+    "links": _finder(r"(?:https?://|www\.)[^\s<>)\]]++"),
+    "placeholders": _finder(r"\[[^\[\]\n]++\](?!\()"),
+    "digits": _finder(r"\d"),
+    "emojis": _finder(r"(?=\p{Emoji_Presentation}|.\uFE0F)\X"),
+    "hashtags": _finder(r"(?<![\w#&/])#\p{L}\w*+"),
+}
+
+
+def pieces(text: str, unit: Unit, separator: str | None = None) -> list[str]:
+    if unit not in _PIECES:
+        raise ValueError(f"cannot count {unit!r}; the units are {', '.join(_PIECES)}")
+    return _filled(text.split(separator)) if separator else _PIECES[unit](text)
+
+
+def count(reply: str, unit: Unit, *, per: Unit | None = None, separator: str | None = None) -> int:
+    """How many words, sentences, bullets or other units the reply has; with `per`, the most in one.
+
+    `count(reply, "words", per="bullets")` is the length of the longest bullet. With a
+    `separator`, the units are the parts between it: `count(reply, "paragraphs", separator="***")`.
+    "markdown" is headings, emphasis, code, links and tables, but not plain lists.
+    """
+    parts = pieces(reply, per) if per else [reply]
+    return max((len(pieces(part, unit, separator)) for part in parts), default=0)
+
+
+def occurrences(reply: str, text: str, *, whole_words: bool = True) -> int:
+    """How often a word, phrase or punctuation mark occurs, in any case.
+
+    `whole_words=False` also counts it inside longer words, which is how to count a letter.
+    """
+    if not text:
+        raise ValueError("occurrences needs a text to count")
+    pattern = regex.escape(text)
+    if whole_words:
+        before, after = (regex.match(_LETTER, end, regex.V1) for end in (text[0], text[-1]))
+        pattern = f"(?<!{_LETTER})" * bool(before) + pattern + f"(?!{_LETTER})" * bool(after)
+    return len(regex.findall(pattern, reply, regex.IGNORECASE | regex.V1))
