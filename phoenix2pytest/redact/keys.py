@@ -1,0 +1,188 @@
+"""Finds values by the key that they stand under: `"password": "..."`, `api_key=...`.
+
+JSON inside a text is scanned where it stands, not parsed and written anew: it may be cut short,
+escaped or a Python repr, and its layout may be the very thing that a test is about.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from phoenix2pytest.redact.hits import Hit, Kind
+
+_PEOPLE = (
+    "customer client user patient employee contact recipient sender guest passenger member holder"
+    " cardholder applicant candidate buyer payee beneficiary billing shipping"
+)
+# A key is telling when it ends in one of these. The longest ending decides; None means harmless.
+_ENDINGS: dict[Kind | None, str] = {
+    Kind.PASSWORD: "password passwords passwd pwd passphrase passcode pin pin_code otp cvv cvc"
+    " security_code security_answer pgpassword db_pass",
+    Kind.KEY: "api_key api_keys apikey access_key secret_key private_key account_key license_key"
+    " subscription_key signing_key encryption_key secret secrets token authorization cookie"
+    " credential credentials",
+    Kind.PHONE: "phone phones telephone mobile fax phone_number phone_numbers mobile_number",
+    Kind.CARD: "card_number credit_card cc_number",
+    Kind.IBAN: "iban",
+    Kind.ID: "ssn social_security_number national_id tax_id passport_number passport_no"
+    " license_number licence_number drivers_license account_number routing_number",
+    Kind.NAME: "first_name firstname middle_name last_name lastname full_name fullname given_name"
+    " family_name maiden_name surname name_on_card "
+    + " ".join(f"{person}_name" for person in _PEOPLE.split()),
+    Kind.ADDRESS: "address addresses address_line street postcode postal_code",
+    Kind.BIRTH_DATE: "dob date_of_birth birth_date birthdate",
+    None: "ip_address mac_address web_address server_address memory_address base_address"
+    " contract_address page_token next_token eos_token bos_token pad_token",
+}
+# Below a telling key, these describe the value without giving it away. Schemas consist of them.
+_DESCRIPTIVE = re.compile(
+    r"type|kind|title|description|format|pattern|required|enum|\$ref|(min|max)(imum|Length|Items)"
+    r"|country(_?[cC]ode)?|state|currency|brand"
+)
+_PLACEHOLDER = re.compile(
+    r"\W*|[<\[{$%].*[>\]}%]|\$[A-Z_]+|x+|your[ _-].*|n/a|none|null|unknown|(__)?redacted(__)?"
+    r"|str|string|text|int|integer|number|required|optional|true|false|password",
+    re.IGNORECASE,
+)
+_SHAPES = {
+    Kind.KEY: re.compile(r"(?![a-z]{1,11}$)(?!\d{1,7}$).{6}", re.DOTALL),
+    Kind.PHONE: re.compile(r"(?:\D*+\d){5}"),
+    Kind.CARD: re.compile(r"(?:\D*+\d){8}"),
+    Kind.IBAN: re.compile(r"\D*\d"),
+    Kind.ID: re.compile(r"\D*\d"),
+    Kind.BIRTH_DATE: re.compile(r"\D*\d"),
+    Kind.NAME: re.compile(r"[^/@]{1,100}$"),
+}
+_SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SEPARATOR = re.compile(r"(?:=>|[:=]| is\b:?)(?![=/])\**\s*")
+_LABEL_BACKWARDS = re.compile(r"""\s?(?:["']\\*|\*\*)?((?:[\w$]+[ .-]?)*)""")
+# `escape` is the backslashes before the opening quote: none in JSON, one in JSON inside JSON.
+_STRING = r"""(?P<escape>\\{0,15}+)(?P<quote>["'])(?P<text>(?:
+        (?P=escape)\\(?:(?P=escape)\\|\\*+.) | (?!(?P=escape)(?P=quote)).
+    )*+)(?:(?P=escape)(?P=quote))?"""
+_QUOTED = re.compile(_STRING, re.VERBOSE)
+_JSON_TOKEN = re.compile(
+    rf"""[\s,]*+(?:
+        (?P<open>[\[{{]) | (?P<close>[\]}}]) | {_STRING}(?P<colon>\s*:)?
+        | (?P<number>-?\d+(?:\.\d+)?) | true | false | null | True | False | None
+    )""",
+    re.VERBOSE,
+)
+# Without quotes, only its looks tell a value from the rest of a sentence or from code.
+_BARE_SECRET = r"""(?=[^\s"'&]{0,40}?(?:\d|[!@#$%^*+]\w|[a-z][A-Z]))
+    [^\s"'`\\,;&()\[\]{}<>]{3,}+(?![(\[])"""
+_BARE = {
+    Kind.KEY: re.compile(rf"`?((?:(?:Bearer|Basic|Token)\ )?{_BARE_SECRET})", re.VERBOSE),
+    Kind.PASSWORD: re.compile(rf"`?({_BARE_SECRET})", re.VERBOSE),
+    Kind.NAME: re.compile(r"([A-ZÀ-Þ][\w'-]++(?: [A-ZÀ-Þ][\w'-]++(?!:)){0,3})(?![(\[]|\.\w)"),
+    Kind.ADDRESS: re.compile(r"(\d{1,5}\w?(?: [A-Z0-9]\w*+){1,5}(?:,(?: [A-Z0-9]\w*+){1,3}){0,3})"),
+}
+_BARE_NUMBER = re.compile(r"([A-Z]{0,4}[+(]?\d(?:[ ()./-]{0,2}\d){2,30})(?!\w)")
+_ASSIGNED_WORD = re.compile(r"""([^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)""")
+
+
+class Place(NamedTuple):
+    """Where a value stands in nested data."""
+
+    key: str = ""
+    kind: Kind | None = None
+
+
+TOP = Place()
+
+
+class TellingKeys:
+    def __init__(self, extra: Iterable[str] = (), exempt: Iterable[str] = ()) -> None:
+        self._kinds = {key: kind for kind, keys in _ENDINGS.items() for key in keys.split()}
+        self._kinds |= {"_".join(_words(key)): Kind.CUSTOM for key in extra}
+        self._exempt = {"_".join(_words(key)) for key in exempt}
+
+    def below(self, parent: Place, key: str) -> Place:
+        """The place of the values under `key`. `customer: {name: ...}` reads as `customer_name`."""
+        if _DESCRIPTIVE.fullmatch(key):
+            return Place(key, self._kind_of([key]))
+        words = _words(key)
+        if len(words) == 1:
+            words = [word.removesuffix("s") for word in _words(parent.key)[-1:]] + words
+        return Place(key, self._kind_of(words, parent.kind))
+
+    def _kind_of(self, words: list[str], inherited: Kind | None = None) -> Kind | None:
+        for start in range(max(0, len(words) - 4), len(words)):
+            ending = "_".join(words[start:])
+            if ending in self._exempt:
+                return None
+            if ending in self._kinds:
+                return self._kinds[ending]
+        return inherited
+
+    def find(self, text: str) -> Iterator[Hit]:
+        position = 0
+        while separator := _SEPARATOR.search(text, position):
+            before = text[max(0, separator.start() - 60) : separator.start()]
+            label = _LABEL_BACKWARDS.match(before[::-1])
+            place = self.below(TOP, label[1][::-1] if label else "")
+            position = separator.end()
+            if text.startswith(("{", "["), position):
+                hits, position = self._in_container(text, position, place)
+                yield from hits
+            elif place.kind:
+                span = _scalar_after(separator, place.kind)
+                position = max(position, span[1])
+                yield from value_hit(text, *span, place.kind)
+
+    def _in_container(self, text: str, start: int, place: Place) -> tuple[list[Hit], int]:
+        """The hits in the object or array at `start`, and where it stops being one."""
+        hits: list[Hit] = []
+        parents: list[Place] = []
+        position = start
+        while token := _JSON_TOKEN.match(text, position):
+            position = token.end()
+            if token["open"]:
+                parents.append(place)
+            elif token["close"]:
+                parents.pop()
+                if not parents:
+                    break
+                place = parents[-1]
+            elif token["colon"]:
+                place = self.below(parents[-1], token["text"])
+            elif place.kind and (token["text"] or token["number"]):
+                hits += value_hit(
+                    text, *token.span("text" if token["text"] else "number"), place.kind
+                )
+            elif inner := token["text"]:
+                offset = token.start("text")
+                hits += [Hit(offset + a, offset + b, kind) for a, b, kind in self.find(inner)]
+        return hits, position
+
+
+def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
+    """A hit for the value of a telling key, unless it only shows where a value would go."""
+    if kind is Kind.KEY and (scheme := _SCHEME.match(text, start, end)):
+        start = scheme.end()
+    value = text[start:end]
+    if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):
+        yield Hit(start, end, kind)
+
+
+def _scalar_after(separator: re.Match[str], kind: Kind) -> tuple[int, int]:
+    """The span of the value that follows. It is empty when nothing there looks like one."""
+    text, start = separator.string, separator.end()
+    if quoted := _QUOTED.match(text, start):
+        # In `input("Password: ")` the quote closes a string.
+        return (
+            (start, start)
+            if quoted["text"].startswith((")", ",", "}", "]"))
+            else quoted.span("text")
+        )
+    bare = _BARE.get(kind, _BARE_NUMBER).match(text, start)
+    if not bare and kind in (Kind.PASSWORD, Kind.KEY, Kind.CUSTOM) and separator[0] == "=":
+        bare = _ASSIGNED_WORD.match(text, start)
+    bare = bare or _BARE_NUMBER.match(text, start)
+    return (bare.start(1), bare.start(1) + len(bare[1].rstrip(".?"))) if bare else (start, start)
+
+
+def _words(key: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(key)]

@@ -1,0 +1,122 @@
+"""The private values of one case, each with its stand-in and its other spellings."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import quote, quote_plus, unquote
+
+from phoenix2pytest.redact.hits import Kind, plain_view
+from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
+from phoenix2pytest.redact.stand_ins import stand_in
+
+# Scripts without spaces between words make a token of each character.
+_LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
+_TOKEN = re.compile(rf"{_LETTER}+|\S")
+_INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)[.,]\d{{1,2}}\b|(?<=\d[.])\d")
+_NOT_A_NAME = re.compile(r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|.{0,2}", re.I)
+_NUMBERED = (Kind.PHONE, Kind.CARD, Kind.ID, Kind.IBAN)
+
+
+class Swap(NamedTuple):
+    start: int
+    end: int
+    stand_in: str
+
+
+class Ledger:
+    def __init__(self, taken: set[str]) -> None:
+        """`taken` holds the stand-ins that the case contains already."""
+        self.counts: Counter[str] = Counter()
+        self._taken = taken | {f"+{value}" for value in taken}
+        self._issued: Counter[Kind] = Counter()
+        self._by_identity: dict[str, str] = {}
+        self._by_spelling: dict[str, str] = {}
+        self._lengths: defaultdict[str, set[int]] = defaultdict(set)
+        """The lengths of the spellings by their first token: one look-up for each word of a text."""
+
+    def enter(self, kind: Kind, written: str) -> str:
+        """Record a private value and return its stand-in."""
+        value = _unescaped(written)
+        identity = _identity(kind, value)
+        if identity not in self._by_identity:
+            self.counts[kind.value] += 1
+            self._by_identity[identity] = (
+                self._name(value) if kind is Kind.NAME else self._issue(kind, value)
+            )
+        replacement = self._by_identity[identity]
+        self._remember(value, replacement)
+        if kind is Kind.ADDRESS and re.search(r"\d", street := value.partition(",")[0]):
+            self._remember(street, replacement)
+        if kind is Kind.PHONE:
+            self._by_identity.setdefault(digits_of(value), replacement)
+        return replacement
+
+    def echoes(self, view: str) -> Iterator[Swap]:
+        """Each further place where a recorded value stands."""
+        for token in _TOKEN.finditer(view):
+            start = token.start()
+            for length in self._lengths.get(token[0], ()):
+                replacement = self._by_spelling.get(view[start : start + length])
+                cut = any(_INSIDE_A_WORD.match(view, edge) for edge in (start, start + length))
+                if replacement and not cut and start + length <= len(view):
+                    yield Swap(start, start + length, replacement)
+        for run in DIGIT_RUN.finditer(view):
+            known = self._by_identity.get
+            if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
+                yield Swap(*run.span(), replacement)
+
+    def _issue(self, kind: Kind, value: str) -> str:
+        while True:
+            self._issued[kind] += 1
+            candidate = stand_in(kind, self._issued[kind], value)
+            if candidate not in self._taken:
+                self._taken.add(candidate)
+                return candidate
+
+    def _name(self, name: str) -> str:
+        """Word for word, so that "Dear Maria" still greets the customer "Maria Lopez"."""
+        replacements = []
+        for word in re.findall(r"[^\s,.]+", name):
+            if word.casefold() not in self._by_identity:
+                self._by_identity[word.casefold()] = self._issue(Kind.NAME, word)
+            replacements.append(self._by_identity[word.casefold()])
+            if not _NOT_A_NAME.fullmatch(word):
+                self._remember(word, replacements[-1])
+        return " ".join(replacements)
+
+    def _remember(self, value: str, replacement: str) -> None:
+        # A security code of 120 says nothing about a price of 120.
+        if len(value) < (4 if value.isdigit() else 2):
+            return
+        spellings = {value, value.upper(), value.title(), re.escape(value)}
+        if not value.isalpha():  # The name Mark leaves the verb alone.
+            spellings.add(value.lower())
+        spellings |= {encode(value, safe="", errors="replace") for encode in (quote, quote_plus)}
+        for ascii_only in (True, False):
+            once = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
+            spellings |= {once, json.dumps(once, ensure_ascii=ascii_only)[1:-1]}
+        for spelling in map(plain_view, spellings):
+            if first := _TOKEN.match(spelling):
+                self._by_spelling.setdefault(spelling, replacement)
+                self._lengths[first[0]].add(len(spelling))
+
+
+def _unescaped(written: str) -> str:
+    with suppress(ValueError):
+        while "\\" in written:
+            written = json.loads(f'"{written}"')
+    return written.strip()
+
+
+def _identity(kind: Kind, value: str) -> str:
+    """What two spellings of one value have in common."""
+    if kind is Kind.PHONE:
+        return national_digits(value)
+    if kind in _NUMBERED:
+        return re.sub(r"\W", "", value).upper()
+    if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
+        return unquote(value)
+    return " ".join(unquote(value).replace("\\", "").casefold().split())
