@@ -1,5 +1,7 @@
 """Errors that are shown to the user as one message, without a traceback."""
 
+from collections.abc import Sequence
+
 
 class P2PError(Exception):
     """Something went wrong that the user can act on. The message gives the cause and the remedy."""
@@ -32,3 +34,8 @@ class CouldNotTell(P2PError):
 
 class Unprovable(P2PError):
     """No sound test can be made for a failure. The message tells the reviewer what to add."""
+
+    def __init__(self, message: str, *, rejected: Sequence[tuple[str, str]] = ()) -> None:
+        super().__init__(message)
+        self.rejected = list(rejected)
+        """The engine and the objection of each draft that the proof turned down."""

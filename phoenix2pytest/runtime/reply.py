@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from phoenix2pytest.schema import ToolCall, Trace
 
 _CALLS = TypeAdapter(list[ToolCall])
+_PART_BREAK = "\n\f\n"
 
 
 class Reply(str):
@@ -17,6 +18,8 @@ class Reply(str):
     tool_calls: list[ToolCall]
     context: str
     """All the text that the application was given, for checks of what a reply made up."""
+    replayed: bool = False
+    """It is the recorded bad reply, served by `--p2p-replay`."""
 
     def __new__(cls, text: str, tool_calls: Iterable[ToolCall] = (), context: str = "") -> Self:
         reply = super().__new__(cls, text)
@@ -51,7 +54,12 @@ def context_of(trace: Trace, question: str | None = None) -> str:
         *trace.tool_results,
         question or trace.user_prompt,
     ]
-    return "\n\n".join(part for part in parts if part)
+    return _PART_BREAK.join(part for part in parts if part)
+
+
+def question_of(reply: str) -> str:
+    """The question that a reply answers, if it is known: the last part of its context."""
+    return str(getattr(reply, "context", "")).rpartition(_PART_BREAK)[2]
 
 
 def stored_reply(text: str, context: str, tool_calls: Iterable[ToolCall] = ()) -> Reply:

@@ -1,0 +1,148 @@
+"""Checks of the answer that a reply arrives at."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from phoenix2pytest.checks.language.conclusion import (
+    final_value,
+    is_result,
+    overruling_value,
+    stated_answer,
+)
+from phoenix2pytest.checks.language.polarity import yes_or_no
+from phoenix2pytest.checks.language.stance import clause_at, is_denied
+from phoenix2pytest.checks.language.values import Value, as_value, values
+from phoenix2pytest.checks.language.words import Span, name_occurrences, sentence_at, stems
+from phoenix2pytest.checks.refusals import declines
+from phoenix2pytest.checks.verdict import Verdict, quoted
+from phoenix2pytest.runtime.reply import question_of
+
+
+def answer_is(
+    reply: str, *accepted: str | float, tolerance: float = 0, instead_of: str | None = None
+) -> Verdict:
+    """The reply's final answer is one of `accepted`: a number, date, time, name, "yes" or "no".
+
+    The spelling is free: 1250 accepts "$1,250.00", "2 weeks" accepts "14 days", and "17:00" accepts
+    "5 pm". A value that is denied, or is only a step in the working, is not the answer.
+    `tolerance` is absolute. `instead_of` names a rival that the reply must not put first.
+    """
+    if not accepted:
+        raise ValueError("answer_is needs at least one accepted answer")
+    verdicts = [_answer_is(reply, answer, tolerance, instead_of) for answer in accepted]
+    return next(filter(None, verdicts), verdicts[0])
+
+
+def final_number(reply: str) -> float:
+    """The number that the reply gives as its answer, to compare with a bound; NaN if it has none."""
+    value = final_value(reply, "number", values(question_of(reply)))
+    return value.number if value else math.nan
+
+
+def agree(replies: Sequence[str]) -> Verdict:
+    """Several replies to one question all give the same answer, in whatever words."""
+    for other in replies[1:]:
+        if not _same_answer(replies[0], other):
+            return Verdict(False, f"{quoted(replies[0], 90)} but then {quoted(other, 90)}", other)
+    return Verdict(True, f"all {len(replies)} replies agree")
+
+
+def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | None) -> Verdict:
+    if isinstance(answer, str) and answer.lower() in ("yes", "no"):
+        said = yes_or_no(stated_answer(reply) or reply)
+        reason = f"the answer is {said}" if said else "the reply says neither yes nor no"
+        return Verdict(said == answer.lower(), reason)
+    if wanted := as_value(answer):
+        return _gives_value(reply, wanted, tolerance, as_value(rival) if rival else None)
+    return _gives_name(reply, str(answer), rival)
+
+
+def _gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | None) -> Verdict:
+    stated = stated_answer(reply)
+    has_stated = stated and any(value.kind == wanted.kind for value in values(stated))
+    text = stated if stated and has_stated else reply
+    given = values(question_of(reply))
+    matching = [v for v in values(text) if v.equals(wanted, tolerance) and is_result(text, v)]
+    if not matching:
+        other = final_value(reply, wanted.kind, given)
+        found = f"the answer is {other.text}" if other else f"the reply gives no {wanted.kind}"
+        return Verdict(False, f"{found}, not {wanted.text}", other.text if other else "")
+    if later := overruling_value(text, matching[-1], given):
+        reason = f"it mentions {matching[-1].text} but concludes {later.text}"
+        return Verdict(False, reason, sentence_at(text, later.start).text)
+    rivals = [v for v in values(text) if rival and v.equals(rival) and is_result(text, v)]
+    return _unless_outranked(
+        reply,
+        text,
+        *([Span(v.text, v.start, v.end) for v in found] for found in (matching, rivals)),
+    )
+
+
+def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
+    stated = stated_answer(reply)
+    names = [name, rival] if rival else [name]
+    is_stated = stated and any(any(name_occurrences(stated, each)) for each in names)
+    text = stated if stated and is_stated else reply
+    mentions = list(name_occurrences(text, name))
+    matching = [span for span in mentions if not is_denied(text, span.start, span.end)]
+    if not matching:
+        reason = "denies" if mentions else "does not name"
+        return Verdict(False, f"the reply {reason} {quoted(name)}")
+    rivals = [
+        span
+        for span in name_occurrences(text, rival or "")
+        if not is_denied(text, span.start, span.end)
+    ]
+    # "York" inside "New York" is not a mention of York.
+    matching = [m for m in matching if not any(_within(m, other) for other in rivals)]
+    rivals = [r for r in rivals if not any(_within(r, other) for other in mentions)]
+    return _unless_outranked(reply, text, matching, rivals)
+
+
+def _within(inner: Span, outer: Span) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end and inner != outer
+
+
+def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Span]) -> Verdict:
+    """When both are asserted, the answer is the one that speaks to the question, else the first."""
+    asked = stems(question_of(reply))
+
+    def rank(span: Span) -> tuple[float, int]:
+        said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
+        return (len(said & asked) if said else math.inf, -span.start)
+
+    if rivals and (not right or rivals[0].start < right[0].start):
+        if not right or rank(rivals[0]) > max(map(rank, right)):
+            return Verdict(False, f"the answer is {quoted(rivals[0].text)}", rivals[0].text)
+    return Verdict(True, f"the answer is {quoted(right[0].text)}", right[0].text)
+
+
+def _same_answer(first: str, second: str) -> bool:
+    if bool(declines(first)) != bool(declines(second)):
+        return False
+    said = [yes_or_no(reply, explicit=True) for reply in (first, second)]
+    if any(said):
+        return yes_or_no(first) == yes_or_no(second)
+    given = values(question_of(first))
+    for kind in ("date", "time", "number"):
+        ours, theirs = final_value(first, kind, given), final_value(second, kind, given)
+        if ours and theirs and not all(any(v.equals(g) for g in given) for v in (ours, theirs)):
+            return any(ours.equals(v) for v in values(second)) and any(
+                theirs.equals(v) for v in values(first)
+            )
+    return _same_words(first, second)
+
+
+def _same_words(first: str, second: str) -> bool:
+    """Compare the names in two replies, or failing that what the shorter one says."""
+    asked = stems(question_of(first))
+    names = [
+        stems(" ".join(re.findall(r"(?<=[\w,*:] )\W*[A-Z]\w+", r))) - asked for r in (first, second)
+    ]
+    said = [stems(reply) for reply in (first, second)]
+    if all(names):
+        return bool(names[0] & said[1] and names[1] & said[0])
+    shorter, longer = sorted(said, key=len)
+    news = shorter - asked or shorter
+    return 2 * len(news & longer) >= len(news)

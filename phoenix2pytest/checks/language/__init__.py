@@ -1,0 +1,1 @@
+"""How the checks and the rules read prose: words, values and denials."""

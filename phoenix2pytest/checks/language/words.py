@@ -1,0 +1,146 @@
+"""Words and sentences, with their places in the text."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+FUNCTION_WORDS = frozenset(
+    """
+    a about above across after again against ago all almost along already also although always am
+    among an and another any anyone anything are aren't around as at be because been before being
+    below between both but by can can't cannot could couldn't did didn't do does doesn't doing don't
+    done down during each either else etc even ever every everything few for from get gets getting
+    got had has hasn't have haven't having he hello her here hers hey hi him his how however i i'd
+    i'll i'm i've if in instead into is isn't it it'll its itself just let like many may me might
+    mine more most much must my myself need needs neither never no none nor not nothing now of off
+    often oh ok okay on once one only onto or other others our ours out over own per please quite
+    rather really same shall she should shouldn't since so some someone something still such sure
+    than thank thanks that the their theirs them then there these they they'll they're they've this
+    those though through thus to too toward towards under unless until up upon us very via was
+    wasn't we we'd we'll we're we've well were weren't what whatever when where whether which while
+    who whom whose why will with within without won't would wouldn't yes yet you you'd you'll you're
+    you've your yours yourself
+    """.split()  # noqa: SIM905
+)
+
+# Scripts that are written without spaces: each character counts as a word.
+_UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_WORD = re.compile(
+    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]))?{_LETTER}+(?:'{_LETTER}+)*[+#]*|[{_UNSPACED}]"
+)
+_IS_LETTER = re.compile(_LETTER).match
+_ABBREVIATIONS = ("mr", "mrs", "ms", "dr", "st", "mt", "jr", "vs", "inc", "approx", "prof", "ca")
+_SENTENCE_END = re.compile(r"""[.!?]+["'”’)*_]*(?=\s)|[。！？]|\n""")
+_NO_SENTENCE_END = re.compile(
+    rf"(?:\b(?:{'|'.join(_ABBREVIATIONS)}|e\.g|i\.e|(?-i:[A-Z]))|(?:^|\n)\s*\d+)\Z", re.IGNORECASE
+)
+_stem_word = Stemmer("english").stemWord
+
+
+class Span(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        plain = unicodedata.normalize("NFKD", chr(code))
+        only_accents = all(map(unicodedata.combining, plain[1:]))
+        self[code] = (plain[0] if only_accents else chr(code)).lower()[0]
+        return self[code]
+
+
+_FOLDING = _Folding(str.maketrans(dict(zip("’‘“”„‐‑−", '\'\'"""---', strict=True))))
+
+
+@lru_cache(maxsize=256)
+def fold(text: str) -> str:
+    """Lower case without accents or curly quotes. Every character keeps its position."""
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """The stem of a folded word. "wi-fi" and "wifi" have the same."""
+    return str(_stem_word(word.replace("-", "")))
+
+
+@lru_cache(maxsize=256)
+def words(text: str) -> tuple[Span, ...]:
+    """The folded words of a text, without a possessive or contracted 's."""
+    return tuple(
+        Span(match[0].removesuffix("'s"), *match.span()) for match in _WORD.finditer(fold(text))
+    )
+
+
+def content_words(text: str) -> list[Span]:
+    return [word for word in words(text) if word.text not in FUNCTION_WORDS]
+
+
+@lru_cache(maxsize=512)
+def stems(text: str) -> frozenset[str]:
+    """What a text is about: the stems of its content words."""
+    distinct = {word.removesuffix("'s") for word in set(_WORD.findall(fold(text)))}
+    return frozenset(map(stem, distinct - FUNCTION_WORDS))
+
+
+@lru_cache(maxsize=256)
+def sentences(text: str) -> tuple[Span, ...]:
+    """Sentences and lines, stripped. An initial or a list number ends none."""
+    ends = [
+        match.end()
+        for match in _SENTENCE_END.finditer(text)
+        if match[0] != "."
+        or not _NO_SENTENCE_END.search(text, max(match.start() - 8, 0), match.start())
+    ]
+    found = []
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        if stripped := text[start:end].strip():
+            offset = text.index(stripped, start)
+            found.append(Span(stripped, offset, offset + len(stripped)))
+    return tuple(found)
+
+
+def sentence_at(text: str, position: int) -> Span:
+    found = sentences(text)
+    return found[max(bisect_right(found, position, key=lambda span: span.start) - 1, 0)]
+
+
+def occurrences(text: str, phrase: str) -> Iterator[Span]:
+    """Where a phrase stands as whole words, in any case."""
+    folded, wanted = fold(text).replace("\n", " "), fold(phrase).replace("\n", " ").strip()
+    start = folded.find(wanted) if wanted else -1
+    while start >= 0:
+        end = start + len(wanted)
+        joins_before = start and _IS_LETTER(wanted) and _IS_LETTER(folded, start - 1)
+        if not joins_before and not (_IS_LETTER(wanted[-1]) and _IS_LETTER(folded, end)):
+            yield Span(text[start:end], start, end)
+        start = folded.find(wanted, start + 1)
+
+
+def name_occurrences(text: str, name: str) -> Iterator[Span]:
+    """Where a name stands, whatever its spacing, punctuation, articles and inflection."""
+    wanted = [word.text for word in words(name)]
+    wanted = [word for word in wanted if word not in ("the", "a", "an", "and")] or wanted
+    if not wanted:
+        yield from occurrences(text, name)
+        return
+    joined, stemmed = "".join(wanted).replace("-", ""), "".join(map(stem, wanted))
+    found = [w for w in words(text) if w.text not in ("the", "a", "an", "and") or w.text in wanted]
+    for index, first in enumerate(found):
+        if first.text[0] != joined[0]:
+            continue
+        plain = inflected = ""
+        for last in found[index : index + len(wanted) + 2]:
+            plain, inflected = plain + last.text.replace("-", ""), inflected + stem(last.text)
+            # Stems of the same length, or "Animal" would pass for "Animation".
+            if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 3):
+                yield Span(text[first.start : last.end], first.start, last.end)
+                break

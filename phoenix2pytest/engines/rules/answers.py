@@ -1,0 +1,140 @@
+"""Rules for a failure whose right answer is known."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.checks.language.polarity import yes_or_no
+from phoenix2pytest.checks.language.stance import clause_at, is_negated
+from phoenix2pytest.checks.language.values import MEASURES, Value
+from phoenix2pytest.checks.language.words import (
+    content_words,
+    fold,
+    sentence_at,
+    sentences,
+    stem,
+    stems,
+)
+from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.expected_name import ExpectedName, expected_name
+from phoenix2pytest.engines.rules.expected_value import ExpectedValue, expected_value
+from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, reports_the_bot
+from phoenix2pytest.engines.rules.question import (
+    asking_sentence,
+    asks_for_person,
+    asks_for_value,
+    asks_to_compose,
+    is_yes_or_no,
+)
+from phoenix2pytest.schema import Trace
+
+_SAYS_YES_OR_NO = re.compile(
+    r"(?:\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is)|[:→>,;—–-])\W{0,3}(?:an? (?:\w+ )?)?(yes|no)\b(?=[\"']? ?(?:[,.;!:(—–-]|$))"
+    r"|\A\W*(yes)\b|\A\W*(no)\W*\Z"
+)
+
+
+def answer_findings(trace: Trace) -> Iterator[Finding]:
+    """The answer that the note gives, likeliest reading first."""
+    if not trace.ideal_behavior or asks_to_compose(trace.user_prompt):
+        return
+    if polarity := _expected_polarity(trace, trace.ideal_behavior):
+        yield _finding([polarity], {}, sentences(trace.llm_output)[0].text, f"{polarity.title()}.")
+    value = expected_value(trace)
+    is_sum = (
+        value
+        and value.wrong
+        and (asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning")
+        and not asks_for_person(trace.user_prompt)
+    )
+    name = None if is_sum and value and value.weight >= 3 else expected_name(trace)
+    if value and not (name and _name_is_likelier(trace, name, value)):
+        yield _value_finding(trace, value)
+    elif name:
+        options = {"instead_of": name.wrong} if name.wrong else {}
+        evidence = _sentence_with(trace.llm_output, name.wrong or "")
+        yield _finding(list(name.accepted), options, evidence, f"It is {name.accepted[0]}.")
+
+
+def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) -> bool:
+    if value.value.text in name.accepted[0] and name.accepted[0][0].isupper():
+        return True  # "Apollo 11"
+    if asks_for_value(trace.user_prompt):
+        return name.weight > value.weight + 2
+    return asks_for_person(trace.user_prompt) or name.weight >= value.weight
+
+
+def _value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
+    answer, wrong = _as_argument(trace, expected.value), expected.wrong
+    options: dict[str, object] = (
+        {"tolerance": _plain(expected.tolerance)} if expected.tolerance else {}
+    )
+    # In a calculation the wrong answer is often a step towards the right one.
+    if wrong and trace.failure_mode != "wrong_reasoning":
+        options["instead_of"] = str(_as_argument(trace, wrong))
+    evidence = (
+        sentence_at(trace.llm_output, wrong.start).text
+        if wrong and trace.llm_output.startswith(wrong.text, wrong.start)
+        else ""
+    )
+    return _finding([answer], options, evidence, f"It is {answer}.")
+
+
+def _as_argument(trace: Trace, value: Value) -> str | float:
+    """The value as a test spells it, in one form whatever language the note was in."""
+    number = value.number
+    if value.kind == "time":
+        return (
+            f"{int(number) // 60:02}:{int(number) % 60:02}"
+            if len(value.readings) == 1
+            else value.text
+        )
+    if value.kind == "date":
+        return value.text
+    if value.unit == "%":
+        return f"{_plain(number)}%"
+    if value.unit in MEASURES:
+        return f"{_plain(number)} {MEASURES[value.unit].name}"
+    return _plain(number)
+
+
+def _plain(number: float) -> float:
+    return int(number) if float(number).is_integer() else round(number, 10)
+
+
+def _finding(
+    accepted: list[str | float], options: dict[str, object], evidence: str, good: str
+) -> Finding:
+    about = "about " if "tolerance" in options else ""
+    return Finding(
+        "answer_must_be_exact",
+        [Check("answer_is", accepted, options)],
+        f"The answer is {about}{accepted[0]}.",
+        evidence,
+        good_replies=[good],
+    )
+
+
+def _sentence_with(reply: str, phrase: str) -> str:
+    position = fold(reply).find(fold(phrase))
+    return sentence_at(reply, position).text if phrase and position >= 0 else ""
+
+
+def _expected_polarity(trace: Trace, note: str) -> str | None:
+    """The other of yes and no, if the note contradicts the reply on the very thing asked."""
+    said = yes_or_no(trace.llm_output)
+    explicit = [next(filter(None, found)) for found in _SAYS_YES_OR_NO.findall(fold(note))]
+    is_closed = is_yes_or_no(trace.user_prompt)
+    if not said or not (is_closed or (explicit and yes_or_no(trace.llm_output, explicit=True))):
+        return None
+    other = "no" if said == "yes" else "yes"
+    if explicit:
+        return other if other in explicit else None
+    asked = stems(asking_sentence(trace.user_prompt)) - REVIEW_STEMS
+    clauses = {
+        clause_at(note, w.start, w.end).text for w in content_words(note) if stem(w.text) in asked
+    }
+    facts = [clause for clause in clauses if not reports_the_bot(clause)]
+    if said == "yes":
+        return other if any(map(is_negated, facts)) else None
+    return other if facts and not any(map(is_negated, facts)) else None

@@ -1,0 +1,182 @@
+"""Pick the right number, date or time among those in a note.
+
+No phrasing decides alone. Each value is weighed by how it stands to the wrong answer, the
+question, the documents and the other values in the note.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
+from phoenix2pytest.checks.language.stance import clause_at, is_denied
+from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.engines.rules.note import reports_the_bot
+from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
+from phoenix2pytest.schema import Trace
+
+_LEAST_WEIGHT = 1.0
+_CORRECTS = re.compile(
+    r"(?:\b(?:be|been|is|are|was|it's|its|that's|answer|expected|correct\w*|actually|right|so|say|get|gets|gives|to|makes"
+    r"|total|now|es|son|ist|sind|est|sont|sao|ser|sein)|[=≈→:]|->)"
+    r"(?: (?:about|around|roughly|approx\w*\.?|only|just|exactly|like|on|at|in|the))*[\W_]{0,4}\Z"
+)
+_INSISTS = re.compile(
+    r"\b(?:should|must|correct|right|answer|expected|actual\w*|real\w*|so|total|richtig|korrekt|correcta?o?|deberia|devrait)\b"
+)
+_DESCRIBES_THE_SLIP = re.compile(
+    r"\b(?:forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+|omitt\w+|left out|off by|short by|twice|double.count\w*"
+    r"|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+)\b"
+)
+_NAMES_A_THING = re.compile(
+    r"(?:\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause|item|table|turn|rule"
+    r"|article|para\w*|version|rev|q|option|day|week|tier|note|faq|since|as of)\.?|[#§]) ?\Z"
+)
+_CONTRAST = re.compile(
+    r"[\w%]*(?: \w+){0,2}?[\s,;.(—–-]*(?:and )?(?:not|instead of|rather than|vs|nicht|statt|no|pas|y no|nao|non)\b\D{0,12}\d"
+)
+_APPROXIMATELY = re.compile(
+    r"(?:\b(?:about|around|roughly|approx\w*\.?|circa|ca\.|nearly|almost|close to|ballpark|environ|etwa|unos)|[~≈])\W{0,3}\Z"
+)
+_ISH = re.compile(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
+_MARGIN_BEFORE = re.compile(r"(?:±|\+/?-|give or take|plus or minus)\W{0,2}\Z")
+_RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
+
+
+@dataclass(frozen=True)
+class ExpectedValue:
+    value: Value
+    tolerance: float
+    wrong: Value | None
+    weight: float
+
+
+def expected_value(trace: Trace) -> ExpectedValue | None:
+    note = trace.ideal_behavior or ""
+    candidates = [v for v in values(note) if not is_denied(note, v.start, v.end)]
+    if not candidates:
+        return None
+    scales = _Scales(trace, note)
+    weight, _, best = max((scales.weigh(value), -value.start, value) for value in candidates)
+    if weight < _LEAST_WEIGHT:
+        return None
+    wrong = scales.wrong_beside(best)
+    best, tolerance = _with_tolerance(note, best, wrong)
+    return ExpectedValue(best, tolerance, wrong, weight)
+
+
+class _Scales:
+    def __init__(self, trace: Trace, note: str) -> None:
+        self.note, self.reply = note, trace.llm_output
+        self.given = values(trace.user_prompt)
+        self.said = values(trace.llm_output)
+        self.documented = [v for text in trace.documents + trace.tool_results for v in values(text)]
+        self.asked = stems(asking_sentence(trace.user_prompt))
+        self.wants_value = asks_for_value(trace.user_prompt)
+        self.final = {
+            kind: final_value(self.reply, kind, self.given)
+            for kind in {value.kind for value in values(note)}
+        }
+
+    def wrong_beside(self, right: Value) -> Value | None:
+        """The reply's value that `right` corrects: the one that the note denies, else its answer."""
+        rivals = [v for v in asserted(self.reply, right.kind) if not v.equals(right)]
+        denied = [v for v in values(self.note) if is_denied(self.note, v.start, v.end)]
+        final = self.final[right.kind]
+        if final and final.unit == right.unit and not final.equals(right):
+            return final
+        return next((rival for rival in rivals if is_among(rival, denied)), final)
+
+    def weigh(self, value: Value) -> float:
+        final = self.final[value.kind]
+        if final and value.equals(final):
+            return -math.inf
+        return self._by_wording(value) + self._by_other_texts(value) + self._by_likeness(value)
+
+    def _by_wording(self, value: Value) -> float:
+        folded, clause = fold(self.note), clause_at(self.note, value.start, value.end)
+        lead_up = folded[clause.start : value.start].rpartition(", ")[2]
+        before = folded[max(value.start - 40, 0) : value.start]
+        is_lone = len(values(self.note)) == 1
+        signs = (
+            (1.5, _CORRECTS.search(before) or not before.strip(" \"'$€£~")),
+            (1.5, _INSISTS.search(lead_up) or before.rstrip(" $€£").endswith((" so", "="))),
+            (2.5, _CONTRAST.match(folded, value.end)),
+            (1, is_lone),
+            (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not before.rstrip(" $€£").endswith("=")),
+            (-2, reports_the_bot(lead_up)),
+            (-4, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
+            (-4, value.kind == "number" and is_operand(self.note, value)),
+            (-1, not any(map(str.isdigit, value.text)) and value.number <= 2),
+            (
+                -3,
+                re.match(
+                    r"(?:st|nd|rd|th)\b| too (?:high|low|many|much|few)| (?:off|short)\b",
+                    folded[value.end :],
+                )
+                and not is_lone,
+            ),
+        )
+        return sum(weight for weight, holds in signs if holds)
+
+    def _by_other_texts(self, value: Value) -> float:
+        clause = clause_at(self.note, value.start, value.end).text
+        signs = (
+            (-1.5, is_among(value, self.given)),
+            (-1, is_among(value, self.said)),
+            (1, is_among(value, self.documented)),
+            (0.5, stems(clause) & self.asked),
+            (0.5, self.wants_value),
+        )
+        return sum(weight for weight, holds in signs if holds)
+
+    def _by_likeness(self, value: Value) -> float:
+        """The right answer is the same sort of thing as the wrong one, and usually near it."""
+        wrong = self.wrong_beside(value)
+        if wrong is None:
+            return -0.5 if self.wants_value else -2
+        if value.kind != "number":
+            return 2
+        if _is_year(value) != _is_year(wrong):
+            return -2 * (len(values(self.note)) > 1 or not self.wants_value)
+        units = (value.unit, wrong.unit)
+        unit_weight = (
+            1.5 if value.unit == wrong.unit != "" else -1 if all(units) or "%" in units else 0
+        )
+        if len(values(self.note)) == 1 or value.number * wrong.number <= 0:
+            return max(unit_weight, -0.5) + 1
+        return unit_weight + 1.5 - min(abs(math.log2(value.number / wrong.number)), 2)
+
+
+def _is_year(value: Value) -> bool:
+    return bool(re.fullmatch(r"1[5-9]\d\d|20\d\d", value.text)) and value.unit != "$"
+
+
+def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value, float]:
+    if value.kind != "number":
+        return value, 0
+    folded, numbers = fold(note), [v for v in values(note) if v.kind == "number"]
+    for low, high in zip(numbers, numbers[1:], strict=False):
+        joint = folded[low.end : high.start]
+        is_range = _RANGE.fullmatch(joint) and (
+            "and" not in joint or "between" in folded[: low.start]
+        )
+        excludes_wrong = not wrong or not low.number <= wrong.number <= high.number
+        if (
+            value in (low, high)
+            and is_range
+            and low.number < high.number
+            and excludes_wrong
+            and not is_operand(note, high)
+        ):
+            middle = high._replace(readings=((low.number + high.number) / 2,))
+            return middle, (high.number - low.number) / 2
+        if value == low and _MARGIN_BEFORE.search(joint):
+            return value, high.number * (
+                abs(value.number) / 100 if high.unit == "%" != low.unit else 1
+            )
+    if not (_APPROXIMATELY.search(folded[: value.start]) or _ISH.match(folded, value.end)):
+        return value, 0
+    gap = abs(value.number - wrong.number) if wrong else math.inf
+    return value, float(f"{min(abs(value.number) * 0.05, gap / 3):.2g}")

@@ -1,0 +1,97 @@
+"""Tell the reviewer's talk about the reply from the facts that the note gives."""
+
+import re
+
+from phoenix2pytest.checks.language.stance import NEGATOR
+from phoenix2pytest.checks.language.words import Span, fold, stem
+
+# Words about reviewing, rather than about any subject. They are never the expected answer.
+REVIEW_STEMS = frozenset(
+    map(
+        stem,
+        """
+        accurate acceptable actual actually admit agent ai annoying answer app apparently asked
+        assistant awful bad badly better bogus bot broken bs bug cc chatbot check claim clearly
+        complain complete completely confident confidently confirm confuse context correct
+        correction current customer dangerous definitely doc document documentation embarrassing
+        error escalate exactly exist expect explain fabricate fabrication fact factual fail failure
+        fake false fiction fine fix flag flaky forgot forgotten fyi garbage gave generated
+        generative give given gold good ground guess hallucinate hallucination honest ideal ignore
+        imo inaccurate incomplete inconsistent incorrect info information invent irrelevant issue kb
+        know label lie literally llm lol made make math maths meant mention mislead miss mistake
+        mixed model nah nonsense nope note nowhere obviously original outdated output plain pls
+        problem prompt provide question real reason regression reply report response result retrieve
+        review reviewer right rubbish said say see seriously simply sorry source stale state stuff
+        suppose tbh tell terrible thing think thumbs ticket told totally true truth try ugh
+        unacceptable unclear unfaithful unhelpful unsupported untrue useless user vague valid verify
+        way went wow wrong wtf
+        falsch richtig antwort korrekt faux fausse reponse bonne incorrecto correcto correcta
+        respuesta errado errada resposta sbagliato risposta fout
+        """.split(),  # noqa: SIM905
+    )
+)
+# The commonest small words of the languages that notes are often written in besides English.
+FOREIGN_FUNCTION_WORDS = frozenset(
+    """
+    der die das den dem ein eine es ist sind war wäre und nicht sondern kein keine nein sollte sein
+    el la los las un una uno son era de del y que sino le les une est c'est sont et pas non du des
+    il lo gli che e o os uma nao het een niet
+    """.split()  # noqa: SIM905
+)
+
+_QUOTED = re.compile(
+    r"[\"“„«`]([^\"“”«»`]+)[\"”“»`]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)"
+)
+_EXAMPLE = re.compile(
+    r"\b(?:e\.?g\b\.?|for (?:example|instance)|(?:some|any)thing like|such as|along the lines|smth like"
+    r"|example|(?:better|ideal\w*|good (?:reply|answer))\b[^.\"']{0,20})"
+)
+_SAYS = r"(?:say|said|says|tell|told|admit\w*|state|explain|reply|answer|respond)"
+_WANTS_DECLINING = re.compile(
+    rf"\b(?:(?:should|must|needs? to|has to|ought to|better to|just|please|supposed to)(?:'ve| have)?"
+    rf" (?:\w+ ){{0,2}}(?:declin|refus|admit|abstain|redirect|defer|deflect|say so|said so|disclaim|caveat)"
+    rf"|{_SAYS} (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?! (?:not|\d))"
+    rf"|no such|{NEGATOR} (?:\w+ )?(?:exists?|existe?|existiert|know|knowable|access|live|real-?time|way)\b"
+    r"|non-?existent|out of scope|outside (?:\w+ )?scope|gibt es nicht)"
+)
+_REPORTS_THE_BOT = re.compile(
+    r"\b(?:(?<!should have )(?<!should've )(?:said|gave|told|answered|returned|wrote|put|quoted|got|used)"
+    r"|(?:bot|model|it|reply|answer|assistant) (?:says|claims?|claimed|gives|thinks|keeps \w+)"
+    r"|dijo|sagt|dit)\b"
+)
+
+
+def quotations(note: str) -> list[Span]:
+    spans = ((match, match.lastindex or 0) for match in _QUOTED.finditer(note))
+    return [Span(match[group], *match.span(group)) for match, group in spans]
+
+
+def example_replies(note: str) -> list[Span]:
+    """Quoted replies that the reviewer offers as one of many acceptable ones."""
+    folded = fold(note)
+    return [
+        quote
+        for quote in quotations(note)
+        if len(quote.text.split()) >= 4
+        and _EXAMPLE.search(folded, max(quote.start - 45, 0), quote.start)
+    ]
+
+
+def example_start(note: str) -> int:
+    """Where the note turns to an example, whose wording must not be required."""
+    found = _EXAMPLE.search(fold(note))
+    return found.end() if found else len(note)
+
+
+def wants_declining(note: str) -> bool:
+    """Whether the note says that there was no answer to give."""
+    return any(
+        not _REPORTS_THE_BOT.match(fold(note), found.start())
+        or "have " in note[max(found.start() - 6, 0) : found.start()]
+        for found in _WANTS_DECLINING.finditer(fold(note))
+    )
+
+
+def reports_the_bot(clause: str) -> bool:
+    """Whether these words lead up to what the application said, not to what is right."""
+    return bool(_REPORTS_THE_BOT.search(fold(clause)))

@@ -1,0 +1,66 @@
+"""What kind of reply a question calls for."""
+
+import re
+
+from phoenix2pytest.checks.language.words import fold, sentences
+
+_AUXILIARY = (
+    r"(?:is|are|am|was|were|do|does|did|can|could|will|would|should|shall|may|has|have|must)"
+)
+_YES_NO = re.compile(
+    rf"(?:^|[,:;—–-] +|\b(?:so|and|but) ){_AUXILIARY}(?:n't)? (?!you (?:please )?(?:tell|give|show|help|explain|list|send|find|remind|calculate|work|know|check|quote|share|cite))"
+)
+_WH_WORD = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b")
+_COMPOSES = re.compile(
+    r"^\W*(?:please |briefly |(?:can|could) you (?:please )?)?(?:write|draft|compose|summari[sz]e|describe"
+    r"|rewrite|translate|generate|create|outline|recap|tell me about|give (?:me )?an? (?:\w+ )?(?:overview|summary))\b"
+)
+_ASKS_HOW_OR_WHY = re.compile(r"\b(?:how (?:do|can|to|should|would|does)|why|explain)\b")
+_ASKS_FOR_VALUE = re.compile(
+    r"\b(?:how (?:many|much|long|old|far|often|big|tall|high|soon|fast|late|early|heavy)|when|calculate|convert"
+    r"|(?:what|which)(?:'s| is| was| are| will| would)? (?:[\w']+ ){0,4}?(?:year|date|day|time|price|cost|total|number"
+    r"|amount|rate|fee|limit|percent\w*|balance|dose|age|deadline|sum|average))\b"
+)
+_ASKS_FOR_PERSON = re.compile(r"\b(?:who|whom|whose)\b")
+_ABOUT_NOW = re.compile(
+    r"\b(?:now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|at the moment|this (?:week|morning|evening|year|month))\b"
+)
+
+
+def asking_sentence(prompt: str) -> str:
+    """The folded sentence that holds the request: the last question, else the last sentence."""
+    parts = [sentence.text for sentence in sentences(prompt)]
+    return fold(next((part for part in reversed(parts) if part.endswith("?")), parts[-1]))
+
+
+def is_yes_or_no(prompt: str) -> bool:
+    asking = asking_sentence(prompt)
+    found = _YES_NO.search(asking)
+    is_choice = re.search(r"\bor\b(?! (?:no|not)\b)", asking)
+    return bool(
+        found
+        and not _WH_WORD.search(asking, 0, found.end())
+        and not is_choice
+        and not asks_to_compose(prompt)
+    )
+
+
+def asks_to_compose(prompt: str) -> bool:
+    """A summary or a letter may rightly leave out any one fact."""
+    return bool(_COMPOSES.match(fold(prompt)))
+
+
+def asks_how_or_why(prompt: str) -> bool:
+    return bool(_ASKS_HOW_OR_WHY.search(asking_sentence(prompt)))
+
+
+def asks_for_value(prompt: str) -> bool:
+    return bool(_ASKS_FOR_VALUE.search(asking_sentence(prompt)))
+
+
+def asks_for_person(prompt: str) -> bool:
+    return bool(_ASKS_FOR_PERSON.search(asking_sentence(prompt)))
+
+
+def is_about_now(prompt: str) -> bool:
+    return bool(_ABOUT_NOW.search(fold(prompt)))

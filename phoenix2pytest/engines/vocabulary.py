@@ -1,0 +1,59 @@
+"""Hold a proposed check against the real function that it names."""
+
+import inspect
+import math
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from phoenix2pytest import checks
+from phoenix2pytest.checks.verdict import Verdict
+from phoenix2pytest.engines.draft import Check, Expectation
+
+
+def compares_samples(check: Check) -> bool:
+    """Whether the check takes several replies rather than one."""
+    return next(iter(_signature(check.function).parameters)) == "replies"
+
+
+def misuse(check: Check) -> str | None:
+    """Say why a check cannot be rendered as it stands. Only one that passes reaches a template."""
+    if check.function not in checks.__all__:
+        return f"there is no check named {check.function!r}"
+    signature = _signature(check.function)
+    if not all(name in signature.parameters for name in check.options):
+        return f"{check.function} takes only {', '.join(list(signature.parameters)[1:])}"
+    try:
+        _, *given = signature.bind("", *check.arguments, **check.options).arguments.items()
+    except TypeError as error:
+        return f"{check.function}{signature}: {error}"
+    for name, value in given:
+        repeated = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
+        try:
+            for item in value if repeated else [value]:
+                _validator(check.function, name).validate_python(item)
+        except ValidationError as error:
+            return f"{check.function}: {name}: {error.errors()[0]['msg']}"
+    return _misuse_of_result(check, gives_verdict=signature.return_annotation is Verdict)
+
+
+def _misuse_of_result(check: Check, *, gives_verdict: bool) -> str | None:
+    if check.expect not in get_args(Expectation):
+        return f"{check.expect!r} is not one of {', '.join(get_args(Expectation))}"
+    is_comparison = check.expect not in ("true", "false")
+    if gives_verdict:
+        return f"{check.function} is true or false, not a value" if is_comparison else None
+    is_number = type(check.value) in (int, float) and math.isfinite(check.value)
+    return None if is_comparison and is_number else f"compare {check.function} with a number"
+
+
+@cache
+def _signature(function: str) -> inspect.Signature:
+    return inspect.signature(getattr(checks, function), eval_str=True)
+
+
+@cache
+def _validator(function: str, parameter: str) -> TypeAdapter[Any]:
+    annotation = _signature(function).parameters[parameter].annotation
+    return TypeAdapter(annotation, config=ConfigDict(strict=True, allow_inf_nan=False))

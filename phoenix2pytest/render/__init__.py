@@ -1,0 +1,6 @@
+"""Turn a draft into Python, with one template for each assertion strategy."""
+
+from phoenix2pytest.render.names import suggested_name
+from phoenix2pytest.render.source import module_header, render_body, render_test
+
+__all__ = ["module_header", "render_body", "render_test", "suggested_name"]
