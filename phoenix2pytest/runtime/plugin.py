@@ -1,1 +1,81 @@
-"""The pytest entry point."""
+"""The pytest entry point. Every suite loads it, so the rest is imported only when a test needs it.
+
+PYTEST_DONT_REWRITE
+"""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+from phoenix2pytest.runtime import options
+
+if TYPE_CHECKING:
+    from phoenix2pytest.runtime.asking import AskApp
+    from phoenix2pytest.runtime.running import Run
+
+pytest_plugins = ["phoenix2pytest.runtime.recording.plugin"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.declare(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "p2p(case_id=None, *, samples=None, min_passes=None): the recorded case that ask_app"
+        " takes its context from, and how many samples to take.",
+    )
+    if options.overrides_fixture(config):
+        config.pluginmanager.register(_OverrideTarget())
+
+
+@pytest.hookimpl(tryfirst=True)  # before an xdist worker announces its tests
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if any(map(options.is_ours, session.items)):
+        _run(session.config).prepare(session)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config: pytest.Config) -> None:
+    """The controller collects nothing, so it cannot know whether there will be a summary."""
+    from phoenix2pytest.runtime.reporting.summary import Summary
+
+    Summary.install(config)
+
+
+@pytest.fixture
+def ask_app(request: pytest.FixtureRequest, _p2p_application: object) -> "AskApp":
+    """Ask the application a question, in the context of the test's case, and return its reply."""
+    return _run(request.config).asker(request, _p2p_application)
+
+
+@pytest.fixture(scope="session")
+def p2p_target(_p2p_configured: object) -> object:
+    """Override this in a conftest.py to return the function that ask_app calls."""
+    return _p2p_configured
+
+
+@pytest.fixture
+def _p2p_application(p2p_target: object) -> object:
+    return p2p_target
+
+
+@pytest.fixture(scope="session")
+def _p2p_configured(pytestconfig: pytest.Config) -> object:
+    """Among a test's fixtures exactly when its target has to come from the options."""
+    return _run(pytestconfig).configured_target
+
+
+class _OverrideTarget:
+    """Keeps a conftest's p2p_target, which may start the application, from being set up at all."""
+
+    @pytest.fixture
+    def _p2p_application(self, _p2p_configured: object) -> object:
+        return _p2p_configured
+
+
+def _run(config: pytest.Config) -> "Run":
+    from phoenix2pytest.runtime.running import Run
+
+    return Run.install(config)

@@ -1,0 +1,60 @@
+"""`ask_app`: the one way in which a test talks to the application."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+from phoenix2pytest.runtime import recording
+from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.runtime.targets.target import Target
+from phoenix2pytest.schema import Trace
+
+
+@dataclass
+class Exchange:
+    question: str
+    reply: Reply | None = None
+    """None if the application gave no answer."""
+
+
+class AskApp:
+    """Asks the application a question, in the context of one test's case."""
+
+    def __init__(self, item: pytest.Item, target: Target) -> None:
+        self._item = item
+        self._target = target
+        self.exchanges: list[Exchange] = []
+
+    def __call__(
+        self,
+        question: str,
+        *,
+        history: Sequence[Mapping[str, str]] | None = None,
+        system_prompt: str | None = None,
+        documents: Sequence[str] | None = None,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+    ) -> Reply:
+        """A keyword replaces that part of the case's context, for this call only."""
+        if not isinstance(question, str):
+            raise TypeError(f"ask_app takes the question as a string, not {question!r}")
+        self.exchanges.append(exchange := Exchange(question))
+        case = case_of(self._item)
+        trace = case.trace if case else Trace(user_prompt="(no case)", llm_output="(no case)")
+        given = {
+            "history": history,
+            "system_prompt": system_prompt,
+            "documents": documents,
+            "tools": tools,
+        }
+        if changes := {name: value for name, value in given.items() if value is not None}:
+            # The recorded model messages hold the old context.
+            trace = Trace.model_validate(trace.model_dump() | changes | {"model_messages": []})
+        exchange.reply = self._target.ask(trace, question)
+        recording.log_reply(self._item, exchange.reply)
+        return exchange.reply
+
+    def __repr__(self) -> str:
+        return "ask_app"

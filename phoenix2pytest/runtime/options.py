@@ -1,0 +1,73 @@
+"""The plugin's options. Each has an ini key of the same name, which the command line overrides.
+
+PYTEST_DONT_REWRITE
+"""
+
+from typing import Any
+
+import pytest
+
+DEFAULT_TIMEOUT = 120.0
+TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay")
+
+_VALUED = (
+    ("p2p_target", "TARGET", "the application: package.module:function, or the URL of a service"),
+    ("p2p_model", "PROVIDER/MODEL", "ask a bare model (gemini/... or openai/...)"),
+    ("p2p_samples", "N", "run each test N times, with fresh calls (default: 1)"),
+    ("p2p_min_passes", "K", "how many of the samples must pass (default: all)"),
+    ("p2p_timeout", "SECONDS", f"the limit for each call (default: {DEFAULT_TIMEOUT:g})"),
+    ("p2p_http_body", "JSON", 'the request body, such as {"q": "$question", "past": "$history"}'),
+    ("p2p_http_reply", "PATH", "where the reply is in the response, such as data.0.answer"),
+)
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def declare(parser: pytest.Parser) -> None:
+    group = parser.getgroup("phoenix2pytest")
+    for key, metavar, text in _VALUED:
+        group.addoption(flag(key), metavar=metavar, help=text)
+        parser.addini(key, text, default=None)
+    text = "a request header, such as 'Authorization: Bearer $APP_TOKEN' (repeatable)"
+    group.addoption("--p2p-http-header", action="append", metavar="HEADER", help=text)
+    parser.addini("p2p_http_header", text, type="linelist")
+    text = "answer with the recorded bad reply: every test must fail"
+    group.addoption("--p2p-replay", action="store_true", help=text)
+    parser.addini("p2p_replay", text, type="bool", default=False)
+
+
+def setting(config: pytest.Config, key: str) -> Any:
+    """An option's value, or None if it is unset or blank."""
+    return config.getoption(key) or _ini(config, key) or None
+
+
+def chosen_targets(config: pytest.Config) -> dict[str, Any]:
+    """The targets that the command line names, or else those that the ini file names."""
+    given = {key: value for key in TARGET_KEYS if (value := config.getoption(key))}
+    return given or {key: value for key in TARGET_KEYS if (value := _ini(config, key))}
+
+
+def replaying(config: pytest.Config) -> bool:
+    return "p2p_replay" in chosen_targets(config)
+
+
+def overrides_fixture(config: pytest.Config) -> bool:
+    return replaying(config) or any(config.getoption(key) for key in TARGET_KEYS)
+
+
+def uses_fixture(item: pytest.Item, name: str) -> bool:
+    return name in getattr(item, "fixturenames", ())
+
+
+def is_ours(item: pytest.Item) -> bool:
+    # Not "ask_app": a suite may have an unrelated fixture of that name.
+    return uses_fixture(item, "_p2p_application") or item.get_closest_marker("p2p") is not None
+
+
+def _ini(config: pytest.Config, key: str) -> Any:
+    try:
+        return config.getini(key)
+    except (TypeError, ValueError) as error:
+        raise pytest.UsageError(f"{key}: {error}") from None

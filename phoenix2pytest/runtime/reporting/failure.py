@@ -1,0 +1,149 @@
+"""The report of one red test."""
+
+import linecache
+import os
+import re
+import textwrap
+import traceback
+from typing import Any
+
+import pytest
+
+from phoenix2pytest.errors import CouldNotTell, P2PError
+from phoenix2pytest.runtime.cases import Case
+from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.reply import Reply, calls_as_text, recorded_replies
+from phoenix2pytest.runtime.reporting.junit import COULD_NOT_TELL
+from phoenix2pytest.runtime.reporting.text import is_users, printable, users_traceback
+from phoenix2pytest.runtime.samples import REGRESSIONS, Sample, Tally
+
+_LABEL_WIDTH = 16
+_LONGEST_TEXT = 2000
+_MOST_LINKS = 3
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # pytest colours its own comparisons
+
+
+def case_if_readable(item: pytest.Item) -> Case | None:
+    try:
+        return case_of(item)
+    except P2PError:
+        return None
+
+
+def describe_failure(
+    item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException], tally: Tally | None
+) -> Any:
+    """A `longrepr`. Without a tally, the error came from outside the test's body."""
+    error = excinfo.value
+    if tally and isinstance(error, REGRESSIONS):
+        headline = _message(error)
+        if tally.plan.samples > 1:
+            headline = f"{tally}: {headline}"
+    elif isinstance(error, P2PError):
+        headline = f"{COULD_NOT_TELL}{error}"
+    else:
+        headline = f"{COULD_NOT_TELL}the test raised {type(error).__name__}: {error}"
+
+    if tally and any(sample.error is error for sample in tally.samples):
+        parts = [describe_samples(item, tally)]
+    else:
+        parts = [_explanation(item, error)]
+    if case := case_if_readable(item):
+        parts.append(_recorded(item, case))
+
+    # Only pytest's own kind of report keeps its one-line message on the way from an xdist worker.
+    text = Exception(printable("\n".join(parts)))
+    carrier = pytest.ExceptionInfo.from_exc_info((Exception, text, excinfo.tb))
+    longrepr = carrier.getrepr(style="value", chain=False, tbfilter=False)
+    if crash := longrepr.reprcrash:
+        frames = _users_frames(error)
+        crash.path = frames[-1].filename if frames else str(item.path)
+        crash.lineno = (frames[-1].lineno if frames else item.location[1]) or 1
+        crash.message = printable(headline)
+    return longrepr
+
+
+def describe_samples(item: pytest.Item, tally: Tally) -> str:
+    """Each sample that did not pass: why, and what was said."""
+    several = tally.plan.samples > 1
+    parts = [f"{tally}.\n"] if several else []
+    for number, sample in enumerate(tally.samples, 1):
+        if sample.error is not None:
+            heading = f"Sample {number}: " if several else ""
+            parts.append(f"{heading}{_explanation(item, sample.error)}{_said(item, sample)}")
+            parts += [""] * several
+    return "\n".join(parts)
+
+
+def _explanation(item: pytest.Item, error: BaseException) -> str:
+    if isinstance(error, P2PError):
+        cause = f"\n\n{users_traceback(error.__cause__)}" if _has_own_frames(error) else ""
+        return _indent_rest(f"{COULD_NOT_TELL}{error}{cause}") + "\n"
+    if not isinstance(error, REGRESSIONS):
+        return _indent_rest(f"{COULD_NOT_TELL}the test raised\n\n{users_traceback(error)}") + "\n"
+    lines = []
+    for frame in _users_frames(error):
+        first = frame.lineno or 1
+        source = linecache.getlines(frame.filename)[first - 1 : frame.end_lineno or first]
+        lines.append(f"{shown_path(item, frame.filename)}:{first}: in {frame.name}")
+        lines.append(textwrap.indent(textwrap.dedent("".join(source)).rstrip(), "    "))
+    lines += [f"E   {line}" for line in _message(error).split("\n")]
+    return "\n".join(lines) + "\n"
+
+
+def shown_path(item: pytest.Item, filename: str) -> str:
+    return filename.removeprefix(f"{item.config.invocation_params.dir}{os.sep}")
+
+
+def _has_own_frames(error: P2PError) -> bool:
+    """Whether the application's exception is behind it, and not a file that failed to load."""
+    return isinstance(error, CouldNotTell) and error.__cause__ is not None
+
+
+def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    return list(filter(is_users, traceback.extract_tb(error.__traceback__)))
+
+
+def _message(error: BaseException) -> str:
+    text = _COLOUR.sub("", str(error))
+    return text if text.startswith("assert ") else f"{type(error).__name__}: {text}"
+
+
+def _said(item: pytest.Item, sample: Sample) -> str:
+    rows, asked = [""], None
+    for exchange in sample.exchanges:
+        if exchange.question != asked:
+            rows.append(_row(item, "Question", asked := exchange.question))
+        if exchange.reply is not None:
+            rows.append(_row(item, "Reply", _reply_text(exchange.reply)))
+    return "\n".join(rows)
+
+
+def _recorded(item: pytest.Item, case: Case) -> str:
+    rows = [_row(item, "Recorded reply", _reply_text(recorded_replies(case.trace)[0]))]
+    if note := case.trace.ideal_behavior:
+        rows.append(_row(item, "Note", note))
+    spans = [span for source in case.sources if (span := source.url or source.span_id)]
+    rows += [_row(item, "Span", span) for span in spans[:_MOST_LINKS]]
+    if len(spans) > _MOST_LINKS:
+        rows.append(_row(item, "Span", f"and {len(spans) - _MOST_LINKS} more"))
+    rows.append(_row(item, "Case", f"{case.id} ({case.trace.failure_mode})"))
+    return "\n".join(rows)
+
+
+def _reply_text(reply: Reply) -> str:
+    calls = f"tool calls: {calls_as_text(reply.tool_calls)}" if reply.tool_calls else ""
+    return "\n".join(filter(None, [reply.strip(), calls])) or "(empty)"
+
+
+def _row(item: pytest.Item, label: str, text: str) -> str:
+    if len(text) > _LONGEST_TEXT and item.config.getoption("verbose") < 2:
+        half = _LONGEST_TEXT // 2
+        gap = f"[{len(text) - _LONGEST_TEXT:,} more characters; -vv shows them]"
+        text = f"{text[:half]} {gap} {text[-half:]}"
+    # A CI runner obeys a line that starts with "::", even an indented one, but not after a bar.
+    return f"{label + ':':<{_LABEL_WIDTH}}" + text.replace("\n", f"\n{'| ':>{_LABEL_WIDTH}}")
+
+
+def _indent_rest(text: str) -> str:
+    return text.replace("\n", "\nE   ")

@@ -1,0 +1,105 @@
+"""The hooks that run our tests. They are registered only once such a test is collected."""
+
+from collections.abc import Generator
+from functools import cached_property
+from typing import Self
+
+import pytest
+
+from phoenix2pytest.errors import P2PError
+from phoenix2pytest.runtime import options
+from phoenix2pytest.runtime.asking import AskApp
+from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.reporting.failure import describe_failure
+from phoenix2pytest.runtime.reporting.outcome import settle
+from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
+from phoenix2pytest.runtime.reporting.text import printable
+from phoenix2pytest.runtime.samples import Plan, Sample, Tally
+from phoenix2pytest.runtime.targets.choice import Targets
+from phoenix2pytest.runtime.targets.target import Target
+
+_NAME = "phoenix2pytest-run"
+_ASKER = pytest.StashKey[AskApp]()
+_TALLY = pytest.StashKey[Tally]()
+_LISTING_OPTIONS = ("collectonly", "showfixtures", "show_fixtures_per_test", "setupplan")
+
+
+class Run:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._replaying = options.replaying(config)
+        self._targets = Targets(config)
+
+    @classmethod
+    def install(cls, config: pytest.Config) -> Self:
+        run: Self | None = config.pluginmanager.get_plugin(_NAME)
+        if run is None:
+            config.pluginmanager.register(run := cls(config), _NAME)
+            Summary.install(config)
+        return run
+
+    @cached_property
+    def configured_target(self) -> Target:
+        return self._targets.from_options()
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan.from_options(self._config)
+
+    def prepare(self, session: pytest.Session) -> None:
+        """Stop the run with one message, instead of failing every test for the same mistake."""
+        if any(self._config.getoption(name, False) for name in _LISTING_OPTIONS):
+            return
+        try:
+            self._targets.check_options()
+            for item in filter(options.is_ours, session.items):
+                self._plan.for_test(item)
+                if options.uses_fixture(item, "_p2p_configured"):
+                    _ = self.configured_target
+        except P2PError as error:
+            message = printable(str(error))
+            if not hasattr(self._config, "workeroutput"):
+                raise pytest.UsageError(message) from None
+            # An xdist worker that raises is reported as a crash. Let the controller say it.
+            self._config.workeroutput[WORKER_ERROR] = message
+            session.items.clear()
+
+    def asker(self, request: pytest.FixtureRequest, application: object) -> AskApp:
+        asker = AskApp(request.node, self._targets.for_test(request, application))
+        request.node.stash[_ASKER] = asker
+        return asker
+
+    # Innermost, so that what other plugins set up around the call covers every sample.
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        if not options.is_ours(item):
+            return (yield)
+        tally = item.stash[_TALLY] = Tally(Plan() if self._replaying else self._plan.for_test(item))
+        # Item.repr_failure parses the whole module for each failure, which is slow for ours.
+        item.repr_failure = lambda excinfo, style=None: describe_failure(item, excinfo, tally)  # type: ignore[method-assign,assignment]
+        case_of(item)
+        while not (tally.samples and tally.finished):
+            error = None
+            try:
+                if tally.samples:
+                    item.runtest()
+                else:
+                    yield
+            except (Exception, pytest.fail.Exception) as raised:
+                error = raised
+            asker = item.stash.get(_ASKER, None)
+            tally.samples.append(Sample(asker.exchanges if asker else [], error))
+            if asker:
+                asker.exchanges = []
+        if (verdict := tally.error()) is not None:
+            raise verdict
+        return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if (call.when == "call" or not report.passed) and options.is_ours(item):
+            settle(report, item, call, item.stash.get(_TALLY, None), replaying=self._replaying)
+        return report

@@ -1,0 +1,1 @@
+"""What `ask_app` can talk to."""

@@ -1,0 +1,132 @@
+"""Pick the target from the options and the `p2p_target` fixture."""
+
+import asyncio
+import math
+from functools import cached_property
+from itertools import cycle
+
+import pytest
+
+from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.runtime import options
+from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.reply import Reply, recorded_replies
+from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
+from phoenix2pytest.runtime.targets.target import Target
+from phoenix2pytest.schema import Trace
+
+NO_TARGET = """\
+These tests need an application to ask, and no target is set. Choose one:
+
+  pytest --p2p-target myapp.bot:answer      your function, sync or async
+  pytest --p2p-target https://host/chat     your HTTP service
+  pytest --p2p-model openai/MODEL           a bare model (or gemini/MODEL)
+  pytest --p2p-replay                       the recorded bad replies: every test must fail
+
+To set it once, add p2p_target to pytest's ini file, or a p2p_target fixture to conftest.py."""
+
+
+class Replay(Target):
+    """Gives a case's recorded replies in turn."""
+
+    def __init__(self, trace: Trace | None = None) -> None:
+        self._replies = cycle(recorded_replies(trace) if trace else [])
+
+    def ask(self, trace: Trace, question: str) -> Reply:
+        for reply in self._replies:
+            reply.replayed = True
+            return reply
+        raise CouldNotTell("There is no reply to replay: no p2p marker names a case for this test.")
+
+
+class BareModel(Target):
+    def __init__(self, spec: str, caller: Caller) -> None:
+        from phoenix2pytest.runtime import bare_model
+
+        bare_model.check_spec(spec)
+        self._ask_model, self._spec, self._caller = bare_model.ask_model, spec, caller
+
+    def ask(self, trace: Trace, question: str) -> Reply:
+        timeout = self._caller.timeout
+        return self._caller.guard(
+            self._spec, lambda: self._ask_model(self._spec, trace, question, timeout)
+        )
+
+
+class Targets:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def check_options(self) -> None:
+        chosen = options.chosen_targets(self._config)
+        if len(chosen) > 1:
+            on_command_line = any(map(self._config.getoption, chosen))
+            names = " and ".join(map(options.flag, chosen) if on_command_line else chosen)
+            raise UsageError(f"{names} each say what to ask. Keep one of them.")
+        _ = self._caller
+
+    def from_options(self) -> Target:
+        match options.chosen_targets(self._config):
+            case {"p2p_replay": _}:
+                return Replay()
+            case {"p2p_model": spec}:
+                return BareModel(spec.strip(), self._caller)
+            case {"p2p_target": spec}:
+                return self._named(spec.strip())
+        raise UsageError(NO_TARGET)
+
+    def for_test(self, request: pytest.FixtureRequest, application: object) -> Target:
+        if isinstance(application, Replay):
+            case = case_of(request.node)
+            return Replay(case.trace if case else None)
+        if isinstance(application, Target):
+            return application
+        if isinstance(application, str):
+            return self._named(application)
+        if not callable(application):
+            raise UsageError(
+                "The p2p_target fixture must return the function to call or a URL,"
+                f" not {type(application).__name__}."
+            )
+        return FunctionTarget(application, self._caller, _loop_of_fixtures(request))
+
+    def _named(self, spec: str) -> Target:
+        if "://" not in spec:
+            return FunctionTarget(import_function(spec, self._config.rootpath), self._caller)
+        from phoenix2pytest.runtime.targets.http import HttpTarget  # httpx is slow to import
+
+        if spec not in self._services:
+            self._services[spec] = service = HttpTarget(
+                spec,
+                self._caller,
+                body=options.setting(self._config, "p2p_http_body"),
+                reply_path=options.setting(self._config, "p2p_http_reply"),
+                headers=options.setting(self._config, "p2p_http_header") or [],
+            )
+            self._config.add_cleanup(service.close)
+        return self._services[spec]
+
+    @cached_property
+    def _services(self) -> dict[str, Target]:
+        return {}
+
+    @cached_property
+    def _caller(self) -> Caller:
+        given = options.setting(self._config, "p2p_timeout") or options.DEFAULT_TIMEOUT
+        try:
+            timeout = float(given)
+        except ValueError:
+            timeout = math.nan
+        if not 0 < timeout < math.inf:
+            raise UsageError(f"--p2p-timeout must be a number of seconds above 0, not {given!r}.")
+        caller = Caller(timeout)
+        self._config.add_cleanup(caller.close)
+        return caller
+
+
+def _loop_of_fixtures(request: pytest.FixtureRequest) -> asyncio.AbstractEventLoop | None:
+    """The loop on which pytest-asyncio ran the test's async fixtures: their clients need it."""
+    if any(name.endswith("_scoped_runner") for name in request.fixturenames):
+        return asyncio.get_event_loop()
+    return None

@@ -1,0 +1,216 @@
+"""The application as an HTTP service."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from string import Template
+from typing import Any
+
+import httpx
+
+from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.runtime.reply import Reply, context_of
+from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.responses import is_response, read_reply
+from phoenix2pytest.runtime.targets.target import (
+    CONTEXT_NAMES,
+    Target,
+    context_values,
+    require_conversation,
+)
+from phoenix2pytest.schema import Trace
+
+_PLACEHOLDERS = ("question", *CONTEXT_NAMES)
+_REPLY_FIELDS = ("answer", "reply", "response", "output", "text", "content", "result", "message")
+_STREAMS = ("text/event-stream", "application/x-ndjson")
+_HEADER = re.compile(r"([\w-]+):[ \t]*([ -~]*)", re.ASCII)
+_SHORTEST_SECRET = 6
+_EXCERPT = 400
+
+
+class HttpTarget(Target):
+    def __init__(
+        self,
+        url: str,
+        caller: Caller,
+        *,
+        body: str | None,
+        reply_path: str | None,
+        headers: Iterable[str],
+    ) -> None:
+        self._url, self._caller, self._reply_path = _parse_url(url), caller, reply_path
+        self._name = str(self._url.copy_with(userinfo=b"", query=None, fragment=None))
+        self._body = None if body is None else _parse_body(body)
+        self._taken = _PLACEHOLDERS if body is None else Template(body).get_identifiers()
+        parsed = [_parse_header(line) for line in headers]
+        self._client = httpx.Client(headers=parsed, timeout=None)  # the caller limits the whole
+        self._secrets = [self._url.password, *self._url.params.values()]
+        self._secrets += [word for _, value in parsed for word in value.split()]
+
+    def ask(self, trace: Trace, question: str) -> Reply:
+        require_conversation(trace, self._taken, who="--p2p-http-body", remedy='"${}" to it')
+        values = {"question": question} | context_values(trace, question)
+        if self._body is not None:
+            body = _fill(self._body, values)
+        else:
+            # Only what the case has, so that a service which knows just "question" accepts it.
+            values["messages"] = trace.images and values["messages"]
+            body = {name: value for name, value in values.items() if value or name == "question"}
+        return self._caller.guard(self._name, lambda: self._post(body, context_of(trace, question)))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _post(self, body: object, context: str) -> Reply:
+        try:
+            response = self._client.post(self._url, json=body)
+        except httpx.HTTPError as error:
+            reason = self._hide(str(error) or type(error).__name__)
+            raise CouldNotTell(f"{self._name} did not answer: {reason}") from None
+        if not response.is_success:
+            about_body = response.status_code in (400, 422)
+            raise self._unusable(response, "--p2p-http-body sets the request." * about_body)
+
+        kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if kind == "text/html" and re.match(r"\s*<(!doctype|html)", response.text, re.IGNORECASE):
+            raise self._unusable(response, "That is a web page, not a reply.")
+        if kind in _STREAMS:
+            pieces = [self._pick(event, response, streamed=True) for event in _events(response)]
+            if all(piece is None for piece in pieces):
+                raise self._no_reply(response)
+            return read_reply(iter(pieces), context, who=self._name)
+        data: object = response.text
+        if "json" in kind or not kind or self._reply_path:
+            data = _json_or_text(response.text)
+            if data is response.text and "json" in kind:
+                raise self._unusable(response, "That is not JSON.")
+        if response.status_code == 204 or (found := self._pick(data, response)) is None:
+            raise self._no_reply(response)
+        return read_reply(found, context, who=self._name)
+
+    def _pick(self, data: object, response: httpx.Response, *, streamed: bool = False) -> object:
+        """The part of a response, or of one event, that is the reply. None if there is none."""
+        if self._reply_path == ".":
+            return data
+        if isinstance(data, dict) and data.get("error"):
+            raise self._unusable(response, "That is an error.", shown=json.dumps(data))
+        if self._reply_path:
+            return _follow(data, self._reply_path)
+        if not isinstance(data, dict):
+            return data
+        field = next((data[name] for name in _REPLY_FIELDS if data.get(name) is not None), None)
+        if isinstance(field, str) and data.get("tool_calls"):
+            return {"text": field, "tool_calls": data["tool_calls"]}
+        return data if is_response(data, streamed=streamed) else field
+
+    def _no_reply(self, response: httpx.Response) -> CouldNotTell:
+        where = self._reply_path or ", ".join(_REPLY_FIELDS)
+        return self._unusable(
+            response,
+            f"There is no reply at: {where}. Set --p2p-http-reply to its path, such as"
+            " data.0.answer, or to . for the whole body.",
+        )
+
+    def _unusable(self, response: httpx.Response, advice: str, shown: str = "") -> CouldNotTell:
+        text = " ".join(self._hide(shown or response.text).split()) or "(no body)"
+        excerpt = text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]} …"
+        message = f"{self._name} answered {response.status_code}: {excerpt}\n{advice}"
+        return CouldNotTell(message.rstrip())
+
+    def _hide(self, text: str) -> str:
+        """Services quote the credentials that they reject."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "***")
+        return text
+
+
+def _parse_url(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        # The URL may hold a password, so it is not quoted.
+        raise UsageError("The target is not a valid URL of the form http[s]://host[:port]/path.")
+    return parsed
+
+
+def _parse_header(line: str) -> tuple[str, str]:
+    template = Template(line.strip())
+    values = {name: os.environ.get(name, "").strip() for name in template.get_identifiers()}
+    for name, value in values.items():
+        if not value:
+            raise UsageError(f"--p2p-http-header needs the variable {name}, which is not set.")
+    if header := _HEADER.fullmatch(template.safe_substitute(values)):
+        return header[1], header[2]
+    raise UsageError("--p2p-http-header takes 'Name: value', on one line and in ASCII.")
+
+
+def _parse_body(body: str) -> object:
+    example = '{"query": "$question", "past": "$history"}'
+    try:
+        parsed = json.loads(body)
+    except ValueError as error:
+        raise UsageError(f"--p2p-http-body is not JSON ({error}). Example: {example}") from None
+    names = Template(body).get_identifiers()
+    if unknown := [name for name in names if name not in _PLACEHOLDERS]:
+        raise UsageError(
+            f"--p2p-http-body has the unknown placeholder ${unknown[0]}. There are"
+            f" ${', $'.join(_PLACEHOLDERS)}, and $$ is a dollar sign."
+        )
+    if not {"question", "messages"} & set(names):
+        raise UsageError(f"--p2p-http-body has no $question or $messages. Example: {example}")
+    return parsed
+
+
+def _fill(template: object, values: Mapping[str, Any]) -> object:
+    """Fills the parsed JSON, so a question can never change the shape of the request."""
+    if isinstance(template, dict):
+        return {key: _fill(value, values) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_fill(value, values) for value in template]
+    if not isinstance(template, str):
+        return template
+    if whole := re.fullmatch(r"\$(\w+)|\$\{(\w+)\}", template):
+        return values.get(whole[1] or whole[2], template)
+    texts = {
+        name: json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value or ""
+        for name, value in values.items()
+    }
+    return Template(template).safe_substitute(texts)
+
+
+def _follow(data: object, path: str) -> object:
+    for step in re.findall(r"[^.\[\]]+", path.removeprefix("$")):
+        if isinstance(data, dict):
+            data = data.get(step)
+        elif isinstance(data, list) and re.fullmatch(r"-?\d+", step):
+            data = data[int(step)] if -len(data) <= int(step) < len(data) else None
+        else:
+            return None
+    return data
+
+
+def _json_or_text(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _events(response: httpx.Response) -> list[object]:
+    """The payloads of a stream of server-sent events or of JSON lines."""
+    text = response.text.replace("\r\n", "\n")
+    if "ndjson" in response.headers["content-type"]:
+        payloads = [line for line in text.split("\n") if line.strip()]
+    else:
+        fields = (re.findall(r"^data: ?(.*)", event, re.MULTILINE) for event in text.split("\n\n"))
+        payloads = ["\n".join(lines) for lines in fields if lines and lines != ["[DONE]"]]
+    # A bare token such as 68 is valid JSON too, but it is text here.
+    decoded = map(_json_or_text, payloads)
+    return [
+        value if isinstance(value, dict) else payload
+        for value, payload in zip(decoded, payloads, strict=True)
+    ]

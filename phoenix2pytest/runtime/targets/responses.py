@@ -1,0 +1,230 @@
+"""Read what an application returns. SDK objects are known by their shape, and never imported."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_jsonable_python
+
+from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.runtime.reply import Reply, stored_reply
+from phoenix2pytest.schema import ToolCall
+
+_TEXT_BLOCKS = ("text", "output_text", "text_delta", "refusal")
+_CALL_BLOCKS = ("tool_use", "function_call")
+_MESSAGE_FIELDS = ("tool_calls", "additional_kwargs", "response_metadata", "stop_reason")
+
+
+@dataclasses.dataclass
+class _Call:
+    name: str = ""
+    arguments: Any = ""
+    """A mapping, or the JSON text that a stream has delivered so far."""
+
+
+class _Reader:
+    """Gathers the visible text and the tool calls of a response, or of each chunk of a stream."""
+
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.calls: dict[object, _Call] = {}
+
+    def take(self, value: object) -> bool:
+        """False if the value has no shape that we know."""
+        kind = _get(value, "type")
+        choice, candidate = _first(value, "choices"), _first(value, "candidates")
+        if isinstance(value, str):
+            self.text.append(value)
+        elif (message := _get(choice, "message", "delta")) is not None:  # OpenAI chat
+            self._message(message, streamed=_get(choice, "message") is None)
+        elif _get(value, "object") in ("chat.completion.chunk", "text_completion"):
+            self.text.append(_get(choice, "text") or "")
+        elif _get(value, "object") == "response" or _is_output(_get(value, "output")):
+            if error := _get(value, "error"):  # OpenAI Responses
+                raise CouldNotTell(f"The model's response is an error: {error}")
+            self._blocks(_get(value, "output"))
+        elif _get(_get(candidate, "content"), "parts") or _is_gemini(value):
+            self._gemini(value, candidate)
+        elif _is_message(value):  # OpenAI, Anthropic, LangChain
+            self._message(value, streamed=kind == "AIMessageChunk")
+        elif _is_envelope(value):
+            self._json_or_text(_get(value, "text"))
+            self._tool_calls(_get(value, "tool_calls"), streamed=False)
+        elif not isinstance(value, Mapping) and hasattr(value, "source_nodes"):  # LlamaIndex
+            self._json_or_text(_get(value, "response") or str(value))
+        elif not _is_data(value) and isinstance(text := _get(value, "output_text", "text"), str):
+            self.text.append(text)
+        else:
+            return False
+        return True
+
+    def take_chunk(self, chunk: object) -> bool:
+        kind, index = _get(chunk, "type"), _get(chunk, "index")
+        if kind == "error":
+            raise CouldNotTell(f"The stream ended in an error: {chunk}")
+        if kind in ("response.completed", "response.incomplete", "response.failed"):
+            return self.take(_get(chunk, "response"))  # it repeats all the events before it
+        if kind == "content_block_start":  # Anthropic
+            self._blocks([_get(chunk, "content_block")], index)
+        elif kind == "content_block_delta":
+            self._blocks([delta := _get(chunk, "delta")])
+            if index in self.calls:
+                self._call(index, None, _get(delta, "partial_json"))
+        elif not (chunk is None or _is_bookkeeping(chunk)):
+            return self.take(chunk)
+        return True
+
+    def _message(self, message: object, *, streamed: bool) -> None:
+        content = _get(message, "content") or _get(message, "refusal")
+        calls = (streamed and _get(message, "tool_call_chunks")) or [
+            *(_get(message, "tool_calls") or ()),
+            *(_get(message, "invalid_tool_calls") or ()),
+        ]
+        # LangChain repeats a provider's tool blocks in `tool_calls`.
+        self._blocks([content] if isinstance(content, str) else content, with_calls=not calls)
+        self._tool_calls(calls, streamed=streamed)
+
+    def _blocks(self, blocks: Any, key: object = None, *, with_calls: bool = True) -> None:
+        for block in blocks or ():
+            kind = _get(block, "type")
+            if isinstance(block, str):
+                self.text.append(block)
+            elif kind in _TEXT_BLOCKS:
+                self.text.append(_get(block, "text", "refusal") or "")
+            elif kind == "message":
+                self._blocks(_get(block, "content"))
+            elif kind in _CALL_BLOCKS and with_calls:
+                self._call(key, _get(block, "name"), _get(block, "input", "arguments"))
+
+    def _gemini(self, response: object, candidate: object) -> None:
+        feedback = _get(response, "prompt_feedback", "promptFeedback")
+        if reason := _get(feedback, "block_reason", "blockReason"):
+            raise CouldNotTell(f"Gemini blocked the prompt: {reason}")
+        for part in _get(_get(candidate, "content"), "parts") or ():
+            if call := _get(part, "function_call", "functionCall"):
+                self._call(None, _get(call, "name"), _get(call, "args"))
+            elif not _get(part, "thought"):
+                self.text.append(_get(part, "text") or "")
+
+    def _tool_calls(self, calls: Any, *, streamed: bool) -> None:
+        for call in calls or ():
+            function = _get(call, "function") or call
+            key = _get(call, "index") if streamed else None
+            self._call(key, _get(function, "name"), _get(function, "arguments", "args", "input"))
+
+    def _call(self, key: object, name: str | None, arguments: object) -> None:
+        """Pieces with the same key are one call. With no key, it is a whole call."""
+        call = self.calls.setdefault(object() if key is None else key, _Call())
+        call.name = name or call.name
+        if isinstance(arguments, str) and isinstance(call.arguments, str):
+            call.arguments += arguments
+        elif arguments:
+            call.arguments = arguments
+
+    def _json_or_text(self, value: object) -> None:
+        if value is not None:
+            self.text.append(value if isinstance(value, str) else _as_json(value))
+
+
+def read_reply(value: object, context: str, *, who: str) -> Reply:
+    if value is None:
+        raise CouldNotTell(f"{who} returned None instead of a reply. Is a `return` missing?")
+    reader = _Reader()
+    if isinstance(value, Iterator):
+        for chunk in value:
+            if not reader.take_chunk(chunk):
+                raise CouldNotTell(f"{who} streamed {chunk!r:.200}, which is no part of a reply.")
+    elif not reader.take(value.decode() if isinstance(value, bytes) else value):
+        reader.text.append(_as_json(value))
+    calls = [_tool_call(call, who) for call in reader.calls.values()]
+    text = "".join(reader.text)
+    return Reply(text, calls, context) if calls else stored_reply(text, context)
+
+
+def is_response(value: object, *, streamed: bool) -> bool:
+    """Whether `read_reply` would find a reply inside the value, and not take it as JSON."""
+    return _Reader().take_chunk(value) if streamed else _Reader().take(value)
+
+
+def _tool_call(call: _Call, who: str) -> ToolCall:
+    if not isinstance(call.name, str) or not call.name.strip():
+        raise CouldNotTell(f'{who} returned a tool call with no name. Use {{"name", "arguments"}}.')
+    arguments = call.arguments or {}
+    try:
+        parsed = json.loads(arguments if isinstance(arguments, str) else _as_json(arguments))
+    except ValueError:
+        parsed = None
+    # Malformed arguments are the application's wrong answer, so the checks get to see them.
+    usable = parsed if isinstance(parsed, dict) else {"<malformed>": arguments}
+    return ToolCall(name=call.name, arguments=usable)
+
+
+def _as_json(value: object) -> str:
+    try:
+        return json.dumps(to_jsonable_python(value), ensure_ascii=False)
+    except PydanticSerializationError as error:
+        raise CouldNotTell(
+            f"Cannot read a reply from the {type(value).__name__} that came back ({error})."
+            ' Return a string, {"text", "tool_calls"}, a JSON value or an SDK\'s response.'
+        ) from None
+
+
+def _get(value: object, *names: str) -> Any:
+    """The first of these keys or attributes that is set."""
+    for name in names:
+        found = value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
+        if found is not None:
+            return found
+    return None
+
+
+def _has(value: object, name: str) -> bool:
+    return name in value if isinstance(value, Mapping) else hasattr(value, name)
+
+
+def _first(value: object, name: str) -> Any:
+    items = _get(value, name)
+    return items[0] if isinstance(items, list | tuple) and items else None
+
+
+def _is_data(value: object) -> bool:
+    """Possibly the application's own structured output, whose fields may have any names."""
+    return isinstance(value, Mapping | BaseModel) or dataclasses.is_dataclass(value)
+
+
+def _is_envelope(value: object) -> bool:
+    if isinstance(value, Mapping) and value.keys() == {"text"}:
+        return True
+    return _has(value, "tool_calls") and (_has(value, "text") or bool(_get(value, "tool_calls")))
+
+
+def _is_message(value: object) -> bool:
+    if not _has(value, "content"):
+        return False
+    return (
+        not _is_data(value)
+        or _get(value, "role") == "assistant"
+        or any(_has(value, name) for name in _MESSAGE_FIELDS)
+    )
+
+
+def _is_output(items: object) -> bool:
+    kinds = [_get(item, "type") for item in items] if isinstance(items, list) else []
+    return "message" in kinds or "function_call" in kinds
+
+
+def _is_gemini(value: object) -> bool:
+    names = ("usage_metadata", "usageMetadata", "prompt_feedback", "promptFeedback")
+    return _has(value, "candidates") and any(_has(value, name) for name in names)
+
+
+def _is_bookkeeping(chunk: object) -> bool:
+    """A stream event that holds nothing new: Anthropic's helper repeats its deltas as `text`."""
+    kind = _get(chunk, "type")
+    if not isinstance(kind, str):
+        return False
+    repeats = kind in ("text", "input_json", "thinking", "citation") and _has(chunk, "snapshot")
+    prefixes = ("response.", "message_", "content_block_", "ping", "signature")
+    return repeats or kind.startswith(prefixes)
