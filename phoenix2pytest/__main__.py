@@ -1,0 +1,4 @@
+from phoenix2pytest.cli import main
+
+if __name__ == "__main__":
+    main()

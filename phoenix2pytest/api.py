@@ -1,0 +1,138 @@
+"""The command's job as a Python function."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from os import PathLike
+from typing import Any
+
+from phoenix2pytest.engines import choose_engines
+from phoenix2pytest.errors import P2PError, PhoenixError, UsageError
+from phoenix2pytest.pipeline import Progress, run_pipeline
+from phoenix2pytest.read.failures import Failure, Reading
+from phoenix2pytest.report import Report
+from phoenix2pytest.schema import Trace
+from phoenix2pytest.settings import load_settings, moment
+from phoenix2pytest.write import Folder, Preview, Suite
+
+File = str | PathLike[str]
+
+
+def generate(
+    project: str | None = None,
+    *,
+    from_file: File | Sequence[File] = (),
+    traces: Iterable[Trace] | None = None,
+    labels: str | Sequence[str] = (),
+    span_ids: str | Sequence[str] = (),
+    since: str | datetime | timedelta | None = None,
+    limit: int | None = None,
+    refresh: bool = False,
+    dry_run: bool = False,
+    annotate: bool = False,
+    log: Callable[[str], None] = lambda line: None,
+    progress: Progress = lambda step, done, total: None,
+    **settings: Any,
+) -> Report:
+    """Turn labelled failures into proven tests, and report on each failure.
+
+    They come from a Phoenix `project`, from files, or as `traces`, whose dataset `project` then
+    names. The other keywords are the command's flags; `settings` are the fields of
+    `phoenix2pytest.settings.Settings`, such as `out` and `engine`.
+
+    Raises `P2PError` if the run cannot start or cannot write. What fails part-way is in
+    `Report.errors`, and the finished tests are kept.
+    """
+    chosen, redactor = load_settings(**settings)
+    files = [from_file] if isinstance(from_file, str | PathLike) else list(from_file)
+    filters: dict[str, Any] = {
+        "labels": [labels] if isinstance(labels, str) else labels,
+        "span_ids": [span_ids] if isinstance(span_ids, str) else span_ids,
+        "since": None if since is None else moment(since),
+        "limit": limit,
+    }
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit must be at least 1, not {limit}.")
+    if files and project:
+        raise UsageError("Give --project or --from-file, not both.")
+    if traces is not None and (files or any(filters.values())):
+        raise UsageError("`traces` are taken as they are, without files or filters.")
+    if chosen.out.exists() and not chosen.out.is_dir():
+        raise UsageError(f"--out must be a folder, and {chosen.out} is a file.")
+
+    with choose_engines(chosen.engine, chosen.for_engines) as engines:
+        log(f"Engine: {engines.description}")
+        progress("Reading", 0, 0)
+        try:
+            if traces is not None:
+                reading = _reading_of(traces, project)
+            else:
+                reading = _read(project, files, chosen.endpoint, filters)
+        except P2PError as error:
+            error.args = (redactor.text(str(error)),)  # it may quote what it could not read
+            raise error from None
+        folder = Preview(chosen.out) if dry_run else Folder(chosen.out)
+        with folder.locked(on_wait=lambda: log(f"Waiting for another run in {chosen.out}.")):
+            report = run_pipeline(
+                reading,
+                Suite(folder),
+                engines,
+                redactor,
+                refresh=refresh,
+                known_failing=chosen.known_failing,
+                progress=progress,
+            )
+    report.out = chosen.out
+    if isinstance(folder, Preview):
+        report.diff = folder.diff()
+    elif annotate:
+        _annotate(report, chosen.endpoint)
+    return report
+
+
+def _reading_of(traces: Iterable[Trace], project: str | None) -> Reading:
+    failures = [
+        Failure(trace.dataset_id or trace.span_id or f"trace {number}", trace, project)
+        for number, trace in enumerate(traces, 1)
+    ]
+    return Reading(failures)
+
+
+def _read(
+    project: str | None, files: Sequence[File], endpoint: str | None, filters: Mapping[str, Any]
+) -> Reading:
+    from phoenix2pytest.read import read_files, read_project
+
+    if files:
+        return read_files(files, **filters)
+
+    from phoenix2pytest.phoenix.client import PhoenixClient
+    from phoenix2pytest.phoenix.connection import Connection
+
+    connection = Connection.from_environment(endpoint)
+    if not (project or filters["span_ids"] or (project := connection.project)):
+        raise UsageError(
+            "Say where the failures are, with --project NAME or --from-file FILE. "
+            "`phoenix2pytest demo` needs neither, and --help lists the options."
+        )
+    with PhoenixClient(connection) as client:
+        return read_project(client, project, **filters)
+
+
+def _annotate(report: Report, endpoint: str | None) -> None:
+    from phoenix2pytest.phoenix.annotate import annotate_spans
+    from phoenix2pytest.phoenix.client import PhoenixClient
+    from phoenix2pytest.phoenix.connection import Connection
+
+    tests = {
+        case.failure.trace.span_id: case.test
+        for case in report.cases
+        if case.test and case.failure and case.failure.trace.span_id
+    }
+    try:
+        with PhoenixClient(Connection.from_environment(endpoint)) as client:
+            missing = annotate_spans(client, tests)
+    except PhoenixError as error:
+        report.errors.append(f"The tests are saved, but their spans were not annotated. {error}")
+        return
+    unknown = f" Phoenix does not have the other {len(missing)}." if missing else ""
+    report.notices.append(f"Spans annotated in Phoenix: {len(tests) - len(missing)}.{unknown}")

@@ -1,0 +1,184 @@
+"""The options. Each command imports what it needs itself, so that --help stays quick."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import phoenix2pytest
+from phoenix2pytest.errors import P2PError, UsageError
+
+READ, WRITE, ENGINE = "What to read", "What to write", "How tests are made"
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _option(panel: str | None, name: str, help: str) -> Any:
+    """`name` is written as in a usage line: `--limit N`."""
+    flag, _, metavar = name.partition(" ")
+    return typer.Option(
+        flag, metavar=metavar or None, help=help, rich_help_panel=panel, show_default=False
+    )
+
+
+Text = str | None
+Texts = list[str] | None
+Endpoint = Annotated[Text, _option(READ, "--endpoint URL", "Phoenix's address.")]
+
+
+@app.callback(invoke_without_command=True)
+def generate(
+    context: typer.Context,
+    project: Annotated[Text, _option(READ, "--project NAME", "A Phoenix project.")] = None,
+    from_file: Annotated[
+        Texts,
+        _option(READ, "--from-file FILE", "JSON, JSON Lines or CSV; - is stdin. Repeatable."),
+    ] = None,
+    labels: Annotated[
+        Texts,
+        _option(READ, "--label LABEL", "Only this label; LABEL=MODE maps your own. Repeatable."),
+    ] = None,
+    span_ids: Annotated[Texts, _option(READ, "--span ID", "Only this span. Repeatable.")] = None,
+    since: Annotated[Text, _option(READ, "--since AGE", "Such as 12h, 7d or 2026-05-01.")] = None,
+    limit: Annotated[int | None, _option(READ, "--limit N", "At most N failures.")] = None,
+    endpoint: Endpoint = None,
+    out: Annotated[Path | None, _option(WRITE, "--out DIR", "Default: generated_tests.")] = None,
+    dry_run: Annotated[bool, _option(WRITE, "--dry-run", "Only show the diff.")] = False,
+    refresh: Annotated[
+        bool, _option(WRITE, "--refresh", "Regenerate tests whose label or note changed.")
+    ] = False,
+    known_failing: Annotated[
+        bool | None, _option(WRITE, "--known-failing", "Mark new tests as expected failures.")
+    ] = None,
+    report: Annotated[
+        Path | None, _option(WRITE, "--report FILE", "Write a JSON row for each failure.")
+    ] = None,
+    strict: Annotated[
+        bool, _option(WRITE, "--strict", "Exit with 3 if any failure gets no test.")
+    ] = False,
+    annotate: Annotated[
+        bool, _option(WRITE, "--annotate", "Mark each span in Phoenix with its test.")
+    ] = False,
+    engine: Annotated[
+        Text,
+        _option(ENGINE, "--engine NAME", "auto (the default), gemini, openai or rules."),
+    ] = None,
+    model: Annotated[Text, _option(ENGINE, "--model ID", "The model for both steps.")] = None,
+    extractor_model: Annotated[
+        Text, _option(ENGINE, "--extractor-model ID", "Says what broke.")
+    ] = None,
+    synthesiser_model: Annotated[
+        Text, _option(ENGINE, "--synthesiser-model ID", "Proposes the checks.")
+    ] = None,
+    base_url: Annotated[
+        Text, _option(ENGINE, "--base-url URL", "The model server's address.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, _option(ENGINE, "--concurrency N", "Model calls at a time.")
+    ] = None,
+    model_timeout: Annotated[
+        float | None, _option(ENGINE, "--model-timeout SECONDS", "How long to wait for a model.")
+    ] = None,
+    judge: Annotated[
+        bool | None, _option(ENGINE, "--judge", "Allow assertions that a model grades.")
+    ] = None,
+    judge_model: Annotated[
+        Text, _option(ENGINE, "--judge-model ID", "The grader, as PROVIDER/MODEL.")
+    ] = None,
+    version: Annotated[bool, _option(None, "--version", "Show the version and exit.")] = False,
+) -> None:
+    """Turn the failures labelled in Arize Phoenix into pytest tests proven to catch them."""
+    if version:
+        typer.echo(f"phoenix2pytest {phoenix2pytest.__version__}")
+        raise typer.Exit
+    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+    options = {name: value for name, value in given.items() if value is not False}
+    with _errors_as_messages():
+        if subcommand := context.invoked_subcommand:
+            if options:
+                raise UsageError(f"Options go after `{subcommand}`: see `{subcommand} --help`.")
+            return
+        from phoenix2pytest.cli.generation import run
+
+        options.pop("report", None)
+        options.pop("strict", None)
+        raise typer.Exit(run(options, report_path=report, strict=strict))
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        Path | None, _option(None, "--out DIR", "Keep the tests in this new or empty folder.")
+    ] = None,
+) -> None:
+    """See it work, with no server and no key."""
+    with _errors_as_messages():
+        from rich.console import Console
+
+        from phoenix2pytest.demo.run import run_demo
+
+        raise typer.Exit(run_demo(Console(), out))
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(envvar="PORT", min=0, max=65535)] = 8000,
+) -> None:
+    """Serve the web page."""
+    with _errors_as_messages():
+        try:
+            from phoenix2pytest.web import serve
+        except ModuleNotFoundError as error:
+            raise P2PError(
+                f"The web page needs {error.name}. Install phoenix2pytest with its `web` extra: "
+                'in its checkout, run `pip install ".[web]"`.'
+            ) from None
+        serve(host, port)
+
+
+@app.command()
+def upload(
+    folder: Annotated[
+        Path, typer.Argument(help="Where pytest ran.", exists=True, file_okay=False)
+    ] = Path(),
+    endpoint: Endpoint = None,
+) -> None:
+    """Send Phoenix the test results that a pytest run could not deliver."""
+    from phoenix2pytest.cli.terminal import say
+    from phoenix2pytest.runtime.recording.unsent import upload
+    from phoenix2pytest.settings import load_environment
+
+    with _errors_as_messages():
+        load_environment()
+        receipts = upload(folder.absolute(), endpoint)
+    say("\n".join(receipt.line() for receipt in receipts) or "No results are waiting to be sent.")
+    raise typer.Exit(1 if any(receipt.problem for receipt in receipts) else 0)
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except P2PError as error:
+        from phoenix2pytest.cli.terminal import complain
+
+        complain(str(error))
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Finished work is kept: run again to do the rest.", err=True)
+        raise typer.Exit(130) from None
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a trace may be in any script
+    app(prog_name="phoenix2pytest")

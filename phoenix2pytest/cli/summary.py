@@ -1,0 +1,137 @@
+"""The table of what was written, kept and skipped, and the next command to type."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from phoenix2pytest.cli.terminal import say, visible
+from phoenix2pytest.report import CaseResult, Report, Status
+
+MOST_ROWS = 25
+_STYLES: dict[Status, str] = {"written": "green", "kept": "dim", "skipped": "yellow"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def print_report(report: Report) -> None:
+    if report.diff:
+        _print_diff(report.diff)
+    cases = report.cases
+    if len(cases) > MOST_ROWS:
+        _print_table(_counts_by_mode(cases))
+        cases = [case for case in cases if case.reason or case.needs_review]
+    if cases:
+        _print_table(_rows(cases))
+    for notice in report.notices:
+        say(notice, "yellow")
+    say(_totals(report), "bold")
+    for line in _details(report):
+        say(line)
+
+
+def _print_table(table: Table) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200  # a log is searched, so names must not be folded
+    lines = console.render_lines(table, pad=False)
+    console.print()
+    for line in lines:
+        text = Text.assemble(*((part.text, part.style or "") for part in line))
+        text.rstrip()
+        console.print(text, soft_wrap=True)
+    console.print()
+
+
+def _print_diff(diff: str) -> None:
+    text = visible(diff.expandtabs(4))
+    if not Console().is_terminal:
+        print(text)
+        return
+    for line in text.split("\n"):
+        say(line, _DIFF_STYLES.get(line[:1], ""))
+
+
+def _counts_by_mode(cases: Sequence[CaseResult]) -> Table:
+    counts = Counter((case.failure_mode or "unknown", case.status) for case in cases)
+    table = Table("failure mode", box=None, pad_edge=False)
+    for status in _STYLES:
+        table.add_column(status, justify="right")
+    for mode in sorted({mode for mode, _ in counts}):
+        table.add_row(mode, *(f"{counts[mode, status]:,}" for status in _STYLES))
+    return table
+
+
+def _rows(cases: Sequence[CaseResult]) -> Table:
+    """Failures with the same outcome share a row."""
+    alike: dict[tuple[Status, str], list[CaseResult]] = {}
+    for case in cases:
+        alike.setdefault((case.status, _outcome(case)), []).append(case)
+    rows = list(alike.items())
+    if len(rows) > MOST_ROWS:
+        rows.sort(key=lambda row: -len(row[1]))
+    table = Table("status", box=None, pad_edge=False)
+    table.add_column("failure", overflow="fold", max_width=40)
+    table.add_column("test or reason", overflow="fold")
+    for (status, outcome), same in rows[:MOST_ROWS]:
+        ids = [_line(case.id, 80) for case in same[:3]]
+        more = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
+        table.add_row(Text(status, _STYLES[status]), Text(", ".join(ids) + more), Text(outcome))
+    if rest := sum(len(same) for _, same in rows[MOST_ROWS:]):
+        table.add_row("", f"{rest:,} more", "--report FILE lists them all.")
+    return table
+
+
+def _outcome(case: CaseResult) -> str:
+    if case.reason or not case.test:
+        return _line(case.reason or "", 600)
+    remarks = [case.engine] if case.engine and case.engine != "rules" else []
+    remarks += ["needs review"] if case.needs_review else []
+    return _line(case.test, 200) + (f" ({', '.join(remarks)})" if remarks else "")
+
+
+def _line(text: str, limit: int) -> str:
+    text = visible(" ".join(text.split()))
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def _totals(report: Report) -> str:
+    if not report.cases:
+        return "No labelled failure was found."
+    written, kept = (
+        len({case.test for case in report.cases if case.status == status})
+        for status in ("written", "kept")
+    )
+    skipped = sum(case.status == "skipped" for case in report.cases)
+    verb = "written" if report.diff is None else "to write"
+    return (
+        f"{_count(len(report.cases), 'failure')} read: {_count(written, 'test')} {verb}, "
+        f"{kept:,} kept, {skipped:,} skipped."
+    )
+
+
+def _details(report: Report) -> Iterator[str]:
+    engines = Counter({c.test: c.engine for c in report.cases if c.status == "written"}.values())
+    if report.usage.calls:
+        yield str(report.usage)
+        if engines:
+            yield "Made by " + ", ".join(f"{name}: {n:,}" for name, n in engines.items()) + "."
+    if report.needs_review:
+        yield (
+            f"Needs review: {_count(report.needs_review, 'test')} with an expected answer from a "
+            "model alone. Look for REVIEW in the source."
+        )
+    if redacted := report.redacted:
+        yield "Redacted: " + ", ".join(f"{n:,} {kind}" for kind, n in redacted.most_common()) + "."
+    if report.diff is not None:
+        yield "This was a dry run: nothing was written."
+    elif any(case.test for case in report.cases):
+        pytest = f"pytest {shlex.quote(str(report.out))}"
+        yield "\nNext, see the tests fail on the recorded replies, then run your application:"
+        yield f"  {pytest} --p2p-replay\n  {pytest} --p2p-target myapp:answer"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,101 @@
+"""What a run did with each failure that it read."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from phoenix2pytest.llm.usage import Usage
+from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.read.failures import Failure
+from phoenix2pytest.schema import FailureMode
+
+Status = Literal["written", "kept", "skipped"]
+
+
+@dataclass
+class CaseResult:
+    """One failure. Repeats of a failure share a `case_id` and a `test`. All text is redacted."""
+
+    id: str
+    failure_mode: FailureMode | None
+    status: Status = "skipped"
+    reason: str | None = None
+    test: str | None = None
+    """As `test_<mode>.py::<function>`, from the output folder."""
+    case_id: str | None = None
+    engine: str | None = None
+    needs_review: bool = False
+    rejected: list[tuple[str, str]] = field(default_factory=list)
+    """The engine and the objection of each draft that the proof turned down."""
+    redacted: Counter[str] = field(default_factory=Counter)
+    failure: Failure | None = field(default=None, repr=False)
+    """None if it could not be read."""
+    proven: ProvenTest | None = field(default=None, repr=False)
+    """Set if this run made the test."""
+
+    @property
+    def deleted(self) -> bool:
+        """It had a test, and the user removed it."""
+        return self.case_id is not None and self.test is None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "failure_mode": self.failure_mode,
+            "status": self.status,
+            "reason": self.reason,
+            "test": self.test,
+            "case_id": self.case_id,
+            "engine": self.engine,
+            "needs_review": self.needs_review,
+            "rejected": [{"engine": name, "objection": why} for name, why in self.rejected],
+            "redacted": dict(self.redacted),
+        }
+
+
+@dataclass
+class Report:
+    cases: list[CaseResult]
+    engine: str
+    usage: Usage
+    notices: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """What failed part-way. The work that was finished is kept."""
+    out: Path = Path("generated_tests")
+    diff: str | None = None
+    """What a dry run would have changed."""
+
+    @property
+    def redacted(self) -> Counter[str]:
+        total: Counter[str] = Counter()
+        for case in self.cases:
+            total.update(case.redacted)
+        return total
+
+    @property
+    def needs_review(self) -> int:
+        """The number of tests whose expected answer came from a model alone."""
+        return len({case.test for case in self.cases if case.test and case.needs_review})
+
+    def exit_status(self, *, strict: bool = False) -> int:
+        if self.errors:
+            return 1
+        # Deleting a test is a decision, which must not fail every later run.
+        settled = [case.case_id is not None for case in self.cases]
+        return 0 if any(settled) and (all(settled) or not strict) else 3
+
+    def to_json(self) -> str:
+        data = {
+            "engine": self.engine,
+            "dry_run": self.diff is not None,
+            "tokens": {"input": self.usage.input_tokens, "output": self.usage.output_tokens},
+            "model_calls": self.usage.calls,
+            "needs_review": self.needs_review,
+            "redacted": dict(self.redacted),
+            "notices": self.notices,
+            "errors": self.errors,
+            "cases": [case.as_dict() for case in self.cases],
+        }
+        return f"{json.dumps(data, indent=2)}\n"
