@@ -1,6 +1,7 @@
 """A private value in a text, and the view of a text in which values are looked for."""
 
 import re
+from bisect import bisect_left
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -27,23 +28,37 @@ class Hit(NamedTuple):
     kind: Kind
 
 
+JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
+
 _ESCAPE = re.compile(r"(?<!\\)\\++(?:[nrt]|u([0-9a-fA-F]{4}))")
 _TYPOGRAPHY = re.compile("([\u00a0\u2009\u202f])|[\u2010-\u2013]")
 
 
-def plain_view(text: str) -> str:
-    r"""The text with its JSON escapes and typographic spaces read, and every offset unchanged.
+class View:
+    r"""A text with its JSON escapes and typographic spaces read, and the way back to the original.
 
     Without it, the address in `"To:\nann@corp.com"` would start at the `n`, and replacing it would
     leave a stray backslash.
     """
-    if "\\" in text:
-        text = _ESCAPE.sub(_read_escape, text)
-    if not text.isascii():
-        text = _TYPOGRAPHY.sub(lambda match: " " if match[1] else "-", text)
-    return text
 
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self._escapes: list[int] = []
+        self._shifts = [0]
+        self.text = _ESCAPE.sub(self._read, original) if "\\" in original else original
+        if not self.text.isascii():
+            self.text = _TYPOGRAPHY.sub(lambda match: " " if match[1] else "-", self.text)
 
-def _read_escape(escape: re.Match[str]) -> str:
-    character = chr(int(escape[1], 16)) if escape[1] else "\t"
-    return ("\t" if character in "\"'\\\n" else character) * len(escape[0])
+    def source(self, position: int) -> int:
+        """Where a position in `text` lies in `original`."""
+        return position + self._shifts[bisect_left(self._escapes, position)]
+
+    def written(self, start: int, end: int) -> str:
+        return self.original[self.source(start) : self.source(end)]
+
+    def _read(self, escape: re.Match[str]) -> str:
+        self._escapes.append(escape.start() - self._shifts[-1])
+        self._shifts.append(self._shifts[-1] + len(escape[0]) - 1)
+        character = chr(int(escape[1], 16)) if escape[1] else "\t"
+        # These would end the JSON string in which they stand.
+        return "\t" if character in "\"'\\\n" else character

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind
 
 _PEOPLE = (
     "customer client user patient employee contact recipient sender guest passenger member holder"
@@ -51,7 +51,7 @@ _SHAPES = {
     Kind.IBAN: re.compile(r"\D*\d"),
     Kind.ID: re.compile(r"\D*\d"),
     Kind.BIRTH_DATE: re.compile(r"\D*\d"),
-    Kind.NAME: re.compile(r"[^/@]{1,100}$"),
+    Kind.NAME: re.compile(r"(?=\D*$|.*[^\W\deE])[^/@]{1,100}$"),
 }
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 
@@ -66,20 +66,24 @@ _QUOTED = re.compile(_STRING, re.VERBOSE)
 _JSON_TOKEN = re.compile(
     rf"""[\s,]*+(?:
         (?P<open>[\[{{]) | (?P<close>[\]}}]) | {_STRING}(?P<colon>\s*:)?
-        | (?P<number>-?\d+(?:\.\d+)?) | true | false | null | True | False | None
+        | (?P<number>{JSON_NUMBER.pattern}) | true | false | null | True | False | None
     )""",
     re.VERBOSE,
 )
 # Without quotes, only its looks tell a value from the rest of a sentence or from code.
-_BARE_SECRET = r"""(?=[^\s"'&]{0,40}?(?:\d|[!@#$%^*+]\w|[a-z][A-Z]))
-    [^\s"'`\\,;&()\[\]{}<>]{3,}+(?![(\[])"""
+_BARE_SECRET = r"""(?=[^\s"'&]{0,40}?(?:\d|[!@#$%^*+]\w|[a-z][A-Z]\w{6}))
+    (?:[^\s"'`\\,;&()\[\]{}<>]|&(?!\w+=)){3,}+(?![(\[])"""
 _BARE = {
     Kind.KEY: re.compile(rf"`?((?:(?:Bearer|Basic|Token)\ )?{_BARE_SECRET})", re.VERBOSE),
     Kind.PASSWORD: re.compile(rf"`?({_BARE_SECRET})", re.VERBOSE),
     Kind.NAME: re.compile(r"([A-ZÀ-Þ][\w'-]++(?: [A-ZÀ-Þ][\w'-]++(?!:)){0,3})(?![(\[]|\.\w)"),
-    Kind.ADDRESS: re.compile(r"(\d{1,5}\w?(?: [A-Z0-9]\w*+){1,5}(?:,(?: [A-Z0-9]\w*+){1,3}){0,3})"),
+    Kind.ADDRESS: re.compile(
+        r"(\d{1,5}\w?(?:(?: [A-Z0-9]\w*+){1,5}|(?: \w++){1,3} (?:street|st|road|rd|avenue|ave)\b)"
+        r"(?:,(?: [A-Z0-9]\w*+){1,3}){0,3})"
+    ),
 }
 _BARE_NUMBER = re.compile(r"([A-Z]{0,4}[+(]?\d(?:[ ()./-]{0,2}\d){2,30})(?!\w)")
+_WHOLE_NUMBER = re.compile(rf"{JSON_NUMBER.pattern}(?=,|\s*+[\]}}])")
 _ASSIGNED_WORD = re.compile(r"""([^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)""")
 
 
@@ -177,6 +181,8 @@ def _scalar_after(separator: re.Match[str], kind: Kind) -> tuple[int, int]:
             if quoted["text"].startswith((")", ",", "}", "]"))
             else quoted.span("text")
         )
+    if number := _WHOLE_NUMBER.match(text, start):
+        return number.span()
     bare = _BARE.get(kind, _BARE_NUMBER).match(text, start)
     if not bare and kind in (Kind.PASSWORD, Kind.KEY, Kind.CUSTOM) and separator[0] == "=":
         bare = _ASSIGNED_WORD.match(text, start)

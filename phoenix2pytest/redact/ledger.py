@@ -8,16 +8,36 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
-from phoenix2pytest.redact.hits import Kind, plain_view
+from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, View
 from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
 from phoenix2pytest.redact.stand_ins import stand_in
 
 # Scripts without spaces between words make a token of each character.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
 _TOKEN = re.compile(rf"{_LETTER}+|\S")
-_INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)[.,]\d{{1,2}}\b|(?<=\d[.])\d")
-_NOT_A_NAME = re.compile(r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|.{0,2}", re.I)
+_INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d")
+_NOT_A_NAME = re.compile(
+    r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|.{0,2}", re.IGNORECASE
+)
+_JSON_PUNCTUATION = "\"'[]{},: \n\\"
 _NUMBERED = (Kind.PHONE, Kind.CARD, Kind.ID, Kind.IBAN)
+_LONG_FORMS = {
+    "N": "North",
+    "E": "East",
+    "S": "South",
+    "W": "West",
+    "St": "Street",
+    "Rd": "Road",
+    "Ave": "Avenue",
+    "Dr": "Drive",
+    "Blvd": "Boulevard",
+    "Ln": "Lane",
+    "Ct": "Court",
+    "Pl": "Place",
+    "Sq": "Square",
+    "Hwy": "Highway",
+}
+_SHORT_FORMS = {long: short for short, long in _LONG_FORMS.items()}
 
 
 class Swap(NamedTuple):
@@ -27,10 +47,10 @@ class Swap(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, taken: list[str]) -> None:
         """`taken` holds the stand-ins that the case contains already."""
         self.counts: Counter[str] = Counter()
-        self._taken = taken | {f"+{value}" for value in taken}
+        self._taken = {form for value in taken for form in (value, f"+{value}", *value.split())}
         self._issued: Counter[Kind] = Counter()
         self._by_identity: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
@@ -49,21 +69,23 @@ class Ledger:
         replacement = self._by_identity[identity]
         self._remember(value, replacement)
         if kind is Kind.ADDRESS and re.search(r"\d", street := value.partition(",")[0]):
-            self._remember(street, replacement)
+            for forms in (_LONG_FORMS, _SHORT_FORMS, {}):
+                words = (forms.get(word.rstrip(".").title(), word) for word in street.split())
+                self._remember(" ".join(words), replacement)
         if kind is Kind.PHONE:
             self._by_identity.setdefault(digits_of(value), replacement)
         return replacement
 
-    def echoes(self, view: str) -> Iterator[Swap]:
+    def echoes(self, text: str) -> Iterator[Swap]:
         """Each further place where a recorded value stands."""
-        for token in _TOKEN.finditer(view):
+        for token in _TOKEN.finditer(text):
             start = token.start()
             for length in self._lengths.get(token[0], ()):
-                replacement = self._by_spelling.get(view[start : start + length])
-                cut = any(_INSIDE_A_WORD.match(view, edge) for edge in (start, start + length))
-                if replacement and not cut and start + length <= len(view):
+                replacement = self._by_spelling.get(text[start : start + length])
+                cut = any(_INSIDE_A_WORD.match(text, edge) for edge in (start, start + length))
+                if replacement and not cut and start + length <= len(text):
                     yield Swap(start, start + length, replacement)
-        for run in DIGIT_RUN.finditer(view):
+        for run in DIGIT_RUN.finditer(text):
             known = self._by_identity.get
             if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
                 yield Swap(*run.span(), replacement)
@@ -88,8 +110,13 @@ class Ledger:
         return " ".join(replacements)
 
     def _remember(self, value: str, replacement: str) -> None:
+        value = value.strip(_JSON_PUNCTUATION)
         # A security code of 120 says nothing about a price of 120.
-        if len(value) < (4 if value.isdigit() else 2):
+        if len(value) < (4 if JSON_NUMBER.fullmatch(value) else 2) or value in (
+            "true",
+            "false",
+            "null",
+        ):
             return
         spellings = {value, value.upper(), value.title(), re.escape(value)}
         if not value.isalpha():  # The name Mark leaves the verb alone.
@@ -98,7 +125,7 @@ class Ledger:
         for ascii_only in (True, False):
             once = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
             spellings |= {once, json.dumps(once, ensure_ascii=ascii_only)[1:-1]}
-        for spelling in map(plain_view, spellings):
+        for spelling in (View(spelling).text for spelling in spellings):
             if first := _TOKEN.match(spelling):
                 self._by_spelling.setdefault(spelling, replacement)
                 self._lengths[first[0]].add(len(spelling))
@@ -118,5 +145,5 @@ def _identity(kind: Kind, value: str) -> str:
     if kind in _NUMBERED:
         return re.sub(r"\W", "", value).upper()
     if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
-        return unquote(value)
+        return unquote("".join(value.split()))
     return " ".join(unquote(value).replace("\\", "").casefold().split())

@@ -9,8 +9,8 @@ from importlib import import_module
 
 from phoenix2pytest.redact.hits import Hit, Kind
 
-_START = r"(?<![\w$€£])(?<!\d[.,])(?<!\w-)"
-_END = r"(?!\w|[.,]\d{1,2}\b(?!/)|-\d)"
+_START = r"(?<![\w$€£])(?<!\d\.)(?<!\w-)"
+_END = r"(?!\w|\.\d|-\d)"
 
 
 def _number(pattern: str) -> re.Pattern[str]:
@@ -19,7 +19,9 @@ def _number(pattern: str) -> re.Pattern[str]:
 
 def _cue(words: str) -> re.Pattern[str]:
     filler = "me|us|him|her|them|back|at|on|to|is|was|number|num|no|id|code"
-    return re.compile(rf"(?<![a-z])(?:{words})(?:[\W_]{{1,3}}(?:{filler}))*\W{{0,6}}$", re.I)
+    return re.compile(
+        rf"(?<![a-z])(?:{words})(?:[\W_]{{1,3}}(?:{filler}))*\W{{0,6}}$", re.IGNORECASE
+    )
 
 
 _ENOUGH_DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){5}|\d\d[A-Z]\d\d[A-Z]\d{3}")
@@ -30,7 +32,9 @@ _ID_CUE = _cue("ssn|social security|passport|national id|aadhaar|(?-i:SIN|BSN|NH
 
 _CARD = _number(r"\d{4}([ .-]?)(?:\d{4}\1\d{4}\1\d{4}(?:\d{3})?|\d{6}\1\d{4,5})")
 _ISSUER = re.compile(r"(?:4|5[0-8]|2[2-7]|6|35)\d{14,}|3[0-9]\d{12,13}")
-_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.I | re.ASCII)
+_IBAN = re.compile(
+    r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE | re.ASCII
+)
 _CUED_ID = _number(r"[A-Z]{0,2}\d(?:[ -]?\d){5,13}")
 # Each shape with the `stdnum` module that knows its checksum, if it has one.
 _NATIONAL_IDS = (
@@ -44,7 +48,7 @@ _NATIONAL_IDS = (
     (_number(r"\d{6}(?:19|20)\d{9}[\dX]"), "cn.ric"),
 )
 
-DIGIT_RUN = _number(r"(?:\+|\(\+?)?\d(?:(?:[ .-]|\)[ -]?| ?\()?\d){6,18}")
+DIGIT_RUN = _number(r"(?:\((?=\+?\d{1,5}\)))?\+?\d(?:(?:[ .-]|\)[ -]?| ?\((?=\d{1,5}\)))?\d){6,18}")
 _NORTH_AMERICAN = _number(r"(?:1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}")
 _WITH_TRUNK_ZERO = re.compile(r"\(?0[1-9]\d{0,3}\)?(?: \d{2,8}){1,4}|0[1-9](?:\.\d\d){4}")
 _DATE = re.compile(r"(?:\d{4}([.-])\d\d?\1\d\d?|\d\d?([.-])\d\d?\2\d{4})\b")
@@ -63,7 +67,7 @@ def national_digits(phone: str) -> str:
         digits = digits.lstrip("0")
         size = next((n for n in (1, 2, 3) if int(digits[:n] or 0) in COUNTRIES), 0)
         return digits[size:].lstrip("0")
-    return digits.removeprefix("1") if len(digits) == 11 else digits.lstrip("0")
+    return digits[1:] if len(digits) == 11 and digits[0] == "1" else digits.lstrip("0")
 
 
 def find_numbers(text: str) -> Iterator[Hit]:

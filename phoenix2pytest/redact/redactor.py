@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact.credentials import find_credentials
-from phoenix2pytest.redact.hits import Hit, Kind, plain_view
+from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, value_hit
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of, find_numbers
@@ -36,7 +36,7 @@ PATTERN_SECONDS = 2.0
 # Their values come from a fixed vocabulary, and a changed one would no longer be understood.
 _VOCABULARY_FIELDS = ("failure_mode", "assertion_strategy", "role")
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
-_BEFORE_JSON_NUMBER = re.compile(r"""(?:["']\s?:|[\[,])\s*$""")
+_BEFORE_JSON_NUMBER = re.compile(r"""(?:["']\s?:|[\[,])\s*-?$""")
 _AFTER_JSON_NUMBER = re.compile(r"\s*+[,\]}]")
 
 T = TypeVar("T")
@@ -82,16 +82,17 @@ class Redactor:
         return self._redact(text)[0]
 
     def _redact(self, data: T, span_id: str | None = None) -> tuple[T, Counter[str]]:
+        views: dict[str, View] = {}
         found: dict[Value, list[Hit]] = {}
 
-        def look(text: str, kind: Kind | None) -> str:
-            if (text, kind) not in found:
+        def look(text: str, announced: Kind | None) -> str:
+            if (text, announced) not in found:
+                view = views[text] = View(text)
                 # Now and then a span id is all digits, and passes for a card number.
-                hits = self._hits(text, kind)
-                found[text, kind] = [
+                found[text, announced] = [
                     hit
-                    for hit in hits
-                    if hit.kind is not Kind.CARD or text[hit.start : hit.end] != span_id
+                    for hit in self._hits(view.text, announced)
+                    if hit.kind is not Kind.CARD or view.written(hit.start, hit.end) != span_id
                 ]
             return text
 
@@ -99,40 +100,38 @@ class Redactor:
         if not any(found.values()):
             return data, Counter()
 
-        ledger = Ledger(taken={value for text, _ in found for value in _stand_ins_in(text)})
-        is_kept = {text: self._kept_parts(text) for text, _ in found}
+        ledger = Ledger([value for view in views.values() for value in STAND_IN.findall(view.text)])
+        is_kept = {text: self._kept_parts(view.text) for text, view in views.items()}
         swaps = {
             (text, announced): [
-                Swap(start, end, ledger.enter(kind, text[start:end]))
+                Swap(start, end, ledger.enter(kind, views[text].written(start, end)))
                 for start, end, kind in _outermost(hits)
                 if not is_kept[text](start, end)
             ]
             for (text, announced), hits in found.items()
         }
 
-        def replace(text: str, kind: Kind | None) -> str:
-            echoes = ledger.echoes(plain_view(text))
+        def replace(text: str, announced: Kind | None) -> str:
+            echoes = ledger.echoes(views[text].text)
             more = [echo for echo in echoes if not is_kept[text](echo.start, echo.end)]
-            return _swapped(text, [*swaps[text, kind], *more])
+            return _swapped(views[text], [*swaps[text, announced], *more])
 
         return self._walk(data, replace), ledger.counts
 
     def _hits(self, text: str, announced: Kind | None) -> Iterator[Hit]:
         if _IMAGE_DATA.fullmatch(text):
             return
-        view = plain_view(text)
-        yield from find_credentials(view)
-        yield from find_numbers(view)
-        yield from self._keys.find(view)
+        yield from find_credentials(text)
+        yield from find_numbers(text)
+        yield from self._keys.find(text)
         if announced:
-            yield from value_hit(view, 0, len(view), announced)
-        yield from (Hit(*span, Kind.CUSTOM) for span in _spans(self._patterns, view))
+            yield from value_hit(text, 0, len(text), announced)
+        yield from (Hit(*span, Kind.CUSTOM) for span in _spans(self._patterns, text))
 
     def _kept_parts(self, text: str) -> Callable[[int, int], bool]:
         """Tells whether a span lies within a stand-in, an image or something exempt."""
-        view = plain_view(text)
-        spans = [m.span() for pattern in (STAND_IN, _IMAGE_DATA) for m in pattern.finditer(view)]
-        spans = sorted([(0, 0), *spans, *_spans(self._exempt, view)])
+        spans = [m.span() for pattern in (STAND_IN, _IMAGE_DATA) for m in pattern.finditer(text)]
+        spans = sorted([(0, 0), *spans, *_spans(self._exempt, text)])
         reach = list(accumulate((end for _, end in spans), max))
         return lambda start, end: reach[bisect_right(spans, (start, len(text))) - 1] >= end
 
@@ -162,11 +161,6 @@ class Redactor:
         return dataclasses.replace(data, **fields)
 
 
-def _stand_ins_in(text: str) -> Iterator[str]:
-    for value in STAND_IN.findall(plain_view(text)):
-        yield from (value, *value.split())
-
-
 def _outermost(parts: Iterable[tuple[int, int, T]]) -> Iterator[tuple[int, int, T]]:
     """In order, without those that lie inside another. Of two equal spans the first wins."""
     reach = 0
@@ -176,19 +170,19 @@ def _outermost(parts: Iterable[tuple[int, int, T]]) -> Iterator[tuple[int, int, 
             yield part
 
 
-def _swapped(text: str, swaps: list[Swap]) -> str:
+def _swapped(view: View, swaps: list[Swap]) -> str:
     pieces, position = [], 0
     for start, end, replacement in _outermost(swaps):
-        if _is_json_number(text, start, end):
+        if _is_json_number(view.text, start, end):
             replacement = digits_of(replacement).lstrip("0") or "0"
-        pieces += [text[position:start], replacement]
+        pieces += [view.written(position, start), replacement]
         position = end
-    return "".join([*pieces, text[position:]])
+    return "".join([*pieces, view.written(position, len(view.text))])
 
 
 def _is_json_number(text: str, start: int, end: int) -> bool:
     return bool(
-        text[start:end].isdigit()
+        JSON_NUMBER.fullmatch(text, start, end)
         and _AFTER_JSON_NUMBER.match(text, end)
         and _BEFORE_JSON_NUMBER.search(text, max(0, start - 40), start)
     )

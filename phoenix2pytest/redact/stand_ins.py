@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from phoenix2pytest.redact.hits import Kind
+from phoenix2pytest.redact.hits import JSON_NUMBER, Kind
 
 _SYLLABLES = ("al", "bri", "cor", "del", "fen", "gar", "hal", "jun", "kel", "mar")
 _NAME = f"(?:{'|'.join(_SYLLABLES).title()})(?:{'|'.join(_SYLLABLES)}){{0,5}}doe"
@@ -40,10 +40,10 @@ def stand_in(kind: Kind, number: int, original: str) -> str:
             return f"GB{iban.calc_check_digits(f'GB00{account}')}{account}"
         case Kind.ID:
             return f"900-{number // 10_000:02}-{number % 10_000:04}"
-        case _ if re.fullmatch(r"-?\d+(\.\d+)?", original):
-            return f"9999{number}"
         case Kind.NAME:
             return "".join(_SYLLABLES[int(digit)] for digit in str(number - 1)).title() + "doe"
+        case _ if JSON_NUMBER.fullmatch(original):
+            return f"9999{number}"
         case Kind.BIRTH_DATE:
             return str(date(1900, 1, 1) + timedelta(days=number))
         case Kind.ADDRESS if re.search(r"\d", original):
