@@ -1,0 +1,177 @@
+"""Spans, their annotations, and the tree that the spans of a trace form."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from phoenix2pytest.read.values import as_dict, as_list, as_text, first, flattened
+
+UNDATED = datetime.min.replace(tzinfo=UTC)
+_TIME = TypeAdapter(datetime)
+_DEEPEST_KEY = 30
+_KIND_OF_OPERATION = {
+    "chat": "LLM",
+    "text_completion": "LLM",
+    "generate_content": "LLM",
+    "embeddings": "EMBEDDING",
+    "retrieval": "RETRIEVER",
+    "execute_tool": "TOOL",
+    "invoke_agent": "AGENT",
+}
+
+
+class Unusable(Exception):
+    """What was recorded is not enough for a test. The message is the reason."""
+
+
+@dataclass(eq=False)
+class Span:
+    id: str
+    trace_id: str
+    parent_id: str | None
+    kind: str
+    start: datetime
+    end: datetime
+    attributes: dict[str, Any]
+    events: list[dict[str, Any]] = field(default_factory=list)
+    failed: bool = False
+
+    @classmethod
+    def from_rest(cls, row: Mapping[str, Any]) -> Self:
+        attributes = dict(flattened(as_dict(row.get("attributes")), ""))
+        kinds = (
+            row.get("span_kind"),
+            attributes.get("openinference.span.kind"),
+            _KIND_OF_OPERATION.get(as_text(attributes.get("gen_ai.operation.name"))),
+        )
+        span_id = as_text(row["context"]["span_id"])
+        return cls(
+            id=span_id,
+            trace_id=as_text(row["context"].get("trace_id")) or span_id,
+            parent_id=as_text(row.get("parent_id")) or None,
+            kind=next((str(k).upper() for k in kinds if k and k != "UNKNOWN"), "UNKNOWN"),
+            start=moment(row.get("start_time")),
+            end=moment(first(row, "end_time", "start_time")),
+            attributes=attributes,
+            events=[event for event in as_list(row.get("events")) if isinstance(event, dict)],
+            failed=row.get("status_code") == "ERROR",
+        )
+
+    def text(self, *keys: str) -> str:
+        return as_text(first(self.attributes, *keys))
+
+    def get(self, key: str) -> Any:
+        """An attribute, or all those below it put back together. A lost list item is None."""
+        if key in self.attributes:
+            return self.attributes[key]
+        tree: dict[str, Any] = {}
+        prefix = f"{key}."
+        for name, value in self.attributes.items():
+            if name.startswith(prefix):
+                *path, last = name.removeprefix(prefix).split(".", _DEEPEST_KEY)
+                node = tree
+                for step in path:
+                    if not isinstance(node.get(step), dict):
+                        node[step] = {}
+                    node = node[step]
+                node.setdefault(last, value)
+        return _with_lists(tree) if tree else None
+
+    @property
+    def session_id(self) -> str:
+        return self.text("session.id", "gen_ai.conversation.id")
+
+
+def _with_lists(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    if node and all(re.fullmatch(r"\d{1,4}", key) for key in node):
+        return [_with_lists(node.get(str(index))) for index in range(max(map(int, node)) + 1)]
+    return {key: _with_lists(value) for key, value in node.items()}
+
+
+def moment(value: Any) -> datetime:
+    """A time in ISO form, or in seconds or milliseconds since 1970. UTC unless it says."""
+    if not value:
+        return UNDATED
+    time = _TIME.validate_python(value)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Annotation:
+    name: str
+    label: str = ""
+    explanation: str = ""
+    scored: bool = False
+    annotator: str = "HUMAN"
+    """HUMAN, LLM or CODE; ATTRIBUTE for a label that the span itself carries."""
+    time: datetime = UNDATED
+
+    @classmethod
+    def from_rest(cls, row: Mapping[str, Any]) -> Self:
+        result = as_dict(row.get("result")) or row
+        return cls(
+            name=as_text(first(row, "annotation_name", "name")),
+            label=as_text(result.get("label")).strip(),
+            explanation=as_text(result.get("explanation")).strip(),
+            scored=result.get("score") not in (None, ""),
+            annotator=as_text(row.get("annotator_kind")).upper() or "HUMAN",
+            time=moment(first(row, "updated_at", "created_at")),
+        )
+
+
+class Annotations:
+    """Annotations by the id of the span, trace or session that they are on."""
+
+    def __init__(self) -> None:
+        self._on: dict[tuple[str, str], list[Annotation]] = defaultdict(list)
+
+    def add(self, row: Mapping[str, Any]) -> None:
+        level = next(level for level in ("span", "trace", "session") if row.get(f"{level}_id"))
+        self._on[level, as_text(row[f"{level}_id"])].append(Annotation.from_rest(row))
+
+    def on(self, level: str, target_id: str) -> list[Annotation]:
+        return self._on.get((level, target_id), [])
+
+    def targets(self, level: str) -> set[str]:
+        return {target_id for kind, target_id in self._on if kind == level}
+
+
+class SpanTree:
+    """The spans of one trace, in the order in which they started."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._by_id = {span.id: span for span in spans}
+        self._lineages = {span: self._climb(span) for span in self._by_id.values()}
+        self.spans = sorted(self._lineages, key=lambda s: (s.start, len(self.lineage(s)), s.id))
+        self.root = min(self.spans, key=lambda s: (len(self.lineage(s)), bool(s.parent_id)))
+        self.id = self.root.trace_id
+        self.session_id = next((span.session_id for span in self.spans if span.session_id), "")
+
+    def lineage(self, span: Span) -> list[Span]:
+        """The span's ancestors, outermost first, then the span."""
+        return self._lineages[span]
+
+    def within(self, top: Span) -> list[Span]:
+        """`top` and all below it. Spans whose parent was never stored count as the root's."""
+        return [span for span in self.spans if top is self.root or top in self.lineage(span)]
+
+    def _climb(self, span: Span) -> list[Span]:
+        path = {span: None}
+        while (parent := self._by_id.get(span.parent_id or "")) and parent not in path:
+            path[span := parent] = None
+        return list(reversed(path))
+
+
+def span_trees(spans: Iterable[Span]) -> list[SpanTree]:
+    """Group spans into traces, oldest first."""
+    by_trace = defaultdict(list)
+    for span in spans:
+        by_trace[span.trace_id].append(span)
+    return sorted(map(SpanTree, by_trace.values()), key=lambda tree: (tree.root.start, tree.id))

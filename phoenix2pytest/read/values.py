@@ -1,0 +1,98 @@
+"""Small helpers for the loosely typed values that spans and files hold."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic_core import from_json
+
+_WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_LONGEST_REPR = 1_000_000
+
+
+def plain_name(text: str) -> str:
+    """One spelling for `Format break`, `format-break` and `formatBreak`."""
+    return "_".join(words(_HUMP.sub(" ", text))) or text.strip()
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def contains(text: str, part: str) -> bool:
+    """Whether `text` has the words of `part` in a row, whatever their case and punctuation."""
+    wanted = " ".join(words(part))
+    if not wanted.isascii():  # some scripts put no spaces between words
+        return wanted in " ".join(words(text))
+    return bool(wanted) and f" {wanted} " in f" {' '.join(words(text))} "
+
+
+def structured(value: Any) -> Any:
+    """The list or object that a string spells as JSON or as a Python repr, else the value."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+        return value
+    try:
+        return from_json(value)
+    except (ValueError, TypeError):
+        if len(value) > _LONGEST_REPR:
+            return value
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(value.strip())))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return value
+
+
+def as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def as_dict(value: Any) -> dict[str, Any]:
+    value = structured(value)
+    return value if isinstance(value, dict) else {}
+
+
+def first(mapping: Mapping[str, Any], *keys: str) -> Any:
+    """The value of the first key that has one."""
+    return next((mapping[key] for key in keys if mapping.get(key) not in (None, "", [], {})), None)
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def fields(value: Any, skipping: tuple[str, ...] = ()) -> list[tuple[str, Any]]:
+    """Every value inside `value` with the key that it stands under, outermost first."""
+    found = [("", value)]
+    for key, item in found:  # grows as it is walked
+        if isinstance(item, dict):
+            children = ((plain_name(inner), child) for inner, child in item.items())
+            found.extend(child for child in children if child[0] not in skipping)
+        elif isinstance(item, list):
+            found.extend((key, child) for child in item)
+    return found
+
+
+def flattened(value: Any, key: str) -> Iterator[tuple[str, Any]]:
+    """Spell a value as OpenTelemetry's dotted attributes."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from flattened(item, f"{key}.{name}" if key else name)
+    elif value is not None:
+        yield key, value

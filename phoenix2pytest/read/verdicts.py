@@ -1,0 +1,93 @@
+"""Weigh the labels on one reply: a person outranks an evaluator, and later outranks earlier."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from phoenix2pytest.read.labels import MODE_NAMES, NOTE, Labels, Meaning
+from phoenix2pytest.read.spans import Annotation, Span
+from phoenix2pytest.read.values import as_list, as_text, plain_name, structured
+from phoenix2pytest.schema import FailureMode
+
+MODE_ATTRIBUTE = "phoenix2pytest.failure_mode"
+NOTE_ATTRIBUTE = "phoenix2pytest.ideal_behavior"
+_NOTE_NAMES = (NOTE, "ideal_behavior", "phoenix2pytest_ideal_behavior")
+_EVALUATOR, _PERSON = 0, 2
+_RANKS = {"ATTRIBUTE": 1, "HUMAN": _PERSON}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    span: Span
+    annotation: Annotation
+    meaning: Meaning
+    on_reply: bool
+    """False on a step of the pipeline, where a good label does not vouch for the reply."""
+
+    @property
+    def rank(self) -> int:
+        return _RANKS.get(self.annotation.annotator, _EVALUATOR)
+
+    @property
+    def weight(self) -> tuple[int, datetime]:
+        return self.rank, self.annotation.time
+
+    @property
+    def name(self) -> str:
+        name = plain_name(self.annotation.name)
+        return MODE_NAMES[0] if name in MODE_NAMES else name
+
+
+def attribute_labels(span: Span) -> list[Annotation]:
+    """The labels in the span's own attributes, as annotations."""
+    note = span.text(NOTE_ATTRIBUTE).strip()
+    labels = [as_text(item).strip() for item in as_list(structured(span.get(MODE_ATTRIBUTE)))]
+    found = [
+        Annotation(MODE_ATTRIBUTE, label, note, annotator="ATTRIBUTE", time=span.start)
+        for label in labels
+        if label
+    ]
+    if note and not found:
+        return [Annotation(NOTE_ATTRIBUTE, "", note, annotator="ATTRIBUTE", time=span.start)]
+    return found
+
+
+def standing(verdicts: list[Verdict]) -> list[Verdict]:
+    """The verdicts that nothing overrules, weightiest first."""
+    kept = [one for one in verdicts if not any(_overrules(other, one) for other in verdicts)]
+    return sorted(kept, key=lambda verdict: verdict.weight, reverse=True)
+
+
+def _overrules(new: Verdict, old: Verdict) -> bool:
+    if new.weight <= old.weight or (old.name in _NOTE_NAMES and old.meaning.outcome != "bad"):
+        return False
+    if new.span is old.span and new.name == old.name and new.annotation.label:
+        return True
+    if not (new.on_reply or new.span is old.span):
+        return False
+    if new.meaning.outcome == "bad":  # a better-placed opinion of what kind of failure it was
+        modes = {new.meaning.mode, old.meaning.mode}
+        return new.rank > old.rank and len(modes) == 2 and None not in modes
+    if new.meaning.outcome == "unknown":
+        return False
+    if new.name == old.name or (new.meaning.mode and new.meaning.mode == old.meaning.mode):
+        return True
+    # Users give a thumbs-up to wrong answers that they believe, so it outranks only evaluators.
+    if new.meaning.scope == "thumbs":
+        return new.rank == _PERSON and old.rank == _EVALUATOR
+    return new.meaning.scope == "reply" and new.rank > _EVALUATOR
+
+
+def mode_of(span: Span, verdicts: list[Verdict], labels: Labels) -> FailureMode | None:
+    """The mode of the span's own label, else that of another label on the same reply."""
+    bad = [verdict for verdict in verdicts if verdict.meaning.outcome == "bad"]
+    bad.sort(key=lambda v: (not labels.selects(v.annotation), v.span is not span))
+    return next((verdict.meaning.mode for verdict in bad if verdict.meaning.mode), None)
+
+
+def note_of(verdicts: list[Verdict], mode: FailureMode | None) -> str:
+    """What people wrote about the failure; an evaluator's explanation if they wrote nothing."""
+    written = [verdict for verdict in verdicts if verdict.annotation.explanation]
+    reasons = [v for v in written if v.meaning.outcome == "bad" and v.meaning.mode in (mode, None)]
+    notes = [v for v in written if v.name in _NOTE_NAMES and v.meaning.outcome != "bad"]
+    chosen = [v for v in (*reasons, *notes) if v.rank > _EVALUATOR] or (*reasons, *notes)
+    return "\n".join(dict.fromkeys(verdict.annotation.explanation for verdict in chosen))
