@@ -1,0 +1,71 @@
+"""A failure's calls, tools and note, as the rules about tool calls share them."""
+
+import re
+from collections.abc import Sequence
+
+from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.formats.demand import holds
+from phoenix2pytest.engines.rules.tools.arguments import Review
+from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of, toolbox
+from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.runtime.reply import calls_as_text, recorded_replies
+from phoenix2pytest.schema import ToolCall, Trace
+
+_LONGEST_NOTE = 2000
+_MOST_CALLS = 20
+# So common in tools' names and in notes that they point to no tool.
+_EMPTY_WORDS = stems("call tool function use user customer return given specific wrong")
+
+
+class Episode:
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.reply = recorded_replies(trace)[0]
+        self.calls = self.reply.tool_calls
+        self.called = list(dict.fromkeys(call.name for call in self.calls))
+        self.note = (trace.ideal_behavior or "")[:_LONGEST_NOTE]
+        self.tools, self.declared = toolbox(trace, self.calls)
+        asked = [message.content for message in trace.history if message.role == "user"]
+        self.question = "\n".join([*asked, trace.user_prompt])[-4000:]
+        self.reviews = [
+            self.review(self.tools[call.name], call) for call in self.calls[:_MOST_CALLS]
+        ]
+
+    def review(self, tool: Tool, call: ToolCall | None = None) -> Review:
+        arguments = call.arguments if call else {}
+        return Review(tool, arguments, self.note, self.question, frozenset(self.tools))
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, fold(self.note)))
+
+    def named_tools(self) -> list[Tool]:
+        """The tools that the note names, in its order."""
+        places = {name: mentions_of(name, self.note) for name in self.tools}
+        named = [name for name in places if places[name]]
+        return [
+            self.tools[name] for name in sorted(named, key=lambda name: places[name][0].start())
+        ]
+
+    def tool_described_by(self, text: str) -> Tool | None:
+        """The one tool, not yet called, that a text has words in common with."""
+        taken = _EMPTY_WORDS.union(*(self.tools[name].all_stems for name in self.called))
+        words = stems(text) - taken
+        scores = {
+            tool.name: 2 * len(words & tool.name_stems) + len(words & tool.all_stems)
+            for tool in self.tools.values()
+        }
+        best = [name for name, score in scores.items() if score == max(scores.values()) > 0]
+        return self.tools[best[0]] if len(best) == 1 else None
+
+    def is_broken(self, finding: Finding) -> bool:
+        try:
+            return not all(holds(check, self.reply) for check in finding.checks)
+        except (ValueError, CouldNotTell):  # A declaration may be no valid schema.
+            return False
+
+
+def finding(expected: str, checks: Sequence[Check], right: Sequence[ToolCall] = ()) -> Finding:
+    good = [calls_as_text(right)] if right else []
+    return Finding("tool_calls_must_match", checks, expected, good_replies=good)
