@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold, occurrences, stems
 from phoenix2pytest.checks.tools import same_value
 from phoenix2pytest.engines.rules.tools.literals import Literal, literals, shape
@@ -265,7 +266,7 @@ def _is_in(value: Any, text: str) -> bool:
     if isinstance(value, list):
         return bool(value) and all(_is_in(item, text) for item in value)
     if shape(value) == "number":
-        return any(literal.value == value for literal in literals(text[-2000:]) if literal.figure)
+        return any(figure.number == value for figure in values(text))
     return isinstance(value, str | bool) and next(occurrences(text, str(value)), None) is not None
 
 

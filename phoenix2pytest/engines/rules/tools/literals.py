@@ -69,7 +69,7 @@ def literals(text: str) -> list[Literal]:
             found.append(Literal(text[start : name.end()], start, name.end()))
             wholes.append(found[-1])
     for figure in values(text):
-        number = int(figure.number) if figure.number.is_integer() else figure.number
+        number = int(figure.number) if figure.number % 1 == 0 else figure.number
         found.append(Literal(number, figure.start, figure.end, figure=figure))
     return [
         literal
