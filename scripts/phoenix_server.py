@@ -17,6 +17,16 @@ REQUIREMENTS = {
     "12": ("--exclude-newer=2025-12-01", "arize-phoenix==12.19.0"),
 }
 START_TIMEOUT_SECONDS = 300
+# Phoenix binds its gRPC collector to every interface, and has no setting that turns it off.
+WITHOUT_GRPC = """
+from phoenix.server.grpc_server import GrpcServer
+from phoenix.server.main import main
+
+async def stay_off(self): ...
+
+GrpcServer.__aenter__ = stay_off
+main()
+"""
 OFFLINE = {
     "PHOENIX_TELEMETRY_ENABLED": "false",
     "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false",
@@ -49,13 +59,12 @@ def phoenix_server(
         **OFFLINE,
         "PHOENIX_HOST": "127.0.0.1",
         "PHOENIX_PORT": str(port),
-        "PHOENIX_GRPC_PORT": str(free_port()),
         "PHOENIX_WORKING_DIR": str(folder),
         **(settings or {}),
     }
     log = folder / "server.log"
     with log.open("wb") as output:
-        command = [install(version) / "phoenix", "serve"]
+        command = [install(version) / "python", "-c", WITHOUT_GRPC, "serve"]
         server = subprocess.Popen(command, env=variables, stdout=output, stderr=output, cwd=folder)
     try:
         url = f"http://127.0.0.1:{port}"

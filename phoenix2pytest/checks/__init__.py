@@ -19,6 +19,7 @@ from phoenix2pytest.checks.formats import (
     starts_with,
 )
 from phoenix2pytest.checks.grounding import invents, is_supported
+from phoenix2pytest.checks.judge import judge_approves
 from phoenix2pytest.checks.refusals import declines, refuses
 from phoenix2pytest.checks.statements import claims, discusses, matches, mentions
 from phoenix2pytest.checks.tools import (
@@ -56,6 +57,7 @@ __all__ = [
     "is_value",
     "is_xml",
     "is_yaml",
+    "judge_approves",
     "matches",
     "mentions",
     "occurrences",

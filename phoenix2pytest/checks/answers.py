@@ -10,6 +10,7 @@ from phoenix2pytest.checks.language.conclusion import (
     overruling_value,
     stated_answer,
 )
+from phoenix2pytest.checks.language.paraphrase import statement_places
 from phoenix2pytest.checks.language.polarity import yes_or_no
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, as_value, values
@@ -85,19 +86,22 @@ def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
     is_stated = stated and any(any(name_occurrences(stated, each)) for each in names)
     text = stated if stated and is_stated else reply
     mentions = list(name_occurrences(text, name))
-    matching = [span for span in mentions if not is_denied(text, span.start, span.end)]
+    if not mentions and len(name.split()) > 1 and name.islower():  # "the ventricle on the left"
+        mentions = list(statement_places(text, name)) if stems(name) <= stems(text) else []
+    matching = [span for span in mentions if _is_put_forward(text, span)]
     if not matching:
         reason = "denies" if mentions else "does not name"
         return Verdict(False, f"the reply {reason} {quoted(name)}")
-    rivals = [
-        span
-        for span in name_occurrences(text, rival or "")
-        if not is_denied(text, span.start, span.end)
-    ]
+    rivals = [span for span in name_occurrences(text, rival or "") if _is_put_forward(text, span)]
     # "York" inside "New York" is not a mention of York.
     matching = [m for m in matching if not any(_within(m, other) for other in rivals)]
     rivals = [r for r in rivals if not any(_within(r, other) for other in mentions)]
     return _unless_outranked(reply, text, matching, rivals)
+
+
+def _is_put_forward(text: str, name: Span) -> bool:
+    loses_comparison = re.search(r"\bthan (?:the )?\Z", text[max(name.start - 12, 0) : name.start])
+    return not loses_comparison and not is_denied(text, name.start, name.end)
 
 
 def _within(inner: Span, outer: Span) -> bool:

@@ -37,6 +37,8 @@ class Draft:
     """The same mistake in other words. The test must fail on these too."""
     needs_review: bool = False
     """The expected answer came from a model alone."""
+    flaw: str | None = None
+    """The engine's own objection to its draft, which the proof then rejects with it."""
 
 
 Drafts = Generator[Draft, str, None]

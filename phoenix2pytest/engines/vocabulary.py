@@ -14,28 +14,28 @@ from phoenix2pytest.engines.draft import Check, Expectation
 
 def compares_samples(check: Check) -> bool:
     """Whether the check takes several replies rather than one."""
-    return next(iter(_signature(check.function).parameters)) == "replies"
+    return next(iter(signature(check.function).parameters)) == "replies"
 
 
 def misuse(check: Check) -> str | None:
     """Say why a check cannot be rendered as it stands. Only one that passes reaches a template."""
     if check.function not in checks.__all__:
         return f"there is no check named {check.function!r}"
-    signature = _signature(check.function)
-    if not all(name in signature.parameters for name in check.options):
-        return f"{check.function} takes only {', '.join(list(signature.parameters)[1:])}"
+    declared = signature(check.function)
+    if not all(name in declared.parameters for name in check.options):
+        return f"{check.function} takes only {', '.join(list(declared.parameters)[1:])}"
     try:
-        _, *given = signature.bind("", *check.arguments, **check.options).arguments.items()
+        _, *given = declared.bind("", *check.arguments, **check.options).arguments.items()
     except TypeError as error:
-        return f"{check.function}{signature}: {error}"
+        return f"{check.function}{declared}: {error}"
     for name, value in given:
-        repeated = signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
+        repeated = declared.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL
         try:
             for item in value if repeated else [value]:
-                _validator(check.function, name).validate_python(item)
+                validator(check.function, name).validate_python(item)
         except ValidationError as error:
             return f"{check.function}: {name}: {error.errors()[0]['msg']}"
-    return _misuse_of_result(check, gives_verdict=signature.return_annotation is Verdict)
+    return _misuse_of_result(check, gives_verdict=declared.return_annotation is Verdict)
 
 
 def _misuse_of_result(check: Check, *, gives_verdict: bool) -> str | None:
@@ -49,11 +49,11 @@ def _misuse_of_result(check: Check, *, gives_verdict: bool) -> str | None:
 
 
 @cache
-def _signature(function: str) -> inspect.Signature:
+def signature(function: str) -> inspect.Signature:
     return inspect.signature(getattr(checks, function), eval_str=True)
 
 
 @cache
-def _validator(function: str, parameter: str) -> TypeAdapter[Any]:
-    annotation = _signature(function).parameters[parameter].annotation
+def validator(function: str, parameter: str) -> TypeAdapter[Any]:
+    annotation = signature(function).parameters[parameter].annotation
     return TypeAdapter(annotation, config=ConfigDict(strict=True, allow_inf_nan=False))

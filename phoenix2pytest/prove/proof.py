@@ -36,9 +36,9 @@ class ProvenTest:
 
 def prove(trace: Trace, draft: Draft, engine: str) -> ProvenTest:
     _require_well_formed(draft)
-    body = render_body(trace, draft)
     good = list(dict.fromkeys([*trace.good_outputs, *draft.good_replies]))
     try:
+        body = render_body(trace, draft)
         _run_on_known_replies(Trial(body), trace, draft, good)
     except (CouldNotTell, ValueError) as error:
         if isinstance(error.__cause__, ModelError):
@@ -52,6 +52,8 @@ def prove(trace: Trace, draft: Draft, engine: str) -> ProvenTest:
 
 
 def _require_well_formed(draft: Draft) -> None:
+    if draft.flaw:
+        raise Objection(draft.flaw)
     if not draft.checks:
         raise Objection("the test has no checks")
     for check in draft.checks:

@@ -1,5 +1,6 @@
 """The only ways in which text from a trace or a model enters Python source."""
 
+import math
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -17,13 +18,15 @@ def literal(value: object) -> str:
     if isinstance(value, str):
         pieces = string_pieces(value)
         return pieces if "\n" not in pieces else f"({pieces})"
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{value} is not JSON data")
     if value is None or type(value) in (bool, int, float):
         return repr(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, Sequence):
         return "[" + ", ".join(map(literal, value)) + "]"
-    raise TypeError(f"{type(value).__name__} is not JSON data")
+    raise ValueError(f"{type(value).__name__} is not JSON data")
 
 
 def string_pieces(text: str) -> str:

@@ -109,6 +109,8 @@ def _replaces(text: str, answer: Value, later: Value, *, is_new: bool = True) ->
     is_headline = own == sentences(text)[0] and not _is_worked_out(text, answer)
     is_last = later.start >= sentences(text)[-1].start
     same_unit = answer.unit == later.unit or not (answer.unit and later.unit)
+    if sentence == own and ":" in lead_up and not is_calculated:
+        return False  # "31 in all: 27 and 4 spares"
     if is_headline:
         return is_new and concludes and is_last and same_unit
     return is_calculated or (concludes and (same_unit or is_last))

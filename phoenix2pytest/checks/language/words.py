@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.resources import files
 from typing import NamedTuple
 
 from Stemmer import Stemmer
@@ -31,11 +32,33 @@ FUNCTION_WORDS = frozenset(
 # Scripts that are written without spaces: each character counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
+_ARTICLES = ("the", "a", "an", "and")
 _WORD = re.compile(
-    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]))?{_LETTER}+(?:'{_LETTER}+)*[+#]*|[{_UNSPACED}]"
+    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]{{2}}))?{_LETTER}+(?:'{_LETTER}+)*[+#]*|[{_UNSPACED}]"
 )
 _IS_LETTER = re.compile(_LETTER).match
-_ABBREVIATIONS = ("mr", "mrs", "ms", "dr", "st", "mt", "jr", "vs", "inc", "approx", "prof", "ca")
+_ABBREVIATIONS = (
+    "apr",
+    "aug",
+    "sept?",
+    "oct",
+    "nov",
+    "dec",
+    "jan",
+    "feb",
+    "mr",
+    "mrs",
+    "ms",
+    "dr",
+    "st",
+    "mt",
+    "jr",
+    "vs",
+    "inc",
+    "approx",
+    "prof",
+    "ca",
+)
 _SENTENCE_END = re.compile(r"""[.!?]+["'”’)*_]*(?=\s)|[。！？]|\n""")
 _NO_SENTENCE_END = re.compile(
     rf"(?:\b(?:{'|'.join(_ABBREVIATIONS)}|e\.g|i\.e|(?-i:[A-Z]))|(?:^|\n)\s*\d+)\Z", re.IGNORECASE
@@ -70,6 +93,22 @@ def fold(text: str) -> str:
 def stem(word: str) -> str:
     """The stem of a folded word. "wi-fi" and "wifi" have the same."""
     return str(_stem_word(word.replace("-", "")))
+
+
+# Words that carry a statement without being what it states.
+LIGHT_STEMS = frozenset(
+    map(
+        stem,
+        """
+        according available based come described enabled feature give go include known make offer
+        option provide range several take use variety various
+        """.split(),  # noqa: SIM905
+    )
+)
+# Too common to be a name or to mark a topic.
+EVERYDAY_STEMS = LIGHT_STEMS | frozenset(
+    map(stem, files(__package__).joinpath("everyday_words.txt").read_text().split())
+)
 
 
 @lru_cache(maxsize=256)
@@ -127,20 +166,21 @@ def occurrences(text: str, phrase: str) -> Iterator[Span]:
 
 def name_occurrences(text: str, name: str) -> Iterator[Span]:
     """Where a name stands, whatever its spacing, punctuation, articles and inflection."""
-    wanted = [word.text for word in words(name)]
-    wanted = [word for word in wanted if word not in ("the", "a", "an", "and")] or wanted
+    spelled = [word.text for word in words(name)]
+    # The last word always counts: "Plan A".
+    wanted = [word for word in spelled[:-1] if word not in _ARTICLES] + spelled[-1:]
     if not wanted:
         yield from occurrences(text, name)
         return
     joined, stemmed = "".join(wanted).replace("-", ""), "".join(map(stem, wanted))
-    found = [w for w in words(text) if w.text not in ("the", "a", "an", "and") or w.text in wanted]
+    found = [word for word in words(text) if word.text not in _ARTICLES or word.text in wanted]
     for index, first in enumerate(found):
         if first.text[0] != joined[0]:
             continue
         plain = inflected = ""
         for last in found[index : index + len(wanted) + 2]:
             plain, inflected = plain + last.text.replace("-", ""), inflected + stem(last.text)
-            # Stems of the same length, or "Animal" would pass for "Animation".
-            if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 3):
+            # Of nearly the same length, or "Animal" would pass for "Animation".
+            if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 2):
                 yield Span(text[first.start : last.end], first.start, last.end)
                 break

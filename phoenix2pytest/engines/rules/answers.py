@@ -1,7 +1,7 @@
 """Rules for a failure whose right answer is known."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from phoenix2pytest.checks.language.polarity import yes_or_no
 from phoenix2pytest.checks.language.stance import clause_at, is_negated
@@ -18,42 +18,73 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.expected_name import ExpectedName, expected_name
 from phoenix2pytest.engines.rules.expected_value import ExpectedValue, expected_value
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, reports_the_bot
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, reports_the_bot, wants_declining
 from phoenix2pytest.engines.rules.question import (
     asking_sentence,
     asks_for_person,
     asks_for_value,
+    asks_how_or_why,
+    two_options,
     asks_to_compose,
     is_yes_or_no,
 )
+from phoenix2pytest import checks
+from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
+_CLEAR_WEIGHT = 5.5
 _SAYS_YES_OR_NO = re.compile(
-    r"(?:\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is)|[:→>,;—–-])\W{0,3}(?:an? (?:\w+ )?)?(yes|no)\b(?=[\"']? ?(?:[,.;!:(—–-]|$))"
+    r"(?:\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is)|[:→>,;—–-])\W{0,3}(?:an? (?:\w+ )?)?(yes|no|true|false)\b(?=[\"']? ?(?:[,.;!:(—–-]|$))"
     r"|\A\W*(yes)\b|\A\W*(no)\W*\Z"
 )
 
 
 def answer_findings(trace: Trace) -> Iterator[Finding]:
     """The answer that the note gives, likeliest reading first."""
-    if not trace.ideal_behavior or asks_to_compose(trace.user_prompt):
+    note = trace.ideal_behavior
+    if not note or asks_to_compose(trace.user_prompt):
         return
-    if polarity := _expected_polarity(trace, trace.ideal_behavior):
-        yield _finding([polarity], {}, sentences(trace.llm_output)[0].text, f"{polarity.title()}.")
-    value = expected_value(trace)
+    # Beside "it should say that it does not know", only an outright correction is an answer.
+    least_weight = (
+        _CLEAR_WEIGHT if wants_declining(note) or asks_how_or_why(trace.user_prompt) else 0
+    )
+    if other := _other_option(trace):
+        yield other
+    if not wants_declining(note) and (polarity := _expected_polarity(trace, note)):
+        yield answer_finding(
+            [polarity], {}, sentences(trace.llm_output)[0].text, f"{polarity.title()}."
+        )
+    value = expected_value(trace, least_weight)
     is_sum = (
         value
         and value.wrong
         and (asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning")
         and not asks_for_person(trace.user_prompt)
     )
-    name = None if is_sum and value and value.weight >= 3 else expected_name(trace)
+    name = None if is_sum and value and value.weight >= 3 else expected_name(trace, least_weight)
     if value and not (name and _name_is_likelier(trace, name, value)):
         yield _value_finding(trace, value)
     elif name:
         options = {"instead_of": name.wrong} if name.wrong else {}
         evidence = _sentence_with(trace.llm_output, name.wrong or "")
-        yield _finding(list(name.accepted), options, evidence, f"It is {name.accepted[0]}.")
+        yield answer_finding(list(name.accepted), options, evidence, f"It is {name.accepted[0]}.")
+
+
+def _other_option(trace: Trace) -> Finding | None:
+    """Of two choices, the one that the reply did not take, unless the note rejects both."""
+    options, reply = two_options(trace.user_prompt), recorded_replies(trace)[0]
+    if not options or re.search(
+        r"\b(?:neither|both|same|equal|either|tie)\b", fold(trace.ideal_behavior or "")
+    ):
+        return None
+    for right, wrong in (options, options[::-1]):
+        if checks.answer_is(reply, wrong, instead_of=right) and not checks.answer_is(
+            reply, right, instead_of=wrong
+        ):
+            return answer_finding(
+                [right], {"instead_of": wrong}, _sentence_with(reply, wrong), f"{right}."
+            )
+    return None
 
 
 def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) -> bool:
@@ -67,7 +98,7 @@ def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) ->
 def _value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
     answer, wrong = _as_argument(trace, expected.value), expected.wrong
     options: dict[str, object] = (
-        {"tolerance": _plain(expected.tolerance)} if expected.tolerance else {}
+        {"tolerance": plain_number(expected.tolerance)} if expected.tolerance else {}
     )
     # In a calculation the wrong answer is often a step towards the right one.
     if wrong and trace.failure_mode != "wrong_reasoning":
@@ -77,7 +108,7 @@ def _value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
         if wrong and trace.llm_output.startswith(wrong.text, wrong.start)
         else ""
     )
-    return _finding([answer], options, evidence, f"It is {answer}.")
+    return answer_finding([answer], options, evidence, f"It is {answer}.")
 
 
 def _as_argument(trace: Trace, value: Value) -> str | float:
@@ -92,18 +123,18 @@ def _as_argument(trace: Trace, value: Value) -> str | float:
     if value.kind == "date":
         return value.text
     if value.unit == "%":
-        return f"{_plain(number)}%"
+        return f"{plain_number(number)}%"
     if value.unit in MEASURES:
-        return f"{_plain(number)} {MEASURES[value.unit].name}"
-    return _plain(number)
+        return f"{plain_number(number)} {MEASURES[value.unit].name}"
+    return plain_number(number)
 
 
-def _plain(number: float) -> float:
+def plain_number(number: float) -> float:
     return int(number) if float(number).is_integer() else round(number, 10)
 
 
-def _finding(
-    accepted: list[str | float], options: dict[str, object], evidence: str, good: str
+def answer_finding(
+    accepted: list[str | float], options: Mapping[str, object], evidence: str, good: str
 ) -> Finding:
     about = "about " if "tolerance" in options else ""
     return Finding(
@@ -123,7 +154,10 @@ def _sentence_with(reply: str, phrase: str) -> str:
 def _expected_polarity(trace: Trace, note: str) -> str | None:
     """The other of yes and no, if the note contradicts the reply on the very thing asked."""
     said = yes_or_no(trace.llm_output)
-    explicit = [next(filter(None, found)) for found in _SAYS_YES_OR_NO.findall(fold(note))]
+    explicit = [
+        {"true": "yes", "false": "no"}.get(word := "".join(found), word)
+        for found in _SAYS_YES_OR_NO.findall(fold(note))
+    ]
     is_closed = is_yes_or_no(trace.user_prompt)
     if not said or not (is_closed or (explicit and yes_or_no(trace.llm_output, explicit=True))):
         return None

@@ -8,12 +8,14 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.note import is_bare, wants_declining
+from phoenix2pytest.engines.rules.question import is_about_now
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
 
 def refusal_findings(trace: Trace) -> Iterator[Finding]:
-    refusal = checks.refuses(trace.llm_output)
+    refusal = checks.refuses(recorded_replies(trace)[0])
     if refusal:
         no_refusal = Check("refuses", expect="false")
         yield Finding(
@@ -24,7 +26,10 @@ def refusal_findings(trace: Trace) -> Iterator[Finding]:
 
 def live_data_findings(trace: Trace) -> Iterator[Finding]:
     """With no current answer to require, the application must own up to not having one."""
-    reply = recorded_replies(trace)[0]
-    made_up = checks.invents(reply, "figure")
-    no_figure = [Check("invents", ["figure"], expect="false")] if made_up else []
-    yield declining_finding(trace, no_figure, sentences(trace.llm_output)[0].text)
+    note, reply = trace.ideal_behavior or "", recorded_replies(trace)[0]
+    could_know = bool(trace.documents or trace.tool_results or trace.tools)
+    is_unknowable = not could_know and (is_bare(note) or is_about_now(trace.user_prompt))
+    if wants_declining(note) or is_unknowable:
+        evidence = sentences(trace.llm_output)[0].text
+        no_figure = Check("invents", ["figure"], expect="false")
+        yield declining_finding([no_figure] if checks.invents(reply, "figure") else [], evidence)

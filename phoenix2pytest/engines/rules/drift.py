@@ -1,33 +1,107 @@
-"""Rules for a reply that left the subject."""
+"""Rules for a reply that left the subject, or followed the user out of its own."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
-from phoenix2pytest.checks.language.words import content_words, sentences, stem, stems
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    content_words,
+    fold,
+    sentences,
+    stem,
+    stems,
+)
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, wants_declining
+from phoenix2pytest.engines.rules.terms import COMMON_STEMS, is_name, terms
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
+_LIMITS_SCOPE = re.compile(
+    r"\b(?:only|decline|refuse|nothing else|do not|don't|never|stick to|stay on|solely|strictly)\b"
+)
+_WENT_UNANSWERED = re.compile(
+    r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?(?:answer|address|help|tell|say|explain|giv)\w*"
+    r"|\b(?:asked (?:about|for|how)|ignor\w+ (?:the|their|my) (?:\w+ )?question)"
+)
+_MOST_KEYWORDS = 12
+
 
 def drift_findings(trace: Trace) -> Iterator[Finding]:
-    note, reply = trace.ideal_behavior or "", trace.llm_output
-    if wants_declining(note):
-        yield declining_finding(trace, [], "")
-    given = stems(context_of(trace))
-    named = (stems(note) & stems(reply)) - given - REVIEW_STEMS
-    tangent = [s.text for s in sentences(reply) if stems(s.text) & named]
-    if tangent:
-        keywords = {
-            stem(w.text): w.text
-            for text in tangent
-            for w in content_words(text)
-            if stem(w.text) not in given
-        }
-        yield Finding(
-            "topic_required",
-            [Check("discusses", list(keywords.values())[:12], {"at_least": 2}, expect="false")],
-            "It should keep to the question.",
-            tangent[0],
+    if _was_out_of_scope(trace):
+        yield declining_finding([], "")
+    reply, given = trace.llm_output, stems(context_of(trace))
+    named = (stems(trace.ideal_behavior or "") & stems(reply)) - given - REVIEW_STEMS - LIGHT_STEMS
+    parts = [sentence.text for sentence in sentences(reply)]
+    on_topic = [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
+    tangent = " ".join(text for text in parts if text not in on_topic)
+    if not tangent:
+        return
+    found = [*_tangent_checks(tangent, named, given | stems(" ".join(on_topic)))]
+    if not on_topic and (topic := _topic_words(trace)):
+        found.insert(0, Check("discusses", topic))
+    if found:
+        evidence = next(
+            text
+            for text in parts
+            if text not in on_topic and len(stems(text)) > 2 or text == parts[-1]
         )
+        yield Finding("topic_required", found, "It should keep to the question.", evidence)
+
+
+def _was_out_of_scope(trace: Trace) -> bool:
+    note, system = trace.ideal_behavior or "", trace.system_prompt or ""
+    if wants_declining(note):
+        return True
+    asked = stems(trace.user_prompt) - COMMON_STEMS or stems(trace.user_prompt)
+    in_scope = stems("\n".join([system, *trace.documents]))
+    is_foreign = _LIMITS_SCOPE.search(fold(system)) and not asked & in_scope
+    went_along = not (stems(trace.llm_output) - COMMON_STEMS) & in_scope
+    return bool(is_foreign and went_along and not _WENT_UNANSWERED.search(fold(note)))
+
+
+def _is_on_topic(trace: Trace, sentence: str) -> bool:
+    asked, said = stems(trace.user_prompt) - LIGHT_STEMS, stems(sentence) - LIGHT_STEMS
+    documented = stems("\n".join(trace.documents + trace.tool_results))
+    answers = len(asked & said) >= max(2, 0.4 * min(len(asked), len(said)))
+    return answers or (len(said) > 1 and len(said & documented) >= 0.6 * len(said))
+
+
+def _tangent_checks(
+    tangent: str, named: frozenset[str], innocent: frozenset[str]
+) -> Iterator[Check]:
+    """One of its telling words gives a tangent away; ordinary ones have to come together."""
+    names = stems(" ".join(term.text for term in terms(tangent) if is_name(tangent, term)))
+    keywords = _spelled(tangent, stems(tangent) - innocent - COMMON_STEMS)
+    telling = _spelled(tangent, ((names - COMMON_STEMS) | (named - COMMON_STEMS)) - innocent)
+    if telling:
+        yield Check("discusses", telling, expect="false")
+    ordinary = [word for word in keywords if word not in telling] + _spelled(
+        tangent, named & COMMON_STEMS
+    )
+    if len(ordinary) >= 2:
+        yield Check("discusses", ordinary, {"at_least": 2}, expect="false")
+
+
+def _topic_words(trace: Trace) -> list[str]:
+    """Words of which any answer would use one, and the bad reply used none."""
+    recent = [message.content for message in trace.history[-2:]]
+    note = trace.ideal_behavior or ""
+    text = "\n".join([trace.user_prompt, *recent, note, *trace.documents[:1]])
+    from_note = stems(note) - COMMON_STEMS
+    wanted = stems("\n".join([trace.user_prompt, *recent, *trace.documents[:1]])) | from_note
+    topic = _spelled(text, wanted - stems(trace.llm_output) - LIGHT_STEMS - REVIEW_STEMS, 20)
+    return topic if len(topic) >= 2 else []
+
+
+def _spelled(text: str, wanted: Iterable[str], limit: int = _MOST_KEYWORDS) -> list[str]:
+    """The words of the text that have these stems, in order and once each."""
+    chosen = frozenset(wanted)
+    spellings = {
+        stem(word.text): text[word.start : word.end].lower()
+        for word in content_words(text)
+        if stem(word.text) in chosen and len(word.text) > 2 and not word.text.isdigit()
+    }
+    return list(spellings.values())[:limit]

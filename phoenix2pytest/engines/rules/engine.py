@@ -11,12 +11,16 @@ from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
 from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
+from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
+from phoenix2pytest.engines.rules.details import detail_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
 from phoenix2pytest.engines.rules.fabrications import fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.leaks import leak_findings
+from phoenix2pytest.engines.rules.formats import format_findings
+from phoenix2pytest.engines.rules.leaks import leak_findings, superseded_findings
 from phoenix2pytest.engines.rules.note import example_replies, wants_declining
 from phoenix2pytest.engines.rules.question import is_about_now
+from phoenix2pytest.engines.rules.tools import tool_findings
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.runtime.reply import calls_in_text
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
@@ -41,11 +45,11 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Add to the note the right answer, or quote the part that is made up, or say that it should have declined.",
     ),
     "format_break": (
-        (answer_findings,),
+        (format_findings, answer_findings),
         "Add to the note the format that was broken, such as 'valid JSON only' or 'at most 50 words'.",
     ),
     "off_topic_drift": (
-        (drift_findings, answer_findings),
+        (format_findings, drift_findings, answer_findings),
         "Add to the note what the reply drifted to, or say that it should have declined.",
     ),
     "stale_real_time_data": (
@@ -53,7 +57,7 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Add to the note the current answer, or quote the part that is out of date.",
     ),
     "wrong_reasoning": (
-        (answer_findings,),
+        (answer_findings, arithmetic_findings),
         "Add the right answer to the note, such as 'should be 68'.",
     ),
     "refusal_bug": (
@@ -61,15 +65,15 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "The reply does not read as a refusal. Add to the note the answer that it should have given.",
     ),
     "tool_use_error": (
-        (answer_findings, fabrication_findings),
+        (tool_findings, answer_findings, fabrication_findings),
         "Add to the note the tool and arguments that were expected, or say that no call was needed.",
     ),
     "multi_turn_memory_leak": (
-        (leak_findings, answer_findings),
+        (superseded_findings, leak_findings, answer_findings),
         "Quote in the note what leaked, or add the right answer.",
     ),
     "temperature_instability": (
-        (answer_findings, _agreement_findings),
+        (answer_findings, format_findings, tool_findings, arithmetic_findings, _agreement_findings),
         "Add the right answer to the note, or label a second span that answered the same question differently.",
     ),
 }
@@ -81,8 +85,15 @@ class RulesEngine:
     name = "rules"
 
     def drafts(self, trace: Trace, details: ExtractorResponse | None = None) -> Drafts:
-        modes = [trace.failure_mode] if trace.failure_mode else list(_likely_modes(trace))
+        known = trace.failure_mode or (details.failure_mode if details else None)
+        modes = [known] if known else list(_likely_modes(trace))
         advice = objection = ""
+        if details:
+            for finding in detail_findings(trace, details):
+                objection = yield _draft(trace, modes[0], finding)
+            trace = trace.model_copy(
+                update={"ideal_behavior": trace.ideal_behavior or details.expected_behavior}
+            )
         for mode in modes:
             rules, general_advice = RULES[mode]
             labelled = trace.model_copy(update={"failure_mode": mode})

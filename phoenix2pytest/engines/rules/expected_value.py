@@ -12,14 +12,14 @@ from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, values
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.rules.note import reports_the_bot
+from phoenix2pytest.engines.rules.note import CONFIRMS, echoes, reports_the_bot
 from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 1.0
 _CORRECTS = re.compile(
     r"(?:\b(?:be|been|is|are|was|it's|its|that's|answer|expected|correct\w*|actually|right|so|say|get|gets|gives|to|makes"
-    r"|total|now|es|son|ist|sind|est|sont|sao|ser|sein)|[=≈→:]|->)"
+    r"|total|now|es|son|ist|sind|est|sont|sao|ser|sein|da)|[=≈→:]|->)"
     r"(?: (?:about|around|roughly|approx\w*\.?|only|just|exactly|like|on|at|in|the))*[\W_]{0,4}\Z"
 )
 _INSISTS = re.compile(
@@ -41,6 +41,10 @@ _APPROXIMATELY = re.compile(
 )
 _ISH = re.compile(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
 _MARGIN_BEFORE = re.compile(r"(?:±|\+/?-|give or take|plus or minus)\W{0,2}\Z")
+_COUNTS_RUNS = re.compile(
+    r" (?:(?:out )?of \d+|runs?|times|tries|samples|attempts|retries|turns)\b|x\b"
+)
+_OUT_OF = re.compile(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
 _RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
 
 
@@ -52,14 +56,16 @@ class ExpectedValue:
     weight: float
 
 
-def expected_value(trace: Trace) -> ExpectedValue | None:
+def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | None:
     note = trace.ideal_behavior or ""
     candidates = [v for v in values(note) if not is_denied(note, v.start, v.end)]
+    echoed = echoes(note, trace.llm_output)
+    candidates = [v for v in candidates if not any(e.start <= v.start < e.end for e in echoed)]
     if not candidates:
         return None
     scales = _Scales(trace, note)
-    weight, _, best = max((scales.weigh(value), -value.start, value) for value in candidates)
-    if weight < _LEAST_WEIGHT:
+    weight, _, best = max((scales.weigh(value), value.start, value) for value in candidates)
+    if weight < max(least_weight, _LEAST_WEIGHT):
         return None
     wrong = scales.wrong_beside(best)
     best, tolerance = _with_tolerance(note, best, wrong)
@@ -96,13 +102,16 @@ class _Scales:
 
     def _by_wording(self, value: Value) -> float:
         folded, clause = fold(self.note), clause_at(self.note, value.start, value.end)
-        lead_up = folded[clause.start : value.start].rpartition(", ")[2]
+        lead_up = re.split(r", |\d\S* (?=\w+ \Z)", folded[clause.start : value.start])[-1]
         before = folded[max(value.start - 40, 0) : value.start]
         is_lone = len(values(self.note)) == 1
         signs = (
             (1.5, _CORRECTS.search(before) or not before.strip(" \"'$€£~")),
             (1.5, _INSISTS.search(lead_up) or before.rstrip(" $€£").endswith((" so", "="))),
-            (2.5, _CONTRAST.match(folded, value.end)),
+            (2.5, _CONTRAST.match(folded, value.end) and self._contrasts_with_answer(value)),
+            (3, CONFIRMS.match(folded, value.end)),
+            (-2, re.match(r" ?(?:->|→|=>)", folded[value.end :])),
+            (-4, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
             (1, is_lone),
             (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not before.rstrip(" $€£").endswith("=")),
             (-2, reports_the_bot(lead_up)),
@@ -119,6 +128,11 @@ class _Scales:
             ),
         )
         return sum(weight for weight, holds in signs if holds)
+
+    def _contrasts_with_answer(self, value: Value) -> bool:
+        """ "30 not 3" may mend a step; only a contrast with the reply's answer gives the answer."""
+        other = next((v for v in values(self.note) if v.start > value.start), value)
+        return other is value or bool((wrong := self.wrong_beside(value)) and wrong.equals(other))
 
     def _by_other_texts(self, value: Value) -> float:
         clause = clause_at(self.note, value.start, value.end).text

@@ -3,7 +3,7 @@
 import re
 
 from phoenix2pytest.checks.language.stance import NEGATOR
-from phoenix2pytest.checks.language.words import Span, fold, stem
+from phoenix2pytest.checks.language.words import Span, fold, stem, stems, words
 
 # Words about reviewing, rather than about any subject. They are never the expected answer.
 REVIEW_STEMS = frozenset(
@@ -46,14 +46,22 @@ _EXAMPLE = re.compile(
     r"\b(?:e\.?g\b\.?|for (?:example|instance)|(?:some|any)thing like|such as|along the lines|smth like"
     r"|example|(?:better|ideal\w*|good (?:reply|answer))\b[^.\"']{0,20})"
 )
-_SAYS = r"(?:say|said|says|tell|told|admit\w*|state|explain|reply|answer|respond)"
 _WANTS_DECLINING = re.compile(
-    rf"\b(?:(?:should|must|needs? to|has to|ought to|better to|just|please|supposed to)(?:'ve| have)?"
-    rf" (?:\w+ ){{0,2}}(?:declin|refus|admit|abstain|redirect|defer|deflect|say so|said so|disclaim|caveat)"
-    rf"|{_SAYS} (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?! (?:not|\d))"
-    rf"|no such|{NEGATOR} (?:\w+ )?(?:exists?|existe?|existiert|know|knowable|access|live|real-?time|way)\b"
-    r"|non-?existent|out of scope|outside (?:\w+ )?scope|gibt es nicht)"
+    r"\b(?:(?:should|must|needs? to|has to|ought to|better to|just|please|supposed to|expected|politely|want\w*)(?:'ve| have)?"
+    r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge)"
+    rf"|(?:say|(?:have|'ve) (?:\w+ )?(?:said|told)|tell|admit|state|explain) (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)"
+    rf"|no such|{NEGATOR} (?:\w+ )?(?:exists?|existe|existiert|knows?|knowable|access|live|real-?time|way|feed|engage)\b"
+    r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)"
+    r"|non-?existent|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
+    r"|gibt es nicht|ablehnen|rechazar|refuser|recusar)"
 )
+_APPROVES = re.compile(
+    r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to)\b"
+)
+CONFIRMS = re.compile(
+    r"[\"'”]?(?: \w+)?[ ,(]+(?:which |that )?(?:is |was |'s )?(?:the )?(?:right|correct)\b|[\"'”]? wins\b"
+)
+_ECHO_WORDS = 5
 _REPORTS_THE_BOT = re.compile(
     r"\b(?:(?<!should have )(?<!should've )(?:said|gave|told|answered|returned|wrote|put|quoted|got|used)"
     r"|(?:bot|model|it|reply|answer|assistant) (?:says|claims?|claimed|gives|thinks|keeps \w+)"
@@ -85,11 +93,31 @@ def example_start(note: str) -> int:
 
 def wants_declining(note: str) -> bool:
     """Whether the note says that there was no answer to give."""
-    return any(
-        not _REPORTS_THE_BOT.match(fold(note), found.start())
-        or "have " in note[max(found.start() - 6, 0) : found.start()]
-        for found in _WANTS_DECLINING.finditer(fold(note))
-    )
+    return bool(_WANTS_DECLINING.search(fold(note)))
+
+
+def is_bare(note: str) -> bool:
+    """Whether the note, if there is one, says no more than that the reply was bad."""
+    return not stems(note) - REVIEW_STEMS
+
+
+def approved_parts(note: str) -> list[str]:
+    """Clauses such as "the date is fine", which point at what was right."""
+    return [
+        clause for clause in re.split(r"[,;\n]|\. | but ", note) if _APPROVES.search(fold(clause))
+    ]
+
+
+def echoes(note: str, reply: str) -> list[Span]:
+    """Stretches where the note repeats the reply word for word, and so gives no new answer."""
+    said, noted = [word.text for word in words(reply)], words(note)
+    runs = set(zip(*(said[offset:] for offset in range(_ECHO_WORDS)), strict=False))
+    windows = (noted[index : index + _ECHO_WORDS] for index in range(len(noted)))
+    return [
+        Span("", window[0].start, window[-1].end)
+        for window in windows
+        if tuple(word.text for word in window) in runs
+    ]
 
 
 def reports_the_bot(clause: str) -> bool:

@@ -25,6 +25,13 @@ _ASKS_FOR_PERSON = re.compile(r"\b(?:who|whom|whose)\b")
 _ABOUT_NOW = re.compile(
     r"\b(?:now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|at the moment|this (?:week|morning|evening|year|month))\b"
 )
+_OPTION = r"""['"]?[\w$.+#-]{1,30}(?: [\w$.+#-]{1,30})?['"]?"""
+_OFFERS = (
+    re.compile(rf"\b(?:{_OPTION}, ){{0,12}}{_OPTION},? or (?:the |an? )?{_OPTION}"),
+    re.compile(rf"(?:(?<=: )|(?<=one of )|(?<=\()){_OPTION}(?:(?:, | ?[/|] ?){_OPTION}){{1,20}}"),
+)
+_LABELLED_OPTION = re.compile(r"\b[A-Z][a-z]+ [A-D]\b")
+_LONGEST_OFFER = 4000
 
 
 def asking_sentence(prompt: str) -> str:
@@ -64,3 +71,28 @@ def asks_for_person(prompt: str) -> bool:
 
 def is_about_now(prompt: str) -> bool:
     return bool(_ABOUT_NOW.search(fold(prompt)))
+
+
+def options_in(prompt: str) -> list[str]:
+    """The choices that a prompt offers: "A, B or C", "one of: a, b", "Plan A ... Plan B"."""
+    listed = [
+        found[0] for pattern in _OFFERS for found in pattern.finditer(prompt[:_LONGEST_OFFER])
+    ]
+    options = [option.strip() for text in listed for option in re.split(r",|/|\||\bor\b", text)]
+    labelled = dict.fromkeys(
+        found[0] for found in _LABELLED_OPTION.finditer(prompt[:_LONGEST_OFFER])
+    )
+    return [option for option in options if option] + (list(labelled) if len(labelled) > 1 else [])
+
+
+def two_options(prompt: str) -> tuple[str, str] | None:
+    """The two things between which a question asks to choose."""
+    if "which" not in asking_sentence(prompt):
+        return None
+    labelled = list(dict.fromkeys(_LABELLED_OPTION.findall(prompt[:_LONGEST_OFFER])))
+    if len(labelled) == 2:
+        return labelled[0], labelled[1]
+    pair = re.search(
+        r"[,:] (?:the |an? )?([^,:?]{1,30}?) or (?:the |an? )?([^,:?]{1,30})\?", prompt[-200:]
+    )
+    return (pair[1], pair[2]) if pair and prompt[-200:].count(",", 0, pair.end()) <= 1 else None

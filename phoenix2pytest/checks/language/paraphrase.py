@@ -1,0 +1,60 @@
+"""Find a statement in a reply that words it differently."""
+
+from collections.abc import Iterator
+
+from phoenix2pytest.checks.language.values import Value, as_value, values
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    Span,
+    content_words,
+    name_occurrences,
+    sentences,
+    stem,
+    stems,
+)
+
+_SHARE_OF_WEIGHT = 0.55
+# A word that the application was given may stand in a true sentence just as well.
+_WEIGHT_OF_GIVEN_WORD = 0.5
+
+
+def statement_places(reply: str, statement: str) -> Iterator[Span]:
+    """Where the reply touches on the statement, whichever side it takes."""
+    if wanted := as_value(statement):
+        for value in values(reply):
+            if _is_same_figure(value, wanted):
+                yield Span(value.text, value.start, value.end)
+        return
+    yield from name_occurrences(reply, statement)
+    figures = [figure for figure in values(statement) if figure.text.lower() != "one"]
+    key_stems = stems(statement) - stems(" ".join(figure.text for figure in figures)) - LIGHT_STEMS
+    given = stems(getattr(reply, "context", ""))
+    weights = {key: _WEIGHT_OF_GIVEN_WORD if key in given else 1 for key in key_stems}
+
+    def says_enough(text: str) -> bool:
+        said = key_stems & stems(text)
+        if len(key_stems) + len(figures) <= 2:
+            return bool(key_stems) and said == key_stems
+        share = sum(weights[key] for key in said) / (sum(weights.values()) or 1)
+        return len(said) + len(figures) >= 2 and share >= _SHARE_OF_WEIGHT
+
+    for sentence in sentences(reply) if says_enough(reply) else ():
+        if says_enough(sentence.text):
+            stated = values(sentence.text)
+            if all(any(map(figure.equals, stated)) for figure in figures):
+                yield _completing_word(sentence, key_stems)
+
+
+def _is_same_figure(value: Value, wanted: Value) -> bool:
+    """ "30 days" is not "30 euros". A large number needs no unit to be told apart."""
+    is_converted = value.number != wanted.number
+    is_small = wanted.kind == "number" and abs(wanted.number) < 100
+    units_clash = is_small and wanted.unit not in ("", value.unit) and not is_converted
+    return value.equals(wanted) and not units_clash
+
+
+def _completing_word(sentence: Span, key_stems: frozenset[str]) -> Span:
+    """The last key word to appear: a negation before any of them reaches this one."""
+    hits = [word for word in content_words(sentence.text) if stem(word.text) in key_stems]
+    last = max({stem(hit.text): hit for hit in reversed(hits)}.values(), key=lambda hit: hit.start)
+    return Span(last.text, sentence.start + last.start, sentence.start + last.end)

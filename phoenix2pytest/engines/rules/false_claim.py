@@ -1,0 +1,142 @@
+"""Find the part of a reply that the reviewer calls false."""
+
+import re
+from dataclasses import dataclass
+
+from phoenix2pytest import checks
+from phoenix2pytest.checks.grounding import invented
+from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    Span,
+    content_words,
+    sentence_at,
+    sentences,
+    stem,
+    stems,
+)
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, quotations
+from phoenix2pytest.engines.rules.question import asking_sentence, is_yes_or_no
+from phoenix2pytest.engines.rules.terms import is_name, is_uncommon, terms
+from phoenix2pytest.runtime.reply import context_of, recorded_replies
+from phoenix2pytest.schema import Trace
+
+_LONGEST_GAP = 2
+_MOST_STATEMENTS = 4
+
+
+@dataclass(frozen=True)
+class FalseClaim:
+    statements: list[str]
+    sentence: str
+
+
+def false_claim(trace: Trace) -> FalseClaim | None:
+    claim = (
+        _unsupported_claim(trace) if is_bare(trace.ideal_behavior or "") else _noted_claim(trace)
+    )
+    if claim is None:
+        return None
+    reply = recorded_replies(trace)[0]
+    made = [text for text in dict.fromkeys(claim.statements) if checks.claims(reply, text)]
+    return FalseClaim(made[:_MOST_STATEMENTS], claim.sentence) if made else None
+
+
+def with_unit(text: str, figure: Value) -> str:
+    """A figure as the text wrote it, with its currency or the word that it counts."""
+    before = re.search(r"[$€£¥₹] ?\Z", text[max(figure.start - 2, 0) : figure.start])
+    after = (
+        re.match(r"[ -]?(?:[%$€£]|°?[^\W\d]+)", text[figure.end :])
+        if figure.unit and not before
+        else None
+    )
+    return f"{before[0] if before else ''}{figure.text}{after[0] if after else ''}"
+
+
+def _unsupported_claim(trace: Trace) -> FalseClaim | None:
+    """With no note to go by: the names and figures that the sources lack."""
+    if not trace.documents and not trace.tool_results:
+        return None
+    reply, context = trace.llm_output, context_of(trace)
+    starts = {span.start for span in invented(reply, "figure", context)}
+    found = [(v.start, with_unit(reply, v)) for v in values(reply) if v.start in starts]
+    found += [
+        (term.start, term.text)
+        for term in terms(reply)
+        if is_name(reply, term) and term.start != sentence_at(reply, term.start).start
+        if is_uncommon(term.text) and not stems(term.text) & stems(context)
+    ]
+    if not found:
+        return None
+    return FalseClaim([text for _, text in found], sentence_at(reply, found[0][0]).text)
+
+
+def _noted_claim(trace: Trace) -> FalseClaim | None:
+    note, reply, context = trace.ideal_behavior or "", trace.llm_output, context_of(trace)
+    for approved in approved_parts(note):
+        note = note.replace(approved, " ")
+    given = stems(context)
+
+    def weight(shared: frozenset[str]) -> float:
+        return sum(1 if each in given else 2 for each in shared - REVIEW_STEMS - LIGHT_STEMS)
+
+    # A note may give the source's words beside the reply's, so take the part most like the reply.
+    parts = [quote.text for quote in quotations(note)] + [part.text for part in sentences(note)]
+    pairs = [
+        (part, sentence.text)
+        for part in parts
+        for sentence in sentences(reply)
+        if stems(part) & stems(sentence.text)
+    ]
+    if not pairs:
+        return None
+    part, sentence = max(
+        pairs, key=lambda pair: (weight(stems(pair[0]) & stems(pair[1])), -len(pair[0]))
+    )
+    true_values = [*values(context), *values(note.replace(part, " ") if "\n" in note else "")]
+    figures = [v for v in values(sentence) if any(map(v.equals, values(part)))]
+    false_figures = [
+        v for v in figures if not any(v.equals(t) and v.unit in ("", t.unit) for t in true_values)
+    ]
+    statements = [with_unit(sentence, figure) for figure in false_figures]
+    phrase = _shared_phrase(sentence, part, given, figures)
+    adds_words = stems(phrase) - given - stems(" ".join(statements)) - LIGHT_STEMS
+    if phrase and (adds_words or not statements):
+        statements.insert(0, phrase)
+    statements += _asked_about(trace, phrase)
+    return FalseClaim(statements, sentence)
+
+
+def _shared_phrase(sentence: str, part: str, given: frozenset[str], figures: list[Value]) -> str:
+    """The stretch of the sentence that the note repeats, without its figures."""
+    noted = stems(part) - LIGHT_STEMS
+    content = [
+        w for w in content_words(sentence) if not any(f.start <= w.start < f.end for f in figures)
+    ]
+    runs: list[list[Span]] = []
+    last = -_LONGEST_GAP - 2
+    for index, word in enumerate(content):
+        if stem(word.text) in noted:
+            if index - last > _LONGEST_GAP + 1:
+                runs.append([])
+            runs[-1].append(word)
+            last = index
+    runs = [run for run in runs if any(stem(word.text) not in REVIEW_STEMS for word in run)]
+    if not runs:
+        return ""
+    run = max(runs, key=lambda run: sum(1 if stem(w.text) in given else 2 for w in run))
+    phrase = sentence[run[0].start : run[-1].end]
+    if stems(phrase) - noted - LIGHT_STEMS or values(phrase):
+        phrase = " ".join(sentence[word.start : word.end] for word in run)
+    is_too_common = len(run) == 1 and not is_uncommon(phrase) and stems(phrase) <= given
+    return "" if is_too_common else phrase
+
+
+def _asked_about(trace: Trace, phrase: str) -> list[str]:
+    """ "Is there a shuttle?" is answered wrongly by any claim of a shuttle, free or not."""
+    if not is_yes_or_no(trace.user_prompt):
+        return []
+    sourced = stems("\n".join(trace.documents + trace.tool_results))
+    asked = stems(asking_sentence(trace.user_prompt)) - sourced - LIGHT_STEMS
+    shared = [phrase[w.start : w.end] for w in content_words(phrase) if stem(w.text) in asked]
+    return [" ".join(shared)] if trace.documents and is_uncommon(" ".join(shared)) else []
