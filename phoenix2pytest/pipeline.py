@@ -35,8 +35,7 @@ EDITED = (
 DELETED = "Its test was deleted. Delete cases/{}.json too if you want it back."
 
 # How many new tests a kill may cost. A count, unlike a clock, gives the same files on every run.
-_SAVE_EVERY_WITH_A_MODEL = 10
-_SAVE_EVERY_WITH_RULES = 2000
+_SAVE_EVERY = 2000
 
 
 def run_pipeline(
@@ -153,7 +152,7 @@ class _Run:
 
     def _prove_all(self, followers: dict[Repeats, list[Repeats]]) -> None:
         """Proofs overlap, and their results are taken in order."""
-        if self._engines.concurrency == 1 or len(followers) < 2:
+        if not self._uses_a_model or len(followers) < 2:
             for group, its_followers in followers.items():
                 self._take(group, self._attempt(group), its_followers)
             return
@@ -163,6 +162,8 @@ class _Run:
             try:
                 while waiting:
                     group, job = waiting.popleft()
+                    if not job.ready():
+                        self._suite.save()  # what was paid for is safe while we wait
                     self._take(group, job.get(), followers[group])
             except KeyboardInterrupt:
                 for group, job in [(group, job) for group, job in waiting if job.ready()]:
@@ -195,8 +196,7 @@ class _Run:
             self._results[group.first].rejected = outcome.rejected
         for follower in followers:
             self._join_if_covered(follower)
-        batch = _SAVE_EVERY_WITH_A_MODEL if self._uses_a_model else _SAVE_EVERY_WITH_RULES
-        if self._suite.unsaved >= batch:
+        if self._suite.unsaved >= _SAVE_EVERY:
             self._suite.save()
         self._progress("Proving tests", self._total - len(self._open), self._total)
 

@@ -25,7 +25,7 @@ def _option(panel: str | None, name: str, help: str) -> Any:
     """`name` is written as in a usage line: `--limit N`."""
     flag, _, metavar = name.partition(" ")
     return typer.Option(
-        flag, metavar=metavar or None, help=help, rich_help_panel=panel, show_default=False
+        flag, metavar=metavar or " ", help=help, rich_help_panel=panel, show_default=False
     )
 
 
@@ -99,8 +99,12 @@ def generate(
     if version:
         typer.echo(f"phoenix2pytest {phoenix2pytest.__version__}")
         raise typer.Exit
-    given = {name: value for name, value in context.params.items() if value not in (None, (), [])}
-    options = {name: value for name, value in given.items() if value is not False}
+    # The parameters are named after the keywords of `generate`, and passed on if they were given.
+    options = {
+        name: value
+        for name, value in context.params.items()
+        if value is not False and value not in (None, (), [])
+    }
     with _errors_as_messages():
         if subcommand := context.invoked_subcommand:
             if options:

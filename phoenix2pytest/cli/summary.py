@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from phoenix2pytest.cli.terminal import say, visible
+from phoenix2pytest.cli.terminal import complain, say, visible
 from phoenix2pytest.report import CaseResult, Report, Status
 
 MOST_ROWS = 25
+MOST_ERRORS = 3
 _STYLES: dict[Status, str] = {"written": "green", "kept": "dim", "skipped": "yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -24,25 +25,26 @@ def print_report(report: Report) -> None:
         _print_table(_counts_by_mode(cases))
         cases = [case for case in cases if case.reason or case.needs_review]
     if cases:
-        _print_table(_rows(cases))
+        _print_table(_rows(cases, report.errors))
+    say("")
     for notice in report.notices:
         say(notice, "yellow")
     say(_totals(report), "bold")
     for line in _details(report):
         say(line)
+    for message in report.errors[:MOST_ERRORS]:
+        complain(message)
 
 
 def _print_table(table: Table) -> None:
     console = Console()
     if not console.is_terminal:
-        console.width = 200  # a log is searched, so names must not be folded
-    lines = console.render_lines(table, pad=False)
+        console.width = 1000  # a log is searched, so nothing in it may be folded
     console.print()
-    for line in lines:
+    for line in console.render_lines(table, pad=False):
         text = Text.assemble(*((part.text, part.style or "") for part in line))
         text.rstrip()
         console.print(text, soft_wrap=True)
-    console.print()
 
 
 def _print_diff(diff: str) -> None:
@@ -64,21 +66,22 @@ def _counts_by_mode(cases: Sequence[CaseResult]) -> Table:
     return table
 
 
-def _rows(cases: Sequence[CaseResult]) -> Table:
+def _rows(cases: Sequence[CaseResult], errors: Sequence[str]) -> Table:
     """Failures with the same outcome share a row."""
     alike: dict[tuple[Status, str], list[CaseResult]] = {}
     for case in cases:
-        alike.setdefault((case.status, _outcome(case)), []).append(case)
+        outcome = "See the error below." if case.reason in errors[:MOST_ERRORS] else _outcome(case)
+        alike.setdefault((case.status, outcome), []).append(case)
     rows = list(alike.items())
     if len(rows) > MOST_ROWS:
         rows.sort(key=lambda row: -len(row[1]))
     table = Table("status", box=None, pad_edge=False)
-    table.add_column("failure", overflow="fold", max_width=40)
+    table.add_column("failure", overflow="fold")
     table.add_column("test or reason", overflow="fold")
     for (status, outcome), same in rows[:MOST_ROWS]:
-        ids = [_line(case.id, 80) for case in same[:3]]
-        more = f" and {len(same) - 3:,} more" if len(same) > 3 else ""
-        table.add_row(Text(status, _STYLES[status]), Text(", ".join(ids) + more), Text(outcome))
+        ids = [_line(case.id, 200) for case in (same if len(cases) <= MOST_ROWS else same[:2])]
+        ids += [f"and {len(same) - len(ids):,} more"] if len(same) > len(ids) else []
+        table.add_row(Text(status, _STYLES[status]), Text("\n".join(ids)), Text(outcome))
     if rest := sum(len(same) for _, same in rows[MOST_ROWS:]):
         table.add_row("", f"{rest:,} more", "--report FILE lists them all.")
     return table

@@ -51,7 +51,7 @@ def tagged(source: str, tag: str) -> str:
     """End each assert, and each statement that will wrap, with a comment that no other test has.
 
     When two branches append to one module, git moves the lines that their tests share out of the
-    conflict, and keeping both sides would leave one of the tests without them.
+    conflict, and keeping both sides would silently leave one of the tests without them.
     """
     lines = source.split("\n")
     for node in ast.walk(ast.parse(source)):

@@ -30,10 +30,9 @@ class Module:
     def __bytes__(self) -> bytes:
         return b"".join(self._pieces)
 
-    def source_of(self, case_id: str) -> str | None:
-        """None for a test that is not a top-level function."""
+    def source_of(self, case_id: str) -> str:
         index = self._piece_of.get(case_id)
-        return None if index is None else self._pieces[index].decode()
+        return "" if index is None else self._pieces[index].decode()
 
     def append(self, case_id: str, name: str, source: str) -> None:
         self._add_missing_imports()
@@ -98,7 +97,12 @@ def _parse(path: Path, data: bytes) -> ast.Module:
         problem = f"has a syntax error on line {error.lineno} ({error.msg})"
     except ValueError:
         problem = "is not UTF-8 text"
-    raise P2PError(f"{path} {problem}, so it was left alone. Mend it and run again.")
+    remedy = "Mend it and run again."
+    if b"\n<<<<<<< " in data:
+        remedy = (
+            f"To end the merge, run `git checkout --conflict=diff3 {path}` and keep both sides."
+        )
+    raise P2PError(f"{path} {problem}, so it was left alone. {remedy}")
 
 
 def _marked_tests(body: Sequence[ast.stmt], prefix: str = "") -> Iterator[tuple[str, str]]:

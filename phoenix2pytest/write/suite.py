@@ -27,8 +27,7 @@ from phoenix2pytest.write.module import Module, fingerprint
 JOURNAL = ".phoenix2pytest-unfinished.json"
 SKIPPED_FOLDER = "skipped"
 TAG_LENGTH = 4
-_CASE_FILE = re.compile(rf"(?:^|/){CASES_FOLDER}/([0-9a-f]{{16}})\.json$")
-_PACKAGE_MARKER = b'"""A package, so that these modules may share names with other tests."""\n'
+_CASE_FILE = re.compile(rf"(?:^|/){CASES_FOLDER}/[0-9a-f]{{16}}\.json$")
 
 
 def module_name(mode: FailureMode) -> str:
@@ -67,9 +66,9 @@ class Suite:
 
         self._read_modules()
         for name in self.folder.names():
-            if match := _CASE_FILE.search(name):
-                self._case_files[match[1]] = name
-                self.cases[match[1]] = load_case(self.folder.root / name)
+            if _CASE_FILE.search(name):
+                case = load_case(self.folder.root / name)
+                self.cases[case.id], self._case_files[case.id] = case, name
         self._finish_interrupted_save()
 
     @property
@@ -81,23 +80,28 @@ class Suite:
         home = self._home_of(case_id)
         return f"{home}::{self._modules[home].tests[case_id]}" if home else None
 
+    def source_of(self, case_id: str) -> str:
+        """Blank unless the case has a test, and that is a top-level function."""
+        home = self._home_of(case_id)
+        return self._modules[home].source_of(case_id) if home else ""
+
     def is_untouched(self, case: Case) -> bool:
         """Whether the case's test is still as and where it was written."""
-        home = module_name(case.trace.failure_mode)
-        source = self._modules[home].source_of(case.id) if home in self._modules else None
-        return bool(source and case.generated and fingerprint(source) == case.generated.fingerprint)
+        if not case.generated or self._home_of(case.id) != module_name(case.trace.failure_mode):
+            return False
+        return fingerprint(self.source_of(case.id)) == case.generated.fingerprint
 
     def awaits_review(self, case: Case) -> bool:
-        """A model alone gave the expected answer, and nobody has touched the test since."""
-        return bool(case.generated and case.generated.needs_review and self.is_untouched(case))
+        """A model alone gave the expected answer, and nobody has removed the test's warning."""
+        needs_review = case.generated is not None and case.generated.needs_review
+        return needs_review and "# REVIEW" in self.source_of(case.id)
 
     def add(self, case: Case, proven: ProvenTest, *, dataset: str, known_failing: bool) -> None:
         """Take a new case, or the successor of an untouched one with the same id."""
         replaces = None
         if (old := self.cases.get(case.id)) and old.generated:
             replaces = old.generated.fingerprint
-            source = self._modules[module_name(old.trace.failure_mode)].source_of(case.id)
-            known_failing |= "\n@pytest.mark.xfail(" in (source or "")
+            known_failing |= "\n@pytest.mark.xfail(" in self.source_of(case.id)
         self.cases[case.id] = case
         self._new[case.id] = (proven, dataset, known_failing, replaces)
 
@@ -160,7 +164,7 @@ class Suite:
             case, tag = self.cases[case_id], case_id[:TAG_LENGTH]
             # The tag also keeps the name apart from any that another branch is adding.
             name = f"{suggested_name(case.trace, proven.draft)}_{tag}"
-            if replaces and (test := self.test_of(case_id)):
+            if test := self.test_of(case_id):
                 name = test.rpartition("::")[2]
             elif name in taken:
                 name += case_id[TAG_LENGTH:]
@@ -202,10 +206,8 @@ class Suite:
         """Put a test in its module, and return the modules that changed."""
         case_id, mode = addition.case.id, addition.case.trace.failure_mode
         old_home, home = self._home_of(case_id), module_name(mode)
-        if old_home:
-            old = self._modules[old_home].source_of(case_id)
-            if not old or fingerprint(old) != addition.replaces:
-                return []
+        if old_home and fingerprint(self.source_of(case_id)) != addition.replaces:
+            return []
         self.written.add(case_id)
         if old_home == home:
             self._modules[home].replace(case_id, addition.source)
@@ -243,14 +245,16 @@ class Suite:
                 self._modules[name] = Module(self.folder.root / name, data)
 
     def _make_a_package(self) -> None:
-        """Only in a folder of our own: `__init__.py` would change how the user's tests import."""
+        """So that our modules may share names with the user's, whose own folders are left alone."""
         if self._modules or self.folder.root.absolute() == Path.cwd():
             return
         if all(name == "conftest.py" for name in self.folder.names() if name.endswith(".py")):
-            self.folder.write("__init__.py", _PACKAGE_MARKER)
+            self.folder.write("__init__.py", b"")
 
     def _home_of(self, case_id: str) -> str | None:
-        return next((name for name, m in self._modules.items() if case_id in m.tests), None)
+        """The module with the case's test. A copy elsewhere comes second to one in our own."""
+        homes = [name for name, module in self._modules.items() if case_id in module.tests]
+        return max(homes, key=lambda name: name in _OUR_MODULES, default=None)
 
 
 def _skip_file(attempt: str) -> str:

@@ -1,0 +1,94 @@
+"""Failures to generate from, and ways to look at the result."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from ruff import find_ruff_bin
+
+from phoenix2pytest import generate
+from phoenix2pytest.engines import Engines
+from phoenix2pytest.engines.rules import RulesEngine
+from phoenix2pytest.pipeline import run_pipeline
+from phoenix2pytest.read.failures import Failure, Reading
+from phoenix2pytest.redact import Redactor
+from phoenix2pytest.schema import Trace
+from phoenix2pytest.write import Folder, Suite
+
+OUT = Path("generated_tests")
+MODULE = OUT / "test_wrong_reasoning.py"
+
+
+def sum_trace(n=1, **changes):
+    """A wrong sum. The right answer is n + 100."""
+    fields = {
+        "user_prompt": f"What is {n} plus 100?",
+        "llm_output": f"It is {n + 7000}.",
+        "failure_mode": "wrong_reasoning",
+        "ideal_behavior": f"should be {n + 100}",
+        "dataset_id": f"sum-{n}",
+    }
+    return Trace(**fields | changes)
+
+
+def unprovable_trace(n=1, **changes):
+    fields = {"user_prompt": f"Think, part {n}.", "llm_output": "Hmm.", "ideal_behavior": None}
+    return sum_trace(n, **fields | changes)
+
+
+def run(*traces, **options):
+    return generate(traces=traces, engine="rules", **options)
+
+
+class ScriptedModel:
+    """Stands where a model would: `before` runs on each call, and then the rules answer."""
+
+    name = "scripted"
+
+    def __init__(self, before=lambda trace: None):
+        self.before = before
+        self.asked = []
+
+    def drafts(self, trace, details=None):
+        self.asked.append(trace)
+        self.before(trace)
+        yield from RulesEngine().drafts(trace, details)
+
+
+def run_with(model, *failures, description="scripted", concurrency=4, **options):
+    failures = [f if isinstance(f, Failure) else Failure(f.dataset_id, f) for f in failures]
+    engines = Engines(model.name, description, [model], concurrency)
+    return run_pipeline(Reading(failures), Suite(Folder(OUT)), engines, Redactor(), **options)
+
+
+def statuses(report):
+    return [case.status for case in report.cases]
+
+
+def files(root=OUT):
+    paths = sorted(path for path in root.rglob("*") if "__pycache__" not in path.parts)
+    return {str(path.relative_to(root)): path.read_bytes() for path in paths if path.is_file()}
+
+
+def case_file(result):
+    return json.loads((OUT / "cases" / f"{result.case_id}.json").read_bytes())
+
+
+def edit(old, new, path=MODULE):
+    assert old.encode() in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+
+
+def name_of(result):
+    return result.test.rpartition("::")[2]
+
+
+def ruff(*arguments):
+    command = [find_ruff_bin(), *arguments, "--no-cache"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def assert_ruff_is_content(root=OUT):
+    ruff("check", root)
+    ruff("format", "--diff", root)
