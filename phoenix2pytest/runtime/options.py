@@ -3,7 +3,7 @@
 PYTEST_DONT_REWRITE
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import pytest
 
@@ -19,6 +19,12 @@ _VALUED = (
     ("p2p_http_body", "JSON", 'the request body, such as {"q": "$question", "past": "$history"}'),
     ("p2p_http_reply", "PATH", "where the reply is in the response, such as data.0.answer"),
 )
+# A native TOML table refuses a number for a string key. Before 8.4, pytest has only strings.
+_NUMBERS: dict[str, Literal["int", "float"]] = (
+    {"p2p_samples": "int", "p2p_min_passes": "int", "p2p_timeout": "float"}
+    if pytest.version_tuple >= (8, 4)
+    else {}
+)
 
 
 def flag(key: str) -> str:
@@ -29,7 +35,7 @@ def declare(parser: pytest.Parser) -> None:
     group = parser.getgroup("phoenix2pytest")
     for key, metavar, text in _VALUED:
         group.addoption(flag(key), metavar=metavar, help=text)
-        parser.addini(key, text, default=None)
+        parser.addini(key, text, type=_NUMBERS.get(key), default=None)
     text = "a request header, such as 'Authorization: Bearer $APP_TOKEN' (repeatable)"
     group.addoption("--p2p-http-header", action="append", metavar="HEADER", help=text)
     parser.addini("p2p_http_header", text, type="linelist")
@@ -38,9 +44,10 @@ def declare(parser: pytest.Parser) -> None:
     parser.addini("p2p_replay", text, type="bool", default=False)
 
 
-def setting(config: pytest.Config, key: str) -> Any:
-    """An option's value, or None if it is unset or blank."""
-    return config.getoption(key) or _ini(config, key) or None
+def setting(config: pytest.Config, key: str, default: Any = None) -> Any:
+    """An option's value. A blank one, as from an unset variable in CI, counts as not given."""
+    value = config.getoption(key) or _ini(config, key)
+    return default if value in (None, "", []) else value
 
 
 def chosen_targets(config: pytest.Config) -> dict[str, Any]:
@@ -69,5 +76,5 @@ def is_ours(item: pytest.Item) -> bool:
 def _ini(config: pytest.Config, key: str) -> Any:
     try:
         return config.getini(key)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(f"{key}: {error}") from None

@@ -47,7 +47,7 @@ def pytest_xdist_setupnodes(config: pytest.Config) -> None:
 @pytest.fixture
 def ask_app(request: pytest.FixtureRequest, _p2p_application: object) -> "AskApp":
     """Ask the application a question, in the context of the test's case, and return its reply."""
-    return _run(request.config).asker(request, _p2p_application)
+    return _run(request.config).asker(request.node, _p2p_application)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """The hooks that run our tests. They are registered only once such a test is collected."""
 
 from collections.abc import Generator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import pytest
@@ -14,13 +14,12 @@ from phoenix2pytest.runtime.reporting.failure import describe_failure
 from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
-from phoenix2pytest.runtime.samples import Plan, Sample, Tally
+from phoenix2pytest.runtime.samples import TALLY, Plan, Sample, Tally
 from phoenix2pytest.runtime.targets.choice import Targets
 from phoenix2pytest.runtime.targets.target import Target
 
 _NAME = "phoenix2pytest-run"
 _ASKER = pytest.StashKey[AskApp]()
-_TALLY = pytest.StashKey[Tally]()
 _LISTING_OPTIONS = ("collectonly", "showfixtures", "show_fixtures_per_test", "setupplan")
 
 
@@ -64,9 +63,8 @@ class Run:
             self._config.workeroutput[WORKER_ERROR] = message
             session.items.clear()
 
-    def asker(self, request: pytest.FixtureRequest, application: object) -> AskApp:
-        asker = AskApp(request.node, self._targets.for_test(request, application))
-        request.node.stash[_ASKER] = asker
+    def asker(self, item: pytest.Item, application: object) -> AskApp:
+        asker = item.stash[_ASKER] = AskApp(item, self._targets.for_test(item, application))
         return asker
 
     # Innermost, so that what other plugins set up around the call covers every sample.
@@ -74,18 +72,18 @@ class Run:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         if not options.is_ours(item):
             return (yield)
-        tally = item.stash[_TALLY] = Tally(Plan() if self._replaying else self._plan.for_test(item))
+        tally = item.stash[TALLY] = Tally(Plan() if self._replaying else self._plan.for_test(item))
         # Item.repr_failure parses the whole module for each failure, which is slow for ours.
-        item.repr_failure = lambda excinfo, style=None: describe_failure(item, excinfo, tally)  # type: ignore[method-assign,assignment]
+        vars(item)["repr_failure"] = partial(describe_failure, item)
         case_of(item)
-        while not (tally.samples and tally.finished):
+        while not tally.finished:
             error = None
             try:
                 if tally.samples:
                     item.runtest()
                 else:
                     yield
-            except (Exception, pytest.fail.Exception) as raised:
+            except (Exception, pytest.fail.Exception) as raised:  # noqa: BLE001
                 error = raised
             asker = item.stash.get(_ASKER, None)
             tally.samples.append(Sample(asker.exchanges if asker else [], error))
@@ -101,5 +99,7 @@ class Run:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if (call.when == "call" or not report.passed) and options.is_ours(item):
-            settle(report, item, call, item.stash.get(_TALLY, None), replaying=self._replaying)
+            settle(report, item, call, replaying=self._replaying)
+        if TALLY in item.stash:
+            del item.stash[TALLY]  # its tracebacks would keep every failed test's frames alive
         return report

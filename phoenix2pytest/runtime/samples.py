@@ -19,8 +19,8 @@ class Plan:
 
     @classmethod
     def from_options(cls, config: pytest.Config) -> Self:
-        samples = _count("--p2p-samples", options.setting(config, "p2p_samples") or 1)
-        needed = _count("--p2p-min-passes", options.setting(config, "p2p_min_passes") or samples)
+        samples = _count("--p2p-samples", options.setting(config, "p2p_samples", 1))
+        needed = _count("--p2p-min-passes", options.setting(config, "p2p_min_passes", samples))
         if needed > samples:
             raise UsageError(f"--p2p-min-passes is {needed}, but --p2p-samples is only {samples}.")
         return cls(samples, needed)
@@ -68,7 +68,7 @@ class Tally:
 
     @property
     def finished(self) -> bool:
-        return self.samples[-1].broke or len(self.samples) == self.plan.samples
+        return len(self.samples) == self.plan.samples or any(each.broke for each in self.samples)
 
     def error(self) -> BaseException | None:
         """What the test raises. `min_passes` forgives wrong replies, never an outage."""
@@ -80,6 +80,10 @@ class Tally:
 
     def __str__(self) -> str:
         return f"{self.passes} of {self.plan.samples} samples passed, {self.plan.min_passes} needed"
+
+
+TALLY = pytest.StashKey[Tally]()
+"""On a test from the start of its call phase until that phase is reported."""
 
 
 def _count(name: str, value: object) -> int:

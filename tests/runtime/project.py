@@ -55,7 +55,11 @@ class Project:
         return self.write("suite/test_it.py", TEST.format(marker=marker, mark=mark))
 
     def run(self, *arguments, asyncio=False):
-        plugins = () if asyncio else ("-p", "no:asyncio")
+        plugins = (
+            ("-o", "asyncio_default_fixture_loop_scope=function")
+            if asyncio
+            else ("-p", "no:asyncio")
+        )
         return self.pytester.runpytest_inprocess(*QUICK_START, *plugins, *arguments)
 
     def ask(self, app, *arguments, **how):

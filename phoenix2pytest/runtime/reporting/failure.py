@@ -15,7 +15,7 @@ from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.reply import Reply, calls_as_text, recorded_replies
 from phoenix2pytest.runtime.reporting.junit import COULD_NOT_TELL
 from phoenix2pytest.runtime.reporting.text import is_users, printable, users_traceback
-from phoenix2pytest.runtime.samples import REGRESSIONS, Sample, Tally
+from phoenix2pytest.runtime.samples import REGRESSIONS, TALLY, Sample, Tally
 
 _LABEL_WIDTH = 16
 _LONGEST_TEXT = 2000
@@ -30,10 +30,9 @@ def case_if_readable(item: pytest.Item) -> Case | None:
         return None
 
 
-def describe_failure(
-    item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException], tally: Tally | None
-) -> Any:
-    """A `longrepr`. Without a tally, the error came from outside the test's body."""
+def describe_failure(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
+    """The report's `longrepr`."""
+    tally = item.stash.get(TALLY, None)
     error = excinfo.value
     if tally and isinstance(error, REGRESSIONS):
         headline = _message(error)
@@ -59,7 +58,7 @@ def describe_failure(
         frames = _users_frames(error)
         crash.path = frames[-1].filename if frames else str(item.path)
         crash.lineno = (frames[-1].lineno if frames else item.location[1]) or 1
-        crash.message = printable(headline)
+        crash.message = printable(headline).partition("\n")[0]
     return longrepr
 
 
@@ -69,35 +68,30 @@ def describe_samples(item: pytest.Item, tally: Tally) -> str:
     parts = [f"{tally}.\n"] if several else []
     for number, sample in enumerate(tally.samples, 1):
         if sample.error is not None:
-            heading = f"Sample {number}: " if several else ""
+            heading = f"Sample {number}\n" if several else ""
             parts.append(f"{heading}{_explanation(item, sample.error)}{_said(item, sample)}")
             parts += [""] * several
     return "\n".join(parts)
 
 
 def _explanation(item: pytest.Item, error: BaseException) -> str:
+    if isinstance(error, CouldNotTell) and error.__cause__:
+        return _marked(f"{COULD_NOT_TELL}{error}\n\n{users_traceback(error.__cause__)}")
     if isinstance(error, P2PError):
-        cause = f"\n\n{users_traceback(error.__cause__)}" if _has_own_frames(error) else ""
-        return _indent_rest(f"{COULD_NOT_TELL}{error}{cause}") + "\n"
+        return _marked(f"{COULD_NOT_TELL}{error}")
     if not isinstance(error, REGRESSIONS):
-        return _indent_rest(f"{COULD_NOT_TELL}the test raised\n\n{users_traceback(error)}") + "\n"
+        return _marked(f"{COULD_NOT_TELL}the test raised\n\n{users_traceback(error)}")
     lines = []
     for frame in _users_frames(error):
         first = frame.lineno or 1
         source = linecache.getlines(frame.filename)[first - 1 : frame.end_lineno or first]
         lines.append(f"{shown_path(item, frame.filename)}:{first}: in {frame.name}")
         lines.append(textwrap.indent(textwrap.dedent("".join(source)).rstrip(), "    "))
-    lines += [f"E   {line}" for line in _message(error).split("\n")]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, _marked(_message(error))])
 
 
 def shown_path(item: pytest.Item, filename: str) -> str:
     return filename.removeprefix(f"{item.config.invocation_params.dir}{os.sep}")
-
-
-def _has_own_frames(error: P2PError) -> bool:
-    """Whether the application's exception is behind it, and not a file that failed to load."""
-    return isinstance(error, CouldNotTell) and error.__cause__ is not None
 
 
 def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
@@ -145,5 +139,5 @@ def _row(item: pytest.Item, label: str, text: str) -> str:
     return f"{label + ':':<{_LABEL_WIDTH}}" + text.replace("\n", f"\n{'| ':>{_LABEL_WIDTH}}")
 
 
-def _indent_rest(text: str) -> str:
-    return text.replace("\n", "\nE   ")
+def _marked(text: str) -> str:
+    return "".join(f"E   {line}".rstrip() + "\n" for line in text.split("\n"))

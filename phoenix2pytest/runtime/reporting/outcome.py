@@ -14,22 +14,22 @@ from phoenix2pytest.runtime.reporting.failure import (
 )
 from phoenix2pytest.runtime.reporting.summary import Outcome, Result, attach
 from phoenix2pytest.runtime.reporting.text import printable
-from phoenix2pytest.runtime.samples import REGRESSIONS, Tally
+from phoenix2pytest.runtime.samples import REGRESSIONS, TALLY
 
 
 def settle(
     report: pytest.TestReport,
     item: pytest.Item,
     call: pytest.CallInfo[None],
-    tally: Tally | None,
     *,
     replaying: bool,
 ) -> None:
+    tally = item.stash.get(TALLY, None)
     outcome, remark = _outcome(report, call, replaying), ""
     if outcome in (Outcome.REGRESSED, Outcome.CAUGHT, Outcome.COULD_NOT_TELL):
         _set_plain_outcome(report, "failed")
         if call.when != "call" and call.excinfo and call.excinfo.errisinstance(P2PError):
-            report.longrepr = describe_failure(item, call.excinfo, None)
+            report.longrepr = describe_failure(item, call.excinfo)
     elif outcome is Outcome.UNSOUND:
         _set_plain_outcome(report, "passed")
         report.longrepr = None

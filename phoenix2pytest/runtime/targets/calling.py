@@ -1,41 +1,22 @@
 """Call the application within a time limit, and turn whatever goes wrong into "could not tell"."""
 
 import asyncio
-import contextvars
 import inspect
 import signal
 import threading
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from concurrent.futures import wait
+from typing import TypeVar
 
 from phoenix2pytest.errors import CouldNotTell, P2PError
+from phoenix2pytest.runtime.targets.loops import CLEANUP_SECONDS, DaemonThreads, SharedLoop
 
 T = TypeVar("T")
-
-_CLEANUP_SECONDS = 1.0
 
 
 class _TimedOut(BaseException):
     """Not an Exception, which the application's retry loop would swallow."""
-
-
-class _DaemonThreads(ThreadPoolExecutor):
-    """A job that hangs in an ordinary executor keeps Python from exiting."""
-
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(fn(*args, **kwargs))
-            except BaseException as error:
-                future.set_exception(error)
-
-        future.set_running_or_notify_cancel()
-        threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
-        return future
 
 
 class Caller:
@@ -43,8 +24,7 @@ class Caller:
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._loop_lock = threading.Lock()
+        self._loop = SharedLoop()
 
     def guard(self, who: str, call: Callable[[], T]) -> T:
         on_main_thread = threading.current_thread() is threading.main_thread()
@@ -52,6 +32,8 @@ class Caller:
         try:
             return limited(call, self.timeout)
         except _TimedOut:
+            if self._loop.is_stuck():
+                self._loop = SharedLoop()
             raise CouldNotTell(
                 f"{who} timed out after {self.timeout:g} s. --p2p-timeout sets the limit."
             ) from None
@@ -63,43 +45,21 @@ class Caller:
             detail = f": {error}" if str(error) else ""
             raise CouldNotTell(f"{who} raised {type(error).__name__}{detail}") from error
 
-    def finish(self, value: object, loop: asyncio.AbstractEventLoop | None = None) -> object:
+    def finish(self, value: object, loop: SharedLoop | None = None) -> object:
         """Await a result. An async stream comes back as an ordinary iterator."""
         if not (inspect.isawaitable(value) or isinstance(value, AsyncIterable)):
             return value
-        if loop is None or loop.is_running() or loop.is_closed():
-            loop = self._own_loop()
         work = _within(self.timeout, _finished(value))
         try:
-            asyncio.get_running_loop()
+            running = asyncio.get_running_loop()
         except RuntimeError:
-            pass
-        else:  # an async test, and loops cannot be nested in one thread
-            return _in_thread(lambda: self._run(loop, work), self.timeout + _CLEANUP_SECONDS)
-        return self._run(loop, work)
+            running = None
+        # An async test holds up its own loop while it waits, and one thread cannot run two.
+        chosen = loop if loop and loop.loop is not running else self._loop
+        return _in_thread(lambda: chosen.run(work), self.timeout) if running else chosen.run(work)
 
     def close(self) -> None:
-        if self._loop is None or self._loop.is_running():
-            return
-        if tasks := asyncio.all_tasks(self._loop):
-            for task in tasks:
-                task.cancel()
-            self._loop.run_until_complete(asyncio.wait(tasks, timeout=_CLEANUP_SECONDS))
         self._loop.close()
-
-    def _own_loop(self) -> asyncio.AbstractEventLoop:
-        if self._loop is None:
-            self._loop = asyncio.new_event_loop()
-            self._loop.set_default_executor(_DaemonThreads())
-        return self._loop
-
-    def _run(self, loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
-        with self._loop_lock:
-            task = asyncio.ensure_future(work, loop=loop)
-            try:
-                return loop.run_until_complete(task)
-            finally:
-                task.cancel()
 
 
 async def _finished(value: object) -> object:
@@ -136,7 +96,7 @@ def _under_alarm(call: Callable[[], T], seconds: float) -> T:
     outer_handler = signal.signal(signal.SIGALRM, interrupt)
     try:
         # It repeats, in case the application catches it or hangs again while cleaning up.
-        signal.setitimer(signal.ITIMER_REAL, seconds, _CLEANUP_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, seconds, CLEANUP_SECONDS)
         return call()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -149,7 +109,7 @@ def _under_alarm(call: Callable[[], T], seconds: float) -> T:
 
 
 def _in_thread(call: Callable[[], T], seconds: float) -> T:
-    future = _DaemonThreads().submit(call)
+    future = DaemonThreads().submit(call)
     if not wait([future], seconds).done:
         raise _TimedOut
     return future.result()

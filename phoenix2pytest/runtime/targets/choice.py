@@ -1,6 +1,5 @@
 """Pick the target from the options and the `p2p_target` fixture."""
 
-import asyncio
 import math
 from functools import cached_property
 from itertools import cycle
@@ -13,9 +12,11 @@ from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.reply import Reply, recorded_replies
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
+from phoenix2pytest.runtime.targets.loops import FixtureLoops
 from phoenix2pytest.runtime.targets.target import Target
 from phoenix2pytest.schema import Trace
 
+_LONGEST_TIMEOUT = 1_000_000  # timers overflow on some systems
 NO_TARGET = """\
 These tests need an application to ask, and no target is set. Choose one:
 
@@ -57,6 +58,9 @@ class BareModel(Target):
 class Targets:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._services: dict[str, Target] = {}
+        self._fixture_loops = FixtureLoops()
+        config.pluginmanager.register(self._fixture_loops)
 
     def check_options(self) -> None:
         chosen = options.chosen_targets(self._config)
@@ -76,9 +80,9 @@ class Targets:
                 return self._named(spec.strip())
         raise UsageError(NO_TARGET)
 
-    def for_test(self, request: pytest.FixtureRequest, application: object) -> Target:
+    def for_test(self, item: pytest.Item, application: object) -> Target:
         if isinstance(application, Replay):
-            case = case_of(request.node)
+            case = case_of(item)
             return Replay(case.trace if case else None)
         if isinstance(application, Target):
             return application
@@ -89,7 +93,7 @@ class Targets:
                 "The p2p_target fixture must return the function to call or a URL,"
                 f" not {type(application).__name__}."
             )
-        return FunctionTarget(application, self._caller, _loop_of_fixtures(request))
+        return FunctionTarget(application, self._caller, self._fixture_loops.of(application))
 
     def _named(self, spec: str) -> Target:
         if "://" not in spec:
@@ -102,31 +106,23 @@ class Targets:
                 self._caller,
                 body=options.setting(self._config, "p2p_http_body"),
                 reply_path=options.setting(self._config, "p2p_http_reply"),
-                headers=options.setting(self._config, "p2p_http_header") or [],
+                headers=options.setting(self._config, "p2p_http_header", []),
             )
             self._config.add_cleanup(service.close)
         return self._services[spec]
 
     @cached_property
-    def _services(self) -> dict[str, Target]:
-        return {}
-
-    @cached_property
     def _caller(self) -> Caller:
-        given = options.setting(self._config, "p2p_timeout") or options.DEFAULT_TIMEOUT
+        given = options.setting(self._config, "p2p_timeout", options.DEFAULT_TIMEOUT)
         try:
             timeout = float(given)
         except ValueError:
             timeout = math.nan
-        if not 0 < timeout < math.inf:
-            raise UsageError(f"--p2p-timeout must be a number of seconds above 0, not {given!r}.")
+        if not 0 < timeout <= _LONGEST_TIMEOUT:
+            raise UsageError(
+                f"--p2p-timeout must be a number of seconds above 0 and up to {_LONGEST_TIMEOUT:,},"
+                f" not {given!r}."
+            )
         caller = Caller(timeout)
         self._config.add_cleanup(caller.close)
         return caller
-
-
-def _loop_of_fixtures(request: pytest.FixtureRequest) -> asyncio.AbstractEventLoop | None:
-    """The loop on which pytest-asyncio ran the test's async fixtures: their clients need it."""
-    if any(name.endswith("_scoped_runner") for name in request.fixturenames):
-        return asyncio.get_event_loop()
-    return None

@@ -1,13 +1,11 @@
 """The application as a Python function."""
 
-import asyncio
 import difflib
 import importlib
 import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -15,6 +13,7 @@ from phoenix2pytest.errors import UsageError
 from phoenix2pytest.runtime.reply import Reply, context_of
 from phoenix2pytest.runtime.reporting.text import users_traceback
 from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.loops import SharedLoop
 from phoenix2pytest.runtime.targets.responses import read_reply
 from phoenix2pytest.runtime.targets.target import (
     CONTEXT_NAMES,
@@ -30,60 +29,56 @@ class FunctionTarget(Target):
         self,
         function: Callable[..., object],
         caller: Caller,
-        loop: asyncio.AbstractEventLoop | None = None,
+        loop: SharedLoop | None = None,
     ) -> None:
         self._function, self._caller, self._loop = function, caller, loop
         self._name = f"{getattr(function, '__name__', type(function).__name__)}()"
         try:
-            signature = inspect.signature(function)
+            self._signature = inspect.signature(function)
         except ValueError:  # written in C
-            signature = inspect.signature(lambda question: None)
-
-        first, *others = [*signature.parameters.values()] or [None]
-        self._first_is_messages = first is not None and first.name == "messages"
-        self._question_keyword = first.name if first and first.kind is first.KEYWORD_ONLY else None
-        declared = {each.name: each for each in others if each}
-        takes_any = any(each.kind is each.VAR_KEYWORD for each in declared.values())
-        self._keywords = [
-            name
-            for name in CONTEXT_NAMES
-            if name in declared or (takes_any and first and name != first.name)
-        ]
-        # `system_prompt=OURS` keeps its default when the case has no system prompt.
-        self._with_own_default = {
-            name
-            for name, each in declared.items()
-            if each.default is not each.empty and each.default is not None
-        }
-        try:
-            self._bind(signature.bind, "", dict.fromkeys(self._keywords))
-        except TypeError as error:
+            self._signature = inspect.signature(lambda question: None)
+        if problem := self._unfit():
             raise UsageError(
-                f"{self._name} cannot be the target ({error}). It gets the question as its first"
+                f"{self._name} cannot be the target: {problem}. It gets the question as its first"
                 f" argument and, by keyword, any of: {', '.join(CONTEXT_NAMES)}."
-            ) from None
+            )
 
     def ask(self, trace: Trace, question: str) -> Reply:
-        taken = ["messages"] if self._first_is_messages else self._keywords
-        require_conversation(trace, taken, who=self._name, remedy="a `{}` parameter")
         values = context_values(trace, question)
-        first = values["messages"] if self._first_is_messages else question
-        keywords = {
-            name: values[name]
-            for name in self._keywords
-            if values[name] or name not in self._with_own_default
-        }
+        first, *others = self._signature.parameters.values()
+        keywords: dict[str, object] = {}
+        for parameter in others:
+            if parameter.kind is parameter.VAR_KEYWORD:
+                declared = self._signature.parameters
+                keywords |= {name: values[name] for name in values if name not in declared}
+            elif parameter.name in values:
+                # `system_prompt=OURS` keeps its default when the case has no system prompt.
+                has_own = parameter.default is not None and parameter.default is not parameter.empty
+                if values[parameter.name] or not has_own:
+                    keywords[parameter.name] = values[parameter.name]
+        arguments = [values["messages"] if first.name == "messages" else question]
+        if first.kind is first.KEYWORD_ONLY:
+            keywords[first.name] = arguments.pop()
+        require_conversation(
+            trace, {first.name, *keywords}, who=self._name, remedy="a `{}` parameter"
+        )
 
         def call() -> Reply:
-            result = self._caller.finish(self._bind(self._function, first, keywords), self._loop)
+            result = self._caller.finish(self._function(*arguments, **keywords), self._loop)
             return read_reply(result, context_of(trace, question), who=self._name)
 
         return self._caller.guard(self._name, call)
 
-    def _bind(self, call: Callable[..., object], first: object, keywords: dict[str, Any]) -> object:
-        if self._question_keyword:
-            return call(**{self._question_keyword: first}, **keywords)
-        return call(first, **keywords)
+    def _unfit(self) -> str | None:
+        parameters = list(self._signature.parameters.values())
+        if not parameters or parameters[0].name in set(CONTEXT_NAMES) - {"messages"}:
+            return "it has no first parameter for the question"
+        for each in parameters[1:]:
+            optional = each.default is not each.empty
+            variadic = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            if not (optional or variadic or each.name in CONTEXT_NAMES):
+                return f"there is no value for its parameter {each.name!r}"
+        return None
 
 
 def import_function(spec: str, root: Path) -> Callable[..., object]:
@@ -97,7 +92,7 @@ def import_function(spec: str, root: Path) -> Callable[..., object]:
         sys.path.insert(0, str(root))
     try:
         found: object = importlib.import_module(module_name)
-    except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
+    except (Exception, SystemExit, pytest.skip.Exception) as error:  # noqa: BLE001
         missing = error.name if isinstance(error, ModuleNotFoundError) else None
         if f"{module_name}.".startswith(f"{missing}."):
             raise UsageError(

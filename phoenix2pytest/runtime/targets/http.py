@@ -45,7 +45,7 @@ class HttpTarget(Target):
         self._taken = _PLACEHOLDERS if body is None else Template(body).get_identifiers()
         parsed = [_parse_header(line) for line in headers]
         self._client = httpx.Client(headers=parsed, timeout=None)  # the caller limits the whole
-        self._secrets = [self._url.password, *self._url.params.values()]
+        self._secrets = [self._url.username, self._url.password, *self._url.params.values()]
         self._secrets += [word for _, value in parsed for word in value.split()]
 
     def ask(self, trace: Trace, question: str) -> Reply:

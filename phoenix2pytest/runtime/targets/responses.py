@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,6 +15,8 @@ from phoenix2pytest.schema import ToolCall
 
 _TEXT_BLOCKS = ("text", "output_text", "text_delta", "refusal")
 _CALL_BLOCKS = ("tool_use", "function_call")
+_LAST_EVENTS = ("completed", "incomplete", "failed")
+_SDKS = ("openai", "anthropic", "google.genai", "langchain", "llama_index")
 _MESSAGE_FIELDS = ("tool_calls", "additional_kwargs", "response_metadata", "stop_reason")
 
 
@@ -30,30 +33,33 @@ class _Reader:
     def __init__(self) -> None:
         self.text: list[str] = []
         self.calls: dict[object, _Call] = {}
+        self.unfinished = False
 
     def take(self, value: object) -> bool:
         """False if the value has no shape that we know."""
-        kind = _get(value, "type")
-        choice, candidate = _first(value, "choices"), _first(value, "candidates")
+        choice = _item(value, "choices", 0) or (value if _has(value, "finish_reason") else None)
         if isinstance(value, str):
             self.text.append(value)
-        elif (message := _get(choice, "message", "delta")) is not None:  # OpenAI chat
-            self._message(message, streamed=_get(choice, "message") is None)
+        elif (message := _get(choice, "message", "delta")) is not None and _is_record(message):
+            self._message(message, streamed=_get(choice, "message") is None)  # OpenAI chat
         elif _get(value, "object") in ("chat.completion.chunk", "text_completion"):
             self.text.append(_get(choice, "text") or "")
         elif _get(value, "object") == "response" or _is_output(_get(value, "output")):
             if error := _get(value, "error"):  # OpenAI Responses
                 raise CouldNotTell(f"The model's response is an error: {error}")
             self._blocks(_get(value, "output"))
-        elif _get(_get(candidate, "content"), "parts") or _is_gemini(value):
-            self._gemini(value, candidate)
+        elif _is_gemini(value):
+            self._gemini(value)
         elif _is_message(value):  # OpenAI, Anthropic, LangChain
-            self._message(value, streamed=kind == "AIMessageChunk")
+            self._message(value, streamed=_get(value, "type") == "AIMessageChunk")
+        elif _get(last := _item(value, "messages", -1), "type") == "ai":  # a LangChain agent
+            self._message(last, streamed=False)
         elif _is_envelope(value):
             self._json_or_text(_get(value, "text"))
             self._tool_calls(_get(value, "tool_calls"), streamed=False)
         elif not isinstance(value, Mapping) and hasattr(value, "source_nodes"):  # LlamaIndex
-            self._json_or_text(_get(value, "response") or str(value))
+            streaming = hasattr(value, "response_gen") and not _get(value, "response")
+            self._json_or_text(str(value) if streaming else _get(value, "response"))
         elif not _is_data(value) and isinstance(text := _get(value, "output_text", "text"), str):
             self.text.append(text)
         else:
@@ -64,8 +70,10 @@ class _Reader:
         kind, index = _get(chunk, "type"), _get(chunk, "index")
         if kind == "error":
             raise CouldNotTell(f"The stream ended in an error: {chunk}")
-        if kind in ("response.completed", "response.incomplete", "response.failed"):
-            return self.take(_get(chunk, "response"))  # it repeats all the events before it
+        if isinstance(kind, str) and kind.startswith("response."):
+            # OpenAI's last event repeats the whole response.
+            self.unfinished = kind.removeprefix("response.") not in _LAST_EVENTS
+            return self.unfinished or self.take(_get(chunk, "response"))
         if kind == "content_block_start":  # Anthropic
             self._blocks([_get(chunk, "content_block")], index)
         elif kind == "content_block_delta":
@@ -98,11 +106,11 @@ class _Reader:
             elif kind in _CALL_BLOCKS and with_calls:
                 self._call(key, _get(block, "name"), _get(block, "input", "arguments"))
 
-    def _gemini(self, response: object, candidate: object) -> None:
+    def _gemini(self, response: object) -> None:
         feedback = _get(response, "prompt_feedback", "promptFeedback")
         if reason := _get(feedback, "block_reason", "blockReason"):
             raise CouldNotTell(f"Gemini blocked the prompt: {reason}")
-        for part in _get(_get(candidate, "content"), "parts") or ():
+        for part in _gemini_parts(response) or ():
             if call := _get(part, "function_call", "functionCall"):
                 self._call(None, _get(call, "name"), _get(call, "args"))
             elif not _get(part, "thought"):
@@ -131,11 +139,15 @@ class _Reader:
 def read_reply(value: object, context: str, *, who: str) -> Reply:
     if value is None:
         raise CouldNotTell(f"{who} returned None instead of a reply. Is a `return` missing?")
+    if not isinstance(value, Mapping) and hasattr(value, "status_code"):
+        raise CouldNotTell(f"{who} returned an HTTP response. Return the reply from its body.")
     reader = _Reader()
     if isinstance(value, Iterator):
         for chunk in value:
             if not reader.take_chunk(chunk):
                 raise CouldNotTell(f"{who} streamed {chunk!r:.200}, which is no part of a reply.")
+        if reader.unfinished:
+            raise CouldNotTell(f"The stream of {who} ended before its response was complete.")
     elif not reader.take(value.decode() if isinstance(value, bytes) else value):
         reader.text.append(_as_json(value))
     calls = [_tool_call(call, who) for call in reader.calls.values()]
@@ -162,13 +174,18 @@ def _tool_call(call: _Call, who: str) -> ToolCall:
 
 
 def _as_json(value: object) -> str:
-    try:
-        return json.dumps(to_jsonable_python(value), ensure_ascii=False)
-    except PydanticSerializationError as error:
-        raise CouldNotTell(
-            f"Cannot read a reply from the {type(value).__name__} that came back ({error})."
-            ' Return a string, {"text", "tool_calls"}, a JSON value or an SDK\'s response.'
-        ) from None
+    return json.dumps(value, ensure_ascii=False, default=_as_plain_data)
+
+
+def _as_plain_data(value: object) -> object:
+    # The JSON of an SDK's object is not what a user reads, so no verdict on it would be true.
+    if not type(value).__module__.startswith(_SDKS):
+        with suppress(PydanticSerializationError):
+            return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
+    raise CouldNotTell(
+        f"There is no reply to read in {value!r:.300}. Return a string,"
+        ' {"text", "tool_calls"}, a JSON value or an SDK\'s whole response.'
+    )
 
 
 def _get(value: object, *names: str) -> Any:
@@ -184,9 +201,17 @@ def _has(value: object, name: str) -> bool:
     return name in value if isinstance(value, Mapping) else hasattr(value, name)
 
 
-def _first(value: object, name: str) -> Any:
+def _item(value: object, name: str, index: int) -> Any:
     items = _get(value, name)
-    return items[0] if isinstance(items, list | tuple) and items else None
+    return items[index] if isinstance(items, list | tuple) and items else None
+
+
+def _gemini_parts(response: object) -> Any:
+    return _get(_get(_item(response, "candidates", 0), "content"), "parts")
+
+
+def _is_record(value: object) -> bool:
+    return not isinstance(value, str | int | float | list)
 
 
 def _is_data(value: object) -> bool:
@@ -216,15 +241,15 @@ def _is_output(items: object) -> bool:
 
 
 def _is_gemini(value: object) -> bool:
-    names = ("usage_metadata", "usageMetadata", "prompt_feedback", "promptFeedback")
-    return _has(value, "candidates") and any(_has(value, name) for name in names)
+    if _gemini_parts(value) or _get(value, "prompt_feedback", "promptFeedback"):
+        return True
+    return bool(_item(value, "candidates", 0) and _get(value, "usage_metadata", "usageMetadata"))
 
 
 def _is_bookkeeping(chunk: object) -> bool:
     """A stream event that holds nothing new: Anthropic's helper repeats its deltas as `text`."""
     kind = _get(chunk, "type")
     if not isinstance(kind, str):
-        return False
+        return _has(chunk, "candidates") and not _is_gemini(chunk)
     repeats = kind in ("text", "input_json", "thinking", "citation") and _has(chunk, "snapshot")
-    prefixes = ("response.", "message_", "content_block_", "ping", "signature")
-    return repeats or kind.startswith(prefixes)
+    return repeats or kind.startswith(("message_", "content_block_", "ping", "signature"))
