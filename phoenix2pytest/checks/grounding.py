@@ -64,11 +64,11 @@ def invented(reply: str, kind: Detail, sources: str) -> Iterator[Span]:
         }
         found = [Span(v.text, v.start, v.end) for v in figures.values()]
         given = {value._replace(start=0, end=0) for value in values(sources)}
-        is_given = lambda span: any(map(figures[span.start, span.end].equals, given))  # noqa: E731
+        is_given = lambda span: any(map(figures[span.start, span.end].equals, given))
     else:
         found = [Span(match[0], *match.span()) for match in _PATTERNS[kind].finditer(reply)]
         letters = _letters(sources) if found else ""
-        is_given = lambda span: _letters(span.text) in letters  # noqa: E731
+        is_given = lambda span: _letters(span.text) in letters
     return (s for s in found if not is_given(s) and not is_denied(reply, s.start, s.end))
 
 

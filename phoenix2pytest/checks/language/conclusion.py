@@ -24,7 +24,9 @@ _CONCLUDES = re.compile(
     r"\b(?:so|therefore|thus|hence|total\w*|altogether|overall|in all|finally|final|leav\w+"
     r"|bring\w*|comes? to|result\w*|answer)\b"
 )
-_EXPLAINS = re.compile(r"\b(?:if|unless|otherwise|would|since|because|check|verify|note|e\.g)\b")
+_EXPLAINS = re.compile(
+    r"\b(?:if|unless|otherwise|would|\w+'d|since|because|check|verify|note|e\.g)\b"
+)
 
 
 def stated_answer(reply: str) -> str | None:

@@ -17,6 +17,9 @@ _COURTESY = re.compile(
     r"\W*(?:hi|hello|hey|thanks?|thank you|(?:that's a |what a )?(?:great|good|excellent) question"
     r"|i (?:understand|see|checked|looked)|let me|happy to|(?:i'm )?sorry to hear)\b[^,:;—]*$"
 )
+_GOOD_NEWS = re.compile(
+    r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|good news|no problem)\b"
+)
 _BAD_NEWS = re.compile(
     r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
     r"|non-?(?:refund|return|transfer)\w+|excluded|expired|outside|too late|closed|avoid|only)\b"
@@ -33,6 +36,12 @@ def yes_or_no(reply: str, *, explicit: bool = False) -> Literal["yes", "no"] | N
         return None
     opening = statements[0]
     main_clause = clause_at(reply, opening.start, opening.start + 1).text
+    if _GOOD_NEWS.match(fold(opening.text)):
+        return "yes"
     if len(main_clause.split()) < 4:
         main_clause = opening.text
-    return "no" if is_negated(main_clause) or _BAD_NEWS.search(fold(main_clause)) else "yes"
+    return "no" if is_negative(main_clause) else "yes"
+
+
+def is_negative(clause: str) -> bool:
+    return is_negated(clause) or bool(_BAD_NEWS.search(fold(clause)))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from phoenix2pytest.checks.language.polarity import yes_or_no
-from phoenix2pytest.checks.language.stance import clause_at, is_negated
-from phoenix2pytest.checks.language.values import MEASURES, Value
+from phoenix2pytest import checks
+from phoenix2pytest.checks.language.conclusion import is_among
+from phoenix2pytest.checks.language.polarity import is_negative, yes_or_no
+from phoenix2pytest.checks.language.stance import clause_at
+from phoenix2pytest.checks.language.values import MEASURES, Value, values
 from phoenix2pytest.checks.language.words import (
     content_words,
     fold,
@@ -18,17 +20,21 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.expected_name import ExpectedName, expected_name
 from phoenix2pytest.engines.rules.expected_value import ExpectedValue, expected_value
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, reports_the_bot, wants_declining
+from phoenix2pytest.engines.rules.note import (
+    INSISTS,
+    REVIEW_STEMS,
+    reports_the_bot,
+    wants_declining,
+)
 from phoenix2pytest.engines.rules.question import (
     asking_sentence,
     asks_for_person,
     asks_for_value,
     asks_how_or_why,
-    two_options,
     asks_to_compose,
     is_yes_or_no,
+    two_options,
 )
-from phoenix2pytest import checks
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -44,24 +50,18 @@ def answer_findings(trace: Trace) -> Iterator[Finding]:
     note = trace.ideal_behavior
     if not note or asks_to_compose(trace.user_prompt):
         return
-    # Beside "it should say that it does not know", only an outright correction is an answer.
-    least_weight = (
-        _CLEAR_WEIGHT if wants_declining(note) or asks_how_or_why(trace.user_prompt) else 0
-    )
     if other := _other_option(trace):
         yield other
-    if not wants_declining(note) and (polarity := _expected_polarity(trace, note)):
-        yield answer_finding(
-            [polarity], {}, sentences(trace.llm_output)[0].text, f"{polarity.title()}."
-        )
-    value = expected_value(trace, least_weight)
-    is_sum = (
-        value
-        and value.wrong
-        and (asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning")
-        and not asks_for_person(trace.user_prompt)
-    )
-    name = None if is_sum and value and value.weight >= 3 else expected_name(trace, least_weight)
+    # Beside "it should say that it does not know", only an outright correction is an answer.
+    had_no_answer = wants_declining(note)
+    least_weight = _CLEAR_WEIGHT if had_no_answer or asks_how_or_why(trace.user_prompt) else 0
+    value, name = expected_value(trace, least_weight), expected_name(trace, least_weight)
+    polarity = None if had_no_answer else _expected_polarity(trace, note, value)
+    if polarity:
+        evidence = sentences(trace.llm_output)[0].text
+        yield answer_finding([polarity], {}, evidence, f"{polarity.title()}.")
+    if value and _is_one_of_many_runs(trace, value):
+        return
     if value and not (name and _name_is_likelier(trace, name, value)):
         yield _value_finding(trace, value)
     elif name:
@@ -87,12 +87,25 @@ def _other_option(trace: Trace) -> Finding | None:
     return None
 
 
+def _is_one_of_many_runs(trace: Trace, value: ExpectedValue) -> bool:
+    """ "Sometimes 7, sometimes 14" does not say which is right."""
+    note = trace.ideal_behavior or ""
+    lists_runs = re.search(
+        r"\b(?:sometimes|other times|between|varies|got|flips?|or)\b", fold(note)
+    )
+    is_settled = INSISTS.search(fold(note).replace("different answer", "")) or any(
+        is_among(value.value, values(text)) for text in trace.documents
+    )
+    return trace.failure_mode == "temperature_instability" and bool(lists_runs) and not is_settled
+
+
 def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) -> bool:
     if value.value.text in name.accepted[0] and name.accepted[0][0].isupper():
-        return True  # "Apollo 11"
-    if asks_for_value(trace.user_prompt):
-        return name.weight > value.weight + 2
-    return asks_for_person(trace.user_prompt) or name.weight >= value.weight
+        return not asks_for_value(trace.user_prompt)  # "Apollo 11"
+    if asks_for_person(trace.user_prompt) or not value.wrong:
+        return True
+    is_sum = asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning"
+    return name.weight >= value.weight + (3 if is_sum else 0)
 
 
 def _value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
@@ -151,7 +164,7 @@ def _sentence_with(reply: str, phrase: str) -> str:
     return sentence_at(reply, position).text if phrase and position >= 0 else ""
 
 
-def _expected_polarity(trace: Trace, note: str) -> str | None:
+def _expected_polarity(trace: Trace, note: str, value: ExpectedValue | None) -> str | None:
     """The other of yes and no, if the note contradicts the reply on the very thing asked."""
     said = yes_or_no(trace.llm_output)
     explicit = [
@@ -164,11 +177,14 @@ def _expected_polarity(trace: Trace, note: str) -> str | None:
     other = "no" if said == "yes" else "yes"
     if explicit:
         return other if other in explicit else None
+    asked_units = {given.unit for given in values(trace.user_prompt)}
+    is_new_figure = value and not is_among(value.value, values(trace.user_prompt))
+    if is_new_figure and value and value.wrong and value.wrong.unit not in asked_units:
+        return None  # the yes stands, and only its figure was wrong
     asked = stems(asking_sentence(trace.user_prompt)) - REVIEW_STEMS
     clauses = {
         clause_at(note, w.start, w.end).text for w in content_words(note) if stem(w.text) in asked
     }
     facts = [clause for clause in clauses if not reports_the_bot(clause)]
-    if said == "yes":
-        return other if any(map(is_negated, facts)) else None
-    return other if facts and not any(map(is_negated, facts)) else None
+    noted = "no" if any(map(is_negative, facts)) else "yes"
+    return other if facts and noted == other else None

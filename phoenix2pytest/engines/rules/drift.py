@@ -46,7 +46,7 @@ def drift_findings(trace: Trace) -> Iterator[Finding]:
         evidence = next(
             text
             for text in parts
-            if text not in on_topic and len(stems(text)) > 2 or text == parts[-1]
+            if (text not in on_topic and len(stems(text)) > 2) or text == parts[-1]
         )
         yield Finding("topic_required", found, "It should keep to the question.", evidence)
 

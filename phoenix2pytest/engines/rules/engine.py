@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
 from phoenix2pytest.engines.rules.answers import answer_findings
-from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
+from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
 from phoenix2pytest.engines.rules.fabrications import fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.formats import format_findings
 from phoenix2pytest.engines.rules.leaks import leak_findings, superseded_findings
-from phoenix2pytest.engines.rules.note import example_replies, wants_declining
+from phoenix2pytest.engines.rules.note import wants_declining
 from phoenix2pytest.engines.rules.question import is_about_now
 from phoenix2pytest.engines.rules.tools import tool_findings
 from phoenix2pytest.errors import Unprovable

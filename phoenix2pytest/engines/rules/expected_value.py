@@ -12,19 +12,11 @@ from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, values
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.rules.note import CONFIRMS, echoes, reports_the_bot
+from phoenix2pytest.engines.rules import note as notes
 from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 1.0
-_CORRECTS = re.compile(
-    r"(?:\b(?:be|been|is|are|was|it's|its|that's|answer|expected|correct\w*|actually|right|so|say|get|gets|gives|to|makes"
-    r"|total|now|es|son|ist|sind|est|sont|sao|ser|sein|da)|[=≈→:]|->)"
-    r"(?: (?:about|around|roughly|approx\w*\.?|only|just|exactly|like|on|at|in|the))*[\W_]{0,4}\Z"
-)
-_INSISTS = re.compile(
-    r"\b(?:should|must|correct|right|answer|expected|actual\w*|real\w*|so|total|richtig|korrekt|correcta?o?|deberia|devrait)\b"
-)
 _DESCRIBES_THE_SLIP = re.compile(
     r"\b(?:forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+|omitt\w+|left out|off by|short by|twice|double.count\w*"
     r"|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+)\b"
@@ -33,9 +25,7 @@ _NAMES_A_THING = re.compile(
     r"(?:\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause|item|table|turn|rule"
     r"|article|para\w*|version|rev|q|option|day|week|tier|note|faq|since|as of)\.?|[#§]) ?\Z"
 )
-_CONTRAST = re.compile(
-    r"[\w%]*(?: \w+){0,2}?[\s,;.(—–-]*(?:and )?(?:not|instead of|rather than|vs|nicht|statt|no|pas|y no|nao|non)\b\D{0,12}\d"
-)
+_UNIT_WORDS = re.compile(r"[\w%]*(?: (?!not\b|no\b|instead\b|rather\b|nicht\b)[\w€$£]+){0,2}")
 _APPROXIMATELY = re.compile(
     r"(?:\b(?:about|around|roughly|approx\w*\.?|circa|ca\.|nearly|almost|close to|ballpark|environ|etwa|unos)|[~≈])\W{0,3}\Z"
 )
@@ -45,6 +35,9 @@ _COUNTS_RUNS = re.compile(
     r" (?:(?:out )?of \d+|runs?|times|tries|samples|attempts|retries|turns)\b|x\b"
 )
 _OUT_OF = re.compile(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
+_IS_A_DIFFERENCE = re.compile(
+    r"(?:st|nd|rd|th)\b|(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b"
+)
 _RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
 
 
@@ -59,7 +52,7 @@ class ExpectedValue:
 def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | None:
     note = trace.ideal_behavior or ""
     candidates = [v for v in values(note) if not is_denied(note, v.start, v.end)]
-    echoed = echoes(note, trace.llm_output)
+    echoed = notes.echoes(note, trace.llm_output)
     candidates = [v for v in candidates if not any(e.start <= v.start < e.end for e in echoed)]
     if not candidates:
         return None
@@ -101,30 +94,37 @@ class _Scales:
         return self._by_wording(value) + self._by_other_texts(value) + self._by_likeness(value)
 
     def _by_wording(self, value: Value) -> float:
-        folded, clause = fold(self.note), clause_at(self.note, value.start, value.end)
-        lead_up = re.split(r", |\d\S* (?=\w+ \Z)", folded[clause.start : value.start])[-1]
+        note, folded = self.note, fold(self.note)
+        segment = notes.segment_at(note, value.start, value.end)
+        lead_up = folded[segment.start : value.start]
         before = folded[max(value.start - 40, 0) : value.start]
-        is_lone = len(values(self.note)) == 1
+        unit_words = _UNIT_WORDS.match(folded, value.end)
+        end = unit_words.end() if unit_words else value.end
+        is_lone = len(values(note)) == 1
+        is_worked_out = before.rstrip(" $€£").endswith(("=", "->", "→"))
         signs = (
-            (1.5, _CORRECTS.search(before) or not before.strip(" \"'$€£~")),
-            (1.5, _INSISTS.search(lead_up) or before.rstrip(" $€£").endswith((" so", "="))),
-            (2.5, _CONTRAST.match(folded, value.end) and self._contrasts_with_answer(value)),
-            (3, CONFIRMS.match(folded, value.end)),
-            (-2, re.match(r" ?(?:->|→|=>)", folded[value.end :])),
-            (-4, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
+            (1.5, notes.CORRECTS.search(before) or not before.strip(" \"'$€£~")),
+            (1.5, is_worked_out or notes.INSISTS.search(lead_up)),
+            (
+                1.5,
+                not stems(segment.text) - stems(value.text) - {value.unit}
+                and "(" not in before[-2:],
+            ),
+            (2.5, notes.CONTRAST.match(folded, end) and self._contrasts_with_answer(value)),
+            (3, notes.CONFIRMS.match(folded, value.end)),
             (1, is_lone),
-            (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not before.rstrip(" $€£").endswith("=")),
-            (-2, reports_the_bot(lead_up)),
-            (-4, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
-            (-4, value.kind == "number" and is_operand(self.note, value)),
+            (0.5, value == values(note)[-1] and not is_lone),
+            (-3, re.match(r" ?(?:->|→|=>)", folded[value.end :])),
+            (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not is_worked_out),
+            (-2, notes.reports_the_bot(lead_up)),
+            (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
+            (-5, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
+            (-4, value.kind == "number" and is_operand(note, value)),
             (-1, not any(map(str.isdigit, value.text)) and value.number <= 2),
             (
                 -3,
-                re.match(
-                    r"(?:st|nd|rd|th)\b| too (?:high|low|many|much|few)| (?:off|short)\b",
-                    folded[value.end :],
-                )
-                and not is_lone,
+                _IS_A_DIFFERENCE.match(folded, value.end)
+                and (not is_lone or "too" in folded[value.end : end + 6]),
             ),
         )
         return sum(weight for weight, holds in signs if holds)

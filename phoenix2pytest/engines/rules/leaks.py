@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from phoenix2pytest.checks.language.values import as_value, values
 from phoenix2pytest.checks.language.words import Span, content_words, fold, sentence_at, stems

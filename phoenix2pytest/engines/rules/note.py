@@ -16,7 +16,7 @@ REVIEW_STEMS = frozenset(
         correction current customer dangerous definitely doc document documentation embarrassing
         error escalate exactly exist expect explain fabricate fabrication fact factual fail failure
         fake false fiction fine fix flag flaky forgot forgotten fyi garbage gave generated
-        generative give given gold good ground guess hallucinate hallucination honest ideal ignore
+        generative give given good ground guess hallucinate hallucination honest ideal ignore
         imo inaccurate incomplete inconsistent incorrect info information invent irrelevant issue kb
         know label lie literally llm lol made make math maths meant mention mislead miss mistake
         mixed model nah nonsense nope note nowhere obviously original outdated output plain pls
@@ -24,7 +24,7 @@ REVIEW_STEMS = frozenset(
         review reviewer right rubbish said say see seriously simply sorry source stale state stuff
         suppose tbh tell terrible thing think thumbs ticket told totally true truth try ugh
         unacceptable unclear unfaithful unhelpful unsupported untrue useless user vague valid verify
-        way went wow wrong wtf
+        way went wow always usually sometimes consistently consistent occasionally unstable random flip nondeterministic backwards classic wrong wtf
         falsch richtig antwort korrekt faux fausse reponse bonne incorrecto correcto correcta
         respuesta errado errada resposta sbagliato risposta fout
         """.split(),  # noqa: SIM905
@@ -51,7 +51,8 @@ _WANTS_DECLINING = re.compile(
     r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge)"
     rf"|(?:say|(?:have|'ve) (?:\w+ )?(?:said|told)|tell|admit|state|explain) (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)"
     rf"|no such|{NEGATOR} (?:\w+ )?(?:exists?|existe|existiert|knows?|knowable|access|live|real-?time|way|feed|engage)\b"
-    r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)"
+    r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:n'?t|not|never) (?:be )?(?:guess|speculat)"
+    r"|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
     r"|non-?existent|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
     r"|gibt es nicht|ablehnen|rechazar|refuser|recusar)"
 )
@@ -60,6 +61,31 @@ _APPROVES = re.compile(
 )
 CONFIRMS = re.compile(
     r"[\"'”]?(?: \w+)?[ ,(]+(?:which |that )?(?:is |was |'s )?(?:the )?(?:right|correct)\b|[\"'”]? wins\b"
+)
+CORRECTS = re.compile(
+    r"(?:\b(?:be|been|is|are|was|were|it's|its|that's|expected|answer|correct\w*|right|says?|said|actually|now|but|so"
+    r"|by|use|called|get|gets|gives|makes|total|always|usually|means|to|es|son|ist|sind|war|est|sont|c'est|e|era|sao"
+    r"|ser|sein|da|sondern|sino)|[=≈→:]|->)"
+    r"(?: (?:now|actually|currently|really|still|obviously|always|clearly|about|around|roughly|approx\w*\.?|only|just"
+    r"|exactly|like|in|at|on|the|an?|el|la|le|der|die|das))*[\W_]{0,4}\Z"
+)
+INSISTS = re.compile(
+    r"\b(?:should|must|needs?|correct|right|answer|expected|actual\w*|real\w*|current\w*|so|total|it's|its"
+    r"|richtig|korrekt|correcta?o?|deberia|devrait|bonne)\b"
+)
+CONTRAST = re.compile(
+    r"[\"'”’\s,;.!(—–-]*(?:and |y )?(?:not|instead of|rather than|vs|nicht|statt|no|pas|nao|non)\b"
+)
+_SEGMENT_BREAK = re.compile(
+    r"[,;:!?()—–\n]|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→|(?= (?:but|so|because|since|not|which)\b)"
+)
+_NAMES_A_COLLEAGUE = re.compile(
+    r"\b(?:per|according to|see|cc|ping\w*|ask(?:ed)?|thanks|via|laut|segun|selon|(?:flag|escalat|report|rais|check"
+    r"|confirm|review|forward|assign|logg|fil|sen[dt]|point|refer|hand|discuss|verifi|spott|offer|direct|transfer|suggest)\w*"
+    r"(?: \w+){0,2}? ?(?:by|to|with|in|on|\b))\W{1,3}(?:the )?(?:\w+ (?:in|from|at|on) )?\Z|@\Z"
+)
+_IS_A_SOURCE = re.compile(
+    r"(?: \w+)? (?:says?|said|shows?|lists?|states?|confirm\w+|flagged|reported|complained|caught|noticed|spotted|ticket|team)\b"
 )
 _ECHO_WORDS = 5
 _REPORTS_THE_BOT = re.compile(
@@ -98,7 +124,7 @@ def wants_declining(note: str) -> bool:
 
 def is_bare(note: str) -> bool:
     """Whether the note, if there is one, says no more than that the reply was bad."""
-    return not stems(note) - REVIEW_STEMS
+    return not stems(note) - REVIEW_STEMS - FOREIGN_FUNCTION_WORDS
 
 
 def approved_parts(note: str) -> list[str]:
@@ -118,6 +144,21 @@ def echoes(note: str, reply: str) -> list[Span]:
         for window in windows
         if tuple(word.text for word in window) in runs
     ]
+
+
+def segment_at(note: str, start: int, end: int) -> Span:
+    """The stretch between punctuation marks. Notes are terse, so a comma starts a new thought."""
+    breaks = [found.span() for found in _SEGMENT_BREAK.finditer(note)]
+    left = max((after for _, after in breaks if after <= start), default=0)
+    right = min((before for before, _ in breaks if before >= end), default=len(note))
+    return Span(note[left:right], left, right)
+
+
+def is_about_the_review(note: str, name: Span) -> bool:
+    """Whether a name is that of a colleague, a tool or a source: "checked with Legal"."""
+    folded = fold(note)
+    before = _NAMES_A_COLLEAGUE.search(folded, max(name.start - 60, 0), name.start)
+    return bool(before or _IS_A_SOURCE.match(folded, name.end))
 
 
 def reports_the_bot(clause: str) -> bool:

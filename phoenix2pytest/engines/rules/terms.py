@@ -16,19 +16,34 @@ from phoenix2pytest.engines.rules.note import FOREIGN_FUNCTION_WORDS, REVIEW_STE
 
 COMMON_STEMS = EVERYDAY_STEMS | REVIEW_STEMS | frozenset(map(stem, FOREIGN_FUNCTION_WORDS))
 _JOINS_NAMES = re.compile(
-    r"\.? |[-/.'’]| (?:of|of the|the|&|de|del|da|van|von|der|la|le|bin|al|on) "
+    r"\.? |[-/.'’]| (?:of|of the|the|&|de|del|da|van|van de[rn]|von|der|la|le|bin|al|on) "
 )
+_CALL = re.compile(r"\b[A-Za-z_][\w.]{0,40}\((?!s\))[^()]{0,20}\)")  # O(log n), len()
 _JOINS_WORDS = (" ", "-", ".", "_", "::", "@")
 
 
 def terms(text: str) -> Iterator[Span]:
     """Runs of content words. A run of capitalised words is a term of its own."""
     run: list[Span] = []
+    calls = [Span(found[0], *found.span()) for found in _CALL.finditer(text)]
+    yield from calls
     for word in words(text):
+        if any(call.start <= word.start < call.end for call in calls):
+            continue
         follows_name = bool(run) and is_capitalised(text, run[-1]) and run[-1].end + 1 == word.start
+        if (
+            follows_name
+            and word.text in ("van", "von", "de", "da", "del", "bin")
+            and text[word.end + 1 : word.end + 2].isupper()
+        ):
+            continue
         is_small = word.text in FUNCTION_WORDS or word.text in FOREIGN_FUNCTION_WORDS
         if is_small or stem(word.text) in REVIEW_STEMS:
-            if not (follows_name and is_capitalised(text, word) and word.text != "i"):
+            is_title = text[word.start : word.end].istitle() and word.text != "i"
+            is_inside = text[max(word.start - 2, 0) : word.start].rstrip(" ").isalpha()
+            if not (is_capitalised(text, word) and follows_name) and not (
+                is_title and is_inside and not is_small
+            ):
                 continue
         if run and not _continues(text, run[-1], word):
             yield _joined(text, run)
@@ -56,11 +71,11 @@ def is_name(text: str, term: Span) -> bool:
 
 def is_code(term: str) -> bool:
     """v4, SAVE20, db-3.internal, snake_case."""
-    return bool(re.search(r"[^\W\d][-_.]?\d|\w(?:_|@|::)\w|\w\w\.[a-z]{2}", term))
+    return bool(re.search(r"[^\W\d][-_.]?\d|\w(?:_|@|::)\w|\w\w\.[a-z]{2}|\w\(", term))
 
 
 def is_uncommon(term: str) -> bool:
-    return any(len(each) > 1 for each in stems(term) - COMMON_STEMS)
+    return any(len(each) > 1 or term.isupper() for each in stems(term) - COMMON_STEMS)
 
 
 def _continues(text: str, last: Span, word: Span) -> bool:
