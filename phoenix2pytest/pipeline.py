@@ -1,6 +1,6 @@
 """Redact, recognise, prove, write: what the command, `generate` and the web page all run."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from multiprocessing.pool import ThreadPool
 
@@ -13,7 +13,7 @@ from phoenix2pytest.report import CaseResult, Report
 from phoenix2pytest.runtime.cases import Case
 from phoenix2pytest.write import Suite
 from phoenix2pytest.write.identity import Sighting, digest
-from phoenix2pytest.write.recognise import recognise
+from phoenix2pytest.write.recognise import recognise, sources_by_case
 from phoenix2pytest.write.repeats import (
     UNSTABLE,
     Coverage,
@@ -106,9 +106,7 @@ class _Run:
             self._results[sighting].case_id = match.case.id
             self._results[sighting].reason = CHANGED if match.changed else None
         changed = {s for s, match in self._matches.items() if refresh and match.changed}
-        leaving = defaultdict(list)
-        for sighting in changed:
-            leaving[self._matches[sighting].case.id].append(self._matches[sighting].source)
+        leaving = sources_by_case(self._matches[sighting] for sighting in changed)
 
         work, replaced = [], set()
         for group in grouped(s for s in self._results if s in changed or s not in self._matches):
@@ -246,11 +244,9 @@ class _Run:
         return case is not None
 
     def _join(self, group: Repeats, case: Case) -> None:
-        for sighting in group.sightings:
-            if (match := self._matches.get(sighting)) and match.source:
-                old = self._suite.cases[match.case.id]
-                old.sources = [source for source in old.sources if source is not match.source]
-                self._suite.update(old)
+        refreshed = (self._matches[s] for s in group.sightings if s in self._matches)
+        for case_id, sources in sources_by_case(refreshed).items():
+            self._suite.remove_sources(case_id, sources)
         self._suite.add_sources(case, [sighting.source for sighting in group.sightings])
         if case.trace.failure_mode == UNSTABLE:
             case.trace.other_outputs = other_outputs(case.trace, [group.failure.trace])

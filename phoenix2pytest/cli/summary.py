@@ -1,9 +1,11 @@
 """The table of what was written, kept and skipped, and the next command to type."""
 
 import shlex
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -14,7 +16,7 @@ from phoenix2pytest.report import CaseResult, Report, Status
 MOST_ROWS = 25
 MOST_ERRORS = 3
 _STYLES: dict[Status, str] = {"written": "green", "kept": "dim", "skipped": "yellow"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_report(report: Report) -> None:
@@ -49,11 +51,11 @@ def _print_table(table: Table) -> None:
 
 def _print_diff(diff: str) -> None:
     text = visible(diff.expandtabs(4))
-    if not Console().is_terminal:
-        print(text)
-        return
-    for line in text.split("\n"):
-        say(line, _DIFF_STYLES.get(line[:1], ""))
+    if sys.stdout.isatty():
+        text = "\n".join(
+            typer.style(line, _DIFF_COLOURS.get(line[:1])) for line in text.split("\n")
+        )
+    print(text)
 
 
 def _counts_by_mode(cases: Sequence[CaseResult]) -> Table:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.schema import AssertionStrategy, StrictModel, TraceScenario
@@ -15,6 +15,8 @@ CASES_FOLDER = "cases"
 
 class Source(StrictModel):
     """One sighting of the failure."""
+
+    model_config = ConfigDict(frozen=True)
 
     id: str
     span_id: str | None = None
@@ -72,5 +74,5 @@ def dump_case(case: Case) -> str:
     data = case.model_dump(exclude_defaults=True)
     sources = [f"    {json.dumps(row, ensure_ascii=False)}" for row in data.pop("sources", [])]
     data = {"format_version": case.format_version, **data}
-    fields = json.dumps(data, indent=2, ensure_ascii=False).removesuffix("\n}")
+    fields = json.dumps(data, indent=2, ensure_ascii=False, default=str).removesuffix("\n}")
     return f'{fields},\n  "sources": [\n' + ",\n".join(sources) + "\n  ]\n}\n"

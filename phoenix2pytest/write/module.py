@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -25,10 +26,11 @@ class Module:
         self._newline = b"\r\n" if data.partition(b"\n")[0].endswith(b"\r") else b"\n"
         self._pieces: list[bytes] = []
         self._piece_of: dict[str, int] = {}
-        self._cut(data.splitlines(keepends=True), body)
+        self._bom = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
+        self._cut(data.removeprefix(BOM_UTF8).splitlines(keepends=True), body)
 
     def __bytes__(self) -> bytes:
-        return b"".join(self._pieces)
+        return self._bom + b"".join(self._pieces)
 
     def source_of(self, case_id: str) -> str:
         index = self._piece_of.get(case_id)
@@ -36,9 +38,9 @@ class Module:
 
     def append(self, case_id: str, name: str, source: str) -> None:
         self._add_missing_imports()
-        ending = self._pieces[-1] or bytes(self)
+        ending = self._pieces[-1] if self._pieces[-1].strip() else bytes(self)
         line_ends = ending[len(ending.rstrip(b"\r\n")) :].count(b"\n")
-        self._pieces += [self._newline * (3 - line_ends), b""]
+        self._pieces += [self._newline * (3 - line_ends), b""]  # two blank lines, then the test
         self._piece_of[case_id] = len(self._pieces) - 1
         self.tests[case_id] = name
         self.names.add(name)

@@ -46,6 +46,14 @@ def recognise(sightings: Sequence[Sighting], cases: Iterable[Case]) -> dict[Sigh
     return matches
 
 
+def sources_by_case(matches: Iterable[Match]) -> defaultdict[str, set[Source]]:
+    sources = defaultdict(set)
+    for match in matches:
+        if match.source:
+            sources[match.case.id].add(match.source)
+    return sources
+
+
 def _names(source: Source) -> list[str]:
     """A span in Phoenix is the same span even if it is now read or redacted differently."""
     return [source.sighting, *([source.url] if source.url else [])]

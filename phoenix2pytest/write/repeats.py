@@ -1,7 +1,7 @@
 """The same failure, seen many times, is one case with many sources."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -45,7 +45,7 @@ class Repeats:
         others = other_outputs(failure.trace, traces)
         return replace(failure, trace=failure.trace.model_copy(update={"other_outputs": others}))
 
-    def leaves_need_for(self, case: Case, leaving: Sequence[Source | None]) -> bool:
+    def leaves_need_for(self, case: Case, leaving: Container[Source]) -> bool:
         """Whether sources that did not change still ask for the case's present test."""
         mode = self.first.failure.trace.failure_mode
         staying = [source for source in case.sources if source not in leaving]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,16 +105,16 @@ class Suite:
         self.cases[case.id] = case
         self._new[case.id] = (proven, dataset, known_failing, replaces)
 
-    def update(self, case: Case) -> None:
-        """Note that a case's sources or replies changed."""
-        if case.id not in self._new:
-            self._changed[case.id] = case
-
     def add_sources(self, case: Case, sources: Iterable[Source]) -> None:
         """In a saved case they go on top, where each line ends in a comma and merges easily."""
         new = list({(one.sighting, one.review, one.span_id): one for one in sources}.values())
         case.sources = case.sources + new if case.id in self._new else new + case.sources
-        self.update(case)
+        self._update(case)
+
+    def remove_sources(self, case_id: str, sources: Container[Source]) -> None:
+        case = self.cases[case_id]
+        case.sources = [source for source in case.sources if source not in sources]
+        self._update(case)
 
     def skip_reason(self, attempt: str) -> str | None:
         """Why an earlier run got no test from the very same attempt."""
@@ -139,7 +139,7 @@ class Suite:
             self._new.clear()
         if self._unfinished:
             journal = _ADDITIONS.dump_python(self._unfinished, exclude_defaults=True)
-            self.folder.write(JOURNAL, json.dumps(journal).encode())
+            self.folder.write(JOURNAL, json.dumps(journal, default=str).encode())
             self._apply(self._unfinished)
             self._unfinished = []
         while self._changed:
@@ -148,6 +148,10 @@ class Suite:
     def files(self) -> dict[str, str]:
         """The text of every saved file, by its path in the folder."""
         return {name: (self.folder.read(name) or b"").decode() for name in self.folder.names()}
+
+    def _update(self, case: Case) -> None:
+        if case.id not in self._new:
+            self._changed[case.id] = case
 
     def _laid_out(self) -> list[_Addition]:
         additions = list(self._rendered())

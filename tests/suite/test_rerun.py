@@ -68,16 +68,16 @@ def test_new_tests_follow_the_users_bytes(ending, newline):
     assert ast.parse(data).body[-1].name == name_of(report.cases[1])
 
 
-def test_a_module_of_the_users_own_gets_the_imports_that_it_lacks():
+@pytest.mark.parametrize("lead", ['"""Mine."""\nfrom __future__ import annotations\n', "\ufeff"])
+def test_a_module_of_the_users_own_gets_the_imports_that_it_lacks(lead):
     OUT.mkdir()
-    lead = '"""Mine."""\nfrom __future__ import annotations\n'
     rest = "def test_mine():\n    assert True\n"
-    MODULE.write_text(lead + rest)
+    MODULE.write_text(lead + rest, "utf-8")
 
     run(sum_trace())
 
     imports = "import pytest\nfrom phoenix2pytest import checks\n"
-    assert MODULE.read_text().startswith(lead + imports + rest)
+    assert MODULE.read_text("utf-8").startswith(lead + imports + rest)
 
 
 def test_a_renamed_and_moved_test_is_found_by_its_marker():
