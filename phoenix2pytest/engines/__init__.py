@@ -1,5 +1,6 @@
 """Engines propose tests. `choose_engines` decides which of them get a try, and in what order."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self, get_args
@@ -11,6 +12,8 @@ from phoenix2pytest.llm.usage import Usage
 
 EngineName = Literal["auto", "gemini", "openai", "rules"]
 ENGINE_NAMES: tuple[EngineName, ...] = get_args(EngineName)
+
+_NOTICES = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ class Engines:
     notices: list[str] = field(default_factory=list)
     """Lines for the user that come up during the run, such as a change of model."""
     on_close: list[Callable[[], None]] = field(default_factory=list)
+
+    def notify(self, line: str) -> None:
+        with _NOTICES:
+            if line not in self.notices:
+                self.notices.append(line)
 
     def close(self) -> None:
         for close in self.on_close:

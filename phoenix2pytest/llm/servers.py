@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from phoenix2pytest.errors import UsageError
 
 
-def _variable(*names: str) -> str | None:
+def variable(*names: str) -> str | None:
     return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
 
 
 def _key(*names: str) -> str | None:
-    key = _variable(*names)
+    key = variable(*names)
     # An HTTP library's complaint about a header would quote the key.
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"{' or '.join(names)} holds a character that no key has. Copy it again.")
@@ -42,7 +42,7 @@ class GeminiServer:
     """The Gemini Developer API, or Vertex."""
 
     base_url: str
-    api_version: str
+    api_version: str | None
     vertex: bool
     api_key: str | None = field(repr=False)
     project: str | None
@@ -50,32 +50,36 @@ class GeminiServer:
 
     @staticmethod
     def _on_vertex() -> bool:
-        switch = _variable("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI") or ""
+        switch = variable("GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_GENAI_USE_VERTEXAI") or ""
         return switch.lower() in ("true", "1")
 
     @classmethod
     def has_credentials(cls) -> bool:
-        return cls._on_vertex() or bool(_variable("GOOGLE_API_KEY", "GEMINI_API_KEY"))
+        return cls._on_vertex() or bool(variable("GOOGLE_API_KEY", "GEMINI_API_KEY"))
 
     @classmethod
     def from_environment(cls, base_url: str | None = None) -> Self:
         vertex, key = cls._on_vertex(), _key("GOOGLE_API_KEY", "GEMINI_API_KEY")
-        project = _variable("GOOGLE_CLOUD_PROJECT") if vertex else None
+        project = variable("GOOGLE_CLOUD_PROJECT") if vertex else None
         if not key and not project:
             raise UsageError(
                 "Gemini has no credentials. Set GEMINI_API_KEY, or for Vertex set "
                 "GOOGLE_GENAI_USE_VERTEXAI=true and GOOGLE_CLOUD_PROJECT."
             )
-        location = _variable("GOOGLE_CLOUD_LOCATION") or "global"
+        location = variable("GOOGLE_CLOUD_LOCATION") or "global"
         if vertex:
-            base_url = base_url or _variable("GOOGLE_VERTEX_BASE_URL")
+            base_url = base_url or variable("GOOGLE_VERTEX_BASE_URL")
             base_url = base_url or _vertex_address(location if project else "global")
         else:
-            base_url = base_url or _variable("GOOGLE_GEMINI_BASE_URL")
+            base_url = base_url or variable("GOOGLE_GEMINI_BASE_URL")
             base_url = base_url or "https://generativelanguage.googleapis.com"
-        version = _variable("GOOGLE_GENAI_API_VERSION") or ("v1beta1" if vertex else "v1")
-        version = {"beta": "v1beta1" if vertex else "v1beta", "stable": "v1"}.get(version, version)
+        version = variable("GOOGLE_GENAI_API_VERSION")
         return cls(_address(base_url), version, vertex, None if project else key, project, location)
+
+    def version_for(self, model: str) -> str:
+        # Only the beta API knows aliases such as gemini-flash-latest.
+        version = self.api_version or ("beta" if self.vertex or model.endswith("-latest") else "v1")
+        return {"beta": "v1beta1" if self.vertex else "v1beta"}.get(version, version)
 
 
 def _vertex_address(location: str) -> str:
@@ -96,7 +100,7 @@ class OpenAIServer:
     @classmethod
     def from_environment(cls, base_url: str | None = None) -> Self:
         key = _key("OPENAI_API_KEY")
-        base_url = base_url or _variable("OPENAI_BASE_URL")
+        base_url = base_url or variable("OPENAI_BASE_URL")
         if not base_url and not key:
             raise UsageError(
                 "No OpenAI-compatible server is set. Set OPENAI_BASE_URL (such as "

@@ -1,0 +1,80 @@
+"""The data that a model sends back. It is flat and mostly strings, so any server can enforce it."""
+
+import inspect
+import json
+import math
+from typing import Any, get_args
+
+from pydantic import BaseModel, Field
+
+from phoenix2pytest.engines.draft import Check, Expectation
+from phoenix2pytest.engines.model.prompts import VOCABULARY
+from phoenix2pytest.engines.vocabulary import signature, validator
+from phoenix2pytest.schema import AssertionStrategy, FailureMode, Text, Texts
+
+DETERMINISTIC_STRATEGIES = [
+    one for one in get_args(AssertionStrategy) if one != "judge_must_approve"
+]
+
+
+class Option(BaseModel):
+    name: str
+    value: str
+
+
+class ProposedCheck(BaseModel):
+    # Not a Literal: a wrong name earns an objection and another try.
+    function: str = Field(json_schema_extra={"enum": list(VOCABULARY)})
+    arguments: list[str] = Field(default_factory=list, json_schema_extra={"maxItems": 8})
+    options: list[Option] = Field(default_factory=list)
+    expect: Expectation = "true"
+    value: float = 0
+
+    def as_check(self) -> Check:
+        if self.function not in VOCABULARY:
+            return Check(self.function)
+        parameters = list(signature(self.function).parameters.values())[1:]
+        names = [one.name for one in parameters if one.kind is not inspect.Parameter.KEYWORD_ONLY]
+        # A starred parameter takes all the remaining arguments.
+        names += (names[-1:] or [""]) * len(self.arguments)
+        number = int(self.value) if self.value.is_integer() else self.value
+        return Check(
+            self.function,
+            [self._decoded(*pair) for pair in zip(names, self.arguments, strict=False)],
+            {option.name: self._decoded(option.name, option.value) for option in self.options},
+            self.expect,
+            None if self.expect in ("true", "false") else number,
+        )
+
+    def _decoded(self, parameter: str, text: str) -> Any:
+        """The text as JSON where the parameter takes that, else as it is."""
+        try:
+            value = json.loads(text, parse_float=_finite, parse_constant=_finite)
+            validator(self.function, parameter).validate_python(value)
+        except (KeyError, RecursionError, ValueError):
+            return text
+        return text if isinstance(value, str) else value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} has no literal in Python")
+    return number
+
+
+class Examples(BaseModel):
+    """First in a reply, so that the model has them in view when it writes the test."""
+
+    good_replies: Texts = Field(json_schema_extra={"minItems": 2})
+    bad_replies: Texts = Field(json_schema_extra={"minItems": 1})
+    name: str = ""
+
+
+class Proposal(Examples):
+    strategy: AssertionStrategy = Field(json_schema_extra={"enum": DETERMINISTIC_STRATEGIES})
+    checks: list[ProposedCheck] = Field(json_schema_extra={"minItems": 1})
+
+
+class Rubric(Examples):
+    failure_mode: FailureMode
+    criterion: Text

@@ -1,0 +1,148 @@
+"""The retry policy, for every provider and transport.
+
+Patience is measured against the server's progress and not against one call's age. A server with
+one slot makes the last of many calls wait for all the others, and a rate limit turns away the
+same call again and again while it lets others through. Neither is a reason to give up.
+"""
+
+import random
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future
+from time import monotonic
+
+from phoenix2pytest.errors import ModelError, P2PError
+from phoenix2pytest.llm.chat import Answer, Prompt, Transport, UnusableReply
+from phoenix2pytest.llm.faults import CallFailed, Fault
+from phoenix2pytest.llm.servers import shown
+
+ATTEMPTS = {Fault.RATE: 5, Fault.SERVER: 5, Fault.CONNECTION: 3, Fault.SILENCE: 2}
+FIRST_BACKOFF_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 90  # long enough for a quota per minute to come back
+DETAIL_LIMIT = 300
+NEVER = float("-inf")
+
+
+class ModelRefused(ModelError):
+    """The server is there, but will not let us use this model."""
+
+
+class Caller:
+    """Makes the calls of many threads to one server, and stops them all once a model is gone."""
+
+    def __init__(self, transport: Transport, timeout: float) -> None:
+        self.transport = transport
+        self._timeout = timeout
+        self._changed = threading.Condition()
+        self._closed = False
+        self._under_way = 0
+        self._last_answer = NEVER
+        self._known_to_work_at: dict[str, float] = defaultdict(lambda: NEVER)
+        self._paused_until: dict[str, float] = defaultdict(lambda: NEVER)
+        self._gone: dict[str, ModelError] = {}
+
+    def call(self, model: str, prompt: Prompt) -> Answer:
+        """Raises `UnusableReply` if the request is at fault, and `ModelError` if the server is."""
+        failures: list[float] = []  # their times
+        retry_at = NEVER
+        with self._changed:  # released whenever this waits
+            while True:
+                self._wait_for_turn(model, retry_at)
+                try:
+                    return self._attempt(model, prompt)
+                except CallFailed as failure:
+                    now, limited = monotonic(), failure.fault is Fault.RATE
+                    if limited and failures and self._known_to_work_at[model] > failures[0]:
+                        failures.clear()
+                    failures.append(now)
+                    backoff = FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1)
+                    retry_at = now + max(failure.retry_after or 0, backoff * random.uniform(0.7, 1))
+                    if len(failures) >= ATTEMPTS.get(failure.fault, 1) or (
+                        failure.retry_after and retry_at - failures[0] > LONGEST_WAIT_SECONDS
+                    ):
+                        raise self._give_up(model, failure, failures[0]) from None
+                    if limited:
+                        pause = now + (failure.retry_after or 0)
+                        self._paused_until[model] = max(self._paused_until[model], pause)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self.transport.close()
+
+    def _wait(self, seconds: float) -> None:
+        if seconds > 0 and not self._closed:
+            self._changed.wait(seconds)
+        if self._closed:
+            raise ModelError("The run was stopped before the model answered.")
+
+    def _wait_for_turn(self, model: str, not_before: float) -> None:
+        while model not in self._gone:
+            seconds = max(not_before, self._paused_until[model]) - monotonic()
+            self._wait(seconds)
+            if seconds <= 0:
+                return
+        raise self._gone[model].with_traceback(None)
+
+    def _attempt(self, model: str, prompt: Prompt) -> Answer:
+        started = monotonic()
+        outcome = self._in_background(lambda: self.transport.send(model, prompt))
+        self._under_way += 1
+        try:
+            while not outcome.done():
+                seconds = max(started, self._last_answer) + self._timeout - monotonic()
+                if seconds <= 0:
+                    raise CallFailed(Fault.SILENCE, f"no answer for {self._timeout:g} s")
+                self._wait(seconds)
+            answer = outcome.result()
+            self._last_answer = monotonic()
+            self._known_to_work_at[model] = max(self._known_to_work_at[model], started)
+            return answer
+        finally:
+            self._under_way -= 1
+            self._changed.notify_all()
+
+    def _in_background(self, send: Callable[[], Answer]) -> Future[Answer]:
+        """A blocked read can be neither extended nor interrupted, so a daemon thread does it."""
+        outcome: Future[Answer] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(send())
+            except Exception as error:  # noqa: BLE001 (the waiting thread raises it)
+                outcome.set_exception(error)
+            with self._changed:
+                self._changed.notify_all()
+
+        threading.Thread(target=run, daemon=True).start()
+        return outcome
+
+    def _give_up(self, model: str, failure: CallFailed, first_failure: float) -> P2PError:
+        fault, server = failure.fault, self.transport.server
+        detail = str(failure).replace(server.api_key, "***") if server.api_key else str(failure)
+        detail = " ".join(detail.split())[:DETAIL_LIMIT].rstrip(".")
+        name = f"{self.transport.provider}/{model}"
+        if fault is Fault.CONTENT:
+            return UnusableReply(f"The request is too long for {name}, or was blocked ({detail}).")
+        alone = f"{name} answered other requests, but not this one ({detail})."
+        if fault is Fault.REQUEST and self._serves_others(model, since=NEVER):
+            return UnusableReply(alone)
+        if fault in (Fault.SERVER, Fault.SILENCE) and self._serves_others(model, first_failure):
+            return ModelError(f"{alone} Run again to retry it.")
+        refused = fault in (Fault.MODEL, Fault.QUOTA, Fault.RATE, Fault.REQUEST)
+        error = (ModelRefused if refused else ModelError)(
+            f"Could not use {name} at {shown(server.base_url)} ({detail}). {fault.value}"
+        )
+        self._changed.notify_all()
+        return self._gone.setdefault(model, error)
+
+    def _serves_others(self, model: str, since: float) -> bool:
+        """Whether a call made after `since` is answered. Waits for those that are under way."""
+        earliest = monotonic() + FIRST_BACKOFF_SECONDS  # other threads may be about to call
+        while self._known_to_work_at[model] <= since:
+            if model in self._gone or (not self._under_way and monotonic() >= earliest):
+                return False
+            self._wait(FIRST_BACKOFF_SECONDS)
+        return True

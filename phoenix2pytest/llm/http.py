@@ -1,0 +1,40 @@
+"""JSON over httpx, with every way of failing turned into `CallFailed`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+
+from phoenix2pytest.llm.chat import Json
+from phoenix2pytest.llm.faults import CallFailed, Fault, refusal
+from phoenix2pytest.llm.lazy import Lazy
+
+
+class JsonClient:
+    def __init__(self, socket_timeout: float) -> None:
+        self._client = Lazy(lambda: httpx.Client(timeout=socket_timeout))
+
+    def request(self, url: str, headers: Mapping[str, str], body: Json | None = None) -> Any:
+        """POST the body, or GET if there is none. Returns the response's JSON, else its text."""
+        try:
+            response = self._client.get().request(
+                "GET" if body is None else "POST",
+                url,
+                headers={**headers, "content-type": "application/json"},
+                # httpx's own encoding fails on a lone surrogate.
+                content=None if body is None else json.dumps(body),
+            )
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise CallFailed(Fault.CONNECTION, str(error) or type(error).__name__) from error
+        try:
+            content = response.json()
+        except ValueError:
+            content = response.text
+        if not response.is_success:
+            raise refusal(response.status_code, response.headers, content)
+        return content
+
+    def close(self) -> None:
+        if self._client.made:
+            self._client.made.close()
