@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE
 """
 
+from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -30,10 +31,12 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(_OverrideTarget())
 
 
-@pytest.hookimpl(tryfirst=True)  # before an xdist worker announces its tests
-def pytest_collection_finish(session: pytest.Session) -> None:
+# A wrapper, to come before an xdist worker announces its tests and before recording starts.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_finish(session: pytest.Session) -> Generator[None, None, None]:
     if any(map(options.is_ours, session.items)):
         _run(session.config).prepare(session)
+    return (yield)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -214,3 +214,20 @@ def test_xdist_reports_what_one_process_reports(project):
         "wrong_reasoning       1          1               1              -      -",
         "In all: 1 passed, 1 regressed, 2 could not tell, 1 known failing, 1 fixed.",
     ]
+
+
+def test_a_checks_verdict_is_shown_once(project):
+    project.write(
+        "suite/test_it.py",
+        """
+        from phoenix2pytest import checks
+
+        def test_it(ask_app):
+            assert checks.answer_is(ask_app("Hi"), 68)
+        """,
+    )
+
+    result = project.ask(replying("'65'"))
+
+    assert len([line for line in result.outlines if line.startswith("E ")]) == 1
+    result.stdout.fnmatch_lines(["E   assert <*65*68*>"])
