@@ -226,7 +226,7 @@ def ingest(rows: Sequence[Json], client: PhoenixClient, name: str, model_id: str
                     ready[key] = outcome
     project.add([span for key, row in ready.items() for span in _spans(row, key)])
     say(
-        f"{name} at {client.connection.base_url}: {len(ready)} traces added, "
+        f"{name} at {client.connection.base_url}: {len(ready)} added, "
         f"{len(rows) - len(new)} already there."
     )
     for reason, ids in failed.items():
