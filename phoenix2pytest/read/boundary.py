@@ -1,26 +1,19 @@
 """What went into and came out of a span that wraps the application, such as a chain or agent."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from phoenix2pytest.read.calls import ModelCall, is_broken_json, reply_in
+from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall, is_broken_json, reply_in
 from phoenix2pytest.read.messages import Turn, conversation_in, without_reasoning
 from phoenix2pytest.read.spans import Span
-from phoenix2pytest.read.values import as_text, contains, fields, structured, words
+from phoenix2pytest.read.values import as_text, contains, fields, is_object_repr, structured, words
 
-QUESTION_KEYS = (
-    *("question", "user_question", "user_query", "user_message", "user_input", "user_prompt"),
-    *("query", "query_str", "message", "new_message", "msg", "user_msg", "q", "utterance"),
-    *("input", "task", "prompt", "text"),
-)
 _REPLY_KEYS = (
     *("final_answer", "final_output", "answer", "reply", "response", "replies", "answers"),
     *("output", "output_text", "generation", "completion", "result", "message", "content", "text"),
 )
 DOCUMENT_KEYS = ("documents", "docs", "context", "contexts", "context_str", "passages", "chunks")
 _HISTORY_KEYS = ("history", "chat_history", "message_history", "conversation_history", "messages")
-_OBJECT_REPR = re.compile(r"<[\w. ]+ (object|at 0x).*>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL)
 
 
 @dataclass
@@ -40,7 +33,7 @@ def request_in(turns: list[Turn]) -> Request | None:
 
 def request_of(span: Span, calls: list[ModelCall]) -> Request | None:
     """The request in a span's input. `calls` are the model calls made inside the span."""
-    value = _value(span, "input")
+    value = span.value("input") or structured(span.get("gen_ai.input.messages"))
     if isinstance(value, str):
         return None if is_broken_json(value) else Request(Turn("user", value))
     named = fields(value)
@@ -62,8 +55,8 @@ def documents_among(named: list[tuple[str, Any]]) -> list[str]:
 
 
 def _texts_beside(value: Any, keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    named = fields(value, skipping=keys)
-    return [(key, text) for key, text in named if isinstance(text, str) and text.strip()]
+    texts = [(key, text) for key, text in fields(value, skipping=keys) if isinstance(text, str)]
+    return [(key, text) for key, text in texts if text.strip() and not is_object_repr(text)]
 
 
 def _exchanges(named: list[tuple[str, Any]]) -> list[Turn]:
@@ -79,7 +72,7 @@ def _exchanges(named: list[tuple[str, Any]]) -> list[Turn]:
 
 def _question_among(texts: list[tuple[str, str]], calls: list[ModelCall]) -> str | None:
     named = [text for wanted in QUESTION_KEYS for key, text in texts if key == wanted]
-    if not calls:
+    if not any(call.sent for call in calls):
         phrases = [text for _, text in texts if len(words(text)) > 1]
         return next(iter(named or (phrases if len(phrases) == 1 else [])), None)
     asked = "\n".join(turn.text for call in calls for turn in call.sent if turn.role == "user")
@@ -98,13 +91,19 @@ def _question_among(texts: list[tuple[str, str]], calls: list[ModelCall]) -> str
 
 def reply_of(span: Span, calls: list[ModelCall]) -> str:
     """The reply in a span's output, without the envelope that the application put round it."""
-    value = _value(span, "output")
-    if value is None or isinstance(value, str):
-        return without_reasoning(value or "")
+    value = structured(span.get("final_result") or span.get("gen_ai.output.messages"))
+    value = value or span.value("output")
+    if not isinstance(value, dict | list):
+        return without_reasoning(as_text(value))
+    if any(made.arguments == value for call in calls for _, made in call.reply.calls):
+        return as_text(value)  # a structured reply, obtained as the arguments of a tool
+    calls = [call for call in calls if call.reply]
     said = [call.reply.text for call in reversed(calls) if call.reply.text]
     for text in said:
         if structured(text) == value:
             return text
+        if structured(text[text.find("{") : text.rfind("}") + 1]) == value:
+            return as_text(value)  # parsed out of a code fence
     named = fields(value)
     for key, item in named:
         turns = reply_in(item) if key == "" else []
@@ -112,13 +111,15 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
             turns = conversation_in(item)
         if turns and turns[-1].role == "assistant":
             return turns[-1].text
+    if not calls and "json" not in span.text("output.mime_type"):
+        return span.text("output.value")  # nothing shows that this is an envelope
     texts = _texts_beside(value, DOCUMENT_KEYS)
     answers = [text for wanted in _REPLY_KEYS for key, text in texts if key == wanted]
     quoted = [text for reply in said for _, text in texts if text.strip() == reply]
     related = [text for text in answers if any(same_reply(text, reply) for reply in said)]
     if choices := related or quoted or answers:
         return without_reasoning(choices[0])
-    return "" if calls else span.text("output.value", "traceloop.entity.output")
+    return "" if calls else as_text(value)
 
 
 def same_reply(shown: str, generated: str) -> bool:
@@ -127,11 +128,3 @@ def same_reply(shown: str, generated: str) -> bool:
         return True
     shown_words, generated_words = set(words(shown)), set(words(generated))
     return len(shown_words & generated_words) > 0.7 * len(shown_words | generated_words)
-
-
-def _value(span: Span, side: str) -> Any:
-    raw = span.text(f"{side}.value", f"traceloop.entity.{side}", f"gen_ai.{side}.messages").strip()
-    if raw.startswith('"') and "json" in span.text(f"{side}.mime_type"):
-        unquoted = structured(f"[{raw}]")
-        raw = as_text(unquoted[0]) if isinstance(unquoted, list) else raw
-    return structured(raw) if raw and not _OBJECT_REPR.fullmatch(raw) else None

@@ -6,19 +6,21 @@ from typing import Any
 
 from phoenix2pytest.read.messages import Turn, conversation_in, turns_of
 from phoenix2pytest.read.spans import Span, SpanTree
-from phoenix2pytest.read.values import as_dict, as_list, as_text, dig, first, structured
+from phoenix2pytest.read.values import (
+    as_dict,
+    as_list,
+    as_text,
+    dig,
+    first,
+    is_object_repr,
+    structured,
+)
+from phoenix2pytest.redact import SAFE_PARAMETERS
 
-# Anything else in a request may be a key, an internal address or a user's id.
-SAFE_PARAMETERS = (
-    "temperature",
-    "top_p",
-    "top_k",
-    "seed",
-    "max_tokens",
-    "max_completion_tokens",
-    "max_output_tokens",
-    "frequency_penalty",
-    "presence_penalty",
+QUESTION_KEYS = (
+    *("question", "user_question", "user_query", "user_message", "user_input", "user_prompt"),
+    *("query", "query_str", "message", "new_message", "msg", "user_msg", "q", "utterance"),
+    *("input", "task", "prompt", "text"),
 )
 # OpenTelemetry keeps 128 attributes by default, and Phoenix moves the span's kind out of them.
 _FULL_SPAN = (127, 128)
@@ -63,8 +65,8 @@ class ModelCall:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        values = {name: self.request.get(name) for name in SAFE_PARAMETERS}
-        return {name: value for name, value in values.items() if isinstance(value, int | float)}
+        settings = self.request.items()
+        return {name: v for name, v in settings if name in SAFE_PARAMETERS and v is not None}
 
     @property
     def tools(self) -> list[dict[str, Any]]:
@@ -169,8 +171,8 @@ def _listed(span: Span, key: str, default_role: str = "") -> list[Turn]:
 
 def _sent_otherwise(span: Span) -> list[Turn]:
     """The messages in the GenAI attributes or events, else in the raw request."""
-    raw = structured(span.get("input.value"))
-    request = as_dict(raw)
+    raw = span.value("input")
+    request = as_dict(as_dict(raw).get("prompt")) or as_dict(raw)
     instructions = (
         structured(span.get("gen_ai.system_instructions"))
         or first(request, "system", "instructions", "system_instruction")
@@ -206,10 +208,12 @@ def _events(span: Span) -> list[tuple[str, dict[str, Any]]]:
 
 def _bare_prompts(span: Span) -> list[str]:
     """The prompt of a completion model, or of a span that someone filled in by hand."""
-    raw = structured(span.get("input.value"))
-    prompt = span.get("llm.prompts") or first(as_dict(raw), "prompt", "input", "contents") or raw
+    raw = span.value("input")
+    prompt = span.get("llm.prompts") or first(as_dict(raw), *QUESTION_KEYS, "contents")
+    if not prompt and raw and not as_dict(raw).keys() & {"model", "messages"}:
+        prompt = raw if isinstance(raw, str) else span.text("input.value")
     texts = [dig(item, "prompt", "text") or item for item in as_list(prompt)[:1]]
-    return [text for text in texts if isinstance(text, str) and not is_broken_json(text)]
+    return [t for t in texts if isinstance(t, str) and not (is_broken_json(t) or is_object_repr(t))]
 
 
 def is_broken_json(text: str) -> bool:
@@ -217,21 +221,29 @@ def is_broken_json(text: str) -> bool:
 
 
 def _reply(span: Span) -> Turn:
-    raw = span.get("output.value")
+    raw = span.value("output")
     candidates = (
         _listed(span, "llm.output_messages", "assistant"),
         _listed(span, "gen_ai.output.messages", "assistant"),
         _listed(span, "gen_ai.completion", "assistant"),
         turns_of([body for name, body in _events(span) if name == "choice"], "assistant"),
     )
-    turns = next(filter(any, candidates), None) or reply_in(structured(raw))
-    if not turns and not any(candidates) and "model" not in as_dict(raw):
-        turns = turns_of({"content": as_text(raw)}, "assistant")
+    turns = next(filter(any, candidates), None) or reply_in(raw)
+    if not turns and not any(candidates):
+        turns = turns_of({"content": _bare_reply(span)}, "assistant")
     texts = [turn.text for turn in turns if turn.text]
     # With `n` above 1 the messages are alternatives, and applications use the first.
     alternatives = len(as_list(as_dict(raw).get("choices"))) > 1
     text = "\n\n".join(texts[:1] if alternatives else texts)
     return Turn("assistant", text, calls=[call for turn in turns for call in turn.calls])
+
+
+def _bare_reply(span: Span) -> str:
+    raw = span.value("output")
+    body = as_dict(raw)
+    if "usage" in body or body.keys() >= {"id", "model"}:  # a response object, not the reply
+        return as_text(first(body, "text", "output_text", "completion"))
+    return span.text("output.value") if isinstance(raw, dict | list) else as_text(raw)
 
 
 def reply_in(response: Any) -> list[Turn]:

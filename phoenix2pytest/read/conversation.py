@@ -1,5 +1,6 @@
 """Turn an exchange into a Trace, or say why what was recorded would make a different one."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from phoenix2pytest.runtime.reply import calls_as_text
 from phoenix2pytest.schema import Message, ToolCall, Trace
 
 REDACTED = "__REDACTED__"
+_TRANSCRIPT = re.compile(r"\b(assistant|ai|bot|agent|a)\W?:|history|conversation", re.IGNORECASE)
 
 
 def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
@@ -36,7 +38,7 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     sent = call.sent if call else []
     at = question_index(sent, request.question.text)
     loop = sent[at + 1 :] if at is not None else []
-    tool_calls = _tool_calls(exchange, loop)
+    tool_calls, tool_results = _tool_use(exchange, loop)
     if not exchange.text and not (call and call.reply.calls):
         failed = any(span.failed for span in exchange.spans)
         raise Unusable("the call failed before it replied" if failed else "no reply was recorded")
@@ -49,7 +51,7 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
         history=history,
         documents=_documents(exchange.spans) or request.documents,
         tool_calls=tool_calls,
-        tool_results=[t.text for t in loop if t.role == "tool"] or _tool_outputs(exchange.spans),
+        tool_results=tool_results,
         images=[url for turn in (*before, request.question) for url in turn.images],
     )
     if call:
@@ -63,20 +65,38 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
         actual = [(turn.role, turn.text.strip()) for turn in sent if turn.role != "system"]
         if sent and (actual != plain or any(turn.images for turn in before)):
             trace.model_messages = as_openai(sent)
+    return storable(trace)
+
+
+def storable(trace: Trace) -> Trace:
+    try:
+        trace.model_dump_json()
+    except ValueError:
+        raise Unusable("its text holds half of a character (a lone surrogate)") from None
     return trace
 
 
 def may_lack_history(exchange: Exchange) -> bool:
     """Whether earlier traces of the session could add to what this one shows."""
-    return exchange.request is not None and not _dialogue(exchange.request.before)
+    if exchange.request is None or _dialogue(exchange.request.before):
+        return False
+    prompts = _prompts(exchange)
+    return prompts is None or _TRANSCRIPT.search(prompts) is not None
+
+
+def _prompts(exchange: Exchange) -> str | None:
+    """All that the models were told, or None if the trace does not show that."""
+    calls = [call for call in exchange.calls if call.sent]
+    if not calls or calls[0].continues_stored_conversation:
+        return None
+    return "\n".join(call.prompt for call in calls)
 
 
 def _remembered(exchange: Exchange, session: Sequence[Turn]) -> Sequence[Turn]:
-    """The session's earlier turns, unless the trace shows that the model never saw them."""
-    calls = [call for call in exchange.calls if call.sent]
-    if not calls or calls[0].continues_stored_conversation:
+    """The session's earlier turns, from the first that a model may have seen."""
+    prompts = _prompts(exchange)
+    if prompts is None:
         return session
-    prompts = "\n".join(call.prompt for call in calls)
     for index in range(0, len(session), 2):
         if all(contains(prompts, turn.text) for turn in session[index : index + 2]):
             return session[index:]
@@ -136,37 +156,41 @@ def _documents(spans: list[Span]) -> list[str]:
     return list(dict.fromkeys(documents_among(fields(variables))))
 
 
-def _tool_calls(exchange: Exchange, loop: list[Turn]) -> list[ToolCall]:
+def _tool_use(exchange: Exchange, loop: list[Turn]) -> tuple[list[ToolCall], list[str]]:
     """Each call once, though a trace shows it as an output, as a span and as the next input."""
-    replies = [
-        call.reply for call in exchange.calls if not _returns_the_reply(call.reply, exchange)
+    made = [made for call in exchange.calls for made in call.reply.calls]
+    made = [
+        *(earlier for turn in loop for earlier in turn.calls if not _among(earlier, made)),
+        *made,
     ]
-    made = [call for turn in replies for _, call in turn.calls]
-    recalled = [call for turn in loop for _, call in turn.calls if call not in made]
-    if made or recalled:
-        return [*recalled, *made]
-    if any(call.reply.calls for call in exchange.calls):
-        return []
-    return [
-        tool_call(name, _arguments(span))
-        for span in exchange.spans
-        if span.kind == "TOOL" and (name := span.text("tool.name", "gen_ai.tool.name").strip())
-    ]
-
-
-def _returns_the_reply(turn: Turn, exchange: Exchange) -> bool:
-    """Frameworks hand over a final or structured answer as a call of a tool of their own."""
-    if not exchange.text or exchange.answering is None or turn is not exchange.answering.reply:
-        return False
+    results = [(turn.call_id, turn.text) for turn in loop if turn.role == "tool"]
+    runs = [span for span in exchange.spans if span.kind == "TOOL"]
+    if not made:
+        named = [(run, run.text("tool.name", "gen_ai.tool.name").strip()) for run in runs]
+        made = [(run.id, tool_call(name, _arguments(run))) for run, name in named if name]
+        results = []
+    results = results or [(run.id, _output(run)) for run in runs]
+    # Frameworks hand over a final or structured answer as a call of a tool of their own.
     shown = structured(exchange.text)
-    return any(shown in (c.arguments, *c.arguments.values()) for _, c in turn.calls)
+    indirect = exchange.answering and exchange.answering.reply.text != exchange.text
+    last = made[-1][1] if made and shown and indirect else None
+    handover = last.name if last and any(shown == v for _, v in fields(last.arguments)) else None
+    dropped = {call_id for call_id, call in made if call.name == handover}
+    return (
+        [call for _, call in made if call.name != handover],
+        [text for call_id, text in results if call_id not in dropped],
+    )
+
+
+def _among(made: tuple[str, ToolCall], others: list[tuple[str, ToolCall]]) -> bool:
+    return any(made[1] == call for _, call in others)
 
 
 def _arguments(span: Span) -> Any:
     arguments = structured(first(span.attributes, "gen_ai.tool.call.arguments", "input.value"))
-    return dig(arguments, "kwargs") or arguments
+    return first(as_dict(arguments), "kwargs", "args") or arguments
 
 
-def _tool_outputs(spans: list[Span]) -> list[str]:
-    outputs = [s.text("gen_ai.tool.call.result", "output.value") for s in spans if s.kind == "TOOL"]
-    return [next((turn.text for turn in conversation_in(text)), text) for text in outputs]
+def _output(span: Span) -> str:
+    text = span.text("gen_ai.tool.call.result", "output.value")
+    return next((turn.text for turn in conversation_in(text)), text)

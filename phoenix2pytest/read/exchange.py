@@ -5,21 +5,20 @@ application, so a label on any step stands for the question as typed and the fin
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from phoenix2pytest.read.boundary import (
-    QUESTION_KEYS,
     Request,
     reply_of,
     request_in,
     request_of,
     same_reply,
 )
-from phoenix2pytest.read.calls import ModelCall, model_calls
+from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall
 from phoenix2pytest.read.messages import Turn
 from phoenix2pytest.read.spans import Span, SpanTree, Unusable
-from phoenix2pytest.read.values import as_dict, as_text, contains, fields, plain_name, words
+from phoenix2pytest.read.values import as_dict, as_text, contains, fields, first, plain_name, words
 
 _STEP_KINDS = {"RETRIEVER", "RERANKER", "EMBEDDING", "TOOL", "GUARDRAIL", "EVALUATOR", "PROMPT"}
 _VERDICT = re.compile(
@@ -35,7 +34,9 @@ _ABOUT_A_REPLY = re.compile(
     r"(\w+ )?(answer|reply|response|conversation|exchange)))\b",
     re.IGNORECASE,
 )
-_LABELLED_QUESTION = re.compile(r"^(?:user )?(?:question|query): *(.+)$", re.IGNORECASE | re.MULTILINE)
+_LABELLED_QUESTION = re.compile(
+    r"^(?:user )?(?:question|query): *(.+)$", re.IGNORECASE | re.MULTILINE
+)
 
 
 @dataclass
@@ -50,8 +51,7 @@ class Exchange:
     """The reply as the user saw it."""
 
 
-def exchange_of(tree: SpanTree, labelled: Span) -> Exchange:
-    calls = model_calls(tree)
+def exchange_of(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exchange:
     exchange = _at_boundary(tree, calls, labelled) or _among_calls(tree, calls, labelled)
     own = _call_at(tree, calls, labelled)
     if own is None or not own.reply.text:
@@ -111,7 +111,9 @@ def _at_boundary(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exch
             continue
         answering = source or _final_call(tree, inner)
         if answering:
-            text = text or answering.reply.text
+            is_status = len(words(text)) < 2 and not same_reply(text, answering.reply.text)
+            if not text or (is_status and answering.reply.text and not source):
+                text = answering.reply.text
             request = _with_context(request, answering, inner)
         return Exchange(spans, inner, request, answering, text)
     return None
@@ -152,7 +154,8 @@ def _among_calls(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exch
     spans = tree.within(scope)
     calls = [call for call in calls if call.span in spans]
     shown = reply_of(scope, calls) if scope.kind not in _STEP_KINDS | {"LLM"} else ""
-    answering = _source_of(tree, shown, calls) or _final_call(tree, calls)
+    source = _source_of(tree, shown, calls)
+    answering = source or _final_call(tree, calls)
     if answering is None:
         return Exchange(spans, calls, None, None, shown)
     if _call_at(tree, calls, labelled) is None and (rivals := _rivals(answering, calls)):
@@ -160,7 +163,8 @@ def _among_calls(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exch
             f"the trace answers {len(rivals) + 1} separate questions; label the model call that "
             "was wrong"
         )
-    return _answered_by(answering, calls, spans)
+    exchange = _answered_by(answering, calls, spans)
+    return replace(exchange, text=shown) if source else exchange
 
 
 def _is_one_of_several(tree: SpanTree, calls: list[ModelCall], span: Span) -> bool:
@@ -168,7 +172,7 @@ def _is_one_of_several(tree: SpanTree, calls: list[ModelCall], span: Span) -> bo
     inner = _final_call(tree, [call for call in calls if span in tree.lineage(call.span)])
     return inner is not None and any(
         span not in tree.lineage(call.span)
-        and call.system_prompt == inner.system_prompt != ""
+        and _same_role(call, inner)
         and call.asked != inner.asked
         for call in calls
     )
@@ -250,11 +254,19 @@ def _typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) -
         for key, text in fields(as_dict(span.get("llm.prompt_template.variables")))
         if key in QUESTION_KEYS and isinstance(text, str)
     ]
-    searches = [span.text("input.value") for span in inputs if span.kind == "RETRIEVER"]
-    stated = _LABELLED_QUESTION.findall(asked)[-1:] if searches else []
+    # A query that a model chose may be only a part of the question.
+    agentic = any(other.reply.calls for other in earlier)
+    retrievers = [span for span in spans if span.kind == "RETRIEVER" and not agentic]
+    queries = [span.value("input") for span in reversed(retrievers) if span in inputs]
+    searches = [as_text(first(as_dict(query), *QUESTION_KEYS) or query) for query in queries]
+    stated = _LABELLED_QUESTION.findall(asked)[-1:] if retrievers else []
+    # An earlier call in the same role is an earlier turn or attempt, not a step.
+    steps = [
+        other.asked for other in earlier if not _same_role(other, call) and other.asked != asked
+    ]
     generated = {other.reply.text: other for other in earlier if other.reply.text}
     said_before = {turn.text for turn in request.before}
-    for text in (*slots, *(other.asked for other in earlier), *searches, *stated):
+    for text in (*slots, *steps, *searches, *stated):
         if text not in generated and text not in said_before and _fills_a_slot(text, asked):
             return Request(Turn("user", text, request.question.images), request.before)
     for text, rewriter in generated.items():
@@ -262,6 +274,10 @@ def _typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) -
         if rewritten and text not in said_before and _fills_a_slot(text, asked):
             return _typed_request(rewriter, calls, spans)
     return request
+
+
+def _same_role(one: ModelCall, other: ModelCall) -> bool:
+    return one.system_prompt == other.system_prompt != ""
 
 
 def _fills_a_slot(text: str, prompt: str) -> bool:

@@ -57,7 +57,9 @@ class Export:
 
     def _add_annotation(self, row: dict[str, Any]) -> None:
         columns = {name.removeprefix("result."): value for name, value in row.items()}
-        self.annotations.add(columns | {"span_id": first(row, "span_id", "context.span_id", "")})
+        index = None if first(row, "trace_id", "session_id") else row.get("")
+        span_id = first(row, "span_id", "context.span_id") or index
+        self.annotations.add(columns | {"span_id": span_id})
 
 
 def _dataframe_span(row: dict[str, Any]) -> dict[str, Any]:

@@ -12,11 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from phoenix2pytest.errors import InputError
+from phoenix2pytest.read.values import as_list
 
 LARGEST_FILE_MB = 200
 DEEPEST_NESTING = 100
 _HEADER_WITHIN_LINES = 50
 _LIST_KEYS = ("traces", "spans", "annotations", "data", "rows", "failures", "items")
+_JSON_LINES = (".jsonl", ".ndjson")
+_OPENS_JSON = re.compile(r"\s*(\{|\[\s*[\[{\]])")
+_OBJECT_OR_LINE = re.compile(r"^\{\n(?:[ \t].*\n)*+\}|^.*\S", re.MULTILINE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
@@ -30,15 +34,13 @@ class Record:
 
 def records_in(path: Path, name: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
     text = _text(path, name)
-    start = text.lstrip()[:1]
-    if not start:
+    if not text.strip():
         raise InputError(f"{name} is empty.")
-    if start not in "[{" and path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
-        return _csv_records(text, name, is_header)
-    if path.suffix.lower() in (".csv", ".tsv"):
+    suffix = path.suffix.lower()
+    if suffix not in (".json", *_JSON_LINES) and not _OPENS_JSON.match(text):
         return _csv_records(text, name, is_header)
     try:
-        return iter(list(_json_records(text, name, path.suffix.lower() in (".jsonl", ".ndjson"))))
+        return iter(list(_json_records(text, name, suffix in _JSON_LINES)))
     except RecursionError:
         raise InputError(f"{name} is nested more than {DEEPEST_NESTING} levels deep.") from None
 
@@ -69,26 +71,26 @@ def _json_records(text: str, name: str, in_lines: bool) -> Iterator[Record]:
     try:
         document = _parse(text)
     except ValueError as error:
-        lines = text.split("\n")
-        opening = next(line.strip() for line in lines if line.strip())
-        if not in_lines and (len(opening) < 2 or opening[0] != "{" or "\n{" not in text):
+        if not in_lines and (text.lstrip().startswith("[") or "\n{" not in text):
             raise InputError(f"{name} is not valid JSON: {error}.") from None
-        yield from (_line(number, line) for number, line in enumerate(lines, 1) if line.strip())
+        line, counted = 1, 0
+        for match in _OBJECT_OR_LINE.finditer(text):
+            line, counted = line + text.count("\n", counted, match.start()), match.start()
+            yield _line(line, match[0])
         return
     if isinstance(document, list):
         yield from _items(text, text.index("[") + 1, document)
         return
     if not isinstance(document, dict):
-        raise InputError(f"{name} holds a single JSON value. Expected an object or a list.")
-    if {"columns", "data"} <= document.keys():  # pandas, orient="split"
-        rows = [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+        yield Record(1, document)
+    elif rows := _dataframe_rows(document):
         yield from (Record(1, row) for row in rows)
     elif lists := [key for key in _LIST_KEYS if isinstance(document.get(key), list)]:
         for key in lists:
             opening_bracket = re.search(rf'"{key}"\s*:\s*\[', text)
             yield from _items(text, opening_bracket.end() if opening_bracket else 0, document[key])
     else:
-        yield from (Record(1, row) for row in _dataframe_rows(document) or [document])
+        yield Record(1, document)
 
 
 def _parse(text: str) -> Any:
@@ -129,7 +131,10 @@ def _items(text: str, position: int, items: list[Any]) -> Iterator[Record]:
 
 
 def _dataframe_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of pandas' default layout, {column: {row: value}}, or of {row: {column: value}}."""
+    """The rows of a table that pandas saved by columns (its default), by index, or split."""
+    match document:
+        case {"columns": list(names), "data": list(rows)}:
+            return [dict(zip(map(str, names), as_list(row), strict=False)) for row in rows]
     columns = list(document.values())
     if not all(isinstance(column, dict) for column in columns) or "trace" in document:
         return []

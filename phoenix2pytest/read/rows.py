@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from phoenix2pytest.read.conversation import storable
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.read.labels import MODE_NAMES, MODES, Labels
 from phoenix2pytest.read.spans import Annotation, Unusable
@@ -88,7 +89,7 @@ class Row:
                 f"unknown failure_mode {label.label!r}; use one of {', '.join(FAILURE_MODE_VALUES)}, "
                 "or map it with --label LABEL=MODE"
             )
-        trace = Trace.model_validate(values | {"failure_mode": mode})
+        trace = storable(Trace.model_validate(values | {"failure_mode": mode}))
         content = f"{trace.user_prompt}\0{trace.llm_output}".encode()
         failure_id = self.id or f"row-{hashlib.sha256(content).hexdigest()[:12]}"
         return Failure(failure_id, trace, details=self._extraction())

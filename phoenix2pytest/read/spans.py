@@ -9,7 +9,15 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter
 
-from phoenix2pytest.read.values import as_dict, as_list, as_text, first, flattened
+from phoenix2pytest.read.values import (
+    as_dict,
+    as_list,
+    as_text,
+    first,
+    flattened,
+    is_object_repr,
+    structured,
+)
 
 UNDATED = datetime.min.replace(tzinfo=UTC)
 _TIME = TypeAdapter(datetime)
@@ -64,6 +72,14 @@ class Span:
 
     def text(self, *keys: str) -> str:
         return as_text(first(self.attributes, *keys))
+
+    def value(self, side: str) -> Any:
+        """The "input" or "output", as data where it spells some. None if it says nothing."""
+        raw = self.text(f"{side}.value", f"traceloop.entity.{side}").strip()
+        if raw.startswith('"') and "json" in self.text(f"{side}.mime_type"):
+            raw = as_text(as_list(structured(f"[{raw}]"))[0])
+        value = structured(raw)
+        return None if isinstance(value, str) and (not value or is_object_repr(value)) else value
 
     def get(self, key: str) -> Any:
         """An attribute, or all those below it put back together. A lost list item is None."""

@@ -11,6 +11,12 @@ from pydantic_core import from_json
 
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_OPENS_A_STRUCTURE = re.compile(r"\s*([{\[]|[A-Z]\w+\(\s*\w+=)")
+# Reprs hold things like <Role.USER: 'user'> that are not Python. Strings are matched to skip them.
+_STRING_OR_OPAQUE = re.compile(r"""('(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|<[^<>]*+>""")
+_OBJECT_REPR = re.compile(
+    r"<[\w.<> ]+ (object|at 0x).*>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL
+)
 _LONGEST_REPR = 1_000_000
 
 
@@ -33,18 +39,42 @@ def contains(text: str, part: str) -> bool:
 
 def structured(value: Any) -> Any:
     """The list or object that a string spells as JSON or as a Python repr, else the value."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+    if not isinstance(value, str) or not _OPENS_A_STRUCTURE.match(value):
         return value
     try:
         return from_json(value)
     except (ValueError, TypeError):
-        if len(value) > _LONGEST_REPR:
+        # JSON that was cut short is no repr, and parsing is slow for long text.
+        if len(value) > _LONGEST_REPR or value.rstrip()[-1] not in "])}":
             return value
+    source = _STRING_OR_OPAQUE.sub(lambda match: match[1] or "None", value.strip())
     try:
         with warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(value.strip())))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return _literal(ast.parse(source, mode="eval").body)
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
         return value
+
+
+def _literal(node: ast.expr | None) -> Any:
+    """Like `ast.literal_eval`, but `Answer(text="Hi")` reads as {"text": "Hi"}."""
+    match node:
+        case ast.Constant(value=str() | int() | float() | None as value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+        case ast.Name(id="nan"):
+            return None
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return list(map(_literal, items))
+        case ast.Dict(keys=keys, values=values):
+            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
+        case ast.Call(keywords=keywords):
+            return {str(keyword.arg).lstrip("_"): _literal(keyword.value) for keyword in keywords}
+    raise ValueError("not a literal")
+
+
+def is_object_repr(text: str) -> bool:
+    return bool(_OBJECT_REPR.fullmatch(text.strip()))
 
 
 def as_text(value: Any) -> str:
