@@ -18,6 +18,7 @@ from typing import Any
 from urllib.parse import quote
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from phoenix2pytest.cli.terminal import complain, say
 from phoenix2pytest.demo.dataset import DATASET, PROJECT, trace_of
@@ -81,8 +82,8 @@ def _trace(row: Json) -> TraceScenario:
 
 def read_rows(path: Path) -> list[Json]:
     try:
-        dataset = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
+        dataset = from_json(path.read_text(encoding="utf-8-sig"), allow_inf_nan=False)
+    except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path} as JSON: {error}") from None
     if problems := validate_dataset(dataset):
         raise InputError("\n  ".join([f"{path} is not a valid dataset:", *problems]))

@@ -125,7 +125,12 @@ def test_a_dry_run_needs_no_server_and_a_real_run_says_that_it_does(capsys):
 
 @pytest.mark.parametrize(
     ("content", "problem"),
-    [(None, "No such file"), ("{", "line 1"), ('{"traces": [{"id": "x"}]}', "user_prompt")],
+    [
+        (None, "No such file"),
+        ("{", "line 1"),
+        ('["\\ud800"]', "as JSON"),
+        ('{"traces": [{"id": "x"}]}', "user_prompt"),
+    ],
 )
 def test_a_bad_dataset_is_refused(tmp_path, capsys, content, problem):
     if content:
