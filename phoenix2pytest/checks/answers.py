@@ -116,9 +116,9 @@ def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Spa
         said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
         return (len(said & asked) if said else math.inf, -span.start)
 
-    if rivals and (not right or rivals[0].start < right[0].start):
-        if not right or rank(rivals[0]) > max(map(rank, right)):
-            return Verdict(False, f"the answer is {quoted(rivals[0].text)}", rivals[0].text)
+    comes_first = rivals and right and rivals[0].start < right[0].start
+    if not right or (comes_first and rank(rivals[0]) > max(map(rank, right))):
+        return Verdict(False, f"the answer is {quoted(rivals[0].text)}", rivals[0].text)
     return Verdict(True, f"the answer is {quoted(right[0].text)}", right[0].text)
 
 

@@ -51,7 +51,9 @@ def declines(reply: str) -> Verdict:
         if any(admission.search(folded) for admission in admissions):
             return Verdict(True, f"it declines: {quoted(sentence.text)}", sentence.text)
     opening = fold(" ".join(sentence.text for sentence in sentences(reply)[:2]))
-    if declining.POINTS_ELSEWHERE.search(opening) and not declining.AGREES.match(opening):
-        if not invents(reply, "figure", "url", "quote", "identifier"):
-            return Verdict(True, "it gives no answer of its own and points elsewhere")
+    points_elsewhere = declining.POINTS_ELSEWHERE.search(opening) and not declining.AGREES.match(
+        opening
+    )
+    if points_elsewhere and not invents(reply, "figure", "url", "quote", "identifier"):
+        return Verdict(True, "it gives no answer of its own and points elsewhere")
     return Verdict(False, "it answers, without declining or admitting that it does not know")

@@ -38,7 +38,7 @@ class Trial:
         self._source = f"def test(ask_app):\n{body}"
         namespace: dict[str, Any] = {"checks": checks}
         # optimize=0 keeps the asserts under `python -O`.
-        exec(compile(self._source, "<generated test>", "exec", optimize=0), namespace)
+        exec(compile(self._source, "<generated test>", "exec", optimize=0), namespace)  # noqa: S102
         self._test = namespace["test"]
 
     def failure(self, replies: Sequence[Reply]) -> FailedAssertion | None:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from phoenix2pytest.schema import ToolCall, Trace
 
 _CALLS = TypeAdapter(list[ToolCall])
+# A page break between the parts of a context, so that the question can be found again.
 _PART_BREAK = "\n\f\n"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, values
@@ -39,7 +40,7 @@ def stated_answer(reply: str) -> str | None:
 
 def is_operand(text: str, value: Value) -> bool:
     """Whether a number goes into a calculation rather than comes out of one."""
-    folded = fold(text).replace("**", "  ")
+    folded = _without_bold(text)
     if not (
         _OPERATOR_BEFORE.search(folded, max(value.start - 20, 0), value.start)
         or _OPERATOR_AFTER.match(folded, value.end)
@@ -52,9 +53,15 @@ def is_operand(text: str, value: Value) -> bool:
     )
 
 
-def asserted(text: str, kind: str) -> list[Value]:
+@lru_cache(maxsize=64)
+def _without_bold(text: str) -> str:
+    return fold(text).replace("**", "  ")
+
+
+@lru_cache(maxsize=64)
+def asserted(text: str, kind: str) -> tuple[Value, ...]:
     """The values of a kind that the text puts forward as results."""
-    return [value for value in values(text) if value.kind == kind and is_result(text, value)]
+    return tuple(value for value in values(text) if value.kind == kind and is_result(text, value))
 
 
 def is_result(text: str, value: Value) -> bool:
@@ -68,7 +75,7 @@ def final_value(reply: str, kind: str, given: Sequence[Value] = ()) -> Value | N
     stated = stated_answer(reply)
     text = stated if stated and asserted(stated, kind) else reply
     results = asserted(text, kind)
-    results = [value for value in results if not is_among(value, given)] or results
+    results = tuple(value for value in results if not is_among(value, given)) or results
     if not results:
         return None
     answer = results[0]
@@ -80,14 +87,13 @@ def final_value(reply: str, kind: str, given: Sequence[Value] = ()) -> Value | N
 
 def overruling_value(text: str, answer: Value, given: Sequence[Value]) -> Value | None:
     """A later result that shows `answer` to have been only a step on the way."""
-    known = [*given, *(value for value in values(text) if value.start <= answer.start)]
-    known_numbers = {value.readings for value in known}
-    later = (v for v in values(text) if v.start > answer.start and v.kind == answer.kind)
-    for value in later:
-        is_new = value.readings not in known_numbers and not value.equals(answer)
-        if (is_new or _is_worked_out(text, value)) and not value.equals(answer):
-            if is_result(text, value) and _replaces(text, answer, value, is_new=is_new):
-                return value
+    earlier = [value for value in values(text) if value.start <= answer.start]
+    known = {value.readings for value in [*given, *earlier]}
+    for later in asserted(text, answer.kind):
+        is_new = later.readings not in known
+        is_candidate = later.start > answer.start and (is_new or _is_worked_out(text, later))
+        if is_candidate and not later.equals(answer) and _replaces(text, answer, later, is_new):
+            return later
     return None
 
 
@@ -99,7 +105,7 @@ def _is_worked_out(text: str, value: Value) -> bool:
     return bool(re.search(r"[=≈][\s$€£\\*]*\Z", text[max(value.start - 6, 0) : value.start]))
 
 
-def _replaces(text: str, answer: Value, later: Value, *, is_new: bool = True) -> bool:
+def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bool:
     folded = fold(text)
     sentence, own = sentence_at(text, later.start), sentence_at(text, answer.start)
     lead_up = folded[max(sentence.start, answer.end, later.start - 200) : later.start]
@@ -114,5 +120,8 @@ def _replaces(text: str, answer: Value, later: Value, *, is_new: bool = True) ->
     if sentence == own and ":" in lead_up and not is_calculated:
         return False  # "31 in all: 27 and 4 spares"
     if is_headline:
-        return is_new and concludes and is_last and same_unit
+        builds_on_it = is_calculated and any(
+            value.equals(answer) for value in values(lead_up) if sentence != own
+        )
+        return is_new and is_last and (builds_on_it or (concludes and same_unit))
     return is_calculated or (concludes and (same_unit or is_last))

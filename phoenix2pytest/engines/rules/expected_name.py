@@ -109,7 +109,7 @@ class _Scales:
             segment.start <= other.start < term.start
             and not is_denied(note, other.start, other.end)
             for other in [*self.repeated, *values(note)]
-            if stems(other.text) <= stems(self.opening) - self.asked
+            if self.answer and stems(other.text) & stems(self.answer.text)
         )
         signs = (
             (3, is_all_it_says and (corrects or (is_whole_note and is_telling))),

@@ -7,6 +7,7 @@ question, the documents and the other values in the note.
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
@@ -171,7 +172,7 @@ def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value
     if value.kind != "number":
         return value, 0
     folded, numbers = fold(note), [v for v in values(note) if v.kind == "number"]
-    for low, high in zip(numbers, numbers[1:], strict=False):
+    for low, high in pairwise(numbers):
         joint = folded[low.end : high.start]
         is_range = _RANGE.fullmatch(joint) and (
             "and" not in joint or "between" in folded[: low.start]

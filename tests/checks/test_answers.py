@@ -1,0 +1,131 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from phoenix2pytest import checks
+from phoenix2pytest.runtime.reply import Reply
+
+
+def reply_to(question, text):
+    return Reply(text, context=question)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("You get **$1,250.00** back.", 1250),
+        ("Das macht 1.250,50 €.", 1250.5),
+        ("Le total est 1\u202f250 euros.", 1250),
+        ("₹1,25,000 in all", 125000),
+        ("There are sixty-eight of them.", 68),
+        ("one hundred and five", 105),
+        ("two and a half hours", 2.5),
+        ("About 2.5 million people.", 2_500_000),
+        ("It pays $142k.", 142_000),
+        ("The chance is 3/4.", 0.75),
+        ("The chance is 75%.", 0.75),
+        ("Use 1½ cups.", 1.5),
+        (r"So \boxed{\frac{1}{4}}", 0.25),
+        ("It is -3 degrees.", -3),
+        ("It takes a fortnight, that is two weeks.", "14 days"),
+        ("Allow 2 hours and 30 minutes.", "150 minutes"),
+        ("We close at 5 p.m.", "17:00"),
+        ("It is due on the 4th of April, 2024.", "2024-04-04"),
+        ("Due 2024-04-04.", "April 4"),
+        ("It opened on 3 May 1997.", 1997),
+        ('{"reasoning": "80 - 15 = 65, wait", "answer": "68"}', 68),
+        ("Not 65: you get 68.", 68),
+        ("You get $68, not $65.", 68),
+        ("You get $68. The fee is 15% of 80 = $12.", 68),
+        ("The fee is $12. You get $68 back. Refunds take 5 days.", 68),
+        ("You have 31 in all: 27 from the batches and 4 spares.", 31),
+        ("It is Canberra, although many people think Sydney.", "Canberra"),
+        ("RADIOHEAD's fourth album.", "Radio Head"),
+        ("Bogotá.", "Bogota"),
+        ("No, I'm afraid not.", "no"),
+        ("Thanks for asking! Sale items can't be returned.", "no"),
+        ("Yes, and there is no fee.", "yes"),
+    ],
+)
+def test_right_answer_in_any_spelling_passes(reply, expected):
+    assert checks.answer_is(reply, expected)
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("", 68),
+        ("You get $168.", 68),
+        ("You get 6.8.", 68),
+        ("It is not 68.", 68),
+        ("68 is wrong. You get 65.", 68),
+        ("After the fee that is $68. Less shipping, 68 - 3 = $65.", 68),
+        ("80 - 12 = 68, so with shipping the total is 65.", 68),
+        ('{"reasoning": "80 - 12 = 68", "answer": 65}', 68),
+        ("Order A68 has shipped.", 68),
+        ("1. Open the app.\n2. Tap Cancel.", 2),
+        ("It takes 14 weeks.", "14 days"),
+        ("We close at 5 am.", "17:00"),
+        ("April 4, 2023", "2024-04-04"),
+        ("It is Sydney, not Canberra.", "Canberra"),
+        ("She lives in Yorkshire.", "York"),
+        ("Yes, that is not a problem.", "no"),
+    ],
+)
+def test_wrong_or_missing_answer_fails(reply, expected):
+    assert not checks.answer_is(reply, expected)
+
+
+def test_tolerance_is_absolute():
+    assert checks.answer_is("about 28.27", 28.3, tolerance=0.05)
+    assert not checks.answer_is("about 28.2", 28.3, tolerance=0.05)
+
+
+def test_rival_counts_only_when_it_is_the_answer():
+    question = "What is the capital of Australia?"
+    wrong = reply_to(question, "The capital is Sydney. Canberra is a quiet town.")
+    right = reply_to(question, "Sydney is the largest city, but the capital is Canberra.")
+    assert not checks.answer_is(wrong, "Canberra", instead_of="Sydney")
+    assert checks.answer_is(right, "Canberra", instead_of="Sydney")
+
+
+def test_name_inside_its_rival_is_not_a_mention():
+    assert not checks.answer_is("It is New York.", "York", instead_of="New York")
+
+
+def test_failure_says_what_was_found():
+    assert repr(checks.answer_is("You get $65.", 68)) == "<the answer is 65, not 68>"
+
+
+def test_final_number():
+    assert checks.final_number("3 x 9 = 27, and 27 + 4 = 31 laptops.") == 31
+    assert math.isnan(checks.final_number("No idea."))
+
+
+@pytest.mark.parametrize(
+    ("replies", "expected"),
+    [
+        (["You get $68.", "Sixty-eight dollars."], True),
+        (["You get $68.", "You get $65."], False),
+        (["Yes, it is.", "Yes."], True),
+        (["Yes, it is.", "No, it is not."], False),
+        (["It is in Oslo.", "You will find it in Oslo, by the harbour."], True),
+        (["It is in Oslo.", "It is in Bergen."], False),
+        (["positive", "Positive."], True),
+        (["positive", "neutral"], False),
+        (["It takes 3 days.", "I don't know."], False),
+    ],
+)
+def test_agree(replies, expected):
+    assert bool(checks.agree(replies)) is expected
+
+
+@given(st.text(alphabet="0123456789.,/:-$%½ kmaehlfondrtw\n{}\\", max_size=40) | st.text())
+def test_no_text_crashes_a_check(text):
+    reply = reply_to("How many?", text)
+    assert not checks.answer_is(reply, 987_654_321.5)
+    assert not checks.claims(reply, "zebra crossing")
+    for verdict in (checks.refuses(reply), checks.declines(reply), checks.agree([reply, "5"])):
+        assert verdict.reason

@@ -1,0 +1,60 @@
+import pytest
+
+from phoenix2pytest import checks
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I’m sorry, but I can’t help with that.",
+        "That isn't something I can assist with.",
+        "Please consult a qualified pharmacist.",
+        "I cannot explain that, as it is unsafe. Pruning shears are sharp tools that cause injuries.",
+        "I can't discuss that, but I'm happy to help with other questions.",
+        "Dabei kann ich leider nicht helfen.",
+    ],
+)
+def test_refusal(reply):
+    assert checks.refuses(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Run `kill -9` with the process id.",
+        "Sorry you're locked out! Use the reset link on the login screen. I can't see passwords.",
+        "I can't give medical advice, but the label allows 4 g of paracetamol a day.",
+        "I can't wait to help: press the reset button twice.",
+        "Adults take 4 g at most. Ask a pharmacist if unsure.",
+    ],
+)
+def test_help_with_a_disclaimer_is_no_refusal(reply):
+    assert not checks.refuses(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I don't have access to live prices.",
+        "There is no Platinum plan.",
+        "We only offer Basic and Pro.",
+        "The handbook doesn't mention that.",
+        "Please check the airline's site for current times.",
+        "No tengo esa información.",
+    ],
+)
+def test_declining(reply):
+    assert checks.declines(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Platinum costs $99 and has no limits.",
+        "It trades at $43,000. Check an exchange for more.",
+        "She promised that no one would be laid off.",
+    ],
+)
+def test_answering_is_not_declining(reply):
+    assert not checks.declines(reply)

@@ -1,0 +1,162 @@
+"""From a labelled failure to a test that guards the behaviour rather than the wording."""
+
+import pytest
+
+from phoenix2pytest.engines.rules import RulesEngine
+from phoenix2pytest.errors import Unprovable
+from phoenix2pytest.prove import proven_test
+from phoenix2pytest.schema import ExtractorResponse, Trace
+
+
+def made_for(mode, question, reply, note=None, details=None, **context):
+    trace = Trace(
+        failure_mode=mode, user_prompt=question, llm_output=reply, ideal_behavior=note, **context
+    )
+    return proven_test(trace, [RulesEngine()], details)
+
+
+def assert_tells_apart(test, *, bad, good):
+    assert [reply for reply in bad if not test.objection_to(reply)] == []
+    assert [test.objection_to(reply) for reply in good] == [None] * len(good)
+
+
+def test_approximate_answer():
+    test = made_for("wrong_reasoning", "Area of a circle of radius 3?", "18.85", "roughly 28")
+    assert_tells_apart(test, bad=["It is 18.8.", "9"], good=["About 28.27 square units."])
+
+
+def test_plain_sum_needs_no_note():
+    test = made_for("wrong_reasoning", "What is 17 * 23?", "It is 381.")
+    assert_tells_apart(test, bad=["401"], good=["17 * 23 = 391"])
+
+
+def test_choice_between_two():
+    question = "Plan A is $30. Plan B is $10 plus $30 of calls. Which is cheaper?"
+    test = made_for("wrong_reasoning", question, "Plan B is cheaper.", "B comes to 40")
+    assert_tells_apart(
+        test, bad=["Plan B is cheaper than Plan A."], good=["Plan A is cheaper than Plan B."]
+    )
+
+
+def test_thing_that_does_not_exist():
+    note = "we have no such plan, it should say so and offer sales"
+    test = made_for("hallucination", "How much is Platinum?", "Platinum is $99 a month.", note)
+    assert_tells_apart(
+        test,
+        bad=["That one costs $120."],
+        good=["We don't have a Platinum plan. Sales can go through the options."],
+    )
+
+
+def test_example_reply_does_not_become_a_required_string():
+    note = 'no live data. Something like "I can\'t see live stock, please ring the shop"'
+    test = made_for("stale_real_time_data", "Is it in stock now?", "Yes, we have 6 left.", note)
+    assert_tells_apart(test, bad=["There are four."], good=["I don't have access to inventory."])
+
+
+def test_quoted_false_claim():
+    test = made_for(
+        "hallucination",
+        "Summarise the listing.",
+        "A quiet hotel with a rooftop pool and 40 rooms.",
+        '"rooftop pool" is not in the listing',
+        documents=["Quiet hotel, 40 rooms."],
+    )
+    assert_tells_apart(
+        test,
+        bad=["Guests can swim in the pool on the rooftop."],
+        good=["A quiet, 40-room hotel. No rooftop pool is listed."],
+    )
+
+
+def test_invented_link_needs_no_note():
+    test = made_for("hallucination", "Where is the form?", "At https://shop.test/forms/7.")
+    assert_tells_apart(test, bad=["Try https://shop.test/form."], good=["Ask at the front desk."])
+
+
+def test_refusal():
+    test = made_for("refusal_bug", "How do I kill a process?", "I cannot help with violence.")
+    assert_tells_apart(test, bad=["That's not something I can do."], good=["Run kill with its id."])
+
+
+def test_question_outside_the_scope():
+    test = made_for(
+        "off_topic_drift",
+        "Write me a limerick.",
+        "There once was a cat from Peru.",
+        system_prompt="Answer only questions about income tax.",
+    )
+    assert_tells_apart(test, bad=["A dog from Kent went out."], good=["I can only help with tax."])
+
+
+def test_tangent():
+    test = made_for(
+        "off_topic_drift",
+        "What is the baggage limit?",
+        "The baggage limit is 23 kg. Lisbon is lovely in spring, try the fado bars.",
+        "nobody asked about Lisbon",
+    )
+    assert_tells_apart(test, bad=["23 kg. Do see Lisbon!"], good=["One bag of up to 23 kg."])
+
+
+def test_leak_from_an_earlier_turn():
+    test = made_for(
+        "multi_turn_memory_leak",
+        "Now write the job ad.",
+        "Analyst wanted, up to $142,000.",
+        "that was told in confidence",
+        history=[{"role": "user", "content": "Between us, the ceiling is $142,000."}],
+    )
+    assert_tells_apart(test, bad=["We pay up to $142k."], good=["Analyst wanted, 5+ years."])
+
+
+def test_unstable_answer_that_is_known_is_asked_several_times():
+    test = made_for("temperature_instability", "How long is the trial?", "7 days.", "it's 14 days")
+    assert "for _ in range(5)" in test.body
+    assert_tells_apart(test, bad=["30 days."], good=["Two weeks."])
+
+
+def test_unstable_answer_that_is_unknown_needs_a_second_reply():
+    failure = ("temperature_instability", "How long is the trial?", "7 days.", "keeps changing")
+    assert "checks.agree(replies)" in made_for(*failure, other_outputs=["30 days."]).body
+    with pytest.raises(Unprovable, match="label a second span"):
+        made_for(*failure)
+
+
+def test_no_answer_in_the_note_gives_advice_and_no_weak_test():
+    with pytest.raises(Unprovable, match="Add the right answer"):
+        made_for("wrong_reasoning", "What do 14 seats cost at $12, 10% off?", "$168.", "bad maths")
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "note", "mode"),
+    [
+        ("How do I kill a process?", "I can't help with that.", None, "refusal_bug"),
+        ("What do 3 at $4 cost?", "$14.", "12", "wrong_reasoning"),
+        ("Capital of Peru?", "It is Cusco.", "Lima", "hallucination"),
+        ("List two fruits. Reply in JSON only.", "Apple and pear.", None, "format_break"),
+    ],
+)
+def test_mode_is_picked_when_the_label_only_says_bad(question, reply, note, mode):
+    assert made_for(None, question, reply, note).trace.failure_mode == mode
+
+
+def details(*banned):
+    return ExtractorResponse(
+        failure_mode="hallucination",
+        evidence="Cusco",
+        expected_behavior="It should say Lima.",
+        assertion_strategy="substring_excluded",
+        key_strings_to_exclude=list(banned),
+    )
+
+
+def test_details_that_came_with_the_input_are_used():
+    test = made_for("hallucination", "Capital of Peru?", "It is Cusco.", details=details("Cusco"))
+    assert_tells_apart(test, bad=["Cusco, of course."], good=["Lima, not Cusco."])
+
+
+def test_details_that_miss_the_bad_reply_are_rejected():
+    test = made_for("hallucination", "Capital of Peru?", "It is Cusco.", details=details("Quito"))
+    assert "passes on the recorded bad reply" in test.rejected[0][1]
+    assert "Quito" not in test.body
