@@ -35,7 +35,7 @@ _ABOUT_A_REPLY = re.compile(
     re.IGNORECASE,
 )
 _LABELLED_QUESTION = re.compile(
-    r"^(?:user )?(?:question|query): *(.+)$", re.IGNORECASE | re.MULTILINE
+    r"^(?:user |follow[- ]up )?(?:question|query|input): *(.+)$", re.IGNORECASE | re.MULTILINE
 )
 
 

@@ -42,6 +42,11 @@ GOOD = (
 _YES, _NO = ("yes", "true"), ("no", "false")
 _FEEDBACK_NAMES = ("feedback", "thumb", "rating", "vote")
 _FEEDBACK_DOWN = ("negative", "down")
+# `review: good` clears a reply; `tone: good` clears only its tone.
+_OVERALL_NAMES = {
+    *("phoenix2pytest", "failure", "mode", "review", "verdict", "label", "triage", "quality"),
+    *("correctness", "accuracy", "overall", "human", "expert", "manual", "answer", "response"),
+}
 _VIRTUES = ("correct", "correctness", "helpful", "helpfulness", "faithfulness", "grounded")
 
 SearchTerm = tuple[Sequence[str], Sequence[str] | None]
@@ -137,7 +142,7 @@ def _usual_meaning(annotation: Annotation) -> Meaning:
         return Meaning("good", "hallucination")
     if label in _THUMBS_UP and (feedback or label != "positive"):
         return Meaning("good", scope="thumbs")
-    if label in _GOOD_OVERALL and not topic and not name.startswith("tool_"):
+    if label in _GOOD_OVERALL and _OVERALL_NAMES.issuperset(name.split("_")):
         return Meaning("good", scope="reply")
     if label in GOOD or (label in _NO and (topic or name in MODE_NAMES)):
         return Meaning("good", topic)

@@ -1,16 +1,20 @@
 """Find the traces that may hold a failure. A search only narrows; selection decides."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from phoenix2pytest.errors import PhoenixError
-from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.read.labels import GOOD, Labels, SearchTerm
 from phoenix2pytest.read.spans import Annotation, Span
 from phoenix2pytest.read.verdicts import attribute_labels
+
+if TYPE_CHECKING:  # reading a file should not wait for httpx to load
+    from phoenix2pytest.phoenix.client import PhoenixClient
 
 PAGE_SIZE = 1000
 LONGEST_ID_LIST = 6000  # characters; proxies and servers drop longer URLs

@@ -1,17 +1,18 @@
 """Decide which spans are failures. Server and file readers both end here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 
 from pydantic import ValidationError
 
+from phoenix2pytest.read.calls import model_calls
 from phoenix2pytest.read.conversation import may_lack_history, trace_of
 from phoenix2pytest.read.exchange import Exchange, exchange_of
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
-from phoenix2pytest.read.labels import NOTE, Labels
+from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.messages import Turn
 from phoenix2pytest.read.spans import UNDATED, Annotation, Annotations, Span, SpanTree, Unusable
 from phoenix2pytest.read.values import words
@@ -20,6 +21,7 @@ from phoenix2pytest.schema import FailureMode
 
 Outcome = Failure | Unreadable
 _LABELS_LISTED = 30
+_EXCHANGES_RECALLED = 50
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ class Selection:
     notices: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._exchange: Callable[[SpanTree, Span], Exchange | Unusable] = cache(_exchange)
+        self._calls = cache(model_calls)
+        self._exchange = cache(self._find_exchange)
         self._from_session: dict[str, list[Annotation]] = {}
         for session_id, turns in _by_session(self.trees).items():
             self._place_session_labels(session_id, turns)
@@ -82,14 +85,7 @@ class Selection:
         found = [a for tree in self.trees for _, a in self._annotations_in(tree, sessions=False)]
         for session_id in self.annotations.targets("session"):
             found += self.annotations.on("session", session_id)
-        return Counter(
-            f"{a.name}: {a.label}"
-            if a.label
-            else a.name
-            if a.name == NOTE
-            else f"{a.name} (no label)"
-            for a in found
-        )
+        return Counter(f"{a.name}: {a.label}" if a.label else a.name for a in found)
 
     def _annotations_in(
         self, tree: SpanTree, *, sessions: bool = True
@@ -158,6 +154,12 @@ class Selection:
                 meaning = self.wanted.labels.meaning(annotation)
                 yield Verdict(other, annotation, meaning, on_reply=other in reply_spans)
 
+    def _find_exchange(self, tree: SpanTree, span: Span) -> Exchange | Unusable:
+        try:
+            return exchange_of(tree, self._calls(tree), span)
+        except Unusable as reason:
+            return reason
+
     def _turns(self, tree: SpanTree) -> list[Turn]:
         exchange = self._exchange(tree, tree.root)
         if isinstance(exchange, Unusable) or not exchange.request or not exchange.text:
@@ -170,8 +172,9 @@ class Selection:
         failure_id = dataset_id or span.id
         if isinstance(exchange, Unusable):
             return Unreadable(failure_id, str(exchange), found.mode)
-        earlier = [tree for tree in session if tree.root.start < found.tree.root.start]
-        turns = [t for tree in earlier if may_lack_history(exchange) for t in self._turns(tree)]
+        before = session if may_lack_history(exchange) else []
+        earlier = [tree for tree in before if tree.root.start < found.tree.root.start]
+        turns = [turn for tree in earlier[-_EXCHANGES_RECALLED:] for turn in self._turns(tree)]
         try:
             trace = trace_of(exchange, turns)
         except Unusable as reason:
@@ -180,23 +183,16 @@ class Selection:
             return Unreadable(failure_id, problems_in(error), found.mode)
         trace.failure_mode, trace.ideal_behavior = found.mode, found.note or None
         trace.span_id, trace.dataset_id = span.id, dataset_id
-        if any(
-            c.span is span
-            and c.reply.text not in ("", exchange.text)
-            and c is not exchange.answering
-            for c in exchange.calls
-        ):
+        if _is_earlier_step(span, exchange):
             self.notices.append(
                 f"Span {span.id} is one step of a pipeline. Its test checks the final reply."
             )
         return Failure(failure_id, trace)
 
 
-def _exchange(tree: SpanTree, span: Span) -> Exchange | Unusable:
-    try:
-        return exchange_of(tree, span)
-    except Unusable as reason:
-        return reason
+def _is_earlier_step(span: Span, exchange: Exchange) -> bool:
+    steps = [call for call in exchange.calls if call is not exchange.answering]
+    return any(call.span is span and call.reply.text not in ("", exchange.text) for call in steps)
 
 
 def _reply_of(exchange: Exchange | Unusable) -> object:

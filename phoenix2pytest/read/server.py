@@ -1,20 +1,25 @@
 """Read labelled failures from a Phoenix server."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from phoenix2pytest.errors import PhoenixError, UsageError
-from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.search import PAGE_SIZE, Scan, search_for
 from phoenix2pytest.read.selection import Outcome, Selection, Wanted, nothing_matched, reading_of
 from phoenix2pytest.read.spans import Annotations, moment, span_trees
+
+if TYPE_CHECKING:  # reading a file should not wait for httpx to load
+    from phoenix2pytest.phoenix.client import PhoenixClient
 
 _PROJECTS_LISTED = 30
 _TRACES_SAMPLED = 1000

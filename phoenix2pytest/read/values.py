@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
@@ -31,10 +32,15 @@ def words(text: str) -> list[str]:
 
 def contains(text: str, part: str) -> bool:
     """Whether `text` has the words of `part` in a row, whatever their case and punctuation."""
-    wanted = " ".join(words(part))
+    wanted = _spaced(part)
     if not wanted.isascii():  # some scripts put no spaces between words
-        return wanted in " ".join(words(text))
-    return bool(wanted) and f" {wanted} " in f" {' '.join(words(text))} "
+        wanted = wanted.strip()
+    return bool(wanted.strip()) and wanted in _spaced(text)
+
+
+@lru_cache(maxsize=256)
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
 
 
 def structured(value: Any) -> Any:

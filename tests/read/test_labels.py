@@ -118,6 +118,7 @@ def test_attributes():
         ("hallucination:hallucinated:LLM user_feedback:negative:HUMAN", ["hallucination"]),
         ("hallucination:hallucinated:LLM user_feedback:positive:HUMAN", []),
         ("failure_mode:hallucination:HUMAN user_feedback:positive:HUMAN", ["hallucination"]),
+        ("failure_mode:hallucination:HUMAN tone:good:HUMAN", ["hallucination"]),
         ("hallucination:hallucinated:LLM toxicity:non-toxic:HUMAN", ["hallucination"]),
         ("hallucination:hallucinated:LLM correctness:correct:LLM", ["hallucination"]),
     ],

@@ -196,6 +196,7 @@ def test_question_inside_the_roots_input(request_body):
         {"replies": [f"ChatMessage(_role=<Role.AI: 'ai'>, _content=[Text(text={ANSWER!r})])"]},
         f"Prediction(\n    answer={ANSWER!r}\n)",
         "<generator object stream at 0x7f77c2710350>",
+        "done",
         ["The warranty", " lasts 12 months."],
     ],
 )
@@ -223,6 +224,25 @@ def test_json_reply_stays_whole():
     recording.llm(reply=reply)
 
     assert the_trace(recording).llm_output == reply
+
+
+def test_json_that_the_application_takes_out_of_a_fence_stays_whole():
+    recording = Recording()
+    recording.span("CHAIN", QUESTION, {"answer": "12 months", "sure": True})
+    recording.llm(reply='```json\n{"answer": "12 months", "sure": true}\n```')
+
+    assert the_trace(recording).llm_output == '{"answer": "12 months", "sure": true}'
+
+
+def test_an_agents_search_does_not_shorten_the_question():
+    typed = f"I bought it in Spain.\n{QUESTION}"
+    recording = Recording()
+    recording.span("AGENT")
+    recording.llm(typed, calls("search", query=QUESTION))
+    recording.retriever(QUESTION, DOCUMENT)
+    recording.llm(typed)
+
+    assert the_trace(recording).user_prompt == typed
 
 
 def test_an_id_is_not_taken_for_the_question():
