@@ -2,11 +2,14 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 from ruff import find_ruff_bin
+from typer.testing import CliRunner
 
 from phoenix2pytest import generate
+from phoenix2pytest.cli import app
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.engines.rules import RulesEngine
 from phoenix2pytest.pipeline import run_pipeline
@@ -16,6 +19,7 @@ from phoenix2pytest.schema import Trace
 from phoenix2pytest.write import Folder, Suite
 
 OUT = Path("generated_tests")
+FROM_FILE = ("--from-file", "rows.jsonl")
 MODULE = OUT / "test_wrong_reasoning.py"
 
 
@@ -59,6 +63,22 @@ def run_with(model, *failures, description="scripted", concurrency=4, **options)
     failures = [f if isinstance(f, Failure) else Failure(f.dataset_id, f) for f in failures]
     engines = Engines(model.name, description, [model], concurrency)
     return run_pipeline(Reading(failures), Suite(Folder(OUT)), engines, Redactor(), **options)
+
+
+def command(*arguments, **options):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False, **options)
+
+
+def save(*traces, more=""):
+    rows = "".join(f"{trace.model_dump_json(exclude_defaults=True)}\n" for trace in traces)
+    Path("rows.jsonl").write_text(rows + more, encoding="utf-8")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def statuses(report):

@@ -10,27 +10,23 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import phoenix2pytest
-from phoenix2pytest.cli import app
 from phoenix2pytest.cli.summary import print_report
 from phoenix2pytest.cli.terminal import visible
 from phoenix2pytest.llm.usage import Usage
 from phoenix2pytest.report import CaseResult, Report
 from phoenix2pytest.settings import moment
-from tests.suite.helpers import MODULE, OUT, files, sum_trace, unprovable_trace
-
-FROM_FILE = ("--from-file", "rows.jsonl")
-
-
-def command(*arguments, **options):
-    return CliRunner().invoke(app, arguments, catch_exceptions=False, **options)
-
-
-def save(*traces, more=""):
-    rows = "".join(f"{trace.model_dump_json(exclude_defaults=True)}\n" for trace in traces)
-    Path("rows.jsonl").write_text(rows + more, encoding="utf-8")
+from tests.suite.helpers import (
+    FROM_FILE,
+    MODULE,
+    OUT,
+    command,
+    files,
+    save,
+    sum_trace,
+    unprovable_trace,
+)
 
 
 def configure(table):

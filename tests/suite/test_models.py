@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from dataclasses import replace
 
 import pytest
@@ -18,6 +17,7 @@ from tests.suite.helpers import (
     statuses,
     sum_trace,
     unprovable_trace,
+    wait_until,
 )
 
 
@@ -27,13 +27,6 @@ def failing_on(dataset_id, error):
             raise error
 
     return ScriptedModel(before)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_calls_overlap_up_to_the_limit_and_tests_keep_their_order():
