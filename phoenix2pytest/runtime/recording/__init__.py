@@ -1,4 +1,9 @@
-"""Recording test runs in Phoenix."""
+"""Recording test runs in Phoenix.
+
+pytest's process only gathers records (`recorder`); a process of its own sends them (`sender`).
+
+PYTEST_DONT_REWRITE
+"""
 
 from typing import TYPE_CHECKING
 
@@ -10,3 +15,7 @@ if TYPE_CHECKING:
 
 def log_reply(item: "pytest.Item", reply: "Reply") -> None:
     """Make the application's reply the output of the test's run, if that run is recorded."""
+    if item.get_closest_marker("phoenix"):
+        from phoenix2pytest.runtime.recording import live
+
+        live.log_reply(item, reply)

@@ -1,11 +1,100 @@
-"""The `phoenix` marker. Every pytest run imports this module, so it must stay light."""
+"""The `phoenix` marker. Every pytest run imports this module, so the work is imported on demand.
+
+PYTEST_DONT_REWRITE
+"""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-MARKER = "phoenix"
+from phoenix2pytest.runtime.recording import marker
+
+if TYPE_CHECKING:
+    from phoenix2pytest.runtime.recording.courier import Courier
+
+SESSION_ID = "phoenix2pytest_session"
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("phoenix_dataset", "one Phoenix dataset for all tests with the phoenix marker")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", f"{MARKER}(dataset, evaluators, repetitions): record this test in Phoenix"
-    )
+    if not config.pluginmanager.has_plugin(marker.OFFICIAL_PLUGIN):
+        config.addinivalue_line(
+            "markers",
+            f"{marker.MARKER}(dataset=None, evaluators=(), repetitions=1): "
+            "record this test in Arize Phoenix",
+        )
+        config.pluginmanager.register(MarkerPlugin(config))
+    elif marker.is_rehearsal(config):
+        environment = pytest.MonkeyPatch()
+        environment.setenv(marker.TRACKING, "false")
+        config.add_cleanup(environment.undo)
+
+
+class MarkerPlugin:
+    """Watches collection, and wakes the recorder and the courier once a marked test turns up."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        workerinput = getattr(config, "workerinput", {})
+        self._is_worker = bool(workerinput)
+        self._session_id: str = workerinput.get(SESSION_ID) or os.urandom(8).hex()
+        self._collectors: list[pytest.CollectReport] = []
+        self._found = 0
+
+    @cached_property
+    def _courier(self) -> "Courier":
+        from phoenix2pytest.runtime.recording.courier import Courier
+
+        courier = Courier(self._config, self._session_id)
+        self._config.pluginmanager.register(courier)
+        return courier
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[SESSION_ID] = self._session_id
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if not metafunc.definition.get_closest_marker(marker.MARKER):
+            return
+        # Raised here it would pass for a collection error; the recorder raises it later.
+        with suppress(pytest.UsageError):
+            if (count := marker.repetitions_of(metafunc.definition)) > 1:
+                metafunc.fixturenames.append(marker.REPETITION)
+                metafunc.parametrize(marker.REPETITION, range(count), ids=marker.repetition_id)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._collectors.append(report)
+
+    def pytest_itemcollected(self) -> None:
+        self._found += 1
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        items = [item for item in session.items if item.get_closest_marker(marker.MARKER)]
+        if not items:
+            return
+        for item in items:
+            marker.repetitions_of(item)
+        recording = marker.is_tracking(self._config) and not marker.is_rehearsal(self._config)
+        if recording and not self._is_worker:
+            _ = self._courier  # first, so that the sender gets ready while we do
+
+        from phoenix2pytest.runtime.recording import plans, recorder
+
+        if recording:
+            files = plans.files_of_whole_suite(session, self._collectors, self._found)
+            hooks: object = recorder.Recorder(items, self._session_id, files)
+        else:
+            hooks = recorder.Rehearsal(items)
+        self._config.pluginmanager.register(hooks)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not self._is_worker and (message := vars(report).pop(marker.MESSAGE, None)):
+            self._courier.send(message)

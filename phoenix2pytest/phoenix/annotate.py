@@ -1,0 +1,43 @@
+"""Mark labelled spans in Phoenix with the tests that now guard them."""
+
+from collections.abc import Mapping
+
+from phoenix2pytest.errors import PhoenixError
+from phoenix2pytest.phoenix.client import PhoenixClient
+
+ANNOTATION = "regression_test"
+BATCH = 200
+
+
+def annotate_spans(client: PhoenixClient, tests: Mapping[str, str]) -> list[str]:
+    """Annotate each span id with its test id, and return the spans that the server does not have.
+
+    Doing it again replaces the annotation.
+    """
+    pairs = list(tests.items())
+    batches = (pairs[start : start + BATCH] for start in range(0, len(pairs), BATCH))
+    return [span_id for batch in batches for span_id in _annotate(client, batch)]
+
+
+def _annotate(client: PhoenixClient, pairs: list[tuple[str, str]]) -> list[str]:
+    rows = [
+        {
+            "span_id": span_id,
+            "name": ANNOTATION,
+            "annotator_kind": "CODE",
+            "identifier": "phoenix2pytest",
+            "result": {"label": "guarded", "explanation": test},
+        }
+        for span_id, test in pairs
+    ]
+    try:
+        client.post("/v1/span_annotations", {"data": rows}, {"sync": "true"})
+    except PhoenixError as error:
+        if error.status != 404:
+            raise
+        # One unknown span fails its whole batch.
+        if len(pairs) == 1:
+            return [pairs[0][0]]
+        half = len(pairs) // 2
+        return _annotate(client, pairs[:half]) + _annotate(client, pairs[half:])
+    return []

@@ -1,0 +1,143 @@
+"""From collected tests to datasets and examples, and which old examples may go."""
+
+import hashlib
+import subprocess
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from phoenix2pytest.runtime.recording import marker
+from phoenix2pytest.runtime.recording.evaluators import name_of
+from phoenix2pytest.runtime.recording.records import Example, Plan
+from phoenix2pytest.runtime.recording.values import to_json
+from phoenix2pytest.runtime.reporting.failure import case_if_readable
+
+FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
+
+Places = dict[pytest.Item, tuple[Plan, Example]]
+
+
+def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
+    """Give each test its plan and its example. Repetitions of a case share one example."""
+    by_dataset = defaultdict(list)
+    for item in sorted(items, key=lambda item: marker.repetition_of(item) or 0):
+        by_dataset[marker.dataset_of(item)].append(item)
+    git_sha = _git_sha(items[0].config.rootpath)
+    places: Places = {}
+    for dataset, members in by_dataset.items():
+        examples = _examples(members)
+        metadata = _agreed(members, dataset, "experiment_metadata") or {}
+        if not isinstance(metadata, Mapping):
+            raise pytest.UsageError(f"experiment_metadata= of dataset {dataset} must be a mapping.")
+        plan = Plan(
+            id=hashlib.sha256(ascii((session_id, dataset)).encode()).hexdigest()[:16],
+            started=datetime.now(UTC),
+            dataset=dataset,
+            dataset_description=_agreed(members, dataset, "dataset_description"),
+            experiment_description=_agreed(members, dataset, "experiment_description"),
+            experiment_metadata=({"git_sha": git_sha} if git_sha else {}) | dict(metadata),
+            repetitions=1 + (marker.repetition_of(members[-1]) or 0),
+            examples=list({example.id: example for example in examples.values()}.values()),
+        )
+        places |= {item: (plan, example) for item, example in examples.items()}
+    return places
+
+
+def inputs_of(item: pytest.Item) -> dict[str, Any]:
+    case = case_if_readable(item)
+    return ({"question": case.trace.user_prompt} if case else {}) | marker.parameters_of(item)
+
+
+def files_of_whole_suite(
+    session: pytest.Session, collectors: Collection[pytest.CollectReport], found: int
+) -> list[str] | None:
+    """The files that were collected, or None if any part of the suite may have been left out."""
+    config = session.config
+    given = {(config.invocation_params.dir / argument).resolve() for argument in config.args}
+    testpaths = {(config.rootpath / path).resolve() for path in config.getini("testpaths")}
+    whole = (
+        config.args_source == pytest.Config.ArgsSource.TESTPATHS
+        or config.rootpath.resolve() in given
+        or (testpaths and testpaths <= given)
+    )
+    if (
+        not whole
+        or any(config.getoption(name, None) for name in FILTERS)
+        or len(session.items) < found  # another plugin dropped some
+        or not all(report.passed for report in collectors)
+    ):
+        return None
+    return sorted({report.nodeid.partition("::")[0] for report in collectors})
+
+
+def _examples(items: Sequence[pytest.Item]) -> dict[pytest.Item, Example]:
+    examples: dict[str, Example] = {}
+    taken: dict[tuple[str, int | None], int] = defaultdict(int)
+    result = {}
+    for item in items:
+        example_id = _example_id(item)
+        # pytest gives ("a-b", "c") and ("a", "b-c") the same id when two decorators make them.
+        taken[key := (example_id, marker.repetition_of(item))] += 1
+        if taken[key] > 1:
+            example_id += f"#{taken[key]}"
+        if example_id not in examples:
+            examples[example_id] = _example(item, example_id)
+        result[item] = examples[example_id]
+    return result
+
+
+def _example_id(item: pytest.Item) -> str:
+    # Not `item.nodeid`, to which xdist may have added a group.
+    prefix = f"{item.parent.nodeid}::" if item.parent else ""
+    if (repetition := marker.repetition_of(item)) is None:
+        return prefix + item.name
+    function, _, ids = item.name.partition("[")
+    tokens = ids.removesuffix("]").split("-")
+    if (token := marker.repetition_id(repetition)) in tokens:
+        tokens.remove(token)
+    return prefix + function + (f"[{'-'.join(tokens)}]" if tokens else "")
+
+
+def _example(item: pytest.Item, example_id: str) -> Example:
+    metadata: dict[str, Any] = {"pytest_nodeid": item.nodeid}
+    if evaluators := marker.evaluators_of(item):
+        metadata["evaluators"] = [name_of(evaluator) for evaluator in evaluators]
+    span_id = None
+    if case := case_if_readable(item):
+        span_id = next((source.span_id for source in case.sources if source.span_id), None)
+        metadata |= {"failure_mode": case.trace.failure_mode, "bad_reply": case.trace.llm_output}
+        if case.trace.ideal_behavior:
+            metadata["note"] = case.trace.ideal_behavior
+    return Example(
+        id=example_id,
+        input=to_json(inputs_of(item) or {"nodeid": example_id}, open_objects=False),
+        metadata=to_json(metadata),
+        span_id=span_id,
+    )
+
+
+def _agreed(items: Sequence[pytest.Item], dataset: str, option: str) -> Any:
+    """The one value that the dataset's markers give for an option."""
+    given = [(item, to_json(marker.option_of(item, option))) for item in items]
+    given = [(item, value) for item, value in given if value is not None]
+    for item, value in given:
+        if value != given[0][1]:
+            raise pytest.UsageError(
+                f"{given[0][0].nodeid} and {item.nodeid} give dataset {dataset} "
+                f"different values for {option}=."
+            )
+    return given[0][1] if given else None
+
+
+def _git_sha(root: Path) -> str | None:
+    command = ["git", "rev-parse", "--verify", "HEAD"]
+    try:
+        return (
+            subprocess.check_output(command, cwd=root, stderr=subprocess.DEVNULL).decode().strip()
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None

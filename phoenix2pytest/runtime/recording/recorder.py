@@ -1,0 +1,163 @@
+"""The hooks around each marked test. They gather records and leave them on the test's reports."""
+
+import warnings
+from collections.abc import Generator, Sequence
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from functools import partial
+
+import pytest
+
+from phoenix2pytest.runtime.recording import live, marker
+from phoenix2pytest.runtime.recording.destinations import Destinations
+from phoenix2pytest.runtime.recording.evaluators import check_signature
+from phoenix2pytest.runtime.recording.plans import inputs_of, place_tests
+from phoenix2pytest.runtime.recording.records import Evaluation, Message, Run
+from phoenix2pytest.runtime.recording.tracing import current_span
+from phoenix2pytest.runtime.recording.verdicts import Phase, verdict_of
+
+_RUN = pytest.StashKey[live.LiveRun]()
+_PHASES = pytest.StashKey[list[Phase]]()
+
+Wrapper = Generator[None, None, None]
+
+
+class Rehearsal:
+    """Lets the recording functions work, and keeps nothing."""
+
+    traced = False
+
+    def __init__(self, items: Sequence[pytest.Item]) -> None:
+        self._items = set(items)
+        _warn_of_unusable_evaluators(items)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        if item in self._items:
+            # Afresh each time, since a plugin may run a test again.
+            item.stash[_RUN] = live.LiveRun(traced=self.traced)
+            item.stash[_PHASES], item.stash[live.REPLIES] = [], []
+        return (yield from self._phase(item))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        return (yield from self._phase(item))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
+        return (yield from self._phase(item))
+
+    def _phase(self, item: pytest.Item) -> Wrapper:
+        with live.running(item.stash[_RUN]) if _RUN in item.stash else nullcontext():
+            return (yield)
+
+
+class Recorder(Rehearsal):
+    traced = True
+
+    def __init__(
+        self, items: Sequence[pytest.Item], session_id: str, collected_files: list[str] | None
+    ) -> None:
+        super().__init__(items)
+        self._places = place_tests(items, session_id)
+        self._collected_files = collected_files
+        self._destinations = Destinations(session_id)
+        self._announced: set[str] = set()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        if _RUN not in item.stash:
+            return (yield)
+        with current_span(item.stash[_RUN].span, partial(self._project, item)):
+            return (yield from self._phase(item))
+
+    # Outermost, to see the outcome as xfail and other plugins leave it.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if _RUN not in item.stash:
+            return report
+        item.stash[_PHASES].append(Phase(report, call.excinfo.value if call.excinfo else None))
+        plan, _ = self._places[item]
+        message = None
+        if call.when == "setup" and plan.id not in self._announced:
+            self._announced.add(plan.id)
+            message = Message(plan=plan, collected_files=self._collected_files)
+        elif call.when == "call" and report.failed:
+            self._add_trace_section(item, report)
+        elif call.when == "teardown":
+            message = Message(run=self._finished_run(item))
+            del item.stash[_RUN], item.stash[_PHASES]
+        if message:
+            setattr(report, marker.MESSAGE, message.model_dump_json())
+        return report
+
+    def _project(self, item: pytest.Item) -> str | None:
+        destination = self._destinations.wait_for(self._places[item][0].id)
+        return destination.project if destination else None
+
+    def _add_trace_section(self, item: pytest.Item, report: pytest.TestReport) -> None:
+        trace_id = item.stash[_RUN].span.trace_id
+        text = f"trace_id: {trace_id}"
+        if destination := self._destinations.wait_for(self._places[item][0].id):
+            if not destination.project:
+                return
+            text += f"\nproject: {destination.project}"
+            text += f"\n{destination.base_url}/redirects/traces/{trace_id}"
+        report.sections.append(("phoenix trace", text))
+
+    def _finished_run(self, item: pytest.Item) -> Run | None:
+        run, phases = item.stash[_RUN], item.stash[_PHASES]
+        if not (verdict := verdict_of(phases)):
+            return None
+        score, failure = verdict
+        main = phases[-2].report
+        body_ran = main.when == "call"
+        if body_ran:
+            _run_marker_evaluators(item, run)
+        plan, example = self._places[item]
+        start, end = (datetime.fromtimestamp(time, UTC) for time in (main.start, main.stop))
+        return Run(
+            plan_id=plan.id,
+            example_id=example.id,
+            repetition=1 + (marker.repetition_of(item) or 0),
+            test=item.nodeid,
+            input=example.input,
+            output=run.stored_output if body_ran else None,
+            failure=failure,
+            start=start,
+            end=end,
+            span=run.span if body_ran else None,
+            evaluations=[Evaluation(result=score, start=end, end=end), *run.evaluations.values()],
+        )
+
+
+def _run_marker_evaluators(item: pytest.Item, run: live.LiveRun) -> None:
+    inputs = inputs_of(item)
+    fields = {"input": inputs, **inputs, "output": run.output, "trace_id": run.span.trace_id}
+    with live.running(run):
+        for evaluator in marker.evaluators_of(item):
+            run.evaluate_from_marker(evaluator, fields)
+
+
+def _warn_of_unusable_evaluators(items: Sequence[pytest.Item]) -> None:
+    """Said at collection, since with tracking off they never run."""
+    users = {id(each): (each, item) for item in items for each in marker.evaluators_of(item)}
+    for evaluator, item in users.values():
+        try:
+            check_signature(evaluator)
+        except (TypeError, ValueError) as error:
+            warning = pytest.PytestWarning(f"Unusable phoenix evaluator: {error}")
+            line = (item.location[1] or 0) + 1
+            message = warnings.WarningMessage(warning, type(warning), str(item.path), line)
+            # Not `warnings.warn`: under `-W error` that would change the exit code.
+            item.config.hook.pytest_warning_recorded.call_historic(
+                kwargs={
+                    "warning_message": message,
+                    "when": "collect",
+                    "nodeid": "",
+                    "location": None,
+                }
+            )
