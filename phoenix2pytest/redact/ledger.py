@@ -53,6 +53,7 @@ class Ledger:
         self._taken = {form for value in taken for form in (value, f"+{value}", *value.split())}
         self._issued: Counter[Kind] = Counter()
         self._by_identity: dict[str, str] = {}
+        self._name_words: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the spellings by their first token: one look-up for each word of a text."""
@@ -102,9 +103,9 @@ class Ledger:
         """Word for word, so that "Dear Maria" still greets the customer "Maria Lopez"."""
         replacements = []
         for word in re.findall(r"[^\s,.]+", name):
-            if word.casefold() not in self._by_identity:
-                self._by_identity[word.casefold()] = self._issue(Kind.NAME, word)
-            replacements.append(self._by_identity[word.casefold()])
+            if word.casefold() not in self._name_words:
+                self._name_words[word.casefold()] = self._issue(Kind.NAME, word)
+            replacements.append(self._name_words[word.casefold()])
             if not _NOT_A_NAME.fullmatch(word):
                 self._remember(word, replacements[-1])
         return " ".join(replacements)

@@ -1,24 +1,28 @@
 """Redacts a whole failure: first finds every private value, then replaces each one everywhere."""
 
+from __future__ import annotations
+
 import dataclasses
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import regex
 from pydantic import BaseModel
 
 from phoenix2pytest.errors import UsageError
-from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, value_hit
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of, find_numbers
 from phoenix2pytest.redact.stand_ins import STAND_IN
+
+if TYPE_CHECKING:  # the reader imports SAFE_PARAMETERS
+    from phoenix2pytest.read.failures import Failure
 
 SETTING_KEYS = ("redact_patterns", "redact_keys", "redact_exempt_patterns", "redact_exempt_keys")
 
@@ -70,18 +74,16 @@ class Redactor:
 
     def redact(self, failure: Failure) -> tuple[Failure, Counter[str]]:
         """The failure with stand-ins, and how many distinct values of each kind were replaced."""
-        parameters = failure.trace.invocation_parameters
-        if not SAFE_PARAMETERS.issuperset(parameters):
-            safe = {name: value for name, value in parameters.items() if name in SAFE_PARAMETERS}
-            trace = failure.trace.model_copy(update={"invocation_parameters": safe})
-            failure = dataclasses.replace(failure, trace=trace)
-        return self._redact(failure, span_id=failure.trace.span_id)
+        redacted, _, counts = self._redact(failure, "")
+        return redacted, counts
 
-    def text(self, text: str) -> str:
-        """Redact a text that belongs to no case, such as an error message."""
-        return self._redact(text)[0]
+    def text(self, text: str, beside: Failure | None = None) -> str:
+        """Redact one text, with the stand-ins that `redact` gives the failure `beside` it."""
+        return self._redact(beside, text)[1]
 
-    def _redact(self, data: T, span_id: str | None = None) -> tuple[T, Counter[str]]:
+    def _redact(self, failure: Failure | None, addition: str) -> tuple[Any, str, Counter[str]]:
+        failure = failure and _with_safe_parameters(failure)
+        span_id = failure and failure.trace.span_id
         views: dict[str, View] = {}
         found: dict[Value, list[Hit]] = {}
 
@@ -96,11 +98,13 @@ class Redactor:
                 ]
             return text
 
-        self._walk(data, look)
+        self._walk(failure, look)
+        own_texts = [view.text for view in views.values()] if failure else [addition]
+        look(addition, None)
         if not any(found.values()):
-            return data, Counter()
+            return failure, addition, Counter()
 
-        ledger = Ledger([value for view in views.values() for value in STAND_IN.findall(view.text)])
+        ledger = Ledger([value for text in own_texts for value in STAND_IN.findall(text)])
         is_kept = {text: self._kept_parts(view.text) for text, view in views.items()}
         swaps = {
             (text, announced): [
@@ -116,7 +120,7 @@ class Redactor:
             more = [echo for echo in echoes if not is_kept[text](echo.start, echo.end)]
             return _swapped(views[text], [*swaps[text, announced], *more])
 
-        return self._walk(data, replace), ledger.counts
+        return self._walk(failure, replace), replace(addition, None), ledger.counts
 
     def _hits(self, text: str, announced: Kind | None) -> Iterator[Hit]:
         if _IMAGE_DATA.fullmatch(text):
@@ -159,6 +163,13 @@ class Redactor:
         if isinstance(data, BaseModel):
             return data.model_copy(update=fields)
         return dataclasses.replace(data, **fields)
+
+
+def _with_safe_parameters(failure: Failure) -> Failure:
+    parameters = failure.trace.invocation_parameters
+    safe = {name: value for name, value in parameters.items() if name in SAFE_PARAMETERS}
+    trace = failure.trace.model_copy(update={"invocation_parameters": safe})
+    return dataclasses.replace(failure, trace=trace)
 
 
 def _outermost(parts: Iterable[tuple[int, int, T]]) -> Iterator[tuple[int, int, T]]:

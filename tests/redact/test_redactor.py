@@ -122,6 +122,12 @@ def test_stand_ins_are_valid_and_say_nothing_of_the_original():
     assert iban.is_valid(first[1])
 
 
+def test_a_text_beside_a_failure_gets_its_stand_ins():
+    trace = Trace(user_prompt=f"{EMAIL} or bob@corp.com", llm_output='{"surname": "Lopez"}')
+    text = Redactor().text("bob@corp.com (Lopez), not person-1@example.org", Failure("1", trace))
+    assert text == "person-2@example.org (Aldoe), not person-1@example.org"
+
+
 def test_numbers_stay_numbers():
     trace = redacted(tool_calls=call(pin=4821, phone=4155552671, total=80.5, gift=True))
     expected = {"pin": 99991, "phone": 13075550101, "total": 80.5, "gift": True}
