@@ -18,6 +18,7 @@ from phoenix2pytest.demo.dataset import load_dataset
 from scripts.local_model import add_options, local_model
 
 ROUTES = ("openai", "gemini")
+FAILURES = 6  # each takes minutes on a small machine
 BOT = "phoenix2pytest.demo.bot"
 
 
@@ -75,7 +76,7 @@ def main() -> None:
         folder = Path(options.keep or scratch).resolve()
         folder.mkdir(exist_ok=not options.keep)
         source = folder / "failures.json"
-        source.write_text(json.dumps(rows))
+        source.write_text(json.dumps(rows[:FAILURES]))
         columns = [measure(route, source, others | variables) for route in ROUTES]
 
     print(f"\n{'':<30}" + "".join(f"{route:>10}" for route in ROUTES))

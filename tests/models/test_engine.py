@@ -228,6 +228,7 @@ def test_the_catalogue_describes_every_deterministic_check():
             check("answer_is", "2.5", tolerance="0.1", instead_of="3"),
             Check("answer_is", [2.5], {"tolerance": 0.1, "instead_of": "3"}),
         ),
+        ({"function": "refuses"}, Check("refuses", [])),
         (check("calls_tool", "f", '{"a": 1}'), Check("calls_tool", ["f", {"a": 1}])),
         (check("count", "words", expect="<=", value=50), Check("count", ["words"], {}, "<=", 50)),
     ],

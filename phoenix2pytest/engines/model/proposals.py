@@ -28,7 +28,7 @@ class ProposedCheck(BaseModel):
     arguments: list[str] = Field(default_factory=list, json_schema_extra={"maxItems": 8})
     options: list[Option] = Field(default_factory=list)
     expect: Expectation = "true"
-    value: float = 0
+    value: float = 0.0
 
     def as_check(self) -> Check:
         if self.function not in VOCABULARY:
