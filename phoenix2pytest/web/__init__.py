@@ -1,0 +1,40 @@
+"""The web page: `phoenix2pytest serve`, or `uvicorn phoenix2pytest.web:app`."""
+
+import sys
+from functools import cache
+from importlib.util import find_spec
+
+for _module in ("fastapi", "python_multipart", "uvicorn"):
+    if not find_spec(_module):
+        raise ModuleNotFoundError(
+            f"The web page needs {_module}. Install phoenix2pytest with its `web` extra: "
+            'in its checkout, run `pip install ".[web]"`.',
+            name=_module,
+        )
+
+import uvicorn
+from fastapi import FastAPI
+
+from phoenix2pytest.web.access import is_loopback
+from phoenix2pytest.web.config import Config
+from phoenix2pytest.web.routes import create_app
+
+__all__ = ["app", "create_app", "serve"]
+
+app: FastAPI
+
+
+def serve(host: str = "127.0.0.1", port: int = 8000) -> None:
+    config = Config.from_environment()
+    print(f"Engine: {config.engine_description}", flush=True)
+    if not config.token and not is_loopback(host):
+        print("P2P_API_TOKEN is not set, so other machines will be refused.", file=sys.stderr)
+    uvicorn.run(create_app(config), host=host, port=port, server_header=False)
+
+
+@cache
+def __getattr__(name: str) -> FastAPI:
+    """`app` is made on first use, so that importing this package reads no settings."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return create_app(Config.from_environment())

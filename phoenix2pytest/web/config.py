@@ -1,0 +1,54 @@
+"""What the server is told at start. No request can change any of it."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from phoenix2pytest.engines import choose_engines
+from phoenix2pytest.errors import UsageError
+from phoenix2pytest.phoenix.connection import Connection
+from phoenix2pytest.redact import Redactor
+from phoenix2pytest.settings import Settings, load_environment, load_settings
+
+SECRETS = (
+    "P2P_API_TOKEN",
+    "PHOENIX_API_KEY",
+    "PHOENIX_CLIENT_HEADERS",
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "OPENAI_API_KEY",
+)
+"""Each can also be given as the path of a file, in `<NAME>_FILE`."""
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    redactor: Redactor
+    phoenix: Connection
+    engine_description: str
+    token: str = field(repr=False)
+    """Empty when the server is for this machine alone."""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        load_environment()
+        _load_secret_files()
+        settings, redactor = load_settings(engine=os.environ.get("P2P_ENGINE") or None)
+        phoenix = Connection.from_environment(settings.endpoint)
+        token = os.environ.get("P2P_API_TOKEN", "").strip()
+        with choose_engines(settings.engine, settings.for_engines) as engines:
+            return cls(settings, redactor, phoenix, engines.description, token)
+
+
+def _load_secret_files() -> None:
+    for name in SECRETS:
+        if path := os.environ.get(f"{name}_FILE"):
+            try:
+                secret = Path(path).read_text("utf-8-sig").strip()
+            except (OSError, UnicodeDecodeError) as error:
+                raise UsageError(f"Cannot read {name}_FILE: {error}") from None
+            if not secret:
+                raise UsageError(f"{name}_FILE names {path}, which is empty.")
+            os.environ[name] = secret
