@@ -78,6 +78,8 @@ def run_pipeline(
 
 
 class _Run:
+    """Sightings are grouped into repeats. Each group joins a case, becomes one, or is skipped."""
+
     def __init__(
         self,
         results: dict[Sighting, CaseResult],
@@ -111,11 +113,7 @@ class _Run:
         work, replaced = [], set()
         for group in grouped(s for s in self._results if s in changed or s not in self._matches):
             case = next((self._matches[s].case for s in group.sightings if s in changed), None)
-            if (
-                case
-                and case.id not in replaced
-                and not group.leaves_need_for(case, leaving[case.id])
-            ):
+            if case and case.id not in replaced and group.supersedes(case, leaving[case.id]):
                 if not self._suite.is_untouched(case):
                     self._explain(group, EDITED, case)
                     continue
@@ -128,6 +126,7 @@ class _Run:
         self._open, self._total = set(groups), len(groups)
         followers = with_followers(self._uncovered(groups))
         self._prove_all(followers)
+        # What is still open was expected to join a test, and could not.
         self._prove_all({group: [] for group in self._uncovered(groups)})
         for group in self._failed:  # or the next run would find the later test, and change a file
             self._join_if_covered(group)
@@ -186,7 +185,7 @@ class _Run:
         self._open.discard(group)
         if isinstance(outcome, Exception):
             self._give_up(group, outcome)
-        elif case := not group.replaces and self._coverage.case_with(group, outcome):
+        elif case := self._coverage.case_with(group, outcome):
             self._join(group, case)
         elif not self._join_if_covered(group):
             self._add_case(group, outcome)
@@ -235,11 +234,7 @@ class _Run:
         return [g for g in groups if g in self._open and not self._join_if_covered(g)]
 
     def _join_if_covered(self, group: Repeats) -> bool:
-        try:
-            case = None if group.replaces else self._coverage.case_for(group)
-        except P2PError:  # a judge is down, which this group's own proof will report
-            return False
-        if case:
+        if case := self._coverage.case_for(group):
             self._join(group, case)
         return case is not None
 

@@ -92,6 +92,7 @@ class Report:
             "dry_run": self.diff is not None,
             "tokens": {"input": self.usage.input_tokens, "output": self.usage.output_tokens},
             "model_calls": self.usage.calls,
+            "models": sorted(self.usage.models),
             "needs_review": self.needs_review,
             "redacted": dict(self.redacted),
             "notices": self.notices,

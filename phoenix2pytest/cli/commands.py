@@ -31,7 +31,6 @@ def _option(panel: str | None, name: str, help: str) -> Any:
 
 Text = str | None
 Texts = list[str] | None
-Endpoint = Annotated[Text, _option(READ, "--endpoint URL", "Phoenix's address.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -49,7 +48,7 @@ def generate(
     span_ids: Annotated[Texts, _option(READ, "--span ID", "Only this span. Repeatable.")] = None,
     since: Annotated[Text, _option(READ, "--since AGE", "Such as 12h, 7d or 2026-05-01.")] = None,
     limit: Annotated[int | None, _option(READ, "--limit N", "At most N failures.")] = None,
-    endpoint: Endpoint = None,
+    endpoint: Annotated[Text, _option(READ, "--endpoint URL", "Phoenix's address.")] = None,
     out: Annotated[Path | None, _option(WRITE, "--out DIR", "Default: generated_tests.")] = None,
     dry_run: Annotated[bool, _option(WRITE, "--dry-run", "Only show the diff.")] = False,
     refresh: Annotated[
@@ -154,7 +153,7 @@ def upload(
     folder: Annotated[
         Path, typer.Argument(help="Where pytest ran.", exists=True, file_okay=False)
     ] = Path(),
-    endpoint: Endpoint = None,
+    endpoint: Annotated[Text, _option(None, "--endpoint URL", "Phoenix's address.")] = None,
 ) -> None:
     """Send Phoenix the test results that a pytest run could not deliver."""
     from phoenix2pytest.cli.terminal import say

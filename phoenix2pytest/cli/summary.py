@@ -94,7 +94,8 @@ def _outcome(case: CaseResult) -> str:
         return _line(case.reason or "", 600)
     remarks = [case.engine] if case.engine and case.engine != "rules" else []
     remarks += ["needs review"] if case.needs_review else []
-    return _line(case.test, 200) + (f" ({', '.join(remarks)})" if remarks else "")
+    test = case.test.rpartition("::")[2] if sys.stdout.isatty() else case.test  # to fit the screen
+    return _line(test, 200) + (f" ({', '.join(remarks)})" if remarks else "")
 
 
 def _line(text: str, limit: int) -> str:

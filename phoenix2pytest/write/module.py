@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -93,8 +92,7 @@ def fingerprint(source: str) -> str:
 
 def _parse(path: Path, data: bytes) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(data.decode("utf-8-sig"))
+        return ast.parse(data.decode("utf-8-sig"), path)
     except SyntaxError as error:
         problem = f"has a syntax error on line {error.lineno} ({error.msg})"
     except ValueError:

@@ -45,13 +45,13 @@ class Repeats:
         others = other_outputs(failure.trace, traces)
         return replace(failure, trace=failure.trace.model_copy(update={"other_outputs": others}))
 
-    def leaves_need_for(self, case: Case, leaving: Container[Source]) -> bool:
-        """Whether sources that did not change still ask for the case's present test."""
+    def supersedes(self, case: Case, leaving: Container[Source]) -> bool:
+        """Whether none of the sources that stay with the case asks for its present test."""
         mode = self.first.failure.trace.failure_mode
         staying = [source for source in case.sources if source not in leaving]
         if mode not in (None, case.trace.failure_mode):
-            return bool(staying)
-        return mode != UNSTABLE and any(source.noted for source in staying)
+            return not staying
+        return mode == UNSTABLE or not any(source.noted for source in staying)
 
 
 def grouped(sightings: Iterable[Sighting]) -> list[Repeats]:
@@ -112,6 +112,8 @@ class Coverage:
 
     def case_for(self, group: Repeats) -> Case | None:
         """A case of this conversation, mode and note whose test fails on this reply too."""
+        if group.replaces:
+            return None
         first, trace = group.first, group.failure.trace
         mode, note = trace.failure_mode, trace.ideal_behavior
         if mode == UNSTABLE:
@@ -128,6 +130,8 @@ class Coverage:
 
     def case_with(self, group: Repeats, proven: ProvenTest) -> Case | None:
         """A case that has these very checks: its note asks for the same in other words."""
+        if group.replaces:
+            return None
         key = digest(group.first.conversation, proven.trace.failure_mode, record_of(proven).checks)
         return next((case for case in self._find(key) if _catches(case, proven.trace)), None)
 
@@ -148,6 +152,8 @@ def _keys(case: Case) -> set[_Key]:
 def _catches(case: Case, trace: Trace) -> bool:
     if not case.generated:
         return False
+    if case.generated.strategy == "judge_must_approve":  # running it would call a model
+        return trace.llm_output == case.trace.llm_output
     extraction = ExtractorResponse(
         failure_mode=case.trace.failure_mode,
         evidence=trace.llm_output,

@@ -13,7 +13,17 @@ from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from tests.models.script import changed, scripted
 from tests.models.server import error, model_server
-from tests.suite.helpers import FROM_FILE, MODULE, command, save, sum_trace, wait_until
+from tests.models.test_judge import RUDE, by_manners, judging
+from tests.suite.helpers import (
+    FROM_FILE,
+    MODULE,
+    command,
+    run,
+    save,
+    statuses,
+    sum_trace,
+    wait_until,
+)
 
 REFUNDS = [changed(system_prompt=f"Shop {name}", dataset_id=name) for name in ("one", "two")]
 
@@ -54,6 +64,20 @@ def test_a_server_that_fails_part_way_is_status_1_with_the_rest_kept(server):
     rows = json.loads(Path("report.json").read_text())["cases"]
     assert [row["status"] for row in rows] == ["written", "skipped"]
     assert (result.exit_code, result.output.count("Key revoked")) == (1, 1)
+
+
+def test_an_existing_judged_test_is_never_run_to_place_a_repeat(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    server.respond = judging(by_manners)
+    save(RUDE)
+    command(*server.flags, "--judge")
+    server.requests.clear()
+    repeats = [changed(RUDE, span_id="a"), changed(RUDE, llm_output="Use the link, obviously.")]
+
+    report = run(*repeats)
+
+    assert "judge_approves" in MODULE.read_text()
+    assert (statuses(report), server.requests) == (["kept", "skipped"], [])
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
