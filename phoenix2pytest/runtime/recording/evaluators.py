@@ -77,12 +77,14 @@ def _names_a_field(function: Callable[..., Any], first: str) -> bool:
 def _bind_by_name(function: Callable[..., Any], fields: Fields) -> Callable[[], Any]:
     signature = inspect.signature(function)
     named = [p for p in signature.parameters.values() if not _is_variadic(p)]
+    required = [parameter for parameter in named if _is_required(parameter)] or named
+    sole = required[0] if len(required) == 1 and "output" not in signature.parameters else None
     arguments = signature.bind_partial()
     for parameter in named:
         if parameter.name in BOUND_BY_NAME:
             known = parameter.name != "example"
             arguments.arguments[parameter.name] = fields.get(parameter.name) if known else None
-        elif len(named) == 1:
+        elif parameter is sole:
             arguments.arguments[parameter.name] = fields.get("output")
         elif _is_required(parameter):
             raise TypeError(
