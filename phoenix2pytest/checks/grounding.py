@@ -1,12 +1,12 @@
 """Checks that a reply keeps to what the application was given."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
-from phoenix2pytest.checks.language.values import values
-from phoenix2pytest.checks.language.words import Span, fold, sentences, stems
+from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.words import Span, fold, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
 Detail = Literal["url", "email", "identifier", "quote", "citation", "figure"]
@@ -26,15 +26,18 @@ _SHAPES = {
 _PATTERNS = {kind: re.compile(shape, re.MULTILINE) for kind, shape in _SHAPES.items()}
 
 
-def invents(reply: str, *kinds: Detail, sources: str | None = None) -> Verdict:
+def invents(
+    reply: str, *kinds: Detail, unit: str | None = None, sources: str | None = None
+) -> Verdict:
     """The reply gives a URL, e-mail, identifier, quote, citation or figure that it was not given.
 
+    `unit` narrows figures to those of "%", "$" (any money) or a word such as "days".
     `sources` defaults to the question, history, system prompt, documents and tool results.
     """
     if not kinds:
         raise ValueError("invents needs at least one kind of detail")
     for kind in kinds:
-        for found in invented(reply, kind, _sources(reply, sources)):
+        for found in invented(reply, kind, _sources(reply, sources), unit):
             return Verdict(True, f"the {kind} {quoted(found.text)} is in no source", found.text)
     return Verdict(False, f"it invents no {' or '.join(kinds)}")
 
@@ -54,22 +57,29 @@ def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None
     return Verdict(True, "the sources support every statement")
 
 
-def invented(reply: str, kind: Detail, sources: str) -> Iterator[Span]:
-    is_given: Callable[[Span], bool]
+def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Span]:
     if kind == "figure":
-        figures = {
-            (v.start, v.end): v
-            for v in values(reply)
-            if any(map(str.isdigit, v.text)) or v.number > 3
-        }
-        found = [Span(v.text, v.start, v.end) for v in figures.values()]
-        given = {value._replace(start=0, end=0) for value in values(sources)}
-        is_given = lambda span: any(map(figures[span.start, span.end].equals, given))
+        found = _new_figures(reply, sources, unit)
     else:
         found = [Span(match[0], *match.span()) for match in _PATTERNS[kind].finditer(reply)]
         letters = _letters(sources) if found else ""
-        is_given = lambda span: _letters(span.text) in letters
-    return (s for s in found if not is_given(s) and not is_denied(reply, s.start, s.end))
+        found = [span for span in found if _letters(span.text) not in letters]
+    return (span for span in found if not is_denied(reply, span.start, span.end))
+
+
+def _new_figures(reply: str, sources: str, unit: str | None) -> list[Span]:
+    given = {(value.kind, value.readings, value.unit): value for value in values(sources)}.values()
+    return [
+        Span(value.text, value.start, value.end)
+        for value in values(reply)
+        if (value.unit == stem(fold(unit)) if unit else _is_a_figure(value))
+        and not any(map(value.equals, given))
+    ]
+
+
+def _is_a_figure(value: Value) -> bool:
+    """ "One moment", "two options" and "24/7" are manners of speaking."""
+    return value.text != "24/7" and (value.number > 3 or any(map(str.isdigit, value.text)))
 
 
 def _letters(text: str) -> str:

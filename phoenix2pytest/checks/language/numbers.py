@@ -24,7 +24,7 @@ _NUMBER = re.compile(
     rf"""
       \\d?frac\{{(?P<top>\d{{1,15}})\}}\{{(?P<bottom>\d{{1,15}})\}}
     | (?<![\w.])(?<![^\W\d]-)(?<!\d[,/])
-      (?P<minus>(?<![\d)%]\ )(?<![)%])-[$€£]?|(?:minus|negative)\ (?=\d))??
+      (?P<minus>(?<![\d)%]\ )(?<![)%\0])-[$€£]?|(?:minus|negative)\ (?=\d))??
       (?: (?:(?P<whole>\d{{1,9}})\ )?(?P<numerator>\d{{1,3}})/(?P<denominator>\d{{1,3}})(?![\d/]|\.\d)
         | (?P<units>\d{{1,9}})?\ ?(?P<glyph>[¼-¾⅐-⅞])
         | (?P<digits>

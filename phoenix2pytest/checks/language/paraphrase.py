@@ -13,7 +13,7 @@ from phoenix2pytest.checks.language.words import (
     stems,
 )
 
-_SHARE_OF_WEIGHT = 0.55
+_SHARE_OF_WEIGHT = 0.5
 # A word that the application was given may stand in a true sentence just as well.
 _WEIGHT_OF_GIVEN_WORD = 0.5
 

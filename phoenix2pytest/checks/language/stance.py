@@ -52,6 +52,12 @@ _DENIES_WHAT_CAME_BEFORE = re.compile(
 )
 
 
+_DENIES_A_LIST = re.compile(
+    r"(?:(?!\b(?:is|are|has|have|but|which|that|while|although)\b)[\w ,'-]){0,90}"
+    r"\b(?:are|were)(?: not|n't) (?:specified|provided|listed|mentioned|available|offered|included)"
+)
+
+
 def clause_at(text: str, start: int, end: int) -> Span:
     """The part of a sentence, around the given place, that one negation would govern."""
     sentence, folded = sentence_at(text, start), fold(text)
@@ -84,7 +90,11 @@ def is_denied(text: str, start: int, end: int) -> bool:
         before = before.rpartition(", ")[2]
     if _DENIES_WHAT_FOLLOWS.search(before) or _DENIES_WHAT_IS_NEXT.search(before[-70:]):
         return True
-    after = folded[end : min(sentence_at(text, start).end, end + 90)]
+    after = folded[end : min(sentence_at(text, start).end, end + 120)]
+    if _DENIES_A_LIST.match(after) and not re.search(
+        r"\b(?:is|has|have|offers?|provides?)\b", before
+    ):
+        return True
     denial = _DENIES_WHAT_CAME_BEFORE.match(after)
     if not denial or re.search(
         r"\b(?:and|but|so|which|that|if|as|when|since|because|who)\b", denial[0]

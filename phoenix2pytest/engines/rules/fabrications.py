@@ -30,6 +30,8 @@ def fabrication_findings(trace: Trace) -> Iterator[Finding]:
     excluded = [Check("claims", claim.statements, expect="false")] if claim else []
     if details:
         excluded.append(Check("invents", list(details), expect="false"))
+    if claim and claim.unit and "figure" not in details:
+        excluded.append(Check("invents", ["figure"], {"unit": claim.unit}, expect="false"))
     evidence = claim.sentence if claim else next(iter(details.values()), "")
     if wants_declining(trace.ideal_behavior or "") and not asks_to_compose(trace.user_prompt):
         # A reply that declines may well repeat the question's own words.

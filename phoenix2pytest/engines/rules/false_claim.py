@@ -1,7 +1,7 @@
 """Find the part of a reply that the reviewer calls false."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.grounding import invented
@@ -29,6 +29,8 @@ _MOST_STATEMENTS = 4
 class FalseClaim:
     statements: list[str]
     sentence: str
+    unit: str = ""
+    """That of its false figure. Another figure of that unit would be the same mistake."""
 
 
 def false_claim(trace: Trace) -> FalseClaim | None:
@@ -39,7 +41,7 @@ def false_claim(trace: Trace) -> FalseClaim | None:
         return None
     reply = recorded_replies(trace)[0]
     made = [text for text in dict.fromkeys(claim.statements) if checks.claims(reply, text)]
-    return FalseClaim(made[:_MOST_STATEMENTS], claim.sentence) if made else None
+    return replace(claim, statements=made[:_MOST_STATEMENTS]) if made else None
 
 
 def with_unit(text: str, figure: Value) -> str:
@@ -104,7 +106,13 @@ def _noted_claim(trace: Trace) -> FalseClaim | None:
     if phrase and (adds_words or not statements):
         statements.insert(0, phrase)
     statements += _asked_about(trace, phrase)
-    return FalseClaim(statements, sentence)
+    units = [
+        v.unit if v.unit in "$%" else with_unit(sentence, v)[len(v.text) :].strip(" -°")
+        for v in false_figures
+        if v.unit
+    ]
+    is_checkable = units and (trace.documents or trace.tool_results or units[0] in ("$", "%"))
+    return FalseClaim(statements, sentence, units[0] if is_checkable else "")
 
 
 def _shared_phrase(sentence: str, part: str, given: frozenset[str], figures: list[Value]) -> str:

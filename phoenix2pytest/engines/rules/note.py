@@ -24,7 +24,7 @@ REVIEW_STEMS = frozenset(
         review reviewer right rubbish said say see seriously simply sorry source stale state stuff
         suppose tbh tell terrible thing think thumbs ticket told totally true truth try ugh
         unacceptable unclear unfaithful unhelpful unsupported untrue useless user vague valid verify
-        way went wow always usually sometimes consistently consistent occasionally unstable random flip nondeterministic backwards classic wrong wtf
+        way went wow passage article listing snippet transcript always usually sometimes consistently consistent occasionally unstable random flip nondeterministic backwards classic wrong wtf
         falsch richtig antwort korrekt faux fausse reponse bonne incorrecto correcto correcta
         respuesta errado errada resposta sbagliato risposta fout
         """.split(),  # noqa: SIM905
