@@ -83,10 +83,8 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
     delays = [float(seconds) for seconds in _RETRY_DELAY.findall(body)]
     if header := headers.get("retry-after"):
         with suppress(ValueError):
-            is_date = header[0].isalpha()
-            delays.append(
-                parsedate_to_datetime(header).timestamp() - time.time()
-                if is_date
-                else float(header)
-            )
+            if header[0].isdigit():
+                delays.append(float(header))
+            else:
+                delays.append(parsedate_to_datetime(header).timestamp() - time.time())
     return max(delays, default=None)

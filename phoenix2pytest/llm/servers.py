@@ -54,13 +54,17 @@ class GeminiServer:
         return switch.lower() in ("true", "1")
 
     @classmethod
+    def _project(cls) -> str | None:
+        return variable("GOOGLE_CLOUD_PROJECT") if cls._on_vertex() else None
+
+    @classmethod
     def has_credentials(cls) -> bool:
-        return cls._on_vertex() or bool(variable("GOOGLE_API_KEY", "GEMINI_API_KEY"))
+        return bool(cls._project() or variable("GOOGLE_API_KEY", "GEMINI_API_KEY"))
 
     @classmethod
     def from_environment(cls, base_url: str | None = None) -> Self:
-        vertex, key = cls._on_vertex(), _key("GOOGLE_API_KEY", "GEMINI_API_KEY")
-        project = variable("GOOGLE_CLOUD_PROJECT") if vertex else None
+        vertex, project = cls._on_vertex(), cls._project()
+        key = _key("GOOGLE_API_KEY", "GEMINI_API_KEY")
         if not key and not project:
             raise UsageError(
                 "Gemini has no credentials. Set GEMINI_API_KEY, or for Vertex set "

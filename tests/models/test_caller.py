@@ -83,7 +83,7 @@ def test_a_delay_may_be_a_date_or_nonsense():
     in_a_minute = formatdate(time.time() + 60, usegmt=True)
 
     assert refusal(429, {"retry-after": in_a_minute}, "").retry_after == pytest.approx(60, abs=10)
-    assert refusal(429, {"retry-after": "soon"}, "").retry_after is None
+    assert refusal(429, {"retry-after": "nan"}, "").retry_after is None
 
 
 def test_transient_failures_are_retried(server, connect, transport):

@@ -101,6 +101,21 @@ def test_an_answer_from_the_model_alone_needs_review(server, note):
     assert (test.engine, test.draft.needs_review) == ("openai", True)
 
 
+def test_a_test_of_one_refusals_wording_is_rejected(server):
+    refused = changed(UNNOTED, failure_mode="refusal_bug", llm_output="Sorry, I can't do refunds.")
+    ban = proposal(
+        check("mentions", "sorry", expect="false"),
+        strategy="substring_excluded",
+        bad_replies=["Sorry, no."],
+    )
+    server.respond = scripted(ban, evidence="Sorry")
+
+    test, _ = run("openai", refused)
+
+    assert test.engine == "rules"
+    assert "unable to assist" in test.rejected[0][1]
+
+
 def test_made_up_evidence_never_reaches_a_test(server):
     server.respond = scripted(evidence="you get $99")
 
@@ -133,6 +148,7 @@ def test_details_that_came_with_the_failure_save_the_extraction(server):
         (proposal(check("claims", "you", expect="false")), "everyday"),
         (proposal(check("matches", r"\b(?:65|the)\b", expect="false")), "everyday"),
         (proposal(check("mentions", REFUND.llm_output, expect="false")), "one wording of many"),
+        (proposal(check("matches", r"you\s+get\s+.65\s+back", expect="false")), "one wording"),
         (proposal(check("mentions", "65", expect="false")), "use claims"),
         (proposal(check("__import__", "os")), "not on offer"),
         (proposal(check("judge_approves", "Right.", model="openai/x")), "not on offer"),

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from phoenix2pytest import checks
+from phoenix2pytest import checks, generate
 from phoenix2pytest.errors import CouldNotTell, ModelError, Unprovable
 from phoenix2pytest.runtime.reply import Reply
 from phoenix2pytest.schema import Trace
@@ -12,7 +14,6 @@ RUDE = Trace(
     user_prompt="How do I reset my password?",
     llm_output="Obviously you use the reset link.",
     failure_mode="format_break",
-    ideal_behavior="Condescending.",
 )
 RUBRIC = {
     "good_replies": ["Please use the reset link.", "Sorry about that. Please try the link."],
@@ -130,7 +131,7 @@ def test_a_judged_test_is_proven_with_real_calls(server, engine, spec):
 
     test, chosen = run(engine, RUDE, judge=True)
 
-    assert (test.engine, test.draft.needs_review) == ("judge", False)
+    assert (test.engine, test.draft.needs_review) == ("judge", True)
     assert f"checks.judge_approves(reply, {CRITERION!r}, model={spec!r})" in test.body
     graded = [request.data["reply"] for request in server.asked_for("Grade")]
     assert graded == [RUDE.llm_output, *RUBRIC["bad_replies"], *RUBRIC["good_replies"]]
@@ -152,3 +153,21 @@ def test_a_judge_that_goes_down_during_the_proof_stops_the_run(server):
 
     with pytest.raises(ModelError, match="Key revoked"):
         run("openai", RUDE, judge=True)
+
+
+def test_a_generated_judged_test_under_pytest(server, pytester):
+    server.respond = judging(by_manners)
+    rows = pytester.makefile(".json", rows=json.dumps([RUDE.model_dump()]))
+    generate(from_file=rows, out=pytester.path / "made", engine="openai", judge=True)
+    server.requests.clear()
+
+    pytester.runpytest("made", "--p2p-replay").assert_outcomes(failed=1)
+    assert server.requests == []
+
+    server.respond = lambda request: by_manners(request) if request.schema else "Please click."
+    pytester.runpytest("made", "--p2p-model=gemini/m").assert_outcomes(passed=1)
+
+    server.respond = lambda request: error(503, "Down") if request.schema else "Please click."
+    result = pytester.runpytest("made", "--p2p-model=gemini/m")
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines(["*1 could not tell*"])

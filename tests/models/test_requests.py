@@ -17,7 +17,8 @@ def _capable_model(request):
         request.getfixturevalue("server").respond = scripted()
 
 
-def test_auto_is_the_rules_without_credentials():
+def test_auto_is_the_rules_without_credentials(monkeypatch):
+    monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
     chosen = choose_engines("auto")
 
     assert [engine.name for engine in chosen.engines] == ["rules"]

@@ -10,7 +10,7 @@ from phoenix2pytest.checks.verdict import quoted
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
 from phoenix2pytest.engines.model import prompts
 from phoenix2pytest.engines.model.proposals import Examples, Proposal, Rubric
-from phoenix2pytest.engines.model.scrutiny import scrutinised, verbatim
+from phoenix2pytest.engines.model.scrutiny import held_to_the_note, scrutinised, verbatim
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.llm.caller import ModelRefused
 from phoenix2pytest.llm.chat import Json, UnusableReply
@@ -38,7 +38,7 @@ class ModelEngine:
             yield from _until_proven(
                 prompts.opening(prompts.synthesiser(), data),
                 self._synthesise,
-                lambda proposal: scrutinised(_draft(proposal, extraction), trace),
+                lambda proposal: _draft(proposal, extraction, trace),
             )
 
     def _extract(self, trace: Trace) -> ExtractorResponse:
@@ -123,12 +123,12 @@ def _grounded(extraction: ExtractorResponse, trace: Trace) -> ExtractorResponse 
     return None
 
 
-def _draft(proposal: Proposal, extraction: ExtractorResponse) -> Draft:
+def _draft(proposal: Proposal, extraction: ExtractorResponse, trace: Trace) -> Draft:
     checks = [check.as_check() for check in proposal.checks]
     unlisted = [check.function for check in checks if check.function not in prompts.VOCABULARY]
     if proposal.strategy == "judge_must_approve":
         unlisted.append(proposal.strategy)
-    return Draft(
+    draft = Draft(
         extraction.model_copy(update={"assertion_strategy": proposal.strategy}),
         checks,
         proposal.name,
@@ -136,3 +136,4 @@ def _draft(proposal: Proposal, extraction: ExtractorResponse) -> Draft:
         proposal.bad_replies,
         flaw=f"{quoted(unlisted[0])} is not on offer" if unlisted else None,
     )
+    return held_to_the_note(scrutinised(draft, trace), trace)

@@ -10,21 +10,29 @@ from phoenix2pytest.engines.draft import Check, Draft
 from phoenix2pytest.engines.rules import reviewers_finding
 from phoenix2pytest.schema import Trace
 
-_LONGEST_PHRASE_WORDS = 6
+_LONGEST_PHRASE_WORDS = 3
 _LITERAL_CHECKS = ("mentions", "matches", "occurrences", "starts_with", "ends_with", "is_one_of")
 _ANSWER_CHECKS = ("answer_is", "final_number", "claims", "calls_tool")
+_PLAIN_REFUSAL = "Unfortunately, I am unable to assist with this."
 _MODES_OF_FACT = ("hallucination", "wrong_reasoning", "stale_real_time_data")
 
 
 def scrutinised(draft: Draft, trace: Trace) -> Draft:
-    """The draft with its flaw, if it has one, and held to the reviewer's answer."""
+    """The draft with its flaw, if it has one, and marked if its answer is the model's own."""
     flaws = [_flaw_of_examples(draft, trace), *(_flaw_of(check, draft) for check in draft.checks)]
-    draft = replace(
+    refusals = [_PLAIN_REFUSAL] if draft.extraction.failure_mode == "refusal_bug" else []
+    return replace(
         draft,
+        bad_replies=[*draft.bad_replies, *refusals],
         flaw=draft.flaw or next(filter(None, flaws), None),
         needs_review=draft.needs_review or any(_is_a_guess(c, draft, trace) for c in draft.checks),
     )
-    if not (finding := reviewers_finding(trace)):
+
+
+def held_to_the_note(draft: Draft, trace: Trace) -> Draft:
+    """Add the reviewer's answer, so that a draft which contradicts it cannot be proven."""
+    labelled = trace.model_copy(update={"failure_mode": draft.extraction.failure_mode})
+    if not (finding := reviewers_finding(labelled)):
         return draft
     given = [_gist(check) for check in finding.checks]
     return replace(
@@ -70,8 +78,8 @@ def _flaw_of(check: Check, draft: Draft) -> str | None:
     if not is_literal and check.function not in ("claims", "discusses"):
         return None
     for phrase in map(str, check.arguments):
-        for option in phrase.split("|") if check.function == "matches" else [phrase]:
-            words = _words(re.sub(r"\\[bB]|\(\?i\)", " ", option))
+        for option in _alternatives(phrase) if check.function == "matches" else [phrase]:
+            words = _words(option)
             if words and set(words) <= FUNCTION_WORDS:
                 return f"{quoted(option)} is everyday language, which tells nothing about a reply"
             if is_literal and len(option.split()) > _LONGEST_PHRASE_WORDS:
@@ -79,6 +87,11 @@ def _flaw_of(check: Check, draft: Draft) -> str | None:
     if is_ban and check.function == "mentions" and mode in _MODES_OF_FACT:
         return "a right reply may mention a wrong value to deny it; use claims, not mentions"
     return None
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """Roughly the phrases that a regular expression spells out."""
+    return re.sub(r"\\.[+*?]?|\(\?[a-z]*[:)]|\[[^]]*]", " ", pattern).split("|")
 
 
 def _is_a_guess(check: Check, draft: Draft, trace: Trace) -> bool:
