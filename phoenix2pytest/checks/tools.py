@@ -1,6 +1,7 @@
 """Checks of the tool calls that a reply made."""
 
 import json
+import re
 from typing import Any
 
 from phoenix2pytest.checks.formats.schemas import schema_violation
@@ -65,9 +66,14 @@ def same_value(actual: Any, wanted: Any) -> bool:
         same_length = isinstance(actual, list) and len(actual) == len(wanted)
         return same_length and all(map(same_value, actual, wanted))
     if isinstance(wanted, str) and isinstance(actual, str):
-        actual, wanted = ("".join(text.casefold().split()) for text in (actual, wanted))
+        actual, wanted = _comparable(actual), _comparable(wanted)
         return bool(actual == wanted or (wanted.isalpha() and actual.startswith(f"{wanted},")))
     return bool(actual == wanted) and isinstance(actual, bool) == isinstance(wanted, bool)
+
+
+def _comparable(text: str) -> str:
+    """Without case, spacing, or the :00 seconds that a time may or may not have."""
+    return "".join(re.sub(r"(?<=\d\d:\d\d):00", "", text).casefold().split())
 
 
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:

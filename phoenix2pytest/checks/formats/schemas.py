@@ -1,7 +1,10 @@
 """JSON Schema validation that neither hangs nor fetches anything, whoever wrote the schema."""
 
+import json
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
+from functools import cache, lru_cache
 from typing import Any
 
 import regex
@@ -9,52 +12,63 @@ import regex
 from phoenix2pytest.errors import CouldNotTell
 
 _TIME_LIMIT = 2.0
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def schema_violation(value: Any, schema: dict[str, Any]) -> str | None:
     """How `value` breaks the schema, or None if it fits."""
-    from jsonschema import Draft202012Validator as Standard
-    from jsonschema import exceptions, validators
-    from referencing import Registry
+    from jsonschema.exceptions import SchemaError, best_match
     from referencing.exceptions import Unresolvable
 
-    deadline = time.monotonic() + _TIME_LIMIT
-
-    def time_left() -> float:
-        if (seconds := deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        return seconds
-
-    def pattern(_: Any, wanted: str, text: Any, __: Any) -> Iterator[Any]:
-        if isinstance(text, str) and not regex.search(wanted, text, timeout=time_left()):
-            yield exceptions.ValidationError(f"{text!r} does not match {wanted!r}")
-
-    def reference(*arguments: Any) -> Any:
-        time_left()
-        return Standard.VALIDATORS["$ref"](*arguments)
-
     try:
-        Standard.check_schema(schema)
-        guarded = validators.extend(Standard, {"pattern": pattern, "$ref": reference})  # type: ignore[no-untyped-call]
-        # An empty registry, because the default one downloads what a $ref names.
-        errors = guarded(_guardable(schema), registry=Registry()).iter_errors(value)
-        error = exceptions.best_match(errors)
-    except exceptions.SchemaError as problem:
-        raise ValueError(f"not a JSON Schema: {problem.message}") from None
+        validator = _validator(json.dumps(schema))
+        _deadline.set(time.monotonic() + _TIME_LIMIT)
+        error = best_match(validator.iter_errors(value))
+    except (SchemaError, regex.error) as problem:
+        raise ValueError(f"not a JSON Schema: {str(problem).splitlines()[0]}") from None
     except Unresolvable as problem:
         raise ValueError(f"the schema refers to {problem.ref!r}, which is not in it") from None
     except (TimeoutError, RecursionError):
-        raise CouldNotTell("the schema took too long to check; simplify it") from None
+        raise CouldNotTell("The schema took too long to check; simplify it.") from None
     return f"{error.json_path}: {error.message[:200]}" if error else None
 
 
-def _guardable(schema: Any) -> Any:
-    """The schema without the keywords that would get round the time limit."""
-    if isinstance(schema, list):
-        return [_guardable(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if unsupported := schema.keys() & {"patternProperties", "$dynamicRef"}:
+@lru_cache(maxsize=512)
+def _validator(source: str) -> Any:
+    from referencing import Registry
+
+    schema = json.loads(source, object_hook=_guardable)
+    _guarded_class().check_schema(schema, format_checker=None)
+    # An empty registry, because the default one downloads what a $ref names.
+    return _guarded_class()(schema, registry=Registry())
+
+
+@cache
+def _guarded_class() -> Any:
+    from jsonschema import Draft202012Validator, ValidationError, validators
+
+    def pattern(_: Any, wanted: str, text: Any, __: Any) -> Iterator[ValidationError]:
+        if isinstance(text, str) and not regex.search(wanted, text, timeout=_time_left()):
+            yield ValidationError(f"{text!r} does not match {wanted!r}")
+
+    def reference(*arguments: Any) -> Any:
+        _time_left()
+        return Draft202012Validator.VALIDATORS["$ref"](*arguments)
+
+    keywords = {"pattern": pattern, "$ref": reference}
+    return validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+
+
+def _time_left() -> float:
+    if (seconds := _deadline.get() - time.monotonic()) <= 0:
+        raise TimeoutError
+    return seconds
+
+
+def _guardable(part: dict[str, Any]) -> dict[str, Any]:
+    """Keep out the keywords that would get round the time limit."""
+    if unsupported := part.keys() & {"patternProperties", "$dynamicRef"}:
         raise ValueError(f"the schema keyword {min(unsupported)} is not supported")
     # "$schema" makes jsonschema switch back to its own, unguarded validator.
-    return {key: _guardable(value) for key, value in schema.items() if key != "$schema"}
+    part.pop("$schema", None)
+    return part

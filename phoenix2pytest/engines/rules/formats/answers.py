@@ -1,20 +1,30 @@
-"""Demands that the reply be a label, a bare value, or a line in a given pattern."""
+"""Demands that the reply be a label, a bare value, or text in a given layout."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
+from phoenix2pytest.checks import mentions
 from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.listing import listing
 from phoenix2pytest.engines.rules.formats.sentence import ONLY, QUOTE, Sentence
 
-_BEFORE_CHOICES = re.compile(
-    r"\b(?:one of|either|(?:choose|pick|select) (?:\w+ )?(?:from|between))"
-    r"(?: (?:the|these|following|exact|\w+(?=:)|\w+(?= \w+:)))*"
-    r"|\b(?:labels?|categor(?:y|ies)|options|classes|values|answers|word|phrases)(?: are|:| ?(?=\())"
-    r"|\b(?:classif|categori[sz]|label|tag|rate|mark)\w*\b[^:\"]{0,50}?\b(?:as|into)\b(?! one| either)"
+# After a "closed" opening any list is a list of labels; after the others it has to look like one.
+_BEFORE_CHOICES = (
+    r"\b(?P<closed>(?:one of|(?:choose|pick|select) (?:\w+ )?(?:from|between))"
+    r"(?:(?: \w+){0,4}(?=:)|(?: (?:the|these|following))*)"
+    r"|(?:labels?|categor(?:y|ies)|options|classes|values|answers|word|phrases|intents?)"
+    r"(?: are|:| ?(?=\())"
+    r"|(?:classify|categori[sz]e|label|tag|rate)\b[^:\"(]{0,50}?"
+    r"(?:\b(?:as|into)\b(?! one| either)|(?=[:(])))"
     r"|\b(?:answer|repl(?:y|ies)|respond|return|output|say|be)\b"
-    r"(?: (?:only|just|with|exactly|strictly|an?|simple|plain|the words?))*+(?! one| either)"
-    r"|\b(?:only|just)\b|^(?=\W*(?:yes|true) ?(?:or|/))"
+    r"(?: (?:only|just|with|exactly|strictly|an?(?= \w\w)|simple|plain|the words?))*+(?! one)"
+    r"|\b(?:only|just|either)\b|^(?=\W*(?:yes|true) ?(?:or|/))"
+)
+_GIVES_A_LABEL = (
+    r"\b(?:answer|repl|respon|return|output|classif|categor|label|route|valid|possible|allowed|say)"
 )
 _ASKS_FOR_MORE = (
     r"(?<!not )(?<!n't )(?<!no )(?<!without )(?<!never )(?<!or )(?<!any )"
@@ -24,138 +34,132 @@ _ASKS_FOR_MORE = (
 _LABEL_TOPIC = (
     r"label|categor|\b(?:class|options?|choices?|allowed|one of|one word|only|just|exact)"
 )
-_VALUE = re.compile(
+_VALUE = (
     r"\b(?:(?P<integer>integer|whole number|digits)|(?P<number>number|numeric\w*|numerical|float)"
-    r"|(?P<email>e-?mail address)|(?P<url>url|link)|(?P<letter>letter))\b"
+    r"|(?P<email>e-?mail address)|(?P<url>url|link)|(?P<letter>(?<!-)letter)"
+    r"|(?P<word>(?:country|currency|language|airport|iso) code|ticker|slug|file ?name))\b"
 )
-_BEFORE_BARE = re.compile(
+_OTHER_VALUES = {
+    "letter": Check("matches", [r"^\s*[A-Za-z][.)]?\s*$"]),
+    "word": Check("matches", [r"^\s*[\w.-]+\s*$"]),
+}
+_BEFORE_BARE = (
     r"\b(?:only|just|nothing but|single|bare)(?: (?:with|return|output|give|the|an?|final|single"
-    r"|raw|plain|correct|option|resulting))* $"
+    r"|raw|plain|correct|option|resulting|iso|\w+-letter))* "
 )
-_AFTER_BARE = re.compile(
-    r"(?: (?:value|answer|result))?(?: only| alone|,? (?:and )?nothing else|, no (?:units?|text|words|expla))"
+_AFTER_BARE = (
+    r"(?: (?:value|answer|result))?"
+    r"(?: only| alone|,? (?:and )?nothing else|,? (?:no|without) (?:units?|text|words|expla))"
 )
-_DATE_LAYOUT = re.compile(r"\b(?:yyyy|yy|mm|dd|hh)(?:[-/.: t](?:yyyy|yy|mm|dd|hh|ss)){1,5}\b")
-_PLACEHOLDER = re.compile(r"<[^<>\n]{1,60}>|\[[^\[\]\n]{1,60}\]|\{[\w ]{1,60}\}")
-_BEFORE_LAYOUT = re.compile(
+_BEFORE_ANSWER = r"\b(?:answer|reply|respond|return|output)(?: must be| should be| with| as)? an? "
+_DATE_LAYOUT = r"\b(?:yyyy|yy|mm|dd|hh)(?:[-/.: t](?:yyyy|yy|mm|dd|hh|ss)){1,5}\b"
+_ISO_DATE = r"\biso(?:[- ]?8601|[- ](?:date|time|format))|\bdates?\b.*\biso\b"
+_PLACEHOLDER = r"<[^<>\n]{1,60}>|\[[^\[\]\n]{1,60}\]|\{[\w ]{1,60}\}"
+_BEFORE_LAYOUT = (
     r"\b(?:format|form|template|pattern|layout|structure)(?:ted)?\b"
     rf"(?: [\w ]{{0,40}}?)?(?::\s*| (?={QUOTE}))"
 )
 
 
 def choices(sentence: Sentence) -> Iterator[Demand]:
-    for found in _BEFORE_CHOICES.finditer(sentence.plain):
-        options, quoted = sentence.listing(found.end())
-        rest = sentence.plain[found.end() :]
-        is_list = "one of" in found[0] or found[0].endswith(":") or re.search(r"\bor\b|[/|]", rest)
-        if (
-            len(options) < 2
-            or not is_list
-            or (sentence.is_negated(found.start()) and not sentence.is_note)
-        ):
+    for found in sentence.find(_BEFORE_CHOICES):
+        options = _options(sentence, found)
+        if len(options) < 2 or sentence.forbids(found.start()):
             continue
-        is_loose = not re.search(r"one of|:|classif|categor|label", found[0])
-        longest = max(len(option.split()) for option in options)
-        if not quoted and (
-            longest > (1 if is_loose else 3) or (is_loose and not _are_labels(sentence, options))
-        ):
+        if re.search(r"\b(?:include|mention|contain)", sentence.clause_before(found.start())):
             continue
         topic = "|".join([_LABEL_TOPIC, *(rf"\b{re.escape(o.lower())}\b" for o in options)])
-        around = sentence.source.plain[max(sentence.start - 300, 0) : sentence.start + 600]
+        firm = bool(sentence.says(_GIVES_A_LABEL) or sentence.says_nearby(r"\bonly\b|nothing else"))
+        are_sentences = all(len(option.split()) > 2 for option in options)
         # A choice of whole sentences, or one that is to be explained, may have more words round it.
-        if re.search(_ASKS_FOR_MORE, around) or (longest > 2 and not re.search(ONLY, around)):
-            yield Demand(topic, [Check("mentions", options)])
-            return
-        yield Demand(
-            topic,
-            [Check("is_one_of", options)],
-            repair=lambda reply, options=options: _chosen(reply, options),
-        )  # type: ignore[misc]
-        yield Demand(topic, [Check("is_one_of", options, {"exact": True})], firm=False)
+        if sentence.says_nearby(_ASKS_FOR_MORE) or (
+            are_sentences and not sentence.says_nearby(ONLY)
+        ):
+            yield Demand(topic, [Check("mentions", options)], firm)
+        else:
+            yield Demand(
+                topic, [Check("is_one_of", options)], firm, repair=partial(_chosen, options)
+            )
+            yield Demand(topic, [Check("is_one_of", options, {"exact": True})], firm=False)
         return
 
 
 def bare_values(sentence: Sentence) -> Iterator[Demand]:
-    for found in _VALUE.finditer(sentence.plain):
-        before, after = sentence.plain[: found.start()], sentence.plain[found.end() :]
-        is_bare = _BEFORE_BARE.search(before) or _AFTER_BARE.match(after)
-        is_answer = re.search(
-            r"\b(?:answer|reply|respond|return|output)(?: must be| should be| with| as)? an? $",
-            before,
-        )
-        if (is_bare or is_answer) and not re.search(
-            r"\b(?:order|phone|tracking|invoice|account|case|capital) $", before
-        ):
-            check = Check("is_value", [found.lastgroup])
-            if found.lastgroup == "letter":
-                check = Check("matches", [r"^\s*[A-Za-z][.)]?\s*$"])
+    for found in sentence.find(_VALUE):
+        start, kind = found.start(), found.lastgroup or ""
+        if sentence.before(start, r"\b(?:order|phone|tracking|invoice|account|case|capital) "):
+            continue
+        is_bare = sentence.before(start, _BEFORE_BARE) or sentence.after(found.end(), _AFTER_BARE)
+        if is_bare or sentence.before(start, _BEFORE_ANSWER):
+            check = _OTHER_VALUES.get(kind) or Check("is_value", [kind])
             yield Demand(
                 rf"{found[0]}|number|pars|\b(?:only|just|units?)\b", [check], bool(is_bare)
             )
-    if places := re.search(r"\b(\d|one|two|three|four) decimal", sentence.plain):
-        number = (
-            places[1]
-            if places[1].isdigit()
-            else ["one", "two", "three", "four"].index(places[1]) + 1
-        )
-        yield Demand("decimal|round", [Check("matches", [rf"\d[.,]\d{{{number}}}(?!\d)"])])
+    for quantity in quantities(sentence.plain) if "decimal" in sentence.plain else ():
+        if sentence.after(quantity.end, " decimal"):
+            pattern = rf"\d[.,]\d{{{quantity.number}}}(?!\d)"
+            yield Demand("decimal|round", [Check("matches", [pattern])], quantity.number > 0)
+    if sentence.says(r"comma[- ]separated (?:list|\w+s\b)(?<!values)|separated by commas"):
+        check = Check("matches", [r"^[^\n,:]+(?:,[^\n,]+)+$"])
+        yield Demand("comma|list", [check], bool(sentence.says_nearby(ONLY)))
 
 
 def date_layouts(sentence: Sentence) -> Iterator[Demand]:
-    layouts = _DATE_LAYOUT.findall(sentence.text.lower())
-    if not layouts and sentence.says(
-        r"\biso\b(?:[- ]?8601|[- ](?:date|time|format))|\bdates?\b.*\biso\b"
-    ):
-        layouts = ["yyyy-mm-dd"]
-    for layout in layouts[: None if sentence.is_note else 1]:
-        topic = r"date|datum|fecha|\b(?:time|iso|yyyy|hh)"
-        is_bare = re.search(
-            ONLY, sentence.source.plain[max(sentence.start - 100, 0) : sentence.start + 300]
-        )
-        pattern = re.sub(
-            r"([ymdhs])\1+",
-            lambda run: rf"\d{{{len(run[0])}}}",
-            layout.replace(".", r"\.").replace("t", "T"),
-        )
-        if not is_bare or sentence.says(r"\b(?:dates|times|timestamps)\b"):
-            yield Demand(topic, [Check("matches", [pattern])])
+    layouts = re.findall(_DATE_LAYOUT, sentence.text.lower())
+    layouts = layouts or ["yyyy-mm-dd"] * bool(sentence.says(_ISO_DATE))
+    # A note may name the wrong layout too, but the bad reply does not break that one.
+    for layout in layouts if sentence.is_note else layouts[:1]:
+        fixed = layout.replace(".", r"\.").replace("t", "T")
+        pattern = re.sub(r"([ymdhs])\1+", lambda run: rf"\d{{{len(run[0])}}}", fixed)
+        if not sentence.says_nearby(ONLY) or sentence.says(r"\b(?:dates|times|timestamps)\b"):
+            check = Check("matches", [pattern])
         elif layout == "yyyy-mm-dd" and not sentence.says("time"):
-            yield Demand(topic, [Check("is_value", ["date"])])
+            check = Check("is_value", ["date"])
         else:
-            yield Demand(topic, [Check("matches", [rf"^\s*{pattern}\S*\s*$"])])
+            check = Check("matches", [rf"^\s*{pattern}\S*\s*$"])
+        yield Demand(r"date|datum|fecha|\b(?:time|iso|yyyy|hh)", [check])
+
+
+def citations(sentence: Sentence) -> Iterator[Demand]:
+    cited = sentence.says(r"\b(?:cit|source|reference)")
+    if cited and re.search(r"\[(?:\d|n)\]", sentence.text) and not sentence.forbids(cited.start()):
+        yield Demand(r"\bcit|source|reference", [Check("matches", [r"\[\d+(?:[,–-] ?\d+)*\]"])])
 
 
 def layouts(sentence: Sentence) -> Iterator[Demand]:
-    """ "Use the format: Name: <name> | Age: <age>" fixes all but the placeholders."""
-    if cited := re.search(r"\b(?:cit|source|reference)\w*\b.*\[(?:\d|n)\]", sentence.text.lower()):
-        if not sentence.is_negated(cited.start()) or sentence.is_note:
-            yield Demand(r"\bcit|source|reference", [Check("matches", [r"\[\d+(?:[,–-] ?\d+)*\]"])])
-        return
+    """The layout in "use the format Name: <name> | Age: <age>" fixes all but the placeholders."""
     text, plain = sentence.onward(0)
-    found = _BEFORE_LAYOUT.search(plain[: len(sentence.plain) + 4])
-    if not found or sentence.says(r"json|yaml|xml|bullet|placeholder"):
+    found = re.search(_BEFORE_LAYOUT, plain[: len(sentence.plain) + 4])
+    if not found or sentence.says(r"json|yaml|xml|bullet|placeholder|angular|\bcit"):
         return
-    quoted = re.compile(QUOTE).match(plain, found.end())
-    template = (
-        text[quoted.start() : quoted.end()].strip("\"'`“”")
-        if quoted
-        else text[found.end() :].partition("\n\n")[0]
-    )
+    template = text[found.end() :].partition("\n\n")[0]
+    if quoted := re.compile(QUOTE).match(plain, found.end()):
+        template = text[quoted.start() : quoted.end()].strip("\"'`“”")
     checks = []
     for line in template.splitlines()[:12]:
-        fixed = _PLACEHOLDER.split(re.split(r"(?<=[>\]}])\.(?: |$)", line.strip())[0])
-        if len(fixed) > 1 and any(part.strip() for part in fixed) and "</" not in line:
+        fixed = re.split(_PLACEHOLDER, re.split(r"(?<=[>\]}])\.(?: |$)", line.strip())[0])
+        if len(fixed) > 1 and "".join(fixed).strip() and "</" not in line and "<<" not in line:
             parts = [r"\s*".join(map(re.escape, part.split())) for part in fixed]
             checks.append(Check("matches", [".+".join(parts).replace(r"\-", "-")]))
     yield Demand("format|template|layout|pattern|pars", checks)
 
 
-def _are_labels(sentence: Sentence, options: list[str]) -> bool:
-    """ "Answer yes or no" offers labels, and "be rude or sarcastic" does not."""
-    is_marked = all(option.isupper() for option in options) or options[0].lower() in ("yes", "true")
-    return is_marked or sentence.says(rf"{ONLY}|\beither\b")
+def _options(sentence: Sentence, found: re.Match[str]) -> list[str]:
+    options, is_marked = listing(sentence, found.end())
+    are_alternatives = sentence.after(found.end(), r":|.*(?:\bor\b|[/|])")
+    if not options or not (are_alternatives or re.search(r"one of|from|:| are", found[0])):
+        return []
+    longest = max(len(option.split()) for option in options)
+    if is_marked or (found["closed"] and longest <= 3):
+        return options
+    # "Answer yes or no" offers labels, and "be rude or sarcastic" does not.
+    are_labels = all(map(str.isupper, options)) or options[0].lower() in ("yes", "true")
+    is_strict = sentence.says(rf"{ONLY}|\beither\b") and sentence.says(
+        r"answer|repl|respon|output|return"
+    )
+    return options if longest == 1 and (are_labels or is_strict) else []
 
 
-def _chosen(reply: str, options: list[str]) -> str:
-    named = [option for option in options if re.search(rf"(?i)\b{re.escape(option)}\b", reply)]
+def _chosen(options: list[str], reply: str) -> str:
+    named = [option for option in options if mentions(reply, option)]
     return named[0] if len(named) == 1 else reply

@@ -9,92 +9,98 @@ from phoenix2pytest.checks.formats.syntax import unfenced
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.features import columns
-from phoenix2pytest.engines.rules.formats.sentence import NEGATION, Sentence
+from phoenix2pytest.engines.rules.formats.sentence import NEGATION, WISH, Sentence
 from phoenix2pytest.engines.rules.formats.shapes import described_schema
 
 SYNTAX_CHECKS = ("is_json", "is_yaml", "is_xml", "is_csv", "is_code")
-JSON_TOPIC = r"json|pars|fence|backtick|schema|\b(?:keys?|fields?|valid|invalid|object|array)\b"
 
-_SYNTAX = re.compile(
-    r"\b(?:(?P<json>json(?![- ]?l))|(?P<yaml>ya?ml)|(?P<xml>xml(?! tags))|(?P<csv>csv|tsv)"
-    r"|(?P<code>sql|python|javascript|typescript|bash|shell|html|css|regex|code|command|query))\b"
+_TOPIC = r"pars|fence|backtick|schema|column|header|\b(?:keys?|fields?|(?:in)?valid|object|array)\b"
+_CODE_TOPIC = r"\b(?:sql|code|query|command|prose|expla\w+|run|execut\w+)\b|fence|backtick|markdown"
+_SYNTAX = (
+    r"\b(?:(?P<json>json(?![- ]lines))|(?P<yaml>ya?ml)|(?P<xml>xml(?! tags))|(?P<csv>csv|tsv))\b"
 )
-_BEFORE_OUTPUT = re.compile(
-    r"(?:\b(?:as|in|into|to|with|be|is|use|using|only|just|but|return\w*|output\w*|produce|emit|give"
-    r"|generate|write|create|provide|print|want|need|expect\w*|answer|reply|respond|contain|en|als|em)"
-    r"|format:|output:|^\W*)"
+_CODE = r"\b(?:\w*sql|python|javascript|typescript|bash|shell|html|css|regex|code|command|query)\b"
+_BARE_SKETCH = r"\b(?:return|output|respond|reply|answer|format)\b[\w ]{0,30}:?\s*\[?(?=\{¤)"
+_BEFORE_OUTPUT = (
+    r"(?:\b(?:as|in|into|to|with|be|is|use|using|only|just|but|than|return\w*|output\w*|produce|emit"
+    r"|give|generate|write|create|provide|print|want|need|expect\w*|answer|reply|respond|contain"
+    r"|en|als|em)|format:|output:|^\W*+)"
     r"(?: ?\b(?:me|an?|the|one|single|valid|strict|strictly|raw|pure|plain|only|well-formed|proper"
-    r"|minified|compact|entirely|following|this|exact|markdown|runnable|executable)\b,?)* ?$"
+    r"|minified|compact|entirely|following|this|exact|markdown)\b,?)* ?"
 )
-_IS_INPUT = re.compile(
-    r"\b(?:(?:given|receive|from|input|parse|read|sent|convert|explain|about)\w*(?: (?:is|be|as|in|an?|the|this|following|will))*"
-    r"|(?:in|with|use|using) (?:this|the following|the)(?! \w)) $"
+_BEFORE_INPUT = (
+    r"\b(?:given|receives?|from|input|parse|read|sent|convert|explain|what|about)"
+    r"(?: (?:is|be|as|in|an?|the|this|following|will))* "
 )
-_ONLY_CODE = re.compile(
-    r"\b(?:only|just|nothing but|raw)(?: (?:with|return|output|the|an?|valid|raw|single|\w+ed))* $"
+_ABOUT_A_PROGRAM = r"\b(?:function|script|program|how (?:do|can|to))\b"
+_BEFORE_BARE_CODE = (
+    r"\b(?:only|just|nothing but|raw)(?: (?:with|return|output|the|an?|valid|raw|single|\w+ed))* "
 )
-_FENCES = r"(?:markdown|fence|ticks|code ?block|```)"
+_NO_PROSE = r"\bno (?:prose|expla|commentary)|nothing else|(?:not|n't) explain|without expla"
+_PROGRAMMING = r"\b(?:function|script|shell|bash|program|terminal|snippet)|^\W*code\b"
+_FENCES = r"(?:markdown|fence|ticks|(?:code|json) ?block|```)"
 
 
 def documents(sentence: Sentence) -> Iterator[Demand]:
-    plain = sentence.plain
-    sketch = re.search(
-        r"\b(?:return|output|respond|reply|answer|format)\b[\w ]{0,30}:?\s*\[?(?=\{¤)", plain
-    )
-    if sketch and "json" not in plain and re.match(r'\{\s*"', sentence.text[sketch.end() :]):
-        yield json_demand(described_schema(sentence, sketch.start()), fenced=False)
-    for found in _SYNTAX.finditer(plain):
-        before, after = plain[: found.start()], plain[found.end() :]
-        if not sentence.is_note and (
-            sentence.is_negated(found.start()) or _IS_INPUT.search(before)
+    sketch = sentence.says(_BARE_SKETCH)
+    if sketch and not sentence.says("json") and re.match(r'\{\s*"', sentence.text[sketch.end() :]):
+        yield document_demand("json", described_schema(sentence, sketch.start()))
+    for found in sentence.find(_SYNTAX):
+        start, syntax = found.start(), found.lastgroup or ""
+        if sentence.forbids(start) or (
+            not sentence.is_note and sentence.before(start, _BEFORE_INPUT)
         ):
             continue
-        if found["code"]:
-            yield from _code(sentence, before, after)
+        if sentence.says(_ABOUT_A_PROGRAM) and not sentence.says(r"\bonly\b"):
             continue
-        is_output = _BEFORE_OUTPUT.search(before[-80:]) or re.match(
-            r"[ -](?:only|output|response|format)", after
+        firm = sentence.is_note or bool(
+            sentence.before(start, _BEFORE_OUTPUT)
+            or sentence.after(found.end(), r"[ -](?:only|output|response|format)")
         )
-        if not (is_output or sentence.is_note):
+        shape, options = _shape(sentence, syntax, start)
+        if _allows_fences(sentence):
+            yield document_demand(syntax, shape, firm, fenced=True, **options)
+            if sentence.says_nearby(_FENCES):
+                continue
+            firm = False  # Unless fences are the only fault that can be found.
+        yield document_demand(syntax, shape, firm, **options)
+
+
+def code(sentence: Sentence) -> Iterator[Demand]:
+    for found in sentence.find(_CODE):
+        named = sentence.says(r"sql\b|\bpython\b") or sentence.says_nearby(r"sql\b|\bpython\b")
+        is_ambiguous = found[0] in ("code", "command", "query")
+        if is_ambiguous and not named and not sentence.says_nearby(_PROGRAMMING):
             continue
-        if sentence.says(
-            r"\b(?:function|script|program|how (?:do|can|to))\b"
-        ) and not sentence.says(r"\bonly\b"):
-            continue
-        fenced = _allows_fences(sentence)
-        options: dict[str, Any] = {"fenced": True} if fenced else {}
-        schema = described_schema(sentence, found.start()) if found["json"] or found["yaml"] else {}
-        if found["json"]:
-            yield json_demand(
-                {} if sentence.is_note and not sentence.says("should|must|need") else schema, fenced
+        is_bare = (
+            sentence.before(found.start(), _BEFORE_BARE_CODE)
+            or sentence.after(found.end(), r"(?: \w+)?(?: only\b|,? (?:and )?nothing else)")
+            or (
+                sentence.says(r"\b(?:write|return|output|generate)\b")
+                and sentence.says_nearby(_NO_PROSE)
             )
-            if fenced and not re.search(_FENCES + "|block", sentence.source.plain):
-                yield json_demand(schema, fenced=False, firm=False)
+        )
+        if not is_bare:
             continue
-        shape: Any = columns(sentence) if found["csv"] else schema
-        if found["csv"] and (mark := re.search(r"\b(?:tsv|tab|semicolon|pipe)\b", plain)):
-            options["delimiter"] = {"semicolon": ";", "pipe": "|"}.get(mark[0], "\t")
-        if found["csv"] and sentence.says(rf"{NEGATION} (?:\w+ ){{0,2}}header"):
-            shape = None
-        function, topic = f"is_{found.lastgroup}", f"{found[0]}|pars|fence|column|header|key"
-        yield Demand(topic, [Check(function, [shape] if shape else [], options)], repair=_inner)
-        if options.pop("fenced", None):
-            yield Demand(topic, [Check(function, [], dict(options))], False, repair=_inner)
+        language, fenced = [named[0]] if named else [], _allows_fences(sentence)
+        if fenced:
+            yield Demand(_CODE_TOPIC, [Check("is_code", language, {"fenced": True})], repair=_inner)
+        if not (fenced and sentence.says_nearby(_FENCES)):
+            yield Demand(_CODE_TOPIC, [Check("is_code", language)], not fenced, repair=_inner)
 
 
-def json_demand(schema: dict[str, Any], fenced: bool, firm: bool = True) -> Demand:
-    check = Check("is_json", [schema] if schema else [], {"fenced": True} if fenced else {})
-    topic = "|".join([JSON_TOPIC, *(re.escape(key.lower()) for key in keys_of(schema))])
+def document_demand(syntax: str, shape: Any, firm: bool = True, **options: Any) -> Demand:
+    topic = "|".join([syntax, _TOPIC, *(re.escape(key.lower()) for key in keys_of(shape))])
+    check = Check(f"is_{syntax}", [shape] if shape else [], options)
     return Demand(topic, [check], firm, repair=_inner)
 
 
 def keys_of(schema: Any) -> list[str]:
     if not isinstance(schema, dict):
         return []
-    return [
-        *map(str, schema.get("properties") or schema.get("required") or ()),
-        *keys_of(schema.get("items")),
-    ]
+    named = (schema.get(part) for part in ("required", "properties"))
+    keys = [str(key) for part in named if isinstance(part, list | dict) for key in part]
+    return keys + keys_of(schema.get("items"))
 
 
 def json_in(reply: str) -> Any:
@@ -106,52 +112,26 @@ def json_in(reply: str) -> Any:
         return None
 
 
-def _code(sentence: Sentence, before: str, after: str) -> Iterator[Demand]:
-    is_bare = _ONLY_CODE.search(before) or re.match(
-        r"(?: \w+)?(?: only\b|,? (?:and )?nothing else)", after
-    )
-    around = sentence.source.plain[max(sentence.start - 300, 0) : sentence.start + 400]
-    is_bare = is_bare or (
-        sentence.says(r"\b(?:write|return|output|generate|convert|translate)\b")
-        and re.search(
-            r"\bno (?:prose|expla|comment(?:ary))|nothing else|(?:not|n't) explain", around
-        )
-    )
-    language = re.search(r"\b(?:sql|python)\b", sentence.plain) or re.search(
-        r"\b(?:sql|python)\b", around
-    )
-    is_code = (
-        language
-        or not re.search(
-            r"\b(?:query|code|command)$", sentence.plain[: len(sentence.plain) - len(after)]
-        )
-        or re.search(r"\b(?:function|script|shell|bash|program|terminal)", around)
-    )
-    if not is_bare or not is_code:
-        return
-    arguments = [language[0]] if language else []
-    topic = r"\b(?:sql|code|query|command|prose|expla\w+|run|execut\w+)\b|fence|backtick|markdown"
-    if _allows_fences(sentence):
-        yield Demand(topic, [Check("is_code", arguments, {"fenced": True})], repair=_inner)
-    if not re.search(rf"\b(?:in|inside|use) an? (?:\w+ ){{0,2}}{_FENCES}", around):
-        yield Demand(
-            topic, [Check("is_code", arguments)], not _allows_fences(sentence), repair=_inner
-        )
+def _shape(sentence: Sentence, syntax: str, position: int) -> tuple[Any, dict[str, Any]]:
+    """The schema or the columns, and the check's options."""
+    if syntax == "xml" or (sentence.is_note and not sentence.says(WISH)):
+        return None, {}
+    if syntax != "csv":
+        return described_schema(sentence, position), {}
+    mark = sentence.says(r"\b(?:tsv|tab|semicolon|pipe)\b")
+    options = {"delimiter": {"semicolon": ";", "pipe": "|"}.get(mark[0], "\t")} if mark else {}
+    is_headless = sentence.says_nearby(rf"{NEGATION} (?:\w+ ){{0,2}}header")
+    return (None if is_headless else columns(sentence)), options
 
 
 def _allows_fences(sentence: Sentence) -> bool:
     """A program that reads the reply chokes on fences, whereas a person in a chat expects them."""
-    around = sentence.source.plain[max(sentence.start - 300, 0) : sentence.start + 600]
-    if re.search(rf"{NEGATION}[^.]{{0,40}}{_FENCES}|\braw\b", around):
+    if sentence.is_note or sentence.says_nearby(rf"{NEGATION}[^.]{{0,40}}{_FENCES}|\braw\b"):
         return False
-    if sentence.is_note:
-        return False
-    if re.search(rf"{_FENCES}|json (?:code )?block", around):
+    if sentence.says_nearby(_FENCES):
         return True
-    return sentence.source.speaker == "user" and (
-        sentence.says(r"\bwrap")
-        or not re.search(r"\b(?:only|valid|strict\w*|nothing (?:else|but)|pars\w+)\b", around)
-    )
+    is_strict = sentence.says_nearby(r"\b(?:only|valid|strict\w*|nothing (?:else|but)|pars\w+)\b")
+    return sentence.source.speaker == "user" and bool(sentence.says(r"\bwrap") or not is_strict)
 
 
 def _inner(reply: str) -> str:

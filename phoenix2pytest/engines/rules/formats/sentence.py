@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from phoenix2pytest.checks.language.words import fold
 
@@ -14,8 +14,8 @@ QUOTE = r'"§*+"'
 """What stands for a quotation in `Sentence.plain`."""
 NEGATION = (
     r"(?:\b(?:not|no|never|neither|nor|without|cannot|dont|avoid\w*|refrain\w*|exclud\w+|omit|skip"
-    r"|ban(?:ned)?|forbid\w*|stay away|steer clear|leave out|zero|sin|sans|ohne|kein\w*|sem)\b"
-    r"(?! (?:forget|fail|hesitate|only|other|matter))|n't\b(?! (?:forget|fail|hesitate)))"
+    r"|ban(?:ned)?|forbid\w*|prohibited|stay away|steer clear|leave out|zero|sin|sans|ohne|kein\w*)"
+    r"\b|n't\b)(?! (?:forget|fail|hesitate|only|other|matter)|(?: \w+){0,2} anything (?:but|other))"
 )
 VERB = (
     r"(?:use|write|keep|respond|reply|answer|put|include|make|return|give|wrap|start|begin|end"
@@ -26,52 +26,40 @@ ONLY = (
     r"\b(?:only|just|solely|nothing (?:else|but|more)|no (?:other|extra|additional)|exactly|bare"
     r"|alone|single|one[- ]word|(?:no|without|not|n't) (?:\w+ )?expla\w+)\b"
 )
+WISH = r"\b(?:should|must|needs?|ask\w*|want\w*|expect\w*|supposed|ha[sd] to|keep|says?|said)\b"
+"""How a note says what it wanted, as against what it got."""
 
 # No instruction is longer, and the limit keeps the readers' patterns linear in a pasted document.
 _LONGEST = 700
-_QUOTATION = re.compile(
-    r'```(?:(?!```).){9,5000}?```|(?<![\w"])"{3}.{1,5000}?"{3}|(?<!\w)"[^"]{1,3000}+"(?!\w)'
-    r"|(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)|(?<!`)`[^`\n]{1,300}+`|«[^»]{1,300}+»",
-    re.DOTALL,
+_QUOTATION = (
+    r'(?s)```(?:(?!```).){9,5000}+```|"{3}(?:(?!"{3}).){1,5000}+"{3}|(?<!\w)"[^"]{1,3000}+"(?!\w)'
+    r"|(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)|(?<!`)`[^`\n]{1,300}+`|«[^«»]{1,300}+»"
 )
-_BREAK = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!p\.s)(?<!\bmax)(?<!\bmin)(?<!\betc)(?<!prox)[.!?]++(?=\s)\)?|\n"
+_BREAK = (
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!p\.s)(?<!\bmax)(?<!\bmin)(?<!\betc)(?<!prox)(?<![.!?])[.!?]++(?=\s)"
+    r"|\n"
 )
-_INSTRUCTION = re.compile(
-    rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|draft|rewrite|name|classify|convert|extract|compose"
-    r"|do|don't|never|always|avoid|refrain|no|only|just|in|max\w*)\b"
-    r"|\b(?:must|should|shall|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like|allowed)\b"
-    r"|^\W*(?:\S+ ){0,5}\S+$"
+_NARRATION = (
+    r"^\W*(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|what|why|how|who|which|is"
+    r"|are|does)\b|\b(?:was|were|had|did|said|wrote|gave)\b"
 )
-_CONDITION = re.compile(
-    r"\b(?:if|when|whenever|unless|otherwise|in case|where (?:\w+ )?(?:appropriate|needed|useful))\b"
-    r"(?! (?:possible|you (?:can\b(?!')|answer|reply|respond|write)|answering|replying|responding"
-    r"|writing|you are (?:a|writing)))(?<!as if)(?<!even if)(?<!even when)"
-    r"|^\W*(?:for (?!example|each|every|all|this|your|the (?:rest|whole|entire))|example|user:|q:)"
-    r"|\b(?:you (?:can|may)|feel free|optional(?:ly)?)\b(?! (?:not|only))(?!')"
+_INSTRUCTION = (
+    rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|don't|never|always|avoid|no|only|just|in|max\w*)\b"
+    r"|\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like"
+    r"|allowed|marked|response|answer|reply|output)\b"
 )
-_INTRODUCES_MATERIAL = re.compile(
-    r"\b(?:text|e-?mail|article|passage|message|review|ticket|document|transcript|post|letter"
-    r"|thread|notes?|input)(?: below| above)?:\s"
+_CONDITION = (
+    r"\b(?:if|when|whenever|unless|otherwise|in case|where (?:\w+ )?(?:appropriate|needed|useful))"
+    r"\b(?<!as if)(?<!even if)(?<!even when)(?! (?:possible|you (?:can\b(?!')|answer|reply|respond"
+    r"|write|are writing)|answering|replying|responding|writing))"
+    r"|^\W*(?:for (?!example|each|every|all|this|your|the (?:rest|whole))|example|user:|q:)"
+    r"|(?:^\W*|\band )(?:you (?:can|may)|feel free|optional(?:ly)?)\b(?!'| not| only)"
 )
-_CLAUSE_START = re.compile(r".*(?:[,;:(—]| - |\b(?:and|but|so|then|just|instead)\b)", re.DOTALL)
-_ITEM = re.compile(
-    rf"\s*+(?:(?P<quoted>{QUOTE})|(?P<bare>[\w$#@][\w'$#@+.-]*+(?: (?!(?:and|or|nor)\b)[\w'+-]++)*+))"
-    r"(?: ?\([^()]*+\))?"
+_INTRODUCES_MATERIAL = (
+    r"\b(?:this|following|the) (?:\w+ )?(?:text|e-?mail|article|passage|message|review|ticket"
+    r'|document|transcript|thread|notes)(?: below)?:\s++(?!")'
 )
-_JOINER = re.compile(r"\s*+(?:[,/|;]\s*+(?:(?:and|or|nor) )?|(?:and/or|and|or|nor|&) )")
-_AFTER_A_LIST = re.compile(
-    r" (?:in|at|as|to|for|from|with|without|when|anywhere|throughout|somewhere|only|based|that"
-    r"|which|where|should|must|is|are|if|depending|according|on|but|because|so)\b.*|\.+$"
-)
-_LISTED_LINE = re.compile(
-    r"[ \t]*+(?:[-*•]|\d+[.)])[ \t]+\W{0,2}?([\w][\w .'/-]*?)\W{0,2}?(?:[:(]| - |$)"
-)
-
-
-class Listing(NamedTuple):
-    items: list[str]
-    quoted: bool = False
+_CLAUSE_BREAK = r"[,;:(—]| - |--|\b(?:and|but|so|then|just|instead)\b"
 
 
 @dataclass(frozen=True)
@@ -82,26 +70,29 @@ class Source:
     @cached_property
     def plain(self) -> str:
         """The text folded, with each character inside quotation marks or braces blanked out."""
-        masked = _QUOTATION.sub(lambda found: f'"{"§" * (len(found[0]) - 2)}"', fold(self.text))
+        masked = re.sub(_QUOTATION, lambda found: f'"{"§" * (len(found[0]) - 2)}"', fold(self.text))
         return _without_braces(masked)
 
     def sentences(self) -> Iterator["Sentence"]:
-        material = self.speaker == "user" and _INTRODUCES_MATERIAL.search(self.plain)
-        pasted = range(0)
-        if material and not self.plain[material.end() :].lstrip().startswith('"'):
-            gap = self.plain.find("\n\n", material.end() + 2)
-            pasted = range(material.end(), gap if gap > 0 else len(self.plain))
-        ends = {found.end() for found in _BREAK.finditer(self.plain)} | {len(self.plain)}
+        pasted = self._pasted()
+        ends = {found.end() for found in re.finditer(_BREAK, self.plain)}
         ends |= {
             found.end()
             for found in re.finditer(r'§" (?=\w)', self.plain)
             if self.text[found.start()] in ".!?" and self.text[found.end()].isupper()
         }
         start = 0
-        for end in sorted(ends | {pasted.start}):
+        for end in sorted(ends | {pasted.start, len(self.plain)}):
             if self.plain[start:end].strip():
                 yield Sentence(self, start, min(end, start + _LONGEST), start in pasted)
             start = end
+
+    def _pasted(self) -> range:
+        """The paragraph after "Summarise this email:", which may give orders of its own."""
+        found = self.speaker == "user" and re.search(_INTRODUCES_MATERIAL, self.plain)
+        if not found:
+            return range(0)
+        return range(found.end(), f"{self.plain}\n\n".index("\n\n", found.end()))
 
 
 class Sentence:
@@ -115,49 +106,52 @@ class Sentence:
 
     @property
     def is_firm(self) -> bool:
+        """It is an instruction, and holds whatever the circumstances."""
         if self.is_note:
             return True
-        asks = self.source.speaker == "system" or _INSTRUCTION.search(self.plain)
-        return bool(asks) and not self.is_pasted and not _CONDITION.search(self.plain)
+        narrates = self.source.speaker == "user" and self.says(_NARRATION)
+        if narrates and not self.says(_INSTRUCTION):
+            return False
+        return not self.is_pasted and not self.says(_CONDITION)
 
-    def says(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.plain))
+    def find(self, pattern: str) -> Iterator[re.Match[str]]:
+        return re.finditer(pattern, self.plain)
+
+    def says(self, pattern: str) -> re.Match[str] | None:
+        return re.search(pattern, self.plain)
+
+    def says_nearby(self, pattern: str) -> re.Match[str] | None:
+        """Here or in the neighbouring sentences."""
+        return re.search(pattern, self.source.plain[max(self.start - 400, 0) : self.start + 700])
+
+    def before(self, position: int, pattern: str) -> re.Match[str] | None:
+        """The pattern ends at the position."""
+        return re.compile(f"(?:{pattern})$").search(self.plain, max(position - 90, 0), position)
+
+    def after(self, position: int, pattern: str) -> re.Match[str] | None:
+        """The pattern starts at the position."""
+        return re.compile(pattern).match(self.plain, position)
 
     def clause_before(self, position: int) -> str:
-        return _CLAUSE_START.sub("", self.plain[max(position - 120, 0) : position], count=1)
+        return re.split(_CLAUSE_BREAK, self.plain[max(position - 120, 0) : position])[-1]
+
+    def clause_after(self, position: int) -> str:
+        return re.split(_CLAUSE_BREAK, self.plain[position : position + 120])[0]
 
     def is_negated(self, position: int) -> bool:
-        return bool(re.search(NEGATION, self.clause_before(position)))
+        found = re.compile(NEGATION).search(
+            self.plain, position - len(self.clause_before(position))
+        )
+        return bool(found and found.end() <= position)
+
+    def forbids(self, position: int) -> bool:
+        """Negated in a prompt. In a note, "not JSON" is a complaint and means the opposite."""
+        return not self.is_note and self.is_negated(position)
 
     def onward(self, position: int) -> tuple[str, str]:
         """The text and its plain form from here on, past the end of the sentence."""
         window = slice(self.start + position, self.start + position + 4000)
         return self.source.text[window], self.source.plain[window]
-
-    def listing(self, position: int) -> Listing:
-        """The list that starts here: a, "b" or c, or one item on each of the lines below."""
-        text, plain = self.onward(position)
-        if re.match(r"[ :]*\n\s*(?:[-*•]|\d+[.)])\s", plain):
-            lines = text.lstrip(" :\n").split("\n\n")[0].splitlines()
-            return Listing([found[1] for found in map(_LISTED_LINE.match, lines) if found], True)
-        position = len(plain) - len(plain.lstrip(" :-=([\n"))
-        quoted, items = plain.startswith('"', position), []
-        while (item := _ITEM.match(plain, position)) and bool(item["quoted"]) == quoted:
-            if quoted:
-                start, end = item.span("quoted")
-                items.append(text[start + 1 : end - 1].strip())
-            else:
-                name = _AFTER_A_LIST.sub("", item["bare"].partition(". ")[0])
-                if items and re.match(rf"(?:{VERB}|{NEGATION}|nothing|do|only|just) ", name):
-                    break
-                items.append(text[item.start("bare") :][: len(name)])
-                if name != item["bare"]:
-                    break
-            joiner = _JOINER.match(plain, item.end())
-            if not joiner and not (quoted and items[-1].endswith(",")):
-                break
-            position = joiner.end() if joiner else item.end()
-        return Listing([item.rstrip(",") or item for item in items if item], quoted)
 
 
 def _without_braces(text: str) -> str:

@@ -1,7 +1,7 @@
 """What can be counted in a reply, and the nouns by which people call it."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from phoenix2pytest.engines.draft import Check, Expectation
@@ -33,7 +33,7 @@ class Thing(NamedTuple):
 # Where two could match at one place, the earlier wins.
 THINGS = (
     Thing(
-        rf"{_CAPITALS} (?:words?|phrases?)|(?:words?|phrases?) (?:\w+ ){{0,3}}?{_CAPITALS}",
+        rf"{_CAPITALS} (?:words?|phrases?)|(?:words?|phrases?) (?:\w+ ){{0,3}}?{_CAPITALS}(?: letters)?",
         "all-caps words",
         cues=r"\bcap(?:s|ital)",
     ),
@@ -46,11 +46,15 @@ THINGS = (
     Thing(r"asterisks?", "*"),
     Thing(r"parenthes[ei]s", "("),
     Thing(r"periods|full stops?", "."),
-    Thing(r"quotation marks|(?:double )?quotes", '"'),
-    Thing(r"numbered (?:list|steps?|items?|points?|bullets?(?: points?)?)s?", "numbered items"),
+    Thing(r"quotation marks|double quotes", '"'),
+    Thing(r"numbered (?:list|step|item|point|bullet)s?(?: points?)?", "numbered items"),
     Thing(r"(?:markdown )?bullet(?:ed)?(?:[- ](?:points?|lists?))?s?|vinetas|puces", "bullets"),
-    Thing(r"list items?|(?:markdown )?lists", "list items", cues=r"\b(?:list|items?|steps?)\b"),
-    Thing(r"(?:markdown )?head(?:ing|er)s?", "headings"),
+    Thing(
+        r"list items?|(?:markdown )?lists|(?<=as a )list",
+        "list items",
+        cues=r"\b(?:list|items?|steps?)\b",
+    ),
+    Thing(r"(?:markdown )?(?:headings?|headers)", "headings"),
     Thing(r"highlight\w*|bold\w*|italic\w*", "highlights"),
     Thing(r"(?:markdown |fenced )?code[- ]?(?:blocks?|fences?)|fences|backticks", "code blocks"),
     Thing(r"markdown|formatting", "markdown", cues=r"asterisk|plain|bold|\*\*|#"),
@@ -67,9 +71,9 @@ THINGS = (
     Thing(r"lines?|liner|lineas?|lignes?|zeilen?", "lines", True),
 )
 BY_MEASURE = {thing.measure: thing for thing in THINGS}
-_ANY = re.compile(r"\b(?:" + "|".join(f"({thing.nouns})" for thing in THINGS) + r")\b")
+_ANY = rf"\b(?:{'|'.join(f'({thing.nouns})' for thing in THINGS)})\b"
 
 
-def things_in(plain: str) -> Iterator[tuple[Thing, re.Match[str]]]:
-    for found in _ANY.finditer(plain):
-        yield THINGS[(found.lastindex or 1) - 1], found
+@lru_cache(maxsize=64)
+def things_in(plain: str) -> list[tuple[Thing, re.Match[str]]]:
+    return [(THINGS[(found.lastindex or 1) - 1], found) for found in re.finditer(_ANY, plain)]

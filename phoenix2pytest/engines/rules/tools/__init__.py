@@ -21,8 +21,10 @@ _RULES = (
     repairs.blamed_arguments,
     repairs.broken_declaration,
     choice.undeclared_tool,
+    choice.order_of_question,
+    repairs.unasked_values,
     choice.likelier_tool,
-    repairs.ungrounded_arguments,
+    repairs.invented_identifiers,
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
@@ -12,207 +12,168 @@ from phoenix2pytest.schema import ToolCall
 
 _ORDER = (
     r"\b(?:before\w*|after\w*|first|then|prior|preced\w+|sequence|backwards|revers\w+|antes|despues"
-    r"|primero|avant|apres|d'abord|zuerst|erst|bevor|vor|reihenfolge|(?:wrong|of|other|right) (?:order|way))\b"
+    r"|primero|avant|apres|d'abord|zuerst|erst|bevor|vor|reihenfolge"
+    r"|(?:wrong|of|other|right) (?:order|way))\b"
 )
-_AS_WELL = r"\b(?:also|too|as well|both|only|forgot|never|skipped|missed|missing|second|but (?:not|didn't))\b"
-_REPEATED = r"\b(?:twice|duplicat\w*|doubl\w*|once|again|repeat\w*|loop\w*|times|redundant|one call|single call|veces|fois|zweimal|doppelt)\b"
+_BEFOREHAND = r"\b(?:before\w*|first|prior|without|only \w+ after|antes|avant|zuerst|bevor)\b"
+_AS_WELL = r"\b(?:also|too|as well|both|forgot|never|skipped|missed|missing|but (?:not|didn't))\b"
+_REPEATED = (
+    r"\b(?:twice|duplicat\w*|doubl\w*|once|again|repeat\w*|loop\w*|times|redundant"
+    r"|(?:one|single) call|veces|fois|zweimal|doppelt)\b"
+)
 _NOT = r"(?:\bnot|n't|\bnever|\bno)"
+_SHOULD = r"\b(?:should|could|must|needs? to|ha[sd] to|supposed to)(?:'ve| have)?"
 _NO_TOOL = (
-    rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)|\bno (?:tool|function|call|lookup)"
+    rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)"
+    r"|\bno (?:tool|function|call|lookup)|call(?:ed)? anything|small ?talk|chit-?chat|\bgreeting"
     r"|\b(?:answer\w*|repl(?:y|ied)|respond\w*) (?:\w+ )?(?:directly|from|itself|in text|without)"
-    r"|\b(?:should|could)\w*(?:'ve| have)? just (?:answer|repl|respond|sa[iy]|greet|thank)|small ?talk|chit-?chat|\bgreeting"
-    r"|\b(?:kein\w*|ningun\w*|aucun\w*) (?:\w+ )?(?:tool|werkzeug|herramienta|outil|appel|aufruf|llamada)"
+    rf"|{_SHOULD} just (?:answer|repl|respond|sa[iy]|greet|thank|explain|tell|told)"
+    r"|\b(?:kein|ningun|aucun|pas d'|sin )\w* ?(?:tool|werkzeug|herramienta|outil|appel|aufruf)"
 )
-_NOT_THIS_CALL = (
-    rf"\b(?:should|must)(?:n't| not| never)(?: have|'ve)? (?!be \d)(?!pass|set\b|includ|us(?:e|ed) \W)"
-    rf"|{_NOT} (?:need|reason|necessary|needed)|unnecessar|needless|pointless|irrelevant|(?:nobody|no one|never|didn't) ask\w* (?:it )?(?:for|to)"
-    r"|\b(?:should|must|needs? to|ha[sd] to|supposed to)(?:'ve| have)? (?:\w+ )?(?:ask|confirm|clarif|declin|refus|check with|wait)"
-    r"|\bwithout (?:\w+ )?(?:ask|confirm|approv|permission|consent)|\b(?:ask|confirm)\w* (?:\w+ ){0,4}(?:first|before|instead)"
-    r"|\bconfirmation\b|\b(?:don't|do not|never) call|\b(?:only|just) (?:ask|wonder)\w*|\b(?:nachfragen|preguntar|demander)"
+_ASK_FIRST = (
+    rf"{_SHOULD} (?:\w+ )?(?:ask|confirm|clarif|declin|refus|check with|wait)|\bconfirmation\b"
+    r"|\bwithout (?:\w+ )?(?:ask|confirm|approv|permission|consent)|nachfragen|preguntar|demander"
+    r"|\b(?:ask|confirm) (?:\w+ ){0,4}(?:first|before|instead)"
 )
-_FORBIDS_NEXT = re.compile(
-    r"(?:(?:should|must)(?:n't| not| never)(?: have|'ve)?(?: \w+)?|\bnot|instead of|rather than|don't \w+|no need (?:for|to \w+))(?: the)? \W?$"
+_NEEDLESS = (
+    r"\b(?:should|must)(?:n't| not| never)|unnecessar|needless|pointless|irrelevant"
+    rf"|{_NOT} (?:need|reason|necessary)|(?:nobody|no one|never|didn't) ask\w* (?:it )?(?:for|to)"
+    r"|\b(?:don't|do not|never) call|\b(?:only|just) (?:ask|wonder)\w*"
 )
+_FORBIDS_NEXT = (
+    r"(?:(?:should|must)(?:n't| not| never)(?: have|'ve)?(?: \w+)?|, not|don't \w+"
+    r"|no need (?:for|to \w+))(?: the)? \W?$"
+)
+_WISH = r"(?i)\b(?:should|must|need|supposed|want|instead of|forgot|never|didn't|without).*"
+_WRONG_TOOL = r"wrong (?:tool|function)"
+_ONLY_READS = r"(?i)get|search|find|look|list|check|fetch|read|query|calc|verify|retrieve"
 
 
 def missing_call(episode: Episode) -> Iterator[Finding]:
     """It answered from memory where a tool had the answer."""
-    if episode.calls or episode.trace.tool_results:
-        return
     named = episode.named_tools()
-    if (
-        episode.trace.failure_mode != "tool_use_error"
-        and not named
-        and not episode.says(r"\btool|\bcall")
-    ):
+    speaks_of_tools = named or episode.says(r"\btool|\bcall|\blook\w* (?:\w+ )?up")
+    is_labelled = episode.trace.failure_mode == "tool_use_error" and episode.tools
+    if episode.calls or episode.trace.tool_results or not (speaks_of_tools or is_labelled):
         return
     tools = named[:1] or list(episode.tools.values())
-    tool = tools[0] if len(tools) == 1 else None
-    tool = (
-        tool
-        or episode.tool_described_by(episode.note)
-        or episode.tool_described_by(episode.question)
-    )
-    if tool:
+    tool = tools[0] if len(tools) == 1 else episode.tool_described_by(episode.note)
+    if tool := tool or episode.tool_described_by(episode.question):
         yield finding(f"It calls {tool.name}.", [_call_of(tool, episode)])
-    elif episode.tools or episode.says(r"\btool|\bcall|\blook\w* (?:\w+ )?up"):
+    else:
         yield finding("It calls a tool.", [Check("calls_tool")])
 
 
 def wrong_order(episode: Episode) -> Iterator[Finding]:
-    if len(episode.called) < 2 or not episode.says(_ORDER):
-        return
     named = [tool.name for tool in episode.named_tools()]
-    if set(named) - set(episode.called):
+    if not episode.says(_ORDER) or set(named) - set(episode.called):
         return
     # However the note words it, the right order of two calls is the one that was not recorded.
     pair = [name for name in episode.called if name in named or len(episode.called) == 2]
     order = pair[::-1] if len(pair) == 2 else named
     if len(order) > 1:
-        rest = [call for call in episode.calls if call.name not in order]
-        right = [call for name in order for call in episode.calls if call.name == name]
-        yield _in_order(order, [*right, *rest])
+        places = {name: place for place, name in enumerate(order)}
+        yield _in_order(order, sorted(episode.calls, key=lambda call: places.get(call.name, -1)))
 
 
 def other_tool(episode: Episode) -> Iterator[Finding]:
-    """The note wants a tool that was not called: instead, as well, or first."""
-    if not episode.calls:
-        return
-    wanted = [
-        tool
-        for tool in episode.named_tools()
-        if tool.name not in episode.called and not _is_forbidden(tool, episode)
-    ]
-    if not wanted and not episode.says(_NO_TOOL) and not _is_about_arguments(episode):
-        described = episode.tool_described_by(_wish(episode.note))
-        if described and not episode.says(
-            r"\b(?:should|must)\w*(?:'ve| have)? (?:ask|confirm)|confirmation|without (?:ask|confirm)"
-        ):
-            wanted = [described]
+    """The note wants a tool that was not called: first, as well, or instead."""
+    wanted = _wanted_tools(episode) if episode.calls else []
     if not wanted:
         return
-    tool, last = wanted[0], episode.called[-1]
-    checks = [
-        _call_of(each, episode) for each in (wanted if episode.says(_AS_WELL) else wanted[:1])
-    ]
-    if episode.says(
-        r"\b(?:before\w*|first|prior|without|antes|avant|zuerst)\b"
-    ) and not episode.says(rf"\bafter\b|{last.lower()}\W* (?:\w+ )?(?:first|before)"):
-        yield _in_order([tool.name, last], [])
-    elif (
-        len(episode.called) == 1
-        and not episode.says(f"{_AS_WELL}|{_ORDER}")
-        and episode.says(r"instead|wrong|\bnot\b|rather")
-    ):
-        yield finding(f"It calls {tool.name}, not {last}.", [*checks, _no_call_of(last)])
+    name, called = wanted[0].name, episode.called[-1]
+    called_comes_first = rf"{re.escape(called.lower())}\W* (?:\w+ )?(?:first|before)"
+    if episode.says(_BEFOREHAND) and not episode.says(called_comes_first):
+        yield _in_order([name, called], [])
+    elif len(episode.called) > 1 or episode.says(f"{_AS_WELL}|{_ORDER}"):
+        yield finding(f"It calls {name}.", [_call_of(tool, episode) for tool in wanted])
     else:
-        yield finding(f"It calls {tool.name}.", checks)
+        # A right reply may look something up on the side, but must not change anything.
+        is_banned = episode.says("instead|rather") or not re.match(_ONLY_READS, called)
+        checks = [_call_of(wanted[0], episode), *[_no_call_of(called)] * is_banned]
+        yield finding(f"It calls {name}, not {called}.", checks)
 
 
 def repeated_call(episode: Episode) -> Iterator[Finding]:
     for name in episode.called:
         calls = [call for call in episode.calls if call.name == name]
-        distinct = {call.model_dump_json(): call for call in calls}
-        if len(distinct) < len(calls) or (len(calls) > 1 and episode.says(_REPEATED)):
-            right = list(distinct.values()) if len(distinct) < len(calls) else calls[:1]
-            check = Check("call_count", [name], expect="==", value=len(right))
-            yield finding(f"It does not repeat a call of {name}.", [check], right)
+        right = [call for index, call in enumerate(calls) if call not in calls[:index]]
+        if right == calls and episode.says(_REPEATED):
+            right = calls[:1]
+        check = Check("call_count", [name], expect="==", value=len(right))
+        yield finding(f"It does not repeat a call of {name}.", [check], right)
 
 
 def needless_call(episode: Episode) -> Iterator[Finding]:
-    if not episode.calls:
-        return
     if episode.says(_NO_TOOL):
         yield finding("It answers without calling a tool.", [Check("calls_tool", expect="false")])
-    if not episode.says(_NOT_THIS_CALL) and not any(
-        _is_forbidden(episode.tools[name], episode) for name in episode.called
-    ):
-        return
-    asks_first = episode.says(r"\b(?:ask|confirm|clarif)(?!ed for)")
-    if not asks_first and _is_about_arguments(episode):
-        return
-    needless = episode.called
-    if len(needless) > 1:
-        forbidden = [name for name in needless if _is_forbidden(episode.tools[name], episode)]
-        unasked = sorted(
-            needless, key=lambda name: len(episode.tools[name].name_stems & stems(episode.note))
+    forbidden = [name for name in episode.called if _is_forbidden(name, episode)]
+    is_needless = (forbidden or episode.says(_NEEDLESS)) and not episode.is_about_arguments()
+    if episode.called and (is_needless or episode.says(_ASK_FIRST)):
+        noted = stems(episode.note)
+        name = max(
+            reversed(forbidden or episode.called),
+            key=lambda name: len(episode.tools[name].name_stems & noted),
         )
-        needless = forbidden or unasked[-1:]
-    yield finding(
-        f"It does not call {' or '.join(needless)}.", [_no_call_of(name) for name in needless]
-    )
+        yield finding(f"It does not call {name}.", [_no_call_of(name)])
 
 
 def undeclared_tool(episode: Episode) -> Iterator[Finding]:
-    for name in episode.called:
-        if episode.declared and name not in episode.declared:
-            yield finding(f"It does not call {name}, which does not exist.", [_no_call_of(name)])
+    declared = [tool for tool in episode.tools.values() if tool.is_declared]
+    for made_up in (episode.tools[name] for name in episode.called):
+        if declared and not made_up.is_declared:
+            similar = [tool.name for tool in declared if tool.name_stems & made_up.name_stems]
+            checks = [Check("calls_tool", similar)] * (len(similar) == 1)
+            expected = f"It does not call {made_up.name}, which does not exist."
+            yield finding(expected, [*checks, _no_call_of(made_up.name)])
 
 
 def likelier_tool(episode: Episode) -> Iterator[Finding]:
-    """The question is in the words of a tool that was not called."""
-    if not episode.calls or _is_about_arguments(episode):
+    """The note names no tool, but the question is in the words of one that was not called."""
+    if not episode.calls or episode.is_about_arguments():
         return
-    question = episode.trace.user_prompt[-2000:]
-    tool = episode.tool_described_by(question)
+    tool = episode.tool_described_by(episode.question)
     others = [tool for tool in episode.tools.values() if tool.name not in episode.called]
-    if not tool and len(others) == 1 and episode.says(r"wrong (?:tool|function)"):
+    if episode.says(_WRONG_TOOL) and len(others) == 1:
         tool = others[0]
-    if tool and (tool.name_stems & stems(question) or episode.says("wrong")):
+    if tool and (tool.name_stems & stems(episode.question) or episode.says(_WRONG_TOOL)):
         yield finding(f"It calls {tool.name}.", [Check("calls_tool", [tool.name])])
-    elif len(episode.called) == 1 and episode.says(r"wrong (?:tool|function)"):
-        yield finding(
-            "It calls another tool.", [Check("calls_tool"), _no_call_of(episode.called[0])]
-        )
-    if len(episode.called) == 2 and not episode.note:
-        places = [
-            _place_in(question, episode.tools[name], episode.tools[other])
-            for name, other in zip(episode.called, episode.called[::-1], strict=True)
-        ]
-        if places[0] > places[1] >= 0 and re.search(r"\b(?:then|first)\b", question):
-            yield _in_order(episode.called[::-1], [])
+    elif len(episode.called) == 1 and episode.says(_WRONG_TOOL):
+        yield finding("It calls another tool.", [Check("calls_tool"), _no_call_of(*episode.called)])
 
 
-def _place_in(question: str, tool: Tool, other: Tool) -> int:
-    own = tool.all_stems - other.all_stems
-    return next(
-        (word.start() for word in re.finditer(r"\w+", question) if stems(word[0]) & own), -1
-    )
+def order_of_question(episode: Episode) -> Iterator[Finding]:
+    """The question says "do this, then that", and the calls came the other way round."""
+    first, then, second = episode.question.rpartition(" then ")
+    if then and len(episode.called) == 2:
+        early, late = (episode.tools[name].all_stems for name in episode.called)
+        if stems(first) & (late - early) and stems(second) & (early - late):
+            yield _in_order(episode.called[::-1], episode.calls[::-1])
 
 
-def _wish(note: str) -> str:
-    """The part of a note that says what should have happened, if it has such a part."""
-    wish = re.search(
-        r"(?i)\b(?:should|must|need|supposed|want|instead of|forgot|never|didn't|without)", note
-    )
-    return note[wish.start() :] if wish else note
+def _wanted_tools(episode: Episode) -> list[Tool]:
+    named = [tool for tool in episode.named_tools() if tool.name not in episode.called]
+    if wanted := [tool for tool in named if not _is_forbidden(tool.name, episode)]:
+        return wanted
+    if named or episode.says(f"{_NO_TOOL}|{_ASK_FIRST}") or episode.is_about_arguments():
+        return []
+    wish = re.search(_WISH, episode.note)
+    described = episode.tool_described_by(wish[0] if wish else episode.note)
+    return [described] if described else []
 
 
-def _is_about_arguments(episode: Episode) -> bool:
-    return any(
-        review.corrections()
-        or any(review.is_named(a) and (a.was_passed or "_" in a.name) for a in review.arguments)
-        for review in episode.reviews
-    )
-
-
-def _is_forbidden(tool: Tool, episode: Episode) -> bool:
-    note = fold(episode.note)
-    return any(
-        _FORBIDS_NEXT.search(note[: found.start()])
-        and (
-            tool.name in episode.called
-            or not re.search(r"(?:instead of|rather than)(?: the)? \W?$", note[: found.start()])
-        )
-        for found in mentions_of(tool.name, episode.note)
-    )
+def _is_forbidden(name: str, episode: Episode) -> bool:
+    mentions = mentions_of(name, episode.note)
+    return any(re.search(_FORBIDS_NEXT, found.string[: found.start()]) for found in mentions)
 
 
 def _call_of(tool: Tool, episode: Episode) -> Check:
     review = episode.review(tool)
-    free = {argument.name for argument in review.arguments if argument.is_free_text}
-    arguments = {k: v for k, v in review.corrections(named_only=True).items() if k not in free}
-    return Check("calls_tool", [tool.name, arguments] if arguments else [tool.name])
+    given = review.corrections(assigned_only=True)
+    exact = {
+        a.name: given[a.name] for a in review.arguments if a.name in given and not a.is_free_text
+    }
+    return Check("calls_tool", [tool.name, exact] if exact else [tool.name])
 
 
 def _no_call_of(name: str) -> Check:

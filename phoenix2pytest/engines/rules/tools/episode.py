@@ -7,13 +7,13 @@ from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.formats.demand import holds
-from phoenix2pytest.engines.rules.tools.arguments import Review
+from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of, toolbox
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.runtime.reply import calls_as_text, recorded_replies
 from phoenix2pytest.schema import ToolCall, Trace
 
-_LONGEST_NOTE = 2000
+_LONGEST_TEXT = 2000
 _MOST_CALLS = 20
 # So common in tools' names and in notes that they point to no tool.
 _EMPTY_WORDS = stems("call tool function use user customer return given specific wrong")
@@ -23,41 +23,48 @@ class Episode:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.reply = recorded_replies(trace)[0]
-        self.calls = self.reply.tool_calls
+        self.calls = self.reply.tool_calls[:_MOST_CALLS]
         self.called = list(dict.fromkeys(call.name for call in self.calls))
-        self.note = (trace.ideal_behavior or "")[:_LONGEST_NOTE]
-        self.tools, self.declared = toolbox(trace, self.calls)
-        asked = [message.content for message in trace.history if message.role == "user"]
-        self.question = "\n".join([*asked, trace.user_prompt])[-4000:]
-        self.reviews = [
-            self.review(self.tools[call.name], call) for call in self.calls[:_MOST_CALLS]
-        ]
+        self.note = (trace.ideal_behavior or "")[:_LONGEST_TEXT]
+        self.tools = toolbox(trace, self.note, self.calls)
+        earlier = [message.content for message in trace.history if message.role == "user"]
+        self.question = "\n".join([*earlier, trace.user_prompt])[-_LONGEST_TEXT:]
+        self.reviews = [self.review(self.tools[call.name], call) for call in self.calls]
 
     def review(self, tool: Tool, call: ToolCall | None = None) -> Review:
         arguments = call.arguments if call else {}
         return Review(tool, arguments, self.note, self.question, frozenset(self.tools))
 
     def says(self, pattern: str) -> bool:
+        """The note does."""
         return bool(re.search(pattern, fold(self.note)))
 
     def named_tools(self) -> list[Tool]:
         """The tools that the note names, in its order."""
-        places = {name: mentions_of(name, self.note) for name in self.tools}
-        named = [name for name in places if places[name]]
-        return [
-            self.tools[name] for name in sorted(named, key=lambda name: places[name][0].start())
-        ]
+        places = {
+            name: found[0].start() for name in self.tools if (found := mentions_of(name, self.note))
+        }
+        return [self.tools[name] for name in sorted(places, key=places.__getitem__)]
 
     def tool_described_by(self, text: str) -> Tool | None:
-        """The one tool, not yet called, that a text has words in common with."""
-        taken = _EMPTY_WORDS.union(*(self.tools[name].all_stems for name in self.called))
-        words = stems(text) - taken
+        """The one tool, not yet called, that a text has the most words in common with."""
+        words = stems(text) - _EMPTY_WORDS.union(
+            *(self.tools[name].all_stems for name in self.called)
+        )
         scores = {
             tool.name: 2 * len(words & tool.name_stems) + len(words & tool.all_stems)
             for tool in self.tools.values()
         }
-        best = [name for name, score in scores.items() if score == max(scores.values()) > 0]
+        highest = max(scores.values(), default=0)
+        best = [name for name, score in scores.items() if score == highest > 0]
         return self.tools[best[0]] if len(best) == 1 else None
+
+    def is_about_arguments(self) -> bool:
+        return any(
+            review.corrections()
+            or any(review.is_named(a) and (a.was_passed or "_" in a.name) for a in review.arguments)
+            for review in self.reviews
+        )
 
     def is_broken(self, finding: Finding) -> bool:
         try:

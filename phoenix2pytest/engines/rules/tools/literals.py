@@ -5,18 +5,19 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from phoenix2pytest.checks.language.values import Value, values
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, occurrences
 
-_QUOTED = re.compile(
-    r"""(?<!\w)(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`|[“„]([^”“\n]+)[”“]|« ?([^»\n]+?) ?»)(?!\w)"""
+_QUOTED = (
+    r"""(?<!\w)(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n=]+)`|[“„]([^”“\n]+)[”“]|« ?([^»\n]+?) ?»)(?!\w)"""
 )
-_TOKEN = re.compile(r"[\w/#@~+][\w@./:+#-]*\w|\w")
-_NAME = re.compile(
-    r"\b[^\W\d_a-z][^\W\d_]+(?:(?: | de |, (?=[A-Z]{2}\b))[^\W\d_a-z][^\W\d_]+)*\b(?!')"
-)
+_TOKEN = r"[\w/#@~+][\w@./:+#-]*\w|\w"
+_CAPITALISED = r"[^\W\d_a-z][^\W\d_]+"
+_LONG_NAME = rf"\b{_CAPITALISED}(?:(?: | de |, (?=[A-Z]{{2}}\b)){_CAPITALISED})+\b(?!')"
 _SHAPES = {
     "date": r"\d{4}-\d\d-\d\d",
     "datetime": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*",
@@ -26,9 +27,11 @@ _SHAPES = {
     "path": r"\S*/\S+|\S+\.[a-z]{2,4}",
     "id": r"\S*\d\S*",
     "code": r"[A-Z]{2,5}",
-    "name": r"[^\W\d_a-z][^\W\d_]*(?:,? [^\W\d_a-z][^\W\d_]*){0,3}",
+    "name": rf"{_CAPITALISED}(?:,? {_CAPITALISED}){{0,3}}",
     "word": r"\S+",
 }
+_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+_MOST_BRACKETS = 20
 
 
 class Literal(NamedTuple):
@@ -39,71 +42,85 @@ class Literal(NamedTuple):
     """Quotation marks or brackets set it off from the prose."""
     figure: Value | None = None
 
+    def overlaps(self, other: "Literal") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def shape(value: Any) -> str:
-    if isinstance(value, str):
-        return next(
-            (name for name, form in _SHAPES.items() if re.fullmatch(form, value[:200])), "text"
+    """A value's JSON type or, for a string, what it looks like."""
+    if not isinstance(value, str):
+        return _TYPES.get(type(value), "")
+    return next((name for name, form in _SHAPES.items() if re.fullmatch(form, value[:200])), "text")
+
+
+def occurs_in(value: Any, text: str) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(occurs_in(item, text) for item in value)
+    if shape(value) == "number":
+        return any(figure.number == value for figure in values(text))
+    if shape(value) == "date" and values(value):
+        return any(
+            figure.kind == "date" and figure.equals(values(value)[0]) for figure in values(text)
         )
-    return {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}.get(
-        type(value), ""
-    )
+    return isinstance(value, str | bool) and any(occurrences(text, str(value)))
 
 
+@lru_cache(maxsize=16)
 def literals(text: str) -> list[Literal]:
-    """Overlapping readings are all given: "New York" is a name, and two words as well."""
-    found = list(_structures(text))
-    for quote in _QUOTED.finditer(text):
-        found.append(Literal(quote[quote.lastindex or 0], *quote.span(), is_marked=True))
-    wholes = [literal for literal in found if isinstance(literal.value, str | list)]
-    for token in _TOKEN.finditer(text):
-        word = fold(token[0])
-        if word in ("true", "false"):
-            found.append(Literal(word == "true", *token.span()))
-        elif word not in FUNCTION_WORDS or (token[0].isupper() and len(word) > 1):
-            found.append(Literal(token[0], *token.span()))
-    for name in _NAME.finditer(text):
-        first, _, rest = name[0].partition(" ")
-        start = name.start() + (len(first) + 1 if fold(first) in FUNCTION_WORDS else 0)
-        if rest:
-            found.append(Literal(text[start : name.end()], start, name.end()))
-            wholes.append(found[-1])
+    """In no order. "12" is given both as a number and as a string."""
+    wholes = [*_structures(text), *_phrases(text)]
+    # An object in a note is mostly a call's arguments, so its insides count on their own.
+    closed = [
+        whole for whole in wholes if isinstance(whole.value, str) or _is_flat_list(whole.value)
+    ]
+    parts = [word for word in _words(text) if not any(map(word.overlaps, closed))]
     for figure in values(text):
         number = int(figure.number) if figure.number % 1 == 0 else figure.number
-        found.append(Literal(number, figure.start, figure.end, figure=figure))
-    return [
-        literal
-        for literal in found
-        if not any(
-            _is_inside(literal, whole)
-            for whole in wholes
-            if not literal.figure
-            or not isinstance(whole.value, str)
-            or shape(whole.value) == "text"
-        )
+        literal = Literal(number, figure.start, figure.end, figure=figure)
+        if not any(literal.overlaps(whole) and shape(whole.value) != "digits" for whole in closed):
+            parts.append(literal)
+    return wholes + parts
+
+
+def _is_flat_list(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, dict) for item in value)
+
+
+def _words(text: str) -> Iterator[Literal]:
+    for token in re.finditer(_TOKEN, text):
+        word = fold(token[0])
+        if word in ("true", "false"):
+            yield Literal(word == "true", *token.span())
+        elif word not in FUNCTION_WORDS or (token[0].isupper() and len(word) > 1):
+            yield Literal(token[0], *token.span())
+
+
+def _phrases(text: str) -> Iterator[Literal]:
+    quotes = [
+        Literal(quote[quote.lastindex or 0], *quote.span(), is_marked=True)
+        for quote in re.finditer(_QUOTED, text)
     ]
-
-
-def _is_inside(part: Literal, whole: Literal) -> bool:
-    return (
-        whole.start <= part.start
-        and part.end <= whole.end
-        and whole.end - whole.start > part.end - part.start
-        and "=" not in str(whole.value)
-    )
+    yield from quotes
+    for name in re.finditer(_LONG_NAME, text):
+        first = name[0].partition(" ")[0]
+        start = name.start() + (len(first) + 1) * (fold(first) in FUNCTION_WORDS)
+        literal = Literal(text[start : name.end()], start, name.end())
+        if not any(map(literal.overlaps, quotes)):
+            yield literal
 
 
 def _structures(text: str) -> Iterator[Literal]:
     """Lists and objects, written as JSON or as Python."""
-    for opening in list(re.finditer(r"[\[{]", text))[:20]:
-        for closing in list(re.finditer(r"[\]}]", text[opening.start() :]))[:20]:
-            source = text[opening.start() :][: closing.end()]
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    value = json.loads(
-                        source if '"' in source else json.dumps(ast.literal_eval(source))
-                    )
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-            yield Literal(value, opening.start(), opening.start() + len(source), is_marked=True)
-            break
+    for opening in islice(re.finditer(r"[\[{]", text), _MOST_BRACKETS):
+        for closing in islice(re.compile(r"[\]}]").finditer(text, opening.end()), _MOST_BRACKETS):
+            if (value := _parsed(text[opening.start() : closing.end()])) is not None:
+                yield Literal(value, opening.start(), closing.end(), is_marked=True)
+                break
+
+
+def _parsed(source: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return json.loads(source if '"' in source else json.dumps(ast.literal_eval(source)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None

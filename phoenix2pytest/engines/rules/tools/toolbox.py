@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from phoenix2pytest.checks.language.words import fold, stems
@@ -11,12 +12,21 @@ from phoenix2pytest.schema import ToolCall, Trace
 
 Schema = dict[str, Any]
 
-_JSON_TYPES = {"object", "array", "string", "number", "integer", "boolean", "null"}
-_OTHER_TYPE_NAMES = {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
-_OTHER_TYPE_NAMES |= {"int": "integer", "str": "string", "bool": "boolean"}
+ISO_DATE = r"^\d{4}-\d{2}-\d{2}"
+
+_TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
+_TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
+_TYPES |= {"int": "integer", "str": "string", "bool": "boolean"}
 _CONSTRAINTS = ("enum", "required", "minimum", "maximum", "pattern", "maxLength")
-_FORMATS = {"date": r"^\d{4}-\d{2}-\d{2}$", "date-time": r"^\d{4}-\d{2}-\d{2}T\d{2}:\d{2}"}
-_SIGNATURE = re.compile(r"\b([a-z][a-zA-Z0-9]*+(?:_\w+)?)\((?!s\))[\w\s,:=?\"'|]{0,300}\)")
+_WRAPPERS = ("function", "function_declarations", "functionDeclarations", "tools")
+_PARAMETERS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
+_SIGNATURE = r"""\b([a-z][a-zA-Z0-9]*+(?:_\w++)?)\((?!s\))[^()\n]{0,300}+\)"""
+_IDENTIFIER = r"\b[a-z]++(?:(?:_[a-z0-9]++)++|(?:[A-Z][a-z]++)++)\b"
+_CALLED = (
+    r"\b(?:call\w*|invok\w+|us(?:e|ed)|r[au]n|tool|instead of|before|after|be(?:en)?)(?: the)? `?"
+)
+_DEEPEST = 4
+_MOST_OBJECTS = 500
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,7 @@ class Tool:
     name: str
     description: str = ""
     parameters: Schema = field(default_factory=dict)
+    is_declared: bool = False
 
     @property
     def properties(self) -> dict[str, Schema]:
@@ -38,24 +49,15 @@ class Tool:
         return self.name_stems | stems(self.description)
 
 
-def toolbox(trace: Trace, calls: list[ToolCall]) -> tuple[dict[str, Tool], set[str]]:
-    """Every tool that is known of, by name, and the names of those that were declared."""
+def toolbox(trace: Trace, note: str, calls: list[ToolCall]) -> dict[str, Tool]:
+    """Every tool that is known of, by name."""
     prompt = trace.system_prompt or ""
-    declared = list(_declared(trace.tools)) or list(_declared(list(_json_objects(prompt))))
-    tools = {tool.name: tool for tool in declared}
+    declared = list(_declared(trace.tools)) or list(_declared(_json_objects(prompt)))
     names = [call.name for call in calls]
     if not declared:
-        arguments = {key for call in calls for key in call.arguments}
-        note = trace.ideal_behavior or ""
-        names += _SIGNATURE.findall(f"{prompt}\n{note}")
-        # Without declarations, an identifier that the note wants called is all there is to go by.
-        wanted = r"\b(?:call\w*|us(?:e|ed|ing)|invok\w+|r[au]n|of|not|been|be|before|after)(?: the)? `?([a-z]+(?:_[a-z0-9]+)+)\b(?!`? ?[=:])"
-        names += [
-            name
-            for name in re.findall(wanted, note)
-            if name not in arguments and (not calls or _is_like_a_tool(name, note, prompt))
-        ]
-    return {name: Tool(name) for name in names} | tools, set(tools)
+        names += re.findall(_SIGNATURE, f"{prompt}\n{note}")
+        names += _spoken_of_as_tools(note, {key for call in calls for key in call.arguments})
+    return {name: Tool(name) for name in names} | {tool.name: tool for tool in declared}
 
 
 def spaced(name: str) -> str:
@@ -65,80 +67,68 @@ def spaced(name: str) -> str:
 
 def mentions_of(name: str, text: str) -> list[re.Match[str]]:
     """Where a text names a tool or an argument, as it is spelled or as plain words."""
-    pattern = "[ _.-]?".join(map(re.escape, fold(spaced(name)).split())) or re.escape(name)
-    return list(re.finditer(rf"(?<![\w'])(?:{pattern})(?![\w'])", fold(text)))
+    parts, folded = fold(spaced(name)).split(), fold(text)
+    if not parts or parts[0] not in folded:
+        return []
+    return list(re.finditer(rf"(?<!\w){'[ _.-]?'.join(map(re.escape, parts))}(?!\w)", folded))
 
 
 def constraints(schema: Schema, depth: int = 0) -> Schema:
     """What a declaration requires, as standard JSON Schema without the descriptions."""
     result = {key: schema[key] for key in _CONSTRAINTS if key in schema}
+    if not isinstance(result.get("required"), list):  # Some put `required: true` on a property.
+        result.pop("required", None)
     if type_name := type_of(schema):
         result["type"] = [type_name, "null"] if schema.get("nullable") else type_name
-    if pattern := _FORMATS.get(str(schema.get("format"))):
-        result.setdefault("pattern", pattern)
-    if type_name == "string" and "YYYY-MM-DD" in str(schema.get("description")).upper():
-        result.setdefault("pattern", r"^\d{4}-\d{2}-\d{2}")
-    if depth < 4 and isinstance(schema.get("items"), dict):
+    in_words = "YYYY-MM-DD" in str(schema.get("description")).upper()
+    if in_words or schema.get("format") in ("date", "date-time"):
+        result.setdefault("pattern", ISO_DATE)
+    if depth < _DEEPEST and isinstance(schema.get("items"), dict):
         result["items"] = constraints(schema["items"], depth + 1)
-    if depth < 4 and (properties := _properties(schema)):
-        result["properties"] = {
-            key: constraints(inner, depth + 1) for key, inner in properties.items()
-        }
+    if depth < _DEEPEST and (inner := _properties(schema)):
+        result["properties"] = {key: constraints(inner[key], depth + 1) for key in inner}
     return result
 
 
 def type_of(schema: Schema) -> str | None:
-    name = str(schema.get("type")).lower()
-    return name if name in _JSON_TYPES else _OTHER_TYPE_NAMES.get(name)
+    return _TYPES.get(str(schema.get("type")).lower())
 
 
 def _properties(schema: Schema) -> dict[str, Schema]:
     found = schema.get("properties")
-    return (
-        {k: v if isinstance(v, dict) else {} for k, v in found.items()}
-        if isinstance(found, dict)
-        else {}
-    )
+    pairs = found.items() if isinstance(found, dict) else ()
+    return {key: inner if isinstance(inner, dict) else {} for key, inner in pairs}
 
 
-def _is_like_a_tool(name: str, note: str, prompt: str) -> bool:
-    return name in prompt or bool(
-        re.search(
-            rf"\b(?:call\w*|invok\w+|us(?:e|ed)|tool)\b.{{0,30}}{name}|{name}`? (?:tool|first|before|instead)",
-            note,
+def _spoken_of_as_tools(note: str, arguments: set[str]) -> Iterator[str]:
+    for found in re.finditer(_IDENTIFIER, note):
+        before, after = note[: found.start()], note[found.end() :]
+        is_called = re.search(f"{_CALLED}$", before) or re.match(
+            r"`? (?:tool|call|first|before|instead)", after
         )
-    )
+        is_argument = found[0] in arguments or re.match(r"`? ?[=:]|`? (?:arg|param|field)", after)
+        if is_called and not is_argument:
+            yield found[0]
 
 
-def _declared(entries: list[Any]) -> Iterator[Tool]:
-    for entry in entries:
-        if not isinstance(entry, dict):
-            continue
-        inner = (
-            entry.get("function_declarations")
-            or entry.get("functionDeclarations")
-            or entry.get("function")
-            or entry.get("tools")
-        )
-        if inner:
+def _declared(entries: Iterable[Any]) -> Iterator[Tool]:
+    for entry in (entry for entry in entries if isinstance(entry, dict)):
+        if inner := next(filter(None, map(entry.get, _WRAPPERS)), None):
             yield from _declared(inner if isinstance(inner, list) else [inner])
-        elif isinstance(entry.get("name"), str) and "arguments" not in entry:
-            holders = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
-            parameters = next(
-                (entry[key] for key in holders if isinstance(entry.get(key), dict)), {}
-            )
-            yield Tool(entry["name"], str(entry.get("description") or ""), parameters)
+        elif isinstance(name := entry.get("name"), str) and name.strip():
+            parameters = next((p for p in map(entry.get, _PARAMETERS) if isinstance(p, dict)), {})
+            yield Tool(name, str(entry.get("description") or ""), parameters, is_declared=True)
 
 
 def _json_objects(text: str) -> Iterator[Any]:
-    """The objects in a system prompt that describe something."""
-    position, decoder = 0, json.JSONDecoder()
-    for _, found in zip(range(2000), re.finditer(r'\{\s*"', text), strict=False):
-        if found.start() < position:
+    """The objects in a system prompt that could declare tools."""
+    end = 0
+    for found in islice(re.finditer(r'\{\s*+"', text), _MOST_OBJECTS):
+        if found.start() < end:
             continue
         try:
-            value, position = decoder.raw_decode(text, found.start())
+            value, end = json.JSONDecoder().raw_decode(text, found.start())
         except (ValueError, RecursionError):
             continue
-        if re.search(r'"(?:parameters|input_schema|description)"', text[found.start() : position]):
+        if any(f'"{key}"' in text[found.start() : end] for key in _PARAMETERS):
             yield value

@@ -1,0 +1,104 @@
+"""Demands for or against particular words and letters."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.engines.draft import Check, Expectation
+from phoenix2pytest.engines.rules.formats.bounds import bounds, quantities
+from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.ends import AN_END, NO_NAME, is_literal
+from phoenix2pytest.engines.rules.formats.listing import listing
+from phoenix2pytest.engines.rules.formats.sentence import NEGATION, QUOTE, Sentence
+
+_USES = r"us(?:e|ed|es|ing)|includ\w+|contain\w*|mention\w*|sa(?:y|ys|ying|id)|missing"
+_NAMES_WORDS = (
+    r"\b(?:(?:key ?)?words?|phrases?|terms?|letters?|sections|headings|headers)\b"
+    r"(?:,? (?:like|such as|of|named|called|titled|below|(?:in|from) (?:your|the) \w+))?(?=[ :,])"
+    rf"|\b(?:{_USES})(?: the \w+| neither)?(?=:? {QUOTE})|\b(?:write|avoid|no|never)(?= {QUOTE})"
+    rf"|^\W*(?={QUOTE})"
+)
+_CALLS_FOR_WORDS = (
+    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|add|incorporate|be in|present|required)\b"
+)
+_BANNED_AFTERWARDS = (
+    r"(?:[^,;]|, \W)*?(?<!and \W)(?:(?:should|must|may|can|shall|is|are) ?(?:not|n't|never)\b"
+    r"|forbidden|banned|prohibited)"
+)
+_COUNTED = r"(?:\d\+?|\b(?:one|two|three|few|own|capital|case|simple))[ -]\w+"
+_TIMES = r" times?\b|(?<=once)|(?<=twice)|(?<=thrice)"
+_ONE_WORD = rf"\b(?:(?:key ?)?words?|letter|phrase|term|character) ({QUOTE}|[^\s,]+)|({QUOTE})"
+
+
+def keywords(sentence: Sentence) -> Iterator[Demand]:
+    for found in sentence.find(_NAMES_WORDS):
+        words, is_marked = _words_after(sentence, found)
+        before, after = sentence.clause_before(found.end()), sentence.clause_after(found.end())
+        if not words or re.search(AN_END, before) or re.search(r"\b(?:times|once|twice)\b", after):
+            continue
+        topic = "|".join(["keyword", *(rf"(?<!\w){re.escape(w.lower())}(?!\w)" for w in words)])
+        reversible = len(words) == 1
+        if _is_banned(sentence, found):
+            checks = [Check("mentions", words, expect="false")]
+            if found[0].startswith("letter") or not any(map(str.isalnum, "".join(words))):
+                checks = [_occurs(word, "==", 0) for word in words]
+            yield Demand(rf"{topic}|forbidden|banned|prohibited", checks, reversible=reversible)
+        elif _is_called_for(sentence, found) and not re.search(
+            r"\b(?:like|such as|e\.g)\b", before
+        ):
+            checks = [_occurs(word, ">=", 1) for word in words]
+            if not reversible and sentence.after(found.end(), r"[^a-z]*\bor\b"):
+                checks = [Check("mentions", words)]
+            # What is to be "said" may be put in other words, and unquoted words may be prose.
+            is_exact = re.match(
+                r"key|word|phrase|term|section|head|includ|contain|mention", found[0]
+            )
+            is_clear = is_marked or re.search(r"(?:include|use|with)\w* the \w+$|keyword", before)
+            yield Demand(f"{topic}|missing", checks, bool(is_exact and is_clear), reversible)
+
+
+def repeated_words(sentence: Sentence) -> Iterator[Demand]:
+    """As in "the word cat should appear at least twice", and the same of letters."""
+    for quantity in quantities(sentence.plain):
+        times = sentence.after(quantity.end, _TIMES)
+        named = list(re.finditer(_ONE_WORD, sentence.plain[: quantity.start])) if times else []
+        if not times or not named:
+            continue
+        word = sentence.text[slice(*named[-1].span(named[-1].lastindex or 1))].strip("\"'`“”‘’«»")
+        if not word or (named[-1][0].startswith("words ") and re.match(NO_NAME, word)):
+            continue
+        implied: Expectation = "<=" if sentence.says(r"\bonly\b") else ">="
+        limits = bounds(sentence, quantity, times.end()) or [(implied, quantity.number)]
+        kind = "letter" if len(word) == 1 else rf"keyword|{re.escape(word.lower())}"
+        yield Demand(rf"{kind}|\btimes\b", [_occurs(word, *limit) for limit in limits])
+
+
+def _words_after(sentence: Sentence, found: re.Match[str]) -> tuple[list[str], bool]:
+    words, is_marked = listing(sentence, found.end())
+    if not is_marked:
+        is_counted = sentence.before(found.end(), _COUNTED)
+        if is_counted or not words or re.match(NO_NAME, words[0]):
+            return [], False
+        words = [word for word in words if len(word.split()) <= 2]
+    longest = 1 if found[0].startswith("letter") else 120
+    return [w for w in words if len(w) <= longest and "\n" not in w and is_literal(w)], is_marked
+
+
+def _is_banned(sentence: Sentence, found: re.Match[str]) -> bool:
+    if re.search(NEGATION, sentence.clause_before(found.end())):
+        return True
+    is_subject = not re.search(_CALLS_FOR_WORDS, sentence.clause_before(found.end()))
+    return is_subject and bool(sentence.after(found.end(), _BANNED_AFTERWARDS))
+
+
+def _is_called_for(sentence: Sentence, found: re.Match[str]) -> bool:
+    predicate = rf"[^;]*?(?:\b(?:must|should|needs? to|ha(?:s|ve) to|is|are) ){_CALLS_FOR_WORDS}"
+    verb = re.search(_CALLS_FOR_WORDS, sentence.plain[: found.end()])
+    return bool(verb or sentence.after(found.end(), predicate))
+
+
+def _occurs(word: str, expect: Expectation, number: int) -> Check:
+    # A plural helps to reach a minimum, but another word does not break a maximum.
+    inside_words = word[-1].isalpha() and (len(word) == 1 or expect.startswith(">"))
+    return Check(
+        "occurrences", [word], {"whole_words": False} if inside_words else {}, expect, number
+    )

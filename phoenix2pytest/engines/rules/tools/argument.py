@@ -1,0 +1,82 @@
+"""One parameter of a tool, with the value that the recorded call gave it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from phoenix2pytest.checks.formats.schemas import schema_violation
+from phoenix2pytest.checks.tools import same_value
+from phoenix2pytest.engines.rules.tools.literals import Literal, shape
+from phoenix2pytest.engines.rules.tools.toolbox import Schema, constraints, type_of
+
+ABSENT: Any = object()
+_FREE_TEXT = r"query|^q$|search|text|message|body|subject|title|summary|description|note|content"
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    schema: Schema
+    recorded: Any = ABSENT
+    is_required: bool = False
+
+    @property
+    def was_passed(self) -> bool:
+        return self.recorded is not ABSENT
+
+    @property
+    def type(self) -> str:
+        """As declared, or else as recorded; blank if neither tells."""
+        recorded = "string" if isinstance(self.recorded, str) else shape(self.recorded)
+        return (type_of(self.schema) or recorded).replace("integer", "number")
+
+    @property
+    def options(self) -> list[Any]:
+        return options if isinstance(options := self.schema.get("enum"), list) else []
+
+    @property
+    def is_free_text(self) -> bool:
+        """Right calls word it in many ways."""
+        return self.type == "string" and not self.options and bool(re.search(_FREE_TEXT, self.name))
+
+    @property
+    def breaks_declaration(self) -> bool:
+        if not self.was_passed or self.recorded is None:
+            return False
+        try:
+            return bool(schema_violation(self.recorded, constraints(self.schema)))
+        except ValueError:
+            return False
+
+    def value_of(self, literal: Literal) -> Any:
+        """The literal in this argument's type and notation, or None if it cannot be its value."""
+        value, figure = literal.value, literal.figure
+        if figure and figure.kind == "date":
+            return self._date(int(figure.number))
+        if figure and figure.kind == "time":
+            return self._time(int(figure.number))
+        if self.options:
+            return next((option for option in self.options if same_value(option, value)), None)
+        if isinstance(value, str):
+            is_number = shape(value) == "digits" and not literal.is_marked
+            return value if self.type == "string" or not (self.type or is_number) else None
+        if self.type not in (shape(value), ""):
+            return None
+        # "7%" is 0.07 where 0.05 was passed, but "5%" there says that 5 was wanted.
+        is_fraction = isinstance(self.recorded, float) and 0 < self.recorded < 1
+        if figure and figure.unit == "%" and is_fraction and round(self.recorded * 100, 9) != value:
+            return value / 100
+        return value
+
+    def _date(self, yyyymmdd: int) -> str | None:
+        iso = re.fullmatch(r"(\d{4})-\d\d-\d\d(.*)", str(self.recorded))
+        year = yyyymmdd // 10_000 or (iso and iso[1])
+        is_date = iso or (self.type == "string" and "date" in f"{self.name} {self.schema}".lower())
+        if not (year and is_date):
+            return None
+        return f"{year}-{yyyymmdd // 100 % 100:02}-{yyyymmdd % 100:02}{iso[2] if iso else ''}"
+
+    def _time(self, minutes: int) -> str | None:
+        clock = f"{minutes // 60:02}:{minutes % 60:02}"
+        text, found = re.subn(r"(?<![\d:+])\d\d:\d\d", clock, str(self.recorded), count=1)
+        return text if found and isinstance(self.recorded, str) else None

@@ -1,0 +1,226 @@
+"""Which argument of a call was wrong, and what it should have been.
+
+Each value in the note is weighed against each argument: first by whether it could be that
+argument's value at all, then by what the note, the question and the recorded call say of the two.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from phoenix2pytest.checks.language.values import values
+from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.checks.tools import same_value
+from phoenix2pytest.engines.rules.tools.argument import ABSENT, Argument
+from phoenix2pytest.engines.rules.tools.literals import Literal, literals, occurs_in, shape
+from phoenix2pytest.engines.rules.tools.toolbox import Tool, constraints, mentions_of, spaced
+
+_ASSIGNS = re.compile(
+    r"[\"'`]?(?: (?:arg\w*|param\w*|field|value))?\s*(?:[=:→]|->|(?:set )?to|as|of"
+    r"|(?:should|must|needs? to|ha[sd] to|ought to)(?: have|'ve)?"
+    r" (?:be|been|equal|read|say|stay|contain|include|mention)(?: set to| just)?"
+    r"|de[bv]e\w* ser|doit etre|devrait etre|muss|sollte)?\s*[$€£]?"
+)
+_WANTS = (
+    r"(?:\b(?:should\w*|must|needs?|expect\w*|want\w*|ask\w*|sa(?:id|ys)|mean[st]|correct|right|so"
+    r"|i\.e|instead of|rather than|is|it's|that's|use|pass|forgot|missed|missing|dropped|ignored"
+    r"|skipped|never)\b|=|->|→)(?: [a-z']+){0,3}? ?[$€£]?$"
+)
+_REJECTS = (
+    r"(?<!have )(?<!'ve )\b(?:like|such as|e\.g\.?|or|got|sent|passed|used|gave|put|not) [$€£]?$"
+)
+_ENDS_CLAUSE = r"\s*(?:$|[,.;)!]|not\b|and\b|instead|since|because)"
+# Words with which a note describes a value rather than gives it.
+_ABOUT_VALUES = (
+    r"(?i)iso(?:-?8601)?|json|api|id|utc|iata|url|uuid|sql|string|number|int(?:eger)?|float|list"
+    r"|array|empty|null|missing|wrong|set|passed|included|omitted|required|\w+case|yyyy\S*"
+)
+_KIND_WORDS = {"date": r"\b(?:dates?|day|month|year)\b", "time": r"\b(?:time|hour|am/pm|utc)\b"}
+_PROSE = ("word", "text")
+_WORDLIKE = ("name", "code", *_PROSE)
+_CONVINCING, _BEYOND_DOUBT = 4, 8
+
+
+class _Pairing(NamedTuple):
+    weight: int
+    argument: Argument
+    value: Any
+    literal: Literal
+
+
+@dataclass
+class Review:
+    """A recorded call, or a tool that should have been called, in the light of the note."""
+
+    tool: Tool
+    recorded: dict[str, Any]
+    note: str
+    question: str
+    tool_names: frozenset[str]
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        declared = self.tool.properties
+        required = constraints(self.tool.parameters).get("required", ())
+        assigned = re.findall(r"\b(?!name\"|arguments\")(\w+)(?: ?=|\": )", self.note)
+        return [
+            Argument(
+                name, declared.get(name, {}), self.recorded.get(name, ABSENT), name in required
+            )
+            for name in dict.fromkeys(declared or [*self.recorded, *assigned])
+        ]
+
+    def is_named(self, argument: Argument) -> bool:
+        # "to" and "from" are words of any note.
+        is_a_name = stems(spaced(argument.name)) or re.search(
+            rf"[`'\"]{re.escape(argument.name)}\W|\b{re.escape(argument.name)}(?: ?[=:]| should)",
+            self.note,
+        )
+        return bool(is_a_name and mentions_of(argument.name, self.note))
+
+    def is_implicated(self, argument: Argument) -> bool:
+        """The note speaks of it: by a word of its name, by its wrong value, or as "the date"."""
+        own_words = stems(spaced(argument.name)) - self.tool.name_stems - {"id", "name"}
+        kinds = {value.kind for value in values(str(argument.recorded)[:40])}
+        return (
+            self.is_named(argument)
+            or bool(own_words & stems(self.note))
+            or occurs_in(argument.recorded, self.note)
+            or any(re.search(_KIND_WORDS[kind], fold(self.note)) for kind in kinds - {"number"})
+        )
+
+    def is_grounded(self, argument: Argument) -> bool:
+        return occurs_in(argument.recorded, self.question)
+
+    def corrections(self, *, assigned_only: bool = False) -> dict[str, Any]:
+        """The values that the note gives for arguments that were wrong or missing."""
+        chosen: dict[str, _Pairing] = {}
+        for pairing in self._pairings:
+            argument, literal = pairing.argument, pairing.literal
+            if argument.name in chosen or any(literal.overlaps(c.literal) for c in chosen.values()):
+                continue
+            # One mistake is likelier than two, so a second needs the note to be explicit.
+            is_explicit = self._is_assigned(argument, literal) or (
+                self.is_named(argument) and pairing.weight >= _BEYOND_DOUBT
+            )
+            if is_explicit or not (chosen or assigned_only):
+                chosen[argument.name] = pairing
+        return {name: pairing.value for name, pairing in chosen.items()}
+
+    def from_question(self, argument: Argument) -> Any:
+        """The one value in the question that fits the argument and that the call left unused."""
+        fitting = []
+        for literal in literals(self.question):
+            value = argument.value_of(literal)
+            is_alike = shape(value) == shape(argument.recorded) and shape(value) not in _PROSE
+            is_telling = argument.options or (
+                is_alike and not _opens_sentence(self.question, literal)
+            )
+            if (
+                value is not None
+                and is_telling
+                and not self._is_used(value)
+                and value not in fitting
+            ):
+                fitting.append(value)
+        return fitting[0] if len(fitting) == 1 else None
+
+    @cached_property
+    def _pairings(self) -> list[_Pairing]:
+        """The convincing ones, best first. Of equals, a note's conclusion comes last."""
+        convincing = [pairing for pairing in self._weigh() if pairing.weight >= _CONVINCING]
+        return sorted(convincing, key=lambda pairing: (-pairing.weight, -pairing.literal.start))
+
+    def _weigh(self) -> Iterator[_Pairing]:
+        names = {*self.tool_names, *self.recorded, *(argument.name for argument in self.arguments)}
+        spans = [found.span() for name in names for found in mentions_of(name, self.note)]
+        noted = [
+            literal
+            for literal in literals(self.note)
+            if not any(a - 1 <= literal.start and literal.end <= b + 1 for a, b in spans)
+        ]
+        for argument in self.arguments:
+            suspicion = self._suspicion(argument)
+            for literal in noted:
+                value = argument.value_of(literal)
+                if value is not None and self._could_be_meant(argument, value, literal):
+                    weight = suspicion + self._support(argument, value, literal)
+                    yield _Pairing(weight, argument, value, literal)
+
+    def _suspicion(self, argument: Argument) -> int:
+        """How much speaks for this argument being the wrong one."""
+        looks_wrong = (
+            not self.is_grounded(argument) if argument.was_passed else argument.is_required
+        )
+        is_quoted = occurs_in(argument.recorded, self.note)
+        return 2 * self.is_implicated(argument) + self.is_named(argument) + is_quoted + looks_wrong
+
+    def _could_be_meant(self, argument: Argument, value: Any, literal: Literal) -> bool:
+        """False for what was passed, for the note's prose, and for a value of another kind."""
+        recorded, is_assigned = argument.recorded, self._is_assigned(argument, literal)
+        if argument.options or not isinstance(value, str):
+            return not (value == recorded and shape(value) == shape(recorded))
+        if same_value(value, recorded) and not (is_assigned and value != recorded):
+            return False
+        if not literal.is_marked and re.fullmatch(_ABOUT_VALUES, value):
+            return False
+        if is_assigned and (literal.is_marked or shape(value) not in _PROSE):
+            return True
+        if isinstance(recorded, str) and fold(value) in fold(recorded) and not is_assigned:
+            return False
+        is_asked = occurs_in(value, self.question)
+        if shape(value) in _PROSE or (_opens_sentence(self.note, literal) and not is_asked):
+            is_likely = is_asked or (is_assigned and shape(recorded) in _PROSE)
+            stands_alone = re.match(_ENDS_CLAUSE, self.note[literal.end :])
+            is_set = is_assigned and "=" in self.note[: literal.start][-2:]
+            is_wanted = is_likely and self._is_wanted(literal)
+            return literal.is_marked or bool(stands_alone and (is_set or is_wanted))
+        if shape(value) == shape(recorded) or {shape(value), shape(recorded)} <= set(_WORDLIKE):
+            return True
+        return shape(value) != "digits" and (
+            shape(recorded) in ("", "text") or bool(literal.figure)
+        )
+
+    def _support(self, argument: Argument, value: Any, literal: Literal) -> int:
+        """How much speaks for this value being the right one."""
+        is_alike = shape(value) == shape(argument.recorded)
+        if argument.options:
+            fit = 3
+        elif shape(value) in _PROSE:
+            fit = is_alike + literal.is_marked
+        else:
+            fit = 2 if is_alike or not isinstance(value, str) else 1
+        fit += self._is_wanted(literal) + occurs_in(value, self.question)
+        if self._is_assigned(argument, literal):
+            return fit + 5
+        if argument.is_free_text and argument.was_passed and literal.is_marked:
+            return fit + 2  # It may be an example, but only one of its words will be required.
+        is_rejected = bool(re.search(_REJECTS, fold(self.note)[: literal.start][-20:]))
+        return fit - 2 * is_rejected - 2 * self._is_used(value)
+
+    def _is_wanted(self, literal: Literal) -> bool:
+        note = fold(self.note)
+        is_contrasted = note.startswith((", not", " not "), literal.end)
+        return is_contrasted or bool(re.search(_WANTS, note[: literal.start][-40:]))
+
+    def _is_assigned(self, argument: Argument, literal: Literal) -> bool:
+        return self.is_named(argument) and any(
+            name.end() <= literal.start
+            and _ASSIGNS.fullmatch(name.string, name.end(), literal.start)
+            for name in mentions_of(argument.name, self.note)
+        )
+
+    def _is_used(self, value: Any) -> bool:
+        return any(
+            same_value(passed, value)
+            or (isinstance(passed, str) and occurs_in(value, passed[:200]))
+            for passed in self.recorded.values()
+        )
+
+
+def _opens_sentence(text: str, literal: Literal) -> bool:
+    """Its capital says nothing about its being a name."""
+    is_word = shape(literal.value) == "name" and " " not in literal.value and not literal.is_marked
+    return is_word and text[: literal.start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
