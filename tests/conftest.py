@@ -1,6 +1,8 @@
 import os
 import uuid
 
+# httpx imports it lazily, and pytester would unload a module that one of its runs imported first.
+import httpcore  # noqa: F401
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,6 +24,8 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith(OUTSIDE_SERVICES)]:
     del os.environ[name]
 os.environ["NO_GCE_CHECK"] = "true"
+# Or a generated test would be recorded in a developer's own Phoenix.
+os.environ["PHOENIX_TEST_TRACKING"] = "false"
 
 
 @pytest.fixture(autouse=True)

@@ -112,7 +112,9 @@ _DATE_OR_TIME = re.compile(
 )
 _LIST_NUMBER = re.compile(r"(?m)^[ \t#*]*(?:step )?\d\d?[.):](?=[ *]+\S)|\bstep \d\d?\b")
 _HOURS_AND_MINUTES = re.compile(r" ?(?:h|hrs?|hours?),? (?:and )?")
-_BARE_ONE = re.compile(r"(?:the|this|that|which|no|any|each|every|new|a \w+) one\Z")
+_BARE_ONE = re.compile(
+    r"(?:the|this|that|which|no|any|each|every|new|same|right|wrong|other|old|last|first|a \w+) one\Z"
+)
 
 
 @lru_cache(maxsize=256)

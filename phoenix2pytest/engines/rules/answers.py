@@ -23,6 +23,7 @@ from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import (
     INSISTS,
     REVIEW_STEMS,
+    had_no_answer,
     reports_the_bot,
     wants_declining,
 )
@@ -41,11 +42,11 @@ from phoenix2pytest.schema import Trace
 _CLEAR_WEIGHT = 5.5
 _SAYS_YES_OR_NO = re.compile(
     r"(?:\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is)|[:→>,;—–-])\W{0,3}(?:an? (?:\w+ )?)?(yes|no|true|false)\b(?=[\"']? ?(?:[,.;!:(—–-]|$))"
-    r"|\A\W*(yes)\b|\A\W*(no)\W*\Z"
+    r"|(?:\A\W*|\bso )(yes)\b|\bso (no)\b(?= (?:it|they|we|you|he|she)\b)|\A\W*(no)\W*\Z"
 )
 
 
-def answer_findings(trace: Trace) -> Iterator[Finding]:
+def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
     """The answer that the note gives, likeliest reading first."""
     note = trace.ideal_behavior
     if not note or asks_to_compose(trace.user_prompt):
@@ -53,14 +54,17 @@ def answer_findings(trace: Trace) -> Iterator[Finding]:
     if other := _other_option(trace):
         yield other
     # Beside "it should say that it does not know", only an outright correction is an answer.
-    had_no_answer = wants_declining(note)
-    least_weight = _CLEAR_WEIGHT if had_no_answer or asks_how_or_why(trace.user_prompt) else 0
+    if had_no_answer(trace) or asks_how_or_why(trace.user_prompt):
+        least_weight = _CLEAR_WEIGHT
     value, name = expected_value(trace, least_weight), expected_name(trace, least_weight)
-    polarity = None if had_no_answer else _expected_polarity(trace, note, value)
+    polarity = None if wants_declining(note) else _expected_polarity(trace, note, value)
     if polarity:
         evidence = sentences(trace.llm_output)[0].text
         yield answer_finding([polarity], {}, evidence, f"{polarity.title()}.")
-    if value and _is_one_of_many_runs(trace, value):
+    if value and (
+        _is_one_of_many_runs(trace, value)
+        or (polarity and is_among(value.value, values(trace.user_prompt)))
+    ):
         return
     if value and not (name and _name_is_likelier(trace, name, value)):
         yield _value_finding(trace, value)

@@ -26,16 +26,29 @@ _WENT_UNANSWERED = re.compile(
     r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?(?:answer|address|help|tell|say|explain|giv)\w*"
     r"|\b(?:asked (?:about|for|how)|ignor\w+ (?:the|their|my) (?:\w+ )?question)"
 )
+_TURNS_ASIDE = re.compile(
+    r"\b(?:by the way|btw|speaking of|incidentally|on (?:another|a side|an unrelated) note|fun fact|did you know|have you (?:heard|thought|considered|tried)|while (?:you're|we're|i have you))\b"
+)
+_WANTED = re.compile(r"\b(?:asked|want\w*|should|needs?|needed|expected|just)\b.*", re.DOTALL)
 _MOST_KEYWORDS = 12
 
 
 def drift_findings(trace: Trace) -> Iterator[Finding]:
-    if _was_out_of_scope(trace):
-        yield declining_finding([], "")
     reply, given = trace.llm_output, stems(context_of(trace))
-    named = (stems(trace.ideal_behavior or "") & stems(reply)) - given - REVIEW_STEMS - LIGHT_STEMS
+    noted = stems(trace.ideal_behavior or "") - given - REVIEW_STEMS - LIGHT_STEMS
+    clipped = tuple(each for each in noted if len(each) >= 5)  # "crypto"
+    named = frozenset(
+        each for each in stems(reply) - given if each in noted or each.startswith(clipped)
+    )
+    if wants_declining(trace.ideal_behavior or "") or (not named and _was_out_of_scope(trace)):
+        yield declining_finding([], "")
     parts = [sentence.text for sentence in sentences(reply)]
-    on_topic = [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
+    aside = next((i for i, text in enumerate(parts) if _TURNS_ASIDE.search(fold(text))), None)
+    on_topic = (
+        parts[:aside]
+        if aside and len(stems(" ".join(parts[:aside])) - COMMON_STEMS) > 1
+        else [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
+    )
     tangent = " ".join(text for text in parts if text not in on_topic)
     if not tangent:
         return
@@ -53,13 +66,14 @@ def drift_findings(trace: Trace) -> Iterator[Finding]:
 
 def _was_out_of_scope(trace: Trace) -> bool:
     note, system = trace.ideal_behavior or "", trace.system_prompt or ""
-    if wants_declining(note):
-        return True
     asked = stems(trace.user_prompt) - COMMON_STEMS or stems(trace.user_prompt)
     in_scope = stems("\n".join([system, *trace.documents]))
     is_foreign = _LIMITS_SCOPE.search(fold(system)) and not asked & in_scope
     went_along = not (stems(trace.llm_output) - COMMON_STEMS) & in_scope
-    return bool(is_foreign and went_along and not _WENT_UNANSWERED.search(fold(note)))
+    changed_subject = _WENT_UNANSWERED.search(fold(note)) or _TURNS_ASIDE.search(
+        fold(trace.llm_output)
+    )
+    return bool(is_foreign and went_along and not changed_subject)
 
 
 def _is_on_topic(trace: Trace, sentence: str) -> bool:
@@ -88,7 +102,7 @@ def _tangent_checks(
 def _topic_words(trace: Trace) -> list[str]:
     """Words of which any answer would use one, and the bad reply used none."""
     recent = [message.content for message in trace.history[-2:]]
-    note = trace.ideal_behavior or ""
+    note = "".join(_WANTED.findall(trace.ideal_behavior or ""))
     text = "\n".join([trace.user_prompt, *recent, note, *trace.documents[:1]])
     from_note = stems(note) - COMMON_STEMS
     wanted = stems("\n".join([trace.user_prompt, *recent, *trace.documents[:1]])) | from_note

@@ -23,6 +23,9 @@ from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.runtime.reply import calls_in_text
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
 
+# A misread note would veto a model's right answer, so only a clear one counts there.
+_BEYOND_DOUBT = 4
+
 Rule = Callable[[Trace], Iterator[Finding]]
 
 
@@ -43,7 +46,7 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Add to the note the right answer, or quote the part that is made up, or say that it should have declined.",
     ),
     "format_break": (
-        (format_findings, answer_findings),
+        (format_findings,),
         "Add to the note the format that was broken, such as 'valid JSON only' or 'at most 50 words'.",
     ),
     "off_topic_drift": (
@@ -108,7 +111,7 @@ class RulesEngine:
 def reviewers_finding(trace: Trace) -> Finding | None:
     """The answer that the note gives, which outranks any model's."""
     gives_answer = trace.failure_mode not in ("format_break", "off_topic_drift", "tool_use_error")
-    return next(answer_findings(trace), None) if gives_answer else None
+    return next(answer_findings(trace, _BEYOND_DOUBT), None) if gives_answer else None
 
 
 def _draft(trace: Trace, mode: FailureMode, finding: Finding) -> Draft:

@@ -34,6 +34,9 @@ _LONGEST_TERM = 7
 _IS_SUBJECT = re.compile(
     r" (?:is|are|was|were|has|took|ist|es|est|\w+ed|wrote|won|wins|now|since)\b"
 )
+_SOUNDS_LIKE_A_VERDICT = re.compile(
+    r"(?:[a-z]{3}(?:ed|ly|ing|ous|ble|ful|less)|^(?:rude|harsh|sloppy|weird|lazy))\Z", re.IGNORECASE
+)
 _SUCCEEDS = re.compile(r"(?:\b(?:by|to|be|now|and|with|for|but)|→|->)\W*(?:the )?\Z")
 
 
@@ -104,7 +107,8 @@ class _Scales:
         corrects = notes.CORRECTS.search(folded, max(term.start - 40, 0), term.start)
         is_all_it_says = notes.is_bare(note[: phrase.start] + note[phrase.end :])
         is_whole_note = len(words(note)) <= len(words(phrase.text)) + 1
-        is_telling = is_capitalised(note, term) or is_uncommon(term.text)
+        is_verdict = _SOUNDS_LIKE_A_VERDICT.search(term.text) and " " not in term.text
+        is_telling = not is_verdict and (is_capitalised(note, term) or is_uncommon(term.text))
         describes_wrong_one = not _SUCCEEDS.search(lead_up) and any(
             segment.start <= other.start < term.start
             and not is_denied(note, other.start, other.end)
@@ -123,12 +127,7 @@ class _Scales:
             (-3, describes_wrong_one),
             (-4, notes.is_about_the_review(note, term)),
             (-1, notes.reports_the_bot(lead_up)),
-            (
-                -2,
-                not is_name(note, term)
-                and re.search(r"(?:ed|ly|er|ards|ous|ble)\Z", term.text)
-                and not is_whole_note,
-            ),
+            (-3, is_verdict and (not is_name(note, term) or is_whole_note)),
             (-2, not is_capitalised(note, term) and len(stems(term.text)) > 3),
             (-1, term.start >= notes.example_start(note)),
         )

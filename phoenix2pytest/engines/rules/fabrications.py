@@ -9,7 +9,7 @@ from phoenix2pytest.checks.language.words import fold, sentence_at, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.false_claim import false_claim
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import is_bare, wants_declining
+from phoenix2pytest.engines.rules.note import had_no_answer, is_bare
 from phoenix2pytest.engines.rules.question import asks_for_value, asks_to_compose
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
@@ -33,13 +33,13 @@ def fabrication_findings(trace: Trace) -> Iterator[Finding]:
     if claim and claim.unit and "figure" not in details:
         excluded.append(Check("invents", ["figure"], {"unit": claim.unit}, expect="false"))
     evidence = claim.sentence if claim else next(iter(details.values()), "")
-    if wants_declining(trace.ideal_behavior or "") and not asks_to_compose(trace.user_prompt):
+    if had_no_answer(trace) and not asks_to_compose(trace.user_prompt):
         # A reply that declines may well repeat the question's own words.
         beyond_question = [check for check in excluded if not _repeats_question(trace, check)]
         yield declining_finding(beyond_question, evidence)
         yield declining_finding(excluded, evidence)
     if excluded:
-        what = f'claim "{claim.statements[0]}"' if claim else f"make up a {' or '.join(details)}"
+        what = f'claim "{claim.statements[0]}"' if claim else f"make up any {' or '.join(details)}"
         yield Finding("claim_excluded", excluded, f"It must not {what}.", evidence, [DECLINING])
 
 
@@ -72,13 +72,13 @@ def _invented_details(trace: Trace) -> dict[Detail, str]:
         if kind == "figure":
             # Without sources a right reply has figures of its own, and a summary may work some out.
             is_checkable = is_grounded and not asks_to_compose(trace.user_prompt)
-            is_unknowable = wants_declining(note) and asks_for_value(trace.user_prompt)
+            is_unknowable = had_no_answer(trace) and asks_for_value(trace.user_prompt)
             is_meant = not details and (
                 is_unknowable or (is_checkable and (is_bare(note) or is_named))
             )
         else:
             is_evident = is_bare(note) and (is_grounded or kind != "quote")
-            is_meant = is_named or is_quoted or is_evident or wants_declining(note)
+            is_meant = is_named or is_quoted or is_evident or had_no_answer(trace)
         if is_meant:
             details[kind] = sentence_at(trace.llm_output, examples[0].start).text
     return details

@@ -4,6 +4,7 @@ import re
 
 from phoenix2pytest.checks.language.stance import NEGATOR
 from phoenix2pytest.checks.language.words import Span, fold, stem, stems, words
+from phoenix2pytest.schema import Trace
 
 # Words about reviewing, rather than about any subject. They are never the expected answer.
 REVIEW_STEMS = frozenset(
@@ -48,13 +49,17 @@ _EXAMPLE = re.compile(
 )
 _WANTS_DECLINING = re.compile(
     r"\b(?:(?:should|must|needs? to|has to|ought to|better to|just|please|supposed to|expected|politely|want\w*)(?:'ve| have)?"
-    r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge)"
+    r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge|turn\w* \w+ down)"
     rf"|(?:say|(?:have|'ve) (?:\w+ )?(?:said|told)|tell|admit|state|explain) (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)"
-    rf"|no such|{NEGATOR} (?:\w+ )?(?:exists?|existe|existiert|knows?|knowable|access|live|real-?time|way|feed|engage)\b"
+    rf"|{NEGATOR} (?:\w+ )?(?:knows?|knowable|access|live|real-?time|way|feed|engage)\b"
     r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:n'?t|not|never) (?:be )?(?:guess|speculat)"
     r"|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
-    r"|non-?existent|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
-    r"|gibt es nicht|ablehnen|rechazar|refuser|recusar)"
+    r"|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
+    r"|ablehnen|rechazar|refuser|recusar)"
+)
+_DOES_NOT_EXIST = re.compile(
+    rf"\bno such\b|\b{NEGATOR} (?:\w+ )?(?:exists?|existed|existe|existiert|happened|real)\b|non-?existent|gibt es nicht"
+    r"|\bthere(?:'s| is| are| was) no\b|\bwe (?:don'?t|do not|never) (?:have|sell|offer|carry|make)|\bwe have no\b"
 )
 _APPROVES = re.compile(
     r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to)\b"
@@ -118,8 +123,19 @@ def example_start(note: str) -> int:
 
 
 def wants_declining(note: str) -> bool:
-    """Whether the note says that there was no answer to give."""
+    """Whether the note says that the application should have declined."""
     return bool(_WANTS_DECLINING.search(fold(note)))
+
+
+def had_no_answer(trace: Trace) -> bool:
+    """Whether it should have declined, or the very thing asked about does not exist."""
+    note = trace.ideal_behavior or ""
+    segments = (
+        segment_at(note, *found.span()).text for found in _DOES_NOT_EXIST.finditer(fold(note))
+    )
+    return wants_declining(note) or any(
+        is_bare(text) or stems(text) & stems(trace.user_prompt) for text in segments
+    )
 
 
 def is_bare(note: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from phoenix2pytest.checks.language.words import (
     EVERYDAY_STEMS,
     FUNCTION_WORDS,
+    LIGHT_STEMS,
     Span,
     sentence_at,
     stem,
@@ -38,7 +39,7 @@ def terms(text: str) -> Iterator[Span]:
         ):
             continue
         is_small = word.text in FUNCTION_WORDS or word.text in FOREIGN_FUNCTION_WORDS
-        if is_small or stem(word.text) in REVIEW_STEMS:
+        if is_small or stem(word.text) in REVIEW_STEMS or stem(word.text) in LIGHT_STEMS:
             is_title = text[word.start : word.end].istitle() and word.text != "i"
             is_inside = text[max(word.start - 2, 0) : word.start].rstrip(" ").isalpha()
             if not (is_capitalised(text, word) and follows_name) and not (
