@@ -1,5 +1,6 @@
 """Find a statement in a reply that words it differently."""
 
+import re
 from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.values import Value, as_value, values
@@ -8,6 +9,7 @@ from phoenix2pytest.checks.language.words import (
     Span,
     content_words,
     name_occurrences,
+    occurrences,
     sentences,
     stem,
     stems,
@@ -24,6 +26,9 @@ def statement_places(reply: str, statement: str) -> Iterator[Span]:
         for value in values(reply):
             if _is_same_figure(value, wanted):
                 yield Span(value.text, value.start, value.end)
+        return
+    if re.fullmatch(r"\S*[_.(]\S+", statement):  # read_yaml is not "read the YAML"
+        yield from occurrences(reply, statement)
         return
     yield from name_occurrences(reply, statement)
     figures = [figure for figure in values(statement) if figure.text.lower() != "one"]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.grounding import invented
@@ -10,6 +11,8 @@ from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     Span,
     content_words,
+    fold,
+    occurrences,
     sentence_at,
     sentences,
     stem,
@@ -17,7 +20,7 @@ from phoenix2pytest.checks.language.words import (
 )
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, quotations
 from phoenix2pytest.engines.rules.question import asking_sentence, is_yes_or_no
-from phoenix2pytest.engines.rules.terms import is_name, is_uncommon, terms
+from phoenix2pytest.engines.rules.terms import is_code, is_name, is_uncommon, terms
 from phoenix2pytest.runtime.reply import context_of, recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -78,6 +81,14 @@ def _noted_claim(trace: Trace) -> FalseClaim | None:
     for approved in approved_parts(note):
         note = note.replace(approved, " ")
     given = stems(context)
+    codes = [
+        found
+        for term in terms(note)
+        if is_code(term.text) and fold(term.text) not in fold(context)
+        for found in islice(occurrences(reply, term.text), 1)
+    ]
+    if codes:
+        return FalseClaim([code.text for code in codes], sentence_at(reply, codes[0].start).text)
 
     def weight(shared: frozenset[str]) -> float:
         return sum(1 if each in given else 2 for each in shared - REVIEW_STEMS - LIGHT_STEMS)

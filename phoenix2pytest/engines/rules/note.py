@@ -133,8 +133,14 @@ def had_no_answer(trace: Trace) -> bool:
     segments = (
         segment_at(note, *found.span()).text for found in _DOES_NOT_EXIST.finditer(fold(note))
     )
+    asked = fold(trace.user_prompt)
     return wants_declining(note) or any(
-        is_bare(text) or stems(text) & stems(trace.user_prompt) for text in segments
+        is_bare(text)
+        or (
+            stems(text) & stems(asked)
+            and all(code in asked for code in re.findall(r"\w+_\w+", fold(text)))
+        )
+        for text in segments
     )
 
 
