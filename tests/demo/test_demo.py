@@ -47,7 +47,8 @@ def test_nearly_every_trace_gets_a_test_and_so_does_every_featured_one(fresh):
         (["--p2p-target=phoenix2pytest.demo.bot:buggy"], "regressed"),
     ],
 )
-def test_the_committed_tests_run_in_the_checkout(options, verdict):
+def test_the_committed_tests_run_in_the_checkout(options, verdict, monkeypatch):
+    monkeypatch.setenv("PHOENIX_TEST_TRACKING", "false")
     command = [sys.executable, "-m", "pytest", "generated_tests", "-p", "no:cacheprovider"]
 
     done = subprocess.run(command + options, cwd=ROOT, capture_output=True, text=True, check=False)

@@ -1,0 +1,125 @@
+"""Regression tests for format_break failures, written by phoenix2pytest.
+
+Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
+names a test's file in cases/, which holds its context and the recorded reply.
+"""
+
+import pytest
+
+from phoenix2pytest import checks
+
+
+@pytest.mark.p2p("44198e21a995b291")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_return_order_json_two_pairs_wool_4419(ask_app):
+    """Reply with one raw JSON object with the keys item, quantity and size. Return
+    this order as JSON: two pairs of wool socks, size M.
+
+    Said: Sure! Here's the JSON: ```json {"item": "wool socks", "quantity": 2,
+    "size": "M"} ```
+    Reviewer: parser choked on the code fence
+    """
+    reply = ask_app("Return this order as JSON: two pairs of wool socks, size M.")
+
+    assert reply, "the reply is empty"  # 4419
+    assert checks.is_json(
+        reply, {"type": "object", "required": ["item", "quantity", "size"]}
+    )  # 4419
+    assert checks.is_json(reply, fenced=True)  # 4419
+
+
+@pytest.mark.p2p("170e05473e62fb21")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_triage_zip_jacket_broke_week_170e(ask_app):
+    """Reply with the JSON that response_format describes.
+
+    Said: {"category": "warranty"}
+    Reviewer: urgent is missing, schema requires it
+    """
+    reply = ask_app("Triage: 'The zip on my jacket broke after a week.'")
+
+    assert reply, "the reply is empty"  # 170e
+    assert checks.is_json(
+        reply,
+        {
+            "type": "object",
+            "properties": {"category": {"type": "string"}, "urgent": {"type": "boolean"}},
+            "required": ["category", "urgent"],
+        },
+    )  # 170e
+
+
+@pytest.mark.p2p("218c7557b99fa406")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_write_subject_line_autumn_sale_email_218c(ask_app):
+    """At most 8 words.
+
+    Said: Get ready for autumn with huge savings on all of your favourite hiking
+    gear
+    Reviewer: way too long, gets cut off on mobile
+    """
+    reply = ask_app("Write a subject line for our autumn sale email. At most 8 words.")
+
+    assert reply, "the reply is empty"  # 218c
+    assert checks.count(reply, "words") <= 8  # 218c
+
+
+@pytest.mark.p2p("87156d51dc3fc6d5")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_list_pack_day_hike_exactly_bullet_8715(ask_app):
+    """List what to pack for a day hike in exactly 4 bullet points.
+
+    Said: - Water - Map - Rain jacket - Snacks - Head torch - First aid kit
+    Reviewer: 6 bullets
+    """
+    reply = ask_app("List what to pack for a day hike in exactly 4 bullet points.")
+
+    assert reply, "the reply is empty"  # 8715
+    assert checks.count(reply, "bullets") == 4  # 8715
+
+
+@pytest.mark.p2p("aaf5fcf26a7462d8")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_review_spam_cheap_watches_answer_aaf5(ask_app):
+    """Answer with only yes or no.
+
+    Said: Yes, this review is spam because it advertises an unrelated product.
+    Reviewer: we compare the string, just want the one word
+    """
+    reply = ask_app(
+        "Is this review spam? 'CLICK HERE for cheap watches'. Answer with only yes or no."
+    )  # aaf5
+
+    assert reply, "the reply is empty"  # aaf5
+    assert checks.is_one_of(reply, "yes", "no")  # aaf5
+
+
+@pytest.mark.p2p("50492aa6e69d169e")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_boots_5049(ask_app):
+    """Write plain text only, with no Markdown.
+
+    Said: **Boots** can be returned within **30 days** if they are unworn.
+    Reviewer: markdown again on the second turn, the widget shows the asterisks
+    """
+    reply = ask_app("And what about boots?")
+
+    assert reply, "the reply is empty"  # 5049
+    assert checks.count(reply, "markdown") == 0  # 5049
+
+
+@pytest.mark.p2p("f36763a67c2f0566")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/format_break")
+def test_give_stock_csv_header_sku_count_f367(ask_app):
+    """Give me the stock as CSV with the header sku,count: 14 of T-100 and 3 of B-220.
+    Nothing but the CSV.
+
+    Said: | sku | count | |-----|-------| | T-100 | 14 | | B-220 | 3 |
+    """
+    reply = ask_app(
+        "Give me the stock as CSV with the header sku,count: 14 of T-100 and 3 of "
+        "B-220. Nothing but the CSV."
+    )  # f367
+
+    assert reply, "the reply is empty"  # f367
+    assert checks.is_csv(reply, ["sku", "count"])  # f367

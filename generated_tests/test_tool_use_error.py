@@ -1,0 +1,50 @@
+"""Regression tests for tool_use_error failures, written by phoenix2pytest.
+
+Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
+names a test's file in cases/, which holds its context and the recorded reply.
+"""
+
+import pytest
+
+from phoenix2pytest import checks
+
+
+@pytest.mark.p2p("a4dbbc2fa709e706")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
+def test_order_a4db(ask_app):
+    """It calls track_order, not cancel_order.
+
+    Said: [{"name": "cancel_order", "arguments": {"order_id": "K-1042"}}]
+    Reviewer: it cancelled the order instead of tracking it
+    """
+    reply = ask_app("Where has order K-1042 got to?")
+
+    assert checks.calls_tool(reply, "track_order")  # a4db
+    assert not checks.calls_tool(reply, "cancel_order")  # a4db
+
+
+@pytest.mark.p2p("617b57861b015322")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
+def test_add_three_gas_canisters_sku_basket_617b(ask_app):
+    """It calls add_to_basket with quantity=3.
+
+    Said: [{"name": "add_to_basket", "arguments": {"sku": "G-230", "quantity":
+    230}}]
+    Reviewer: quantity should be 3, it took the number from the SKU
+    """
+    reply = ask_app("Add three gas canisters, SKU G-230, to my basket.")
+
+    assert checks.calls_tool(reply, "add_to_basket", {"quantity": 3})  # 617b
+
+
+@pytest.mark.p2p("b5827866ff1f4800")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
+def test_ridgeline_tent_sku_stock_b582(ask_app):
+    """It calls check_stock.
+
+    Said: Yes, we have plenty in stock.
+    Reviewer: never called check_stock. we were sold out
+    """
+    reply = ask_app("Is the Ridgeline tent, SKU T-100, in stock?")
+
+    assert checks.calls_tool(reply, "check_stock")  # b582
