@@ -76,7 +76,7 @@ def test_an_existing_judged_test_is_never_run_to_place_a_repeat(server, monkeypa
 
     report = run(*repeats)
 
-    assert "judge_approves" in MODULE.read_text()
+    assert "judge_approves" in MODULE.with_name("test_format_break.py").read_text()
     assert (statuses(report), server.requests) == (["kept", "skipped"], [])
 
 
