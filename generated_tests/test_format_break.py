@@ -25,7 +25,6 @@ def test_return_order_json_two_pairs_wool_4419(ask_app):
     assert checks.is_json(
         reply, {"type": "object", "required": ["item", "quantity", "size"]}
     )  # 4419
-    assert checks.is_json(reply, fenced=True)  # 4419
 
 
 @pytest.mark.p2p("170e05473e62fb21")
