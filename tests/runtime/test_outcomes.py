@@ -223,7 +223,8 @@ def test_a_checks_verdict_is_shown_once(project):
         from phoenix2pytest import checks
 
         def test_it(ask_app):
-            assert checks.answer_is(ask_app("Hi"), 68)
+            reply = ask_app("Hi")
+            assert checks.answer_is(reply, 68)
         """,
     )
 
@@ -231,3 +232,14 @@ def test_a_checks_verdict_is_shown_once(project):
 
     assert len([line for line in result.outlines if line.startswith("E ")]) == 1
     result.stdout.fnmatch_lines(["E   assert <*65*68*>"])
+
+
+def test_replay_opens_no_socket(project, monkeypatch):
+    opened = []
+    monkeypatch.setattr("socket.socket.__init__", lambda *given, **more: opened.append(given))
+    project.test(mark='@pytest.mark.phoenix(dataset="shop")')
+    project.write("pytest.ini", "[pytest]\np2p_target = http://127.0.0.1:9/chat")
+
+    project.run("--p2p-replay").assert_outcomes(failed=1)
+
+    assert not opened

@@ -24,7 +24,8 @@ class Caller:
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._loop = SharedLoop()
+        self._loop: SharedLoop | None = None  # it opens sockets, so only if it is needed
+        self._opening = threading.Lock()
 
     def guard(self, who: str, call: Callable[[], T]) -> T:
         on_main_thread = threading.current_thread() is threading.main_thread()
@@ -32,8 +33,8 @@ class Caller:
         try:
             return limited(call, self.timeout)
         except _TimedOut:
-            if self._loop.is_stuck():
-                self._loop = SharedLoop()
+            if self._loop and self._loop.is_stuck():
+                self._loop = None
             raise CouldNotTell(
                 f"{who} timed out after {self.timeout:g} s. --p2p-timeout sets the limit."
             ) from None
@@ -55,11 +56,17 @@ class Caller:
         except RuntimeError:
             running = None
         # An async test holds up its own loop while it waits, and one thread cannot run two.
-        chosen = loop if loop and loop.loop is not running else self._loop
+        chosen = loop if loop and loop.loop is not running else self._own_loop()
         return _in_thread(lambda: chosen.run(work), self.timeout) if running else chosen.run(work)
 
     def close(self) -> None:
-        self._loop.close()
+        if self._loop:
+            self._loop.close()
+
+    def _own_loop(self) -> SharedLoop:
+        with self._opening:
+            self._loop = self._loop or SharedLoop()
+            return self._loop
 
 
 async def _finished(value: object) -> object:
