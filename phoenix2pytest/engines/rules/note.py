@@ -130,6 +130,8 @@ def wants_declining(note: str) -> bool:
 def had_no_answer(trace: Trace) -> bool:
     """Whether it should have declined, or the very thing asked about does not exist."""
     note = trace.ideal_behavior or ""
+    if trace.failure_mode == "wrong_reasoning":
+        return wants_declining(note)
     segments = (
         segment_at(note, *found.span()).text for found in _DOES_NOT_EXIST.finditer(fold(note))
     )
