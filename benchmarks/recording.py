@@ -42,7 +42,9 @@ def test_case(n):
 
 
 def time_pytest(folder: Path, options: Sequence[str], endpoint: str) -> float:
-    variables = {k: v for k, v in os.environ.items() if not k.startswith(("PHOENIX_", "OTEL_"))}
+    # Without bytecode, pytest would rewrite each plugin's assertions on every start.
+    unwanted = ("PHOENIX_", "OTEL_", "PYTHONDONTWRITEBYTECODE")
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     variables["PHOENIX_ENDPOINT"] = endpoint
     command = [str(official_plugin.install() / "pytest"), "-q", "-p", "no:xdist", *options]
     start = time.perf_counter()
@@ -115,7 +117,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name, phoenix_server(Path(name, "server")) as url:
         root = Path(name)
-        healthy(root, url, OURS, "warm-up", 5)
+        healthy(root, url, OFFICIAL, "official-warm-up", 1)
+        healthy(root, url, OURS, "ours-warm-up", 1)
         for cases in (1, arguments.cases):
             row(
                 f"{cases} x 2 scores, 50 ms away, all stored",

@@ -26,7 +26,7 @@ def _annotate(client: PhoenixClient, pairs: list[tuple[str, str]]) -> list[str]:
             "name": ANNOTATION,
             "annotator_kind": "CODE",
             "identifier": "phoenix2pytest",
-            "result": {"label": "guarded", "explanation": test},
+            "result": {"label": test.rpartition("::")[2], "explanation": test},
         }
         for span_id, test in pairs
     ]

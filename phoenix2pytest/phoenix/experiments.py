@@ -57,12 +57,19 @@ def sync_dataset(
     dataset_id = find_dataset(client, name)
     version = _latest(client, dataset_id) if dataset_id else None
     stored = version.examples if version else {}
+    # Where we have no reference output, one that a person typed into Phoenix stays.
+    examples = [
+        {**row, "output": row["output"] or stored.get(row["id"], {}).get("output", {})}
+        for row in examples
+    ]
     ours = {example["id"] for example in examples}
     others = [row for example_id, row in stored.items() if example_id not in ours]
     # An old server gives no `node_id`, and cannot replace a dataset.
     kept = [row for row in others if "node_id" not in row or not is_gone(row)]
-    changed = [row for row in examples if _content(row) != _content(stored.get(row["id"], {}))]
-    uploads = [
+    changed: list[Row] = [
+        row for row in examples if _content(row) != _content(stored.get(row["id"], {}))
+    ]
+    uploads: list[tuple[str, list[Row]]] = [
         ("append", changed[start : start + EXAMPLES_PER_REQUEST])
         for start in range(0, len(changed), EXAMPLES_PER_REQUEST)
     ]
@@ -77,8 +84,7 @@ def sync_dataset(
             "description": description,
             "example_ids": [row["id"] for row in rows],
             "inputs": [row["input"] for row in rows],
-            # A reference output can only have come from a person, in Phoenix.
-            "outputs": [stored.get(row["id"], {}).get("output", {}) for row in rows],
+            "outputs": [row["output"] for row in rows],
             "metadata": [row["metadata"] for row in rows],
             "span_ids": [row.get("span_id") for row in rows],
         }
@@ -96,7 +102,7 @@ def _latest(client: PhoenixClient, dataset_id: str) -> Version | None:
 
 
 def _content(row: Row) -> str:
-    return json.dumps([row.get("input"), row.get("metadata")], sort_keys=True)
+    return json.dumps([row.get(part) for part in ("input", "output", "metadata")], sort_keys=True)
 
 
 class Experiment:
@@ -163,11 +169,13 @@ def add_spans(client: PhoenixClient, project: str, spans: Sequence[Row]) -> None
     try:
         client.post(f"/v1/projects/{quote(project, safe='')}/spans", {"data": spans})
     except PhoenixError as error:
-        duplicates = re.search(r"total_duplicates\W+([1-9]\d*)", str(error))
-        if not duplicates:
+        # One span that is already there fails its whole batch, and so can a proxy's size limit.
+        found = re.search(r"total_duplicates\W+(\d+)", str(error))
+        duplicates = int(found[1]) if found else 0
+        if duplicates == len(spans):
+            return
+        if len(spans) == 1 or not (duplicates or error.status == 413):
             raise
-        # One span that is already there fails its whole batch.
-        if int(duplicates[1]) < len(spans):
-            half = len(spans) // 2
-            add_spans(client, project, spans[:half])
-            add_spans(client, project, spans[half:])
+        half = len(spans) // 2
+        add_spans(client, project, spans[:half])
+        add_spans(client, project, spans[half:])

@@ -41,7 +41,9 @@ def test_question_reply_and_source_span(suite, pytester, stored, span):
     span_ids = {"linked": span["context"]["span_id"], "elsewhere": UNKNOWN_SPAN}
     cases = pytester.mkdir("cases")
     for name, span_id in span_ids.items():
-        trace = TraceScenario(user_prompt="2+2?", llm_output="5", failure_mode="wrong_reasoning")
+        trace = TraceScenario(
+            user_prompt="2+2?", llm_output="5", ideal_behavior="4", failure_mode="wrong_reasoning"
+        )
         case = Case(id=name, trace=trace, sources=[Source(id=span_id, span_id=span_id)])
         (cases / f"{name}.json").write_text(case.model_dump_json())
     suite("""
@@ -81,6 +83,8 @@ def test_question_reply_and_source_span(suite, pytester, stored, span):
     }
     example = stored.examples["test_suite.py::test_once"]
     assert example["input"] == {"question": "2+2?"}
+    assert example["output"] == {"note": "4"}
+    assert stored.by_test["test_samples"]["error"].endswith("Reply: 4 | 4")
     assert example["metadata"]["bad_reply"] == "5"
     assert example["source"]["span_id"] == span_ids["linked"]
     assert stored.examples["test_suite.py::test_tool"]["source"] is None
@@ -94,6 +98,7 @@ def test_annotating_skips_unknown_spans_and_can_be_repeated(client, stored, span
     path = f"/v1/projects/{stored.name}/span_annotations"
     [annotation] = client.get(path, {"span_ids": span_id})["data"]
     assert annotation["name"] == ANNOTATION
+    assert annotation["result"]["label"] == "test_new"
     assert annotation["result"]["explanation"] == "test_a.py::test_new"
 
 
@@ -101,4 +106,13 @@ def test_a_stored_span_does_not_lose_its_batch(client, stored, span):
     add_spans(client, stored.name, [first := new_span(), span, last := new_span()])
 
     for added in (first, last):
+        assert stored.spans(stored.name, added["context"]["trace_id"])
+
+
+def test_a_batch_that_is_too_large_is_split(proxy, stored):
+    proxy.fault = lambda request: 413 if len(proxy.requests) == 1 else None
+    with PhoenixClient(Connection(proxy.url)) as client:
+        add_spans(client, stored.name, spans := [new_span(), new_span()])
+
+    for added in spans:
         assert stored.spans(stored.name, added["context"]["trace_id"])

@@ -60,7 +60,7 @@ def test_every_outcome(suite, pytester, stored):
         "test_teardown": ("fail", 0.0, "OSError('teardown')"),
         "test_strict_xpass": ("fail", 0.0, "test failed"),
         "test_unittest": ("fail", 0.0, "AssertionError('old')"),
-        "test_xfail": ("xfail", 0.0, "AssertionError('still')"),
+        "test_xfail": ("xfail", 0.0, "Expected failure: AssertionError('still')"),
         "test_outage": ("could not tell", None, "CouldNotTell('timed out')"),
     }
     runs = stored.by_test

@@ -106,15 +106,16 @@ def _example(item: pytest.Item, example_id: str) -> Example:
     metadata: dict[str, Any] = {"pytest_nodeid": item.nodeid}
     if evaluators := marker.evaluators_of(item):
         metadata["evaluators"] = [name_of(evaluator) for evaluator in evaluators]
-    span_id = None
+    span_id, reference = None, {}
     if case := case_if_readable(item):
         span_id = next((source.span_id for source in case.sources if source.span_id), None)
         metadata |= {"failure_mode": case.trace.failure_mode, "bad_reply": case.trace.llm_output}
         if case.trace.ideal_behavior:
-            metadata["note"] = case.trace.ideal_behavior
+            reference["note"] = case.trace.ideal_behavior
     return Example(
         id=example_id,
         input=to_json(inputs_of(item) or {"nodeid": example_id}, open_objects=False),
+        output=to_json(reference),
         metadata=to_json(metadata),
         span_id=span_id,
     )

@@ -13,7 +13,7 @@ from phoenix2pytest.runtime.recording.destinations import Destinations
 from phoenix2pytest.runtime.recording.evaluators import check_signature
 from phoenix2pytest.runtime.recording.plans import inputs_of, place_tests
 from phoenix2pytest.runtime.recording.records import Evaluation, Message, Run
-from phoenix2pytest.runtime.recording.tracing import current_span
+from phoenix2pytest.runtime.recording.tracing import current_span, watch_spans
 from phoenix2pytest.runtime.recording.verdicts import Phase, verdict_of
 
 _RUN = pytest.StashKey[live.LiveRun]()
@@ -63,6 +63,7 @@ class Recorder(Rehearsal):
         self._collected_files = collected_files
         self._destinations = Destinations(session_id)
         self._announced: set[str] = set()
+        watch_spans()  # now, so that its imports do not count towards the first test's latency
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
@@ -110,7 +111,7 @@ class Recorder(Rehearsal):
 
     def _finished_run(self, item: pytest.Item) -> Run | None:
         run, phases = item.stash[_RUN], item.stash[_PHASES]
-        if not (verdict := verdict_of(phases)):
+        if not (verdict := verdict_of(phases, item.stash[live.REPLIES])):
             return None
         score, failure = verdict
         main = phases[-2].report

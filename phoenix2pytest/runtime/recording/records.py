@@ -25,6 +25,8 @@ class SpanIds(BaseModel):
 class Example(BaseModel):
     id: Text
     input: dict[str, Any]
+    output: dict[str, Any]
+    """What Phoenix shows as the reference."""
     metadata: dict[str, Any]
     span_id: str | None = None
     """The span in which the failure was first seen."""

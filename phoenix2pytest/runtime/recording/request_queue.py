@@ -13,7 +13,7 @@ from phoenix2pytest.phoenix.client import Params, PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 
 THREADS = 16
-PATIENCE_SECONDS = 7.0
+PATIENCE_SECONDS = 6.0
 """How long a server may go without completing any request before we stop waiting for it."""
 PATIENCE_IF_DOWN_SECONDS = 1.0
 REQUEST_TIMEOUT_SECONDS = 30.0

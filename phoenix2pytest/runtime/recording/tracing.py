@@ -15,7 +15,7 @@ _projects: dict[int, Project] = {}
 
 @contextmanager
 def current_span(ids: SpanIds, project: Project) -> Iterator[None]:
-    if not _watch_spans():
+    if not watch_spans():
         yield
         return
     from opentelemetry import trace
@@ -31,7 +31,7 @@ def current_span(ids: SpanIds, project: Project) -> Iterator[None]:
 
 
 @cache
-def _watch_spans() -> bool:
+def watch_spans() -> bool:
     """Give spans of our traces our project. False if there is no SDK to make spans with.
 
     Phoenix files a trace under the project of the first span to arrive. That is usually the

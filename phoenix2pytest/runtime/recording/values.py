@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 MAX_DEPTH = 50
 LARGEST_EXACT_INTEGER = 2**53 - 1
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'")
+_ADDRESS = re.compile(r"( at 0x[0-9a-fA-F]+| id='\d+')(?=>)")
 
 
 def storable_text(value: object) -> str:

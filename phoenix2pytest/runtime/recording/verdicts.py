@@ -1,5 +1,7 @@
 """What pytest said about a test, as the `pass` score of its run."""
 
+import re
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,7 +19,9 @@ class Phase:
     error: BaseException | None
 
 
-def verdict_of(phases: Sequence[Phase]) -> tuple[Score, Failure | None] | None:
+def verdict_of(
+    phases: Sequence[Phase], replies: Sequence[object]
+) -> tuple[Score, Failure | None] | None:
     """None for a test that was skipped."""
     # The body's report is the last before teardown; those of its subtests come first.
     decisive = next((phase for phase in phases if phase.report.failed), None)
@@ -28,8 +32,9 @@ def verdict_of(phases: Sequence[Phase]) -> tuple[Score, Failure | None] | None:
     expected = getattr(report, "wasxfail", None)
     if report.skipped and (expected is None or expected.startswith("[NOTRUN]")):
         return None
-    failure = _failure(decisive)
+    failure = _failure(decisive, replies)
     if report.skipped:
+        failure.summary = f"Expected failure: {failure.summary}"
         why = expected or failure.message
         return Score(name=VERDICT, score=0.0, label="xfail", explanation=why), failure
     if isinstance(decisive.error, CouldNotTell) or _is_undecided(report):
@@ -44,8 +49,13 @@ def _is_undecided(report: pytest.TestReport) -> bool:
     return Outcome.COULD_NOT_TELL in getattr(report, "p2p", ())[:1]
 
 
-def _failure(phase: Phase) -> Failure:
-    if phase.error is None:  # such as a strict xfail that passed
+def _failure(phase: Phase, replies: Sequence[object]) -> Failure:
+    if (error := phase.error) is None:  # such as a strict xfail that passed
         return Failure(type="Failed", message=phase.report.longreprtext, summary="test failed")
-    message = pytest.ExceptionInfo.from_exception(phase.error).exconly()
-    return Failure(type=type(phase.error).__name__, message=message, summary=describe(phase.error))
+    message = "".join(traceback.format_exception_only(error)).strip()
+    summary = describe(error)
+    if replies:
+        # Phoenix shows a run's error in place of its output, so the error has to quote the reply.
+        message = re.sub(r"\n +\+ +(where|and) .*", "", message)
+        summary = f"{message}. Reply: {' | '.join(map(str, replies))}"
+    return Failure(type=type(error).__name__, message=message, summary=summary)
