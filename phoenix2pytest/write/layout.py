@@ -1,6 +1,5 @@
 """Lay out new source with ruff. Nothing that is already in a file comes through here."""
 
-import ast
 import re
 import subprocess
 from collections.abc import Sequence
@@ -11,7 +10,6 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from phoenix2pytest.errors import P2PError
 
-_DEFAULT_WIDTH = 88
 _SORT_IMPORTS = ("check", "--select=I001", "--fix-only")
 
 
@@ -48,19 +46,12 @@ class Layout:
 
 
 def tagged(source: str, tag: str) -> str:
-    """End each assert, and each statement that will wrap, with a comment that no other test has.
+    """End a test with a comment that no other test has.
 
-    When two branches append to one module, git moves the lines that their tests share out of the
-    conflict, and keeping both sides would silently leave one of the tests without them.
+    When two branches append to one module, git moves a last line that their tests share out of the
+    conflict, and keeping both sides would silently leave one of the tests without it.
     """
-    lines = source.split("\n")
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Assert | ast.Assign) and node.end_lineno:
-            last = node.end_lineno - 1
-            wraps = node.end_lineno > node.lineno or len(lines[last]) > _DEFAULT_WIDTH
-            if wraps or isinstance(node, ast.Assert):
-                lines[last] += f"  # {tag}"
-    return "\n".join(lines)
+    return f"{source.rstrip()}  # case {tag}\n"
 
 
 @cache
