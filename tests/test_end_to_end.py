@@ -68,7 +68,9 @@ def from_a_git_url(folder):
 
 @pytest.fixture(autouse=True)
 def _settings(monkeypatch, phoenix_url):
-    for name in [name for name in os.environ if name.startswith(("GIT_", "PYTHONPATH"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("GIT_", "PHOENIX_", "PYTHONPATH"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("PHOENIX_ENDPOINT", phoenix_url)

@@ -23,7 +23,9 @@ REFRESH = "rm -rf generated_tests && phoenix2pytest demo --out generated_tests"
 @pytest.fixture(scope="module")
 def fresh(tmp_path_factory):
     root = tmp_path_factory.mktemp("checkout")
-    shutil.copy(ROOT / "pyproject.toml", root)  # for ruff's settings
+    # ruff lays the tests out by the checkout's settings, and sorts our package as a local one.
+    shutil.copy(ROOT / "pyproject.toml", root)
+    (root / "phoenix2pytest").mkdir()
     report, _ = write_tests(root / "generated_tests")
     return report, root / "generated_tests"
 
@@ -47,8 +49,7 @@ def test_nearly_every_trace_gets_a_test_and_so_does_every_featured_one(fresh):
         (["--p2p-target=phoenix2pytest.demo.bot:buggy"], "regressed"),
     ],
 )
-def test_the_committed_tests_run_in_the_checkout(options, verdict, monkeypatch):
-    monkeypatch.setenv("PHOENIX_TEST_TRACKING", "false")
+def test_the_committed_tests_run_in_the_checkout(options, verdict):
     command = [sys.executable, "-m", "pytest", "generated_tests", "-p", "no:cacheprovider"]
 
     done = subprocess.run(command + options, cwd=ROOT, capture_output=True, text=True, check=False)
@@ -64,6 +65,7 @@ def test_the_demo_goes_from_red_to_green_whatever_the_user_has_set(tmp_path, mon
     before = files_in(tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTEST_ADDOPTS", "--p2p-replay")
+    monkeypatch.setenv("PHOENIX_TEST_TRACKING", "true")
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         for name in ("PHOENIX_ENDPOINT", "GOOGLE_GEMINI_BASE_URL"):
