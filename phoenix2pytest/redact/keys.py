@@ -5,7 +5,7 @@ escaped or a Python repr, and its layout may be the very thing that a test is ab
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind
@@ -14,9 +14,12 @@ _PEOPLE = (
     "customer client user patient employee contact recipient sender guest passenger member holder"
     " cardholder applicant candidate buyer payee beneficiary billing shipping"
 )
+_PERSON = "contact"
+_OWNERS = {"my", "our", "your", *_PEOPLE.split()}
+_PERSONAL_KEYS = ("email", "email_address", "emailAddress", "ssn", "dob", "date_of_birth")
 # A key is telling when it ends in one of these. The longest ending decides; None means harmless.
 _ENDINGS: dict[Kind | None, str] = {
-    Kind.PASSWORD: "password passwords passwd pwd passphrase passcode pin pin_code otp cvv cvc"
+    Kind.PASSWORD: "password passwords passwd pwd pw passphrase passcode pin pin_code otp cvv cvc"
     " security_code security_answer pgpassword db_pass",
     Kind.KEY: "api_key api_keys apikey access_key secret_key private_key account_key license_key"
     " subscription_key signing_key encryption_key secret secrets token authorization cookie"
@@ -32,7 +35,7 @@ _ENDINGS: dict[Kind | None, str] = {
     Kind.ADDRESS: "address addresses address_line street postcode postal_code",
     Kind.BIRTH_DATE: "dob date_of_birth birth_date birthdate",
     None: "ip_address mac_address web_address server_address memory_address base_address"
-    " contract_address page_token next_token eos_token bos_token pad_token",
+    " contract_address page_token next_token eos_token bos_token pad_token example_password",
 }
 # Below a telling key, these describe the value without giving it away. Schemas consist of them.
 _DESCRIPTIVE = re.compile(
@@ -56,7 +59,7 @@ _SHAPES = {
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SEPARATOR = re.compile(r"(?:=>|[:=]| is\b:?)(?![=/])\**\s*")
+_SEPARATOR = re.compile(r"""(?:=>|[:=]| is\b:?)(?![=/])\**\s*|(?=\{\s*+\\*+["'])""")
 _LABEL_BACKWARDS = re.compile(r"""\s?(?:["']\\*|\*\*)?((?:[\w$]+[ .-]?)*)""")
 # `escape` is the backslashes before the opening quote: none in JSON, one in JSON inside JSON.
 _STRING = r"""(?P<escape>\\{0,15}+)(?P<quote>["'])(?P<text>(?:
@@ -85,6 +88,10 @@ _BARE = {
 _BARE_NUMBER = re.compile(r"([A-Z]{0,4}[+(]?\d(?:[ ()./-]{0,2}\d){2,30})(?!\w)")
 _WHOLE_NUMBER = re.compile(rf"{JSON_NUMBER.pattern}(?=,|\s*+[\]}}])")
 _ASSIGNED_WORD = re.compile(r"""([^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)""")
+_LAST_WORD_OF_LINE = re.compile(r"(\w{4,}+)(?=[\t\r\n]|$)")
+_PERSONAL_KEY_AHEAD = re.compile(
+    rf"""[^{{}}\[]{{0,300}}?["']({"|".join(_PERSONAL_KEYS)})\\*["']\s?:"""
+)
 
 
 class Place(NamedTuple):
@@ -95,6 +102,11 @@ class Place(NamedTuple):
 
 
 TOP = Place()
+
+
+def place_of_record(place: Place, record: Container[str]) -> Place:
+    """Beside an e-mail address, a plain `name` is that of a person."""
+    return place._replace(key=_PERSON) if any(key in record for key in _PERSONAL_KEYS) else place
 
 
 class TellingKeys:
@@ -131,7 +143,7 @@ class TellingKeys:
             if text.startswith(("{", "["), position):
                 hits, position = self._in_container(text, position, place)
                 yield from hits
-            elif place.kind:
+            elif place.kind and not _is_general_knowledge(before + separator[0], place.kind):
                 span = _scalar_after(separator, place.kind)
                 position = max(position, span[1])
                 yield from value_hit(text, *span, place.kind)
@@ -144,7 +156,8 @@ class TellingKeys:
         while token := _JSON_TOKEN.match(text, position):
             position = token.end()
             if token["open"]:
-                parents.append(place)
+                is_a_person = _PERSONAL_KEY_AHEAD.match(text, position)
+                parents.append(place._replace(key=_PERSON) if is_a_person else place)
             elif token["close"]:
                 parents.pop()
                 if not parents:
@@ -171,6 +184,12 @@ def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
         yield Hit(start, end, kind)
 
 
+def _is_general_knowledge(lead: str, kind: Kind) -> bool:
+    """As in "his full name is Pablo Picasso", and unlike "my full name is Ann Lee"."""
+    is_a_fact = kind in (Kind.NAME, Kind.ADDRESS, Kind.BIRTH_DATE) and " is" in lead[-6:]
+    return is_a_fact and not _OWNERS.intersection(_words(lead)[-5:])
+
+
 def _scalar_after(separator: re.Match[str], kind: Kind) -> tuple[int, int]:
     """The span of the value that follows. It is empty when nothing there looks like one."""
     text, start = separator.string, separator.end()
@@ -186,6 +205,8 @@ def _scalar_after(separator: re.Match[str], kind: Kind) -> tuple[int, int]:
     bare = _BARE.get(kind, _BARE_NUMBER).match(text, start)
     if not bare and kind in (Kind.PASSWORD, Kind.KEY, Kind.CUSTOM) and separator[0] == "=":
         bare = _ASSIGNED_WORD.match(text, start)
+    if not bare and kind in (Kind.PASSWORD, Kind.CUSTOM) and separator[0] == ": ":
+        bare = _LAST_WORD_OF_LINE.match(text, start)
     bare = bare or _BARE_NUMBER.match(text, start)
     return (bare.start(1), bare.start(1) + len(bare[1].rstrip(".?"))) if bare else (start, start)
 

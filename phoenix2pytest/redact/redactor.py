@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View
-from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, value_hit
+from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record, value_hit
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of, find_numbers
 from phoenix2pytest.redact.stand_ins import STAND_IN
@@ -151,6 +151,7 @@ class Redactor:
         if isinstance(data, list | tuple):
             return [self._walk(item, change, at) for item in data]
         if isinstance(data, dict):
+            at = place_of_record(at, data)
             return {
                 self._walk(key, change): self._walk(item, change, self._keys.below(at, str(key)))
                 for key, item in data.items()

@@ -20,6 +20,7 @@ from phoenix2pytest.web.config import Config
 from phoenix2pytest.web.inputs import Review
 from phoenix2pytest.web.sources import reviewed
 from phoenix2pytest.write import Suite
+from phoenix2pytest.write.identity import digest
 from phoenix2pytest.write.suite import SKIPPED_FOLDER
 
 PREVIEWS_KEPT = 200
@@ -44,7 +45,9 @@ class Preview:
         }
 
     def path_of(self, name: str) -> str:
-        return (self.report.out / name).as_posix()
+        """In a folder of its own, so that unzipping overwrites no module of an existing suite."""
+        folder = f"web_{digest(sorted(self.suite.written))[:8]}"
+        return (self.report.out / folder / name).as_posix()
 
     def files_of(self, case: CaseResult) -> dict[str, str]:
         """A module with this test alone, then its case file. Together they run as they are."""

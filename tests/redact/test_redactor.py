@@ -128,6 +128,12 @@ def test_a_text_beside_a_failure_gets_its_stand_ins():
     assert text == "person-2@example.org (Aldoe), not person-1@example.org"
 
 
+def test_a_name_beside_an_email_address_is_a_persons():
+    [update] = redacted(tool_calls=call(name="Jo", email=EMAIL, item={"name": "Tent"})).tool_calls
+    assert (update.name, update.arguments["name"]) == ("update", "Aldoe")
+    assert update.arguments["item"] == {"name": "Tent"}
+
+
 def test_numbers_stay_numbers():
     trace = redacted(tool_calls=call(pin=4821, phone=4155552671, total=80.5, gift=True))
     expected = {"pin": 99991, "phone": 13075550101, "total": 80.5, "gift": True}

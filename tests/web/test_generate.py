@@ -11,7 +11,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import phoenix2pytest
 from phoenix2pytest.demo import load_dataset
+from phoenix2pytest.schema import TraceScenario
 from phoenix2pytest.web import previews, routes
 from tests.web.servers import HTML, REFUND, refusing_server, running
 
@@ -31,7 +33,7 @@ def test_json_and_a_form_give_the_same_proven_test(client, tmp_path):
     [case] = answer["cases"]
     assert case["status"] == "written"
     assert REFUND["llm_output"] in case["proof"]["failed_on"]
-    assert case["code"] == answer["files"]["generated_tests/test_wrong_reasoning.py"]
+    assert case["code"] in answer["files"].values()
     assert client.post("/generate", data=as_typed).json()["files"] == answer["files"]
     assert not list(tmp_path.iterdir())
 
@@ -45,8 +47,19 @@ def test_the_download_runs_under_pytest(client, pytester):
 
     replay = pytester.runpytest_subprocess("--p2p-replay")
     replay.assert_outcomes(failed=len({case["test"] for case in answer["cases"]}))
-    test = f"generated_tests/{answer['cases'][0]['test']}"
-    pytester.runpytest_subprocess(test, "--p2p-target=fixed:answer").assert_outcomes(passed=1)
+    name = answer["cases"][0]["test"].partition("::")[2]
+    pytester.runpytest_subprocess("-k", name, "--p2p-target=fixed:answer").assert_outcomes(passed=1)
+
+
+def test_a_download_joins_an_existing_suite(client):
+    other = REFUND | {"user_prompt": "What is 4 times 17?"}
+    traces = [TraceScenario(**other), TraceScenario(**REFUND)]
+    phoenix2pytest.generate(traces=traces[:1])
+    preview_id = client.post("/generate", json=REFUND).json()["id"]
+    ZipFile(BytesIO(client.get(f"/previews/{preview_id}/generated_tests.zip").content)).extractall()
+
+    cases = phoenix2pytest.generate(traces=traces).cases
+    assert [case.status for case in cases] == ["kept", "kept"]
 
 
 @pytest.mark.parametrize(
