@@ -10,7 +10,7 @@ class Failure:
     """One labelled bad reply."""
 
     id: str
-    """The dataset id, else the labelled span's id, else the place in the file."""
+    """The dataset id, else the labelled span's id, else `row-N` for the input's Nth row."""
     trace: Trace
     project: str | None = None
     url: str | None = None

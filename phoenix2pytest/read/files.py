@@ -103,7 +103,7 @@ class _FileReader:
             return
         if labels.meaning(row.label).outcome == "good":
             raise Unusable(f"it is labelled {row.label.label!r}, which is no failure")
-        self._outcomes.append(row.failure(labels))
+        self._outcomes.append(row.failure(labels, number=self._row_labels.total()))
 
     def finish(self) -> Reading:
         wanted, annotations = self._wanted, self._export.annotations

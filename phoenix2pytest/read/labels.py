@@ -49,9 +49,9 @@ _OVERALL_NAMES = {
 }
 _VIRTUES = ("correct", "correctness", "helpful", "helpfulness", "faithfulness", "grounded")
 
-SearchTerm = tuple[Sequence[str], Sequence[str] | None]
-"""Names and labels, one of each to be found in an annotation. No names is any name, no labels
-is any label, and None is an annotation with neither label nor score."""
+SearchTerm = tuple[Sequence[str], Sequence[str]]
+"""Names and labels, one of each to be found in an annotation. An empty list stands for any, and
+the label "" for an annotation with neither label nor score."""
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,14 @@ class Labels:
     def search_terms(self) -> list[SearchTerm]:
         """Terms that find every annotation that `selects` takes, and few others."""
         modes = [label for label, mode in MODES.items() if not self or mode in self.modes]
-        terms: list[SearchTerm] = [((NOTE,), None)]
+        terms: list[SearchTerm] = [((NOTE,), ("",))]
         if modes:
-            terms += [((), modes), (modes, _YES + BAD), (modes, None)]
-        if "tool_use_error" in self.modes:
-            terms.append((("tool",), BAD))
+            terms += [((), modes), (modes, ("", *_YES))]
         if not self:
             terms += [(MODE_NAMES[:1], ()), ((), BAD)]
             terms += [(_FEEDBACK_NAMES, _FEEDBACK_DOWN), (_VIRTUES, _NO)]
+        elif modes:
+            terms.append(((*modes, "tool"), BAD))
         for own in self.own:
             terms += [((), (own,)), ((own,), ())]
             terms += [((own[:at],), (own[at + 1 :],)) for at, c in enumerate(own) if c == "_"]

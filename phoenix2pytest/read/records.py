@@ -72,7 +72,10 @@ def _json_records(text: str, name: str, in_lines: bool) -> Iterator[Record]:
         document = _parse(text)
     except ValueError as error:
         if not in_lines and (text.lstrip().startswith("[") or "\n{" not in text):
-            raise InputError(f"{name} is not valid JSON: {error}.") from None
+            raise InputError(
+                f"{name} is not valid JSON: {error}. Look there for a trailing comma, a comment, "
+                "a code fence or a missing end."
+            ) from None
         line, counted = 1, 0
         for match in _OBJECT_OR_LINE.finditer(text):
             line, counted = line + text.count("\n", counted, match.start()), match.start()
@@ -94,7 +97,7 @@ def _json_records(text: str, name: str, in_lines: bool) -> Iterator[Record]:
 
 
 def _parse(text: str) -> Any:
-    value = json.loads(text, strict=False)
+    value = json.loads(text, strict=False, parse_constant=lambda _: None)  # NaN is pandas' null
     level = [value]
     for _ in range(DEEPEST_NESTING + 1):
         containers = (item for item in level if isinstance(item, dict | list))

@@ -1,7 +1,7 @@
 """Rows that describe a failure directly: TraceScenario's fields, the demo's, or trace and details."""
 
-import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,7 +26,7 @@ _STRUCTURES = (
     *("history", "tools", "tool_calls"),
     *("response_format", "invocation_parameters", "model_messages"),
 )
-_GROUPED_DIGITS = re.compile(r"\d{1,3}([,.' \xa0\u202f]\d{3})+")
+_GROUPED_DIGITS = re.compile(r"\d{1,3}([,.'’ ]\d{3})+")
 
 
 def names_a_failure(headings: Iterable[str]) -> bool:
@@ -70,7 +70,7 @@ class Row:
         label = self._values.get("failure_mode") or details.get("failure_mode")
         return Annotation(MODE_NAMES[0], as_text(label).strip())
 
-    def failure(self, labels: Labels) -> Failure:
+    def failure(self, labels: Labels, number: int) -> Failure:
         """Raises Unusable or ValidationError for a bad row."""
         values = {
             field: _typed(field, value)
@@ -90,9 +90,8 @@ class Row:
                 "or map it with --label LABEL=MODE"
             )
         trace = storable(Trace.model_validate(values | {"failure_mode": mode}))
-        content = f"{trace.user_prompt}\0{trace.llm_output}".encode()
-        failure_id = self.id or f"row-{hashlib.sha256(content).hexdigest()[:12]}"
-        return Failure(failure_id, trace, details=self._extraction())
+        # Not a hash of the text: ids are committed, and redacted values could be guessed from one.
+        return Failure(self.id or f"row-{number}", trace, details=self._extraction())
 
     def _extraction(self) -> ExtractorResponse | None:
         if not self._details:
@@ -114,6 +113,10 @@ def _typed(field: str, value: Any) -> Any:
         return structured(value)
     if field != "tokens_total":
         return as_text(value)
-    if isinstance(value, str) and _GROUPED_DIGITS.fullmatch(value.strip()):
-        return re.sub(r"\D", "", value)
-    return value
+    count = unicodedata.normalize("NFKC", as_text(value)).strip()
+    if count.lower().strip("#") in ("", "-", "n/a", "na", "nan", "null", "none"):
+        return 0
+    try:
+        return float(re.sub(r"\D", "", count) if _GROUPED_DIGITS.fullmatch(count) else count)
+    except ValueError:
+        return value

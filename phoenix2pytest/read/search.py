@@ -11,6 +11,7 @@ from urllib.parse import quote
 from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.read.labels import GOOD, Labels, SearchTerm
 from phoenix2pytest.read.spans import Annotation, Span
+from phoenix2pytest.read.values import plain_name
 from phoenix2pytest.read.verdicts import attribute_labels
 
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load
@@ -29,6 +30,10 @@ _SPANS_QUERY = """query($project: ID!, $filter: String, $after: String) {
       edges { node { context { traceId } } }
       pageInfo { hasNextPage endCursor }
 } } } }"""
+_NAMES_QUERY = """query($project: ID!) {
+  node(id: $project) { ... on Project {
+    span: spanAnnotationNames trace: traceAnnotationNames session: sessionAnnotationNames
+} } }"""
 
 
 class Scan:
@@ -102,15 +107,19 @@ class FilteredSearch(Scan):
     """Lets the server find the labels, so the cost follows the failures and not the project."""
 
     def labelled_traces(self, labels: Labels | None, since: datetime | None) -> Iterator[str]:
-        condition = "a.name is not None" if labels is None else _condition(labels)
         try:
             yield from self._traces_with_attribute()
-            for level in ("span", "trace"):
+            in_use = self._client.graphql(_NAMES_QUERY, {"project": self._project_id})["node"]
+            for level, names in in_use.items():
+                if not names:
+                    continue
+                condition = "a.name is not None" if labels is None else _condition(labels, names)
                 query = {"filter": f"any({condition} for a in {level}_annotations)"}
-                yield from (row["trace_id"] for row in self._rows("traces", query | _from(since)))
-            query = {"filter": f"any({condition} for a in session_annotations)"}
-            for session in self._rows("sessions", query):
-                yield from (trace["trace_id"] for trace in session["traces"])
+                if level == "session":
+                    traces = (t for row in self._rows("sessions", query) for t in row["traces"])
+                else:
+                    traces = (row for row in self._rows("traces", query | _from(since)))
+                yield from (trace["trace_id"] for trace in traces)
         except PhoenixError as error:
             if error.transient or error.status in (None, 401):
                 raise
@@ -156,29 +165,36 @@ def _batches(ids: Iterable[str]) -> Iterator[list[str]]:
         yield batch
 
 
-def _condition(labels: Labels) -> str:
-    terms = " or ".join(map(_term, labels.search_terms()))
+def _condition(labels: Labels, names_in_use: list[str]) -> str:
+    terms = " or ".join(filter(None, (_term(t, names_in_use) for t in labels.search_terms())))
     # Most labels are good ones. Ruling them out first is quick, and "non-toxic" contains "toxic".
     good = [label for label in GOOD if not any(own.endswith(label) for own in labels.own)]
     spellings = sorted({*good, *(label.replace("_", "-") for label in good)})
     return f"(a.label is None or a.label not in {_literal(spellings)}) and ({terms})"
 
 
-def _term(term: SearchTerm) -> str:
+def _term(term: SearchTerm, names_in_use: list[str]) -> str | None:
+    """None if no annotation of the project has such a name. The server pays for each test."""
     names, labels = term
-    tests = [_contains_any("a.name", names)] if names else []
-    if labels is None:
-        tests.append("a.label is None and a.score is None")
-    elif labels:
-        tests.append(_contains_any("a.label", labels))
+    tests = []
+    if names:
+        matching = [n for n in names_in_use if any(name in plain_name(n) for name in names)]
+        if not matching:
+            return None
+        tests.append(f"a.name in {_literal(matching)}")
+    if labels:
+        tests.append(f"({' or '.join(_label_tests(labels))})")
     return f"({' and '.join(tests)})"
 
 
-def _contains_any(column: str, texts: Sequence[str]) -> str:
-    """`in` is the one test that ignores case. Any spelling of a label has its longest word."""
-    longest = {max(text.split("_"), key=len) for text in texts}
-    needed = [word for word in longest if not any(w != word and w in word for w in longest)]
-    return f"({' or '.join(f'{_literal(word)} in {column}' for word in sorted(needed))})"
+def _label_tests(labels: Sequence[str]) -> Iterator[str]:
+    if "" in labels:
+        yield "(a.label is None and a.score is None)"
+    # `in` is the one test that ignores case, and any spelling of a label has its longest word.
+    words = {max(label.split("_"), key=len) for label in labels if label}
+    for word in sorted(words):
+        if not any(other in word for other in words - {word}):
+            yield f"{_literal(word)} in a.label"
 
 
 def _literal(value: str | list[str]) -> str:

@@ -34,6 +34,9 @@ SPELLINGS = {
     "objects one after another": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "wrapped": {"about": "Two rows.", "traces": ROWS},
     "number for text": [ROWS[0], ROWS[1] | {"llm_output": 5, "ideal_behavior": None}],
+    "missing values": [
+        row | {"ideal_behavior": float("nan"), "tokens_total": "n/a"} for row in ROWS
+    ],
     "dataframe": {name: {"0": ROWS[0][name], "1": ROWS[1][name]} for name in ROWS[0]},
     "CSV": CSV,
     "byte-order mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
@@ -60,8 +63,8 @@ def test_standard_input(read, monkeypatch):
     assert read_files(["-"]) == read(ROWS)
 
 
-def test_a_rows_id_does_not_depend_on_its_place(read):
-    assert read(ROWS).failures[1].id == read(ROWS[1]).failures[0].id != read(ROWS).failures[0].id
+def test_a_row_without_an_id_keeps_its_number_under_a_filter(read):
+    assert [failure.id for failure in read(ROWS, labels=["wrong_reasoning"]).failures] == ["row-2"]
 
 
 def test_extra_columns_are_named_once(read):
@@ -97,7 +100,7 @@ def test_structured_cells(read):
 def test_a_bad_row_is_reported_and_the_rest_go_on(read, content, reason):
     reading = read(content)
 
-    assert reading.failures == read(ROWS).failures
+    assert [f.trace for f in reading.failures] == [f.trace for f in read(ROWS).failures]
     assert [reason in unreadable.reason for unreadable in reading.unreadable] == [True]
 
 
