@@ -21,6 +21,7 @@ ATTEMPTS = {Fault.RATE: 5, Fault.SERVER: 5, Fault.CONNECTION: 3, Fault.SILENCE: 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 90  # long enough for a quota per minute to come back
 DETAIL_LIMIT = 300
+SHORTEST_SECRET = 6  # a local server takes any key, and masking "x" would garble the message
 NEVER = float("-inf")
 
 
@@ -52,19 +53,7 @@ class Caller:
                 try:
                     return self._attempt(model, prompt)
                 except CallFailed as failure:
-                    now, limited = monotonic(), failure.fault is Fault.RATE
-                    if limited and failures and self._known_to_work_at[model] > failures[0]:
-                        failures.clear()
-                    failures.append(now)
-                    backoff = FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1)
-                    retry_at = now + max(failure.retry_after or 0, backoff * random.uniform(0.7, 1))
-                    if len(failures) >= ATTEMPTS.get(failure.fault, 1) or (
-                        failure.retry_after and retry_at - failures[0] > LONGEST_WAIT_SECONDS
-                    ):
-                        raise self._give_up(model, failure, failures[0]) from None
-                    if limited:
-                        pause = now + (failure.retry_after or 0)
-                        self._paused_until[model] = max(self._paused_until[model], pause)
+                    retry_at = self._next_try(model, failure, failures)
 
     def close(self) -> None:
         with self._changed:
@@ -119,9 +108,27 @@ class Caller:
         threading.Thread(target=run, daemon=True).start()
         return outcome
 
+    def _next_try(self, model: str, failure: CallFailed, failures: list[float]) -> float:
+        """Add to a call's failures. Returns the time of its next try, or raises if it has none."""
+        failures.append(now := monotonic())
+        delay, limited = failure.retry_after or 0, failure.fault is Fault.RATE
+        if delay > LONGEST_WAIT_SECONDS:
+            raise self._give_up(model, failure, failures[0])
+        if limited:
+            self._paused_until[model] = max(self._paused_until[model], now + delay)
+        waited_enough = delay and now + delay - failures[0] > LONGEST_WAIT_SECONDS
+        if waited_enough or len(failures) >= ATTEMPTS.get(failure.fault, 1):
+            if not (limited and self._serves_others(model, since=failures[0])):
+                raise self._give_up(model, failure, failures[0])
+            del failures[:-1]
+        backoff = FIRST_BACKOFF_SECONDS * 2 ** (len(failures) - 1) * random.uniform(0.7, 1)
+        return now + max(delay, backoff)
+
     def _give_up(self, model: str, failure: CallFailed, first_failure: float) -> P2PError:
         fault, server = failure.fault, self.transport.server
-        detail = str(failure).replace(server.api_key, "***") if server.api_key else str(failure)
+        detail, key = str(failure), server.api_key or ""
+        if len(key) >= SHORTEST_SECRET:
+            detail = detail.replace(key, "***")
         detail = " ".join(detail.split())[:DETAIL_LIMIT].rstrip(".")
         name = f"{self.transport.provider}/{model}"
         if fault is Fault.CONTENT:

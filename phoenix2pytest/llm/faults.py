@@ -16,7 +16,7 @@ class Fault(Enum):
     KEY = "Check the API key or credentials."
     MODEL = "Check the model id, the address, and that the key may use this model."
     QUOTA = "The quota is used up. Run again once it is back, or choose another model."
-    RATE = "The rate limit did not lift. Run again later, or with a lower concurrency."
+    RATE = "The rate limit or quota did not lift. Run again later, or with a lower concurrency."
     SERVER = "The server keeps failing. Run again later."
     CONNECTION = "Check the address, and that the server is running."
     SILENCE = "If the model is just slow, raise the timeout."
@@ -33,7 +33,7 @@ class CallFailed(Exception):
 
 # Providers put several causes under one status, and tell them apart only in the body.
 _NO_QUOTA = re.compile(r"insufficient_quota|PerDay|limit: 0\b|\"quotaValue\": \"0\"")
-_BAD_KEY = re.compile(r"api.?key|FAILED_PRECONDITION", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API_KEY_|API key not valid|FAILED_PRECONDITION")
 _BAD_CONTENT = re.compile(
     r"context.(length|size|window)|token count|too (long|large)|content.?(filter|policy)",
     re.IGNORECASE,

@@ -9,9 +9,9 @@ import pytest
 
 from phoenix2pytest.engines.model.sdk import SdkTransport
 from phoenix2pytest.errors import ModelError
-from phoenix2pytest.llm.caller import Caller
+from phoenix2pytest.llm.caller import ATTEMPTS, Caller
 from phoenix2pytest.llm.chat import Prompt, UnusableReply, message
-from phoenix2pytest.llm.faults import refusal
+from phoenix2pytest.llm.faults import Fault, refusal
 from phoenix2pytest.llm.gemini import GeminiTransport
 from phoenix2pytest.llm.openai import OpenAITransport
 from phoenix2pytest.llm.servers import GeminiServer, OpenAIServer
@@ -172,6 +172,29 @@ def test_a_rate_limit_is_outlasted_while_other_calls_get_through(server, connect
     def respond(request):
         if request.turns == ["unlucky"] and next(refusals, None) is not None:
             ask(caller)
+            return error(429, "Slow down")
+        return "Hello."
+
+    server.respond = respond
+
+    assert ask(caller, "unlucky") == "Hello."
+
+
+def test_a_rate_limit_is_not_given_up_on_while_a_slow_call_may_get_through(
+    server, connect, monkeypatch
+):
+    monkeypatch.setitem(ATTEMPTS, Fault.RATE, 2)
+    caller, slow_started = connect(), threading.Event()
+
+    def respond(request):
+        if request.turns == ["slow"]:
+            slow_started.set()
+            time.sleep(0.3)
+        elif len(server.requests) == 1:
+            return error(429, "Slow down")
+        elif not slow_started.is_set():
+            threading.Thread(target=ask, args=[caller, "slow"]).start()
+            slow_started.wait()
             return error(429, "Slow down")
         return "Hello."
 

@@ -48,7 +48,7 @@ class ModelEngine:
             if grounded := _grounded(extraction, trace):
                 return grounded
             messages += prompts.objection(extraction, "the evidence is not a part of bad_reply")
-        raise Unprovable(f"Its evidence, {quoted(extraction.evidence)}, is not in the reply.")
+        raise UnusableReply(f"{self.extractor.spec} quoted evidence that is not in the bad reply.")
 
     def _synthesise(self, messages: Sequence[Json]) -> Proposal:
         try:
