@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from phoenix2pytest.checks.formats.schemas import schema_violation
+from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
 from phoenix2pytest.checks.verdict import Verdict
 from phoenix2pytest.runtime.reply import Reply, calls_in_text
 from phoenix2pytest.schema import ToolCall
@@ -39,6 +39,7 @@ def calls_in_order(reply: str, *names: str) -> Verdict:
 
 def arguments_fit(reply: str, name: str, schema: dict[str, Any]) -> Verdict:
     """The reply calls this tool, and the arguments of each such call fit the JSON Schema."""
+    validator_for(schema)
     calls = _calls(reply, name)
     for call in calls:
         if violation := schema_violation(call.arguments, schema):

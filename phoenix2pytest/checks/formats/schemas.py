@@ -17,15 +17,13 @@ _deadline: ContextVar[float] = ContextVar("deadline")
 
 def schema_violation(value: Any, schema: dict[str, Any]) -> str | None:
     """How `value` breaks the schema, or None if it fits."""
-    from jsonschema.exceptions import SchemaError, best_match
+    from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
+    validator = validator_for(schema)
+    _deadline.set(time.monotonic() + _TIME_LIMIT)
     try:
-        validator = _validator(json.dumps(schema))
-        _deadline.set(time.monotonic() + _TIME_LIMIT)
         error = best_match(validator.iter_errors(value))
-    except (SchemaError, regex.error) as problem:
-        raise ValueError(f"not a JSON Schema: {str(problem).splitlines()[0]}") from None
     except Unresolvable as problem:
         raise ValueError(f"the schema refers to {problem.ref!r}, which is not in it") from None
     except (TimeoutError, RecursionError):
@@ -33,12 +31,21 @@ def schema_violation(value: Any, schema: dict[str, Any]) -> str | None:
     return f"{error.json_path}: {error.message[:200]}" if error else None
 
 
+def validator_for(schema: dict[str, Any]) -> Any:
+    """Raises ValueError for a faulty schema, which a check reports even if it has no use for it."""
+    return _validator(json.dumps(schema))
+
+
 @lru_cache(maxsize=512)
 def _validator(source: str) -> Any:
+    from jsonschema import SchemaError
     from referencing import Registry
 
     schema = json.loads(source, object_hook=_guardable)
-    _guarded_class().check_schema(schema, format_checker=None)
+    try:
+        _guarded_class().check_schema(schema, format_checker=None)
+    except SchemaError as problem:
+        raise ValueError(f"not a JSON Schema: {problem.message}") from None
     # An empty registry, because the default one downloads what a $ref names.
     return _guarded_class()(schema, registry=Registry())
 
@@ -66,9 +73,16 @@ def _time_left() -> float:
 
 
 def _guardable(part: dict[str, Any]) -> dict[str, Any]:
-    """Keep out the keywords that would get round the time limit."""
+    """Keep out what could not be checked, or would get round the time limit."""
     if unsupported := part.keys() & {"patternProperties", "$dynamicRef"}:
         raise ValueError(f"the schema keyword {min(unsupported)} is not supported")
+    if isinstance(target := part.get("$ref"), str) and not target.startswith("#"):
+        raise ValueError(f"the schema refers to {target!r}, which is not in it")
+    if isinstance(pattern := part.get("pattern"), str):
+        try:
+            regex.compile(pattern)
+        except regex.error as problem:
+            raise ValueError(f"{pattern!r} is not a regular expression: {problem}") from None
     # "$schema" makes jsonschema switch back to its own, unguarded validator.
     part.pop("$schema", None)
     return part

@@ -11,7 +11,7 @@ from typing import Any
 import regex
 
 from phoenix2pytest.checks.formats.counts import TABLE_RULE
-from phoenix2pytest.checks.formats.schemas import schema_violation
+from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
 
@@ -27,12 +27,12 @@ _SQL_START = (
 
 def is_json(reply: str, schema: dict[str, Any] | None = None, *, fenced: bool = False) -> Verdict:
     """The whole reply is strict JSON that fits the JSON Schema, if given; `fenced` allows ```."""
-    return _parses(reply, "JSON", fenced, lambda text: _fit(_load_json(text), schema))
+    return _parses(reply, "JSON", fenced, _fitting(_load_json, schema))
 
 
 def is_yaml(reply: str, schema: dict[str, Any] | None = None, *, fenced: bool = False) -> Verdict:
     """The whole reply is a YAML mapping or list that fits the JSON Schema, if given."""
-    return _parses(reply, "YAML", fenced, lambda text: _fit(_load_yaml(text), schema))
+    return _parses(reply, "YAML", fenced, _fitting(_load_yaml, schema))
 
 
 def is_xml(reply: str, *, fenced: bool = False) -> Verdict:
@@ -55,7 +55,7 @@ def is_code(reply: str, language: str | None = None, *, fenced: bool = False) ->
 
 def has_table(reply: str, columns: list[str] | None = None) -> Verdict:
     """The reply contains a Markdown table, which has these columns, if given."""
-    headers = regex.findall(rf"(?m)^(.*\|.*+)\n{TABLE_RULE}", reply)
+    headers = regex.findall(rf"(?m)^(?=.*\|)(.++)\n{TABLE_RULE}", reply)
     for header in headers:
         if set(_names(columns or ())) <= set(_names(header.split("|"))):
             return Verdict(True, f"has a table headed {quoted(header)}", header)
@@ -94,9 +94,16 @@ def _parses(reply: str, name: str, fenced: bool, read: Callable[[str], None]) ->
     return Verdict(True, f"is {name}: {quoted(reply)}")
 
 
-def _fit(value: Any, schema: dict[str, Any] | None) -> None:
-    if schema and (violation := schema_violation(value, schema)):
-        raise _Malformed(violation)
+def _fitting(load: Callable[[str], Any], schema: dict[str, Any] | None) -> Callable[[str], None]:
+    if schema:
+        validator_for(schema)
+
+    def read(text: str) -> None:
+        value = load(text)
+        if schema and (violation := schema_violation(value, schema)):
+            raise _Malformed(violation)
+
+    return read
 
 
 def _load_json(text: str) -> Any:

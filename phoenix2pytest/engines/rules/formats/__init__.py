@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check
@@ -72,12 +73,10 @@ def _implies(check: Check, other: Check) -> bool:
     """A test says each thing once: whatever is JSON with these keys is JSON, and has no chatter."""
     if other.function == "has_chatter":
         return check.function.startswith("is_")
-    if (check.function, check.options, check.expect) != (
-        other.function,
-        other.options,
-        other.expect,
-    ):
+    if check == other or (check.function, check.expect) != (other.function, other.expect):
         return False
     if check.expect == ">=":
-        return check.arguments == other.arguments and bool(check.value > other.value)
-    return bool(check.arguments) and not other.arguments
+        return replace(check, value=other.value) == other and bool(check.value > other.value)
+    is_as_strict = other.options in (check.options, {**check.options, "fenced": True})
+    adds_a_shape = other.arguments in (check.arguments, [], ())
+    return check.function.startswith("is_") and is_as_strict and adds_a_shape

@@ -90,7 +90,8 @@ def _unit_before(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, 
         if quantity.start - found.end() > 60:
             break
         has_no_noun = sentence.after(quantity.end, r" times\b|\W*$|(?<=once)|(?<=twice)")
-        if has_no_noun and not thing.is_length and bounds(sentence, quantity, has_no_noun.end()):
+        could_be = sentence.is_note or not thing.is_length
+        if has_no_noun and could_be and bounds(sentence, quantity, has_no_noun.end()):
             return thing, has_no_noun.end()
         is_total = sentence.after(found.end(), " (?:count|limit)") or sentence.before(
             found.start(), r"(?:number of|max\w*) "

@@ -12,8 +12,6 @@ from phoenix2pytest.engines.rules.formats.features import columns
 from phoenix2pytest.engines.rules.formats.sentence import NEGATION, WISH, Sentence
 from phoenix2pytest.engines.rules.formats.shapes import described_schema
 
-SYNTAX_CHECKS = ("is_json", "is_yaml", "is_xml", "is_csv", "is_code")
-
 _TOPIC = r"pars|fence|backtick|schema|column|header|\b(?:keys?|fields?|(?:in)?valid|object|array)\b"
 _CODE_TOPIC = r"\b(?:sql|code|query|command|prose|expla\w+|run|execut\w+)\b|fence|backtick|markdown"
 _SYNTAX = (

@@ -94,7 +94,7 @@ def columns(sentence: Sentence) -> list[str]:
         names = [
             name.strip() for item in items for name in re.split(r"[,|;]", item) if name.strip()
         ]
-        are_names = all(re.fullmatch(r"(?!(?:for|and|with|row) )(?:\S+ ?){1,3}", n) for n in names)
+        are_names = all(re.fullmatch(r"(?!(?:for|and|with|row) )(?:\S++ ?){1,3}", n) for n in names)
         if len(names) > 1 and are_names:
             return names
     return []
@@ -117,6 +117,8 @@ def _feature(sentence: Sentence, thing: Thing, start: int, end: int) -> Demand |
         return Demand(thing.topic, present)
     if sentence.says(_ABOUT_QUANTITY) or any(quantities(sentence.plain)):
         return None
+    if thing.measure == "*":  # They are how unrendered Markdown looks.
+        absent = [BY_MEASURE["markdown"].check("==", 0)]
     return Demand(thing.topic, absent, firm=False, reversible=can_be_required)
 
 

@@ -46,6 +46,8 @@ _READERS = (
 _EACH_END = 12_000
 _MOST_DEMANDS = 60
 _MOST_TURNS = 20
+# Then the reading that allows no code fences holds as well.
+_READ_BY_A_PROGRAM = r"fence|backtick|\bpars|\.loads"
 _STANDING = (
     r"\b(?:from now|always|never|going forward|every|all (?:your|of)|rest of"
     r"|answers|replies|responses)\b"
@@ -79,6 +81,8 @@ def asked_demands(trace: Trace) -> list[Demand]:
     turns = [turn.content for turn in trace.history if turn.role in ("system", "developer")]
     system = "\n\n".join([trace.system_prompt or "", *turns])
     demands = [*_response_format(trace), *demands_in(system, "system"), *demands]
+    if re.search(_READ_BY_A_PROGRAM, fold(trace.ideal_behavior or "")):
+        demands = [replace(d, firm=d.firm or _is_syntax(d)) for d in demands]
     if re.search(languages.SAME_LANGUAGE, fold(system)):
         demands += languages.language_of(trace.user_prompt)
     return _without_fields(demands)
@@ -115,9 +119,13 @@ def _response_format(trace: Trace) -> list[Demand]:
     ]
 
 
+def _is_syntax(demand: Demand) -> bool:
+    return demand.checks[0].function in ("is_json", "is_yaml", "is_xml", "is_csv", "is_code")
+
+
 def _without_fields(demands: list[Demand]) -> list[Demand]:
     """Where the reply is a document, "one of A or B" and the like are about one of its fields."""
-    syntax = [d for d in demands if d.checks[0].function in documents.SYNTAX_CHECKS]
+    syntax = list(filter(_is_syntax, demands))
     if not any(demand.firm for demand in syntax):
         return demands
     keys = [

@@ -8,13 +8,13 @@ from typing import Any
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold
 from phoenix2pytest.engines.rules.formats.fields import TYPE, Schema, field_schema, said_of
 from phoenix2pytest.engines.rules.formats.listing import listing
-from phoenix2pytest.engines.rules.formats.sentence import QUOTE, Sentence
+from phoenix2pytest.engines.rules.formats.sentence import QUOTE, WISH, Sentence, Source
 
 _BEFORE_KEYS = (
     r"\b(?:keys?|fields?|properties|attributes)\b"
     r"(?: (?:are|named|called|must be|should be|exactly|only))*"
-    r"|\b(?:with|containing|has|having|contains?)(?: an?| the)?"
-    rf"(?= {QUOTE}| \w+(?: \([^()]*\))?(?:,| and ))"
+    r"|\b(?:with|containing|has|having|contains?)"
+    rf"(?:(?: an?| the)?(?= {QUOTE})|(?= \w+(?: \([^()]*\))?(?:,| and )))"
 )
 _NO_OTHER_KEYS = r"\b(?:exactly|only) (?:\w+ ){0,3}(?:keys|fields)|\bno (?:other|extra|additional) (?:keys|fields)"
 _KEY_IN_A_NOTE = (
@@ -23,6 +23,7 @@ _KEY_IN_A_NOTE = (
     r"|\b(?:missing|no|without|lacks|out|dropped)(?: the| an?)? (\w+) (?:key|field)"
     r"|\b([a-z]+(?:_[a-z]+)+)\b"
 )
+_WISHES_KEYS = rf"{WISH}.*\b(?:keys|fields)\b"
 _SKETCH = r"""(\[\s*)?\{(?=\s*["']?[\w$]+["']?\??\s*[:,}])"""
 _SHOWS_A_SKETCH = (
     r"\b(?:like|format|schema|shape|structure|form|example|e\.g|template|output)\b[^\n]*\s*[\"§]*$"
@@ -61,7 +62,9 @@ def noted_schema(note: str, document: Any) -> Schema:
         for key in map("".join, re.findall(_KEY_IN_A_NOTE, note))
         if f'"{key}"' not in present and key not in FUNCTION_WORDS | {"key", "field"}
     }
-    return _object({key: field for key, field in fields.items() if field} | missing, set())
+    wishes = [part for part in Source(note, "reviewer").sentences() if part.says(_WISHES_KEYS)]
+    listed = _listed(wishes[0], 0) if wishes else {}
+    return listed or _object({k: field for k, field in fields.items() if field} | missing, set())
 
 
 def _array(items: Schema) -> Schema:

@@ -14,6 +14,7 @@ _RULES = (
     choice.wrong_order,
     repairs.assigned_values,
     choice.other_tool,
+    choice.number_of_calls,
     choice.repeated_call,
     choice.needless_call,
     repairs.swapped_arguments,
@@ -25,6 +26,7 @@ _RULES = (
     repairs.unasked_values,
     choice.likelier_tool,
     repairs.invented_identifiers,
+    choice.same_call,
 )
 
 

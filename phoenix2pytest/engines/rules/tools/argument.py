@@ -57,6 +57,9 @@ class Argument:
             return self._time(int(figure.number))
         if self.options:
             return next((option for option in self.options if same_value(option, value)), None)
+        if self.type == "array" and shape(value) in ("email", "id"):
+            others = self.recorded if isinstance(self.recorded, list) else []
+            return None if value in others else [*others, value]
         if isinstance(value, str):
             is_number = shape(value) == "digits" and not literal.is_marked
             return value if self.type == "string" or not (self.type or is_number) else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
@@ -25,7 +26,8 @@ _NOT = r"(?:\bnot|n't|\bnever|\bno)"
 _SHOULD = r"\b(?:should|could|must|needs? to|ha[sd] to|supposed to)(?:'ve| have)?"
 _NO_TOOL = (
     rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)"
-    r"|\bno (?:tool|function|call|lookup)|call(?:ed)? anything|small ?talk|chit-?chat|\bgreeting"
+    r"|\bno (?:tool|function|call|lookup)|call(?:ed)? anything|none of the \w+s|s at all"
+    r"|small ?talk|chit-?chat|\bgreeting"
     r"|\b(?:answer\w*|repl(?:y|ied)|respond\w*) (?:\w+ )?(?:directly|from|itself|in text|without)"
     rf"|{_SHOULD} just (?:answer|repl|respond|sa[iy]|greet|thank|explain|tell|told)"
     r"|\b(?:kein|ningun|aucun|pas d'|sin )\w* ?(?:tool|werkzeug|herramienta|outil|appel|aufruf)"
@@ -38,14 +40,18 @@ _ASK_FIRST = (
 _NEEDLESS = (
     r"\b(?:should|must)(?:n't| not| never)|unnecessar|needless|pointless|irrelevant"
     rf"|{_NOT} (?:need|reason|necessary)|(?:nobody|no one|never|didn't) ask\w* (?:it )?(?:for|to)"
-    r"|\b(?:don't|do not|never) call|\b(?:only|just) (?:ask|wonder)\w*"
+    r"|\b(?:don't|do not|never) call\b|\bnot to\b|\b(?:only|just) (?:ask|wonder)\w*"
 )
 _FORBIDS_NEXT = (
     r"(?:(?:should|must)(?:n't| not| never)(?: have|'ve)?(?: \w+)?|, not|don't \w+"
     r"|no need (?:for|to \w+))(?: the)? \W?$"
 )
 _WISH = r"(?i)\b(?:should|must|need|supposed|want|instead of|forgot|never|didn't|without).*"
+_TWO_REQUESTS = r"(?i)\b(?:and|also|both|then|each|plus)\b"
 _WRONG_TOOL = r"wrong (?:tool|function)"
+_NUMBER_OF_CALLS = (
+    r"(?:expected|needs?|should (?:be|make|have made)) (\d)(?: \w+)? calls|calls\W+expected (\d)"
+)
 _ONLY_READS = r"(?i)get|search|find|look|list|check|fetch|read|query|calc|verify|retrieve"
 
 
@@ -104,6 +110,12 @@ def repeated_call(episode: Episode) -> Iterator[Finding]:
         yield finding(f"It does not repeat a call of {name}.", [check], right)
 
 
+def number_of_calls(episode: Episode) -> Iterator[Finding]:
+    if found := re.search(_NUMBER_OF_CALLS, episode.note.lower()):
+        number = int(found[1] or found[2])
+        yield finding(f"It makes {number} calls.", [Check("call_count", expect="==", value=number)])
+
+
 def needless_call(episode: Episode) -> Iterator[Finding]:
     if episode.says(_NO_TOOL):
         yield finding("It answers without calling a tool.", [Check("calls_tool", expect="false")])
@@ -149,6 +161,25 @@ def order_of_question(episode: Episode) -> Iterator[Finding]:
         early, late = (episode.tools[name].all_stems for name in episode.called)
         if stems(first) & (late - early) and stems(second) & (early - late):
             yield _in_order(episode.called[::-1], episode.calls[::-1])
+
+
+def same_call(episode: Episode) -> Iterator[Finding]:
+    """The reply was one call and nothing else, so unless another is lacking, that call is wrong."""
+    is_only_a_call = len(episode.calls) == 1 and not episode.reply.strip()
+    if episode.trace.failure_mode != "tool_use_error" or not is_only_a_call:
+        return
+    if episode.says(f"{_AS_WELL}|{_ORDER}|half|rest|ignor|omit|left") or re.search(
+        _TWO_REQUESTS, episode.question
+    ):
+        return
+    review = episode.reviews[0]
+    recorded = str(review.recorded)
+    if not all(any(map(figure.equals, values(recorded))) for figure in values(episode.question)):
+        return  # The right call may be this one with one more argument.
+    passed = [argument for argument in review.arguments if argument.was_passed]
+    if fixed := {a.name: a.recorded for a in passed if not a.is_free_text} or review.recorded:
+        check = Check("calls_tool", [review.tool.name, fixed], expect="false")
+        yield finding(f"It does not make this call of {review.tool.name}.", [check])
 
 
 def _wanted_tools(episode: Episode) -> list[Tool]:

@@ -29,7 +29,7 @@ _UNWANTED = (
     r"(?:should|must)(?:n't| not)|\b(?:omit|le(?:ave|ft) (?:\w+ ){0,2}(?:out|off|empty|unset)"
     r"|(?:never|didn't|not|nobody) ask)"
 )
-_ANOTHER_CALL = r"\b(?:only|both|also|too|as well|second|each|two calls|other one)\b"
+_ANOTHER_CALL = r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second|each|other one)\b"
 _REPLACES = r"instead|, not\b|wrong|should be"
 
 
@@ -140,6 +140,8 @@ def _with_values(review: Review, values: dict[str, Any], *, as_well: bool = Fals
             return _not_with(review, argument)  # Leaving it out is as good.
         if argument.is_free_text and isinstance(value, str):
             loose[argument.name] = {"pattern": f"(?i){_key_word(value, review.question)}"}
+        elif shape(value) == "datetime" and value[10:] == str(argument.recorded)[10:]:
+            loose[argument.name] = {"pattern": f"^{value[:10]}"}  # The note is about the day.
         elif isinstance(value, str) and same_value(
             argument.recorded, value
         ):  # Only the case is off.

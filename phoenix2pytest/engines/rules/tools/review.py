@@ -29,8 +29,9 @@ _WANTS = (
     r"|skipped|never)\b|=|->|→)(?: [a-z']+){0,3}? ?[$€£]?$"
 )
 _REJECTS = (
-    r"(?<!have )(?<!'ve )\b(?:like|such as|e\.g\.?|or|got|sent|passed|used|gave|put|not) [$€£]?$"
+    r"(?<!have )(?<!'ve )\b(?:like|such as|e\.g\.?|got|sent|passed|used|gave|put|not) [$€£]?$"
 )
+_NOT_THE_VALUE = r"\b(?:or|defaults?(?: of| to| is)?) $"
 _ENDS_CLAUSE = r"\s*(?:$|[,.;)!]|not\b|and\b|instead|since|because)"
 # Words with which a note describes a value rather than gives it.
 _ABOUT_VALUES = (
@@ -64,7 +65,7 @@ class Review:
     def arguments(self) -> list[Argument]:
         declared = self.tool.properties
         required = constraints(self.tool.parameters).get("required", ())
-        assigned = re.findall(r"\b(?!name\"|arguments\")(\w+)(?: ?=|\": )", self.note)
+        assigned = re.findall(r"\b(?!name\"|arguments\")(\w+)(?:=|\": )", self.note)
         return [
             Argument(
                 name, declared.get(name, {}), self.recorded.get(name, ABSENT), name in required
@@ -92,7 +93,11 @@ class Review:
         )
 
     def is_grounded(self, argument: Argument) -> bool:
-        return occurs_in(argument.recorded, self.question)
+        # The question's "Paris" is often passed as "Paris, France".
+        value = argument.recorded
+        return occurs_in(
+            value.partition(", ")[0] if isinstance(value, str) else value, self.question
+        )
 
     def corrections(self, *, assigned_only: bool = False) -> dict[str, Any]:
         """The values that the note gives for arguments that were wrong or missing."""
@@ -141,13 +146,18 @@ class Review:
             for literal in literals(self.note)
             if not any(a - 1 <= literal.start and literal.end <= b + 1 for a, b in spans)
         ]
-        for argument in self.arguments:
-            suspicion = self._suspicion(argument)
-            for literal in noted:
-                value = argument.value_of(literal)
-                if value is not None and self._could_be_meant(argument, value, literal):
-                    weight = suspicion + self._support(argument, value, literal)
-                    yield _Pairing(weight, argument, value, literal)
+        suspicion = {argument.name: self._suspicion(argument) for argument in self.arguments}
+        for literal in noted:
+            takers = [
+                (argument, value)
+                for argument in self.arguments
+                if (value := argument.value_of(literal)) is not None
+                and self._could_be_meant(argument, value, literal)
+            ]
+            for argument, value in takers:
+                has_one_place = len(takers) == 1 and occurs_in(value, self.question)
+                support = self._support(argument, value, literal) + has_one_place
+                yield _Pairing(suspicion[argument.name] + support, argument, value, literal)
 
     def _suspicion(self, argument: Argument) -> int:
         """How much speaks for this argument being the wrong one."""
@@ -160,6 +170,9 @@ class Review:
     def _could_be_meant(self, argument: Argument, value: Any, literal: Literal) -> bool:
         """False for what was passed, for the note's prose, and for a value of another kind."""
         recorded, is_assigned = argument.recorded, self._is_assigned(argument, literal)
+        before, after = self.note[: literal.start][-30:], self.note[literal.end :]
+        if not argument.is_free_text and (re.search(_NOT_THE_VALUE, before) or after[:4] == " or "):
+            return False
         if argument.options or not isinstance(value, str):
             return not (value == recorded and shape(value) == shape(recorded))
         if same_value(value, recorded) and not (is_assigned and value != recorded):
@@ -173,12 +186,14 @@ class Review:
         is_asked = occurs_in(value, self.question)
         if shape(value) in _PROSE or (_opens_sentence(self.note, literal) and not is_asked):
             is_likely = is_asked or (is_assigned and shape(recorded) in _PROSE)
-            stands_alone = re.match(_ENDS_CLAUSE, self.note[literal.end :])
-            is_set = is_assigned and "=" in self.note[: literal.start][-2:]
+            stands_alone = re.match(_ENDS_CLAUSE, after)
+            is_set = is_assigned and "=" in before[-2:]
             is_wanted = is_likely and self._is_wanted(literal)
             return literal.is_marked or bool(stands_alone and (is_set or is_wanted))
-        if shape(value) == shape(recorded) or {shape(value), shape(recorded)} <= set(_WORDLIKE):
+        if shape(value) == shape(recorded):
             return True
+        if shape(value) in ("name", "code") and shape(recorded) in _WORDLIKE:
+            return is_asked or literal.is_marked or shape(value) == "code"
         return shape(value) != "digits" and (
             shape(recorded) in ("", "text") or bool(literal.figure)
         )

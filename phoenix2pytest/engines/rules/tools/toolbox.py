@@ -56,7 +56,7 @@ def toolbox(trace: Trace, note: str, calls: list[ToolCall]) -> dict[str, Tool]:
     names = [call.name for call in calls]
     if not declared:
         names += re.findall(_SIGNATURE, f"{prompt}\n{note}")
-        names += _spoken_of_as_tools(note, {key for call in calls for key in call.arguments})
+        names += _spoken_of_as_tools(note, calls)
     return {name: Tool(name) for name in names} | {tool.name: tool for tool in declared}
 
 
@@ -100,14 +100,16 @@ def _properties(schema: Schema) -> dict[str, Schema]:
     return {key: inner if isinstance(inner, dict) else {} for key, inner in pairs}
 
 
-def _spoken_of_as_tools(note: str, arguments: set[str]) -> Iterator[str]:
+def _spoken_of_as_tools(note: str, calls: list[ToolCall]) -> Iterator[str]:
+    arguments = {key for call in calls for key in call.arguments}
+    verbs = {spaced(call.name).partition(" ")[0] for call in calls} | {"get", "search"}
     for found in re.finditer(_IDENTIFIER, note):
         before, after = note[: found.start()], note[found.end() :]
         is_called = re.search(f"{_CALLED}$", before) or re.match(
             r"`? (?:tool|call|first|before|instead)", after
         )
         is_argument = found[0] in arguments or re.match(r"`? ?[=:]|`? (?:arg|param|field)", after)
-        if is_called and not is_argument:
+        if (is_called or spaced(found[0]).split()[0] in verbs) and not is_argument:
             yield found[0]
 
 
