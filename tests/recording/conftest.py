@@ -2,7 +2,6 @@ import os
 import time
 from dataclasses import dataclass
 
-import httpcore  # noqa: F401 - httpx imports it late, and breaks if pytester then forgets it
 import httpx
 import pytest
 

@@ -136,7 +136,7 @@ def test_logging_works_in_fixtures_threads_and_async_tests(suite, pytester, stor
             with pytest.raises(RuntimeError, match="log_output.. only works in a test marked"):
                 log_output(1)
     """)
-    del os.environ["PYTEST_ADDOPTS"]
+    os.environ["PYTEST_ADDOPTS"] = "-o asyncio_default_fixture_loop_scope=function"
     pytester.runpytest().assert_outcomes(passed=2)
 
     [run] = stored.runs

@@ -28,7 +28,7 @@ def test_dataset_name_precedence(pytester, variable, ini, keyword, name):
         def test_it(): pass
     """
     pytester.makepyfile(**{"evals/test_x": source})
-    [item], _ = pytester.inline_genitems()
+    [item], _ = pytester.inline_genitems("-p", "no:asyncio")
 
     assert marker.dataset_of(item) == name
 
@@ -119,3 +119,11 @@ def test_a_suite_without_the_marker_is_left_alone(suite, pytester, proxy):
     assert "phoenix" not in result.stdout.str().lower()
     assert not proxy.requests
     assert not list(pytester.path.glob(".phoenix*"))
+
+
+def test_a_usage_error_under_xdist(suite, pytester):
+    suite("@marked(repetitions=0)\ndef test_it(): pass")
+    result = pytester.runpytest("-n1")
+
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*must be a whole number*"])

@@ -31,7 +31,7 @@ def pytest_configure(config: pytest.Config) -> None:
             "record this test in Arize Phoenix",
         )
         config.pluginmanager.register(MarkerPlugin(config))
-    elif marker.is_rehearsal(config):
+    elif marker.is_rehearsal(config):  # which the official plugin would record
         environment = pytest.MonkeyPatch()
         environment.setenv(marker.TRACKING, "false")
         config.add_cleanup(environment.undo)
@@ -63,7 +63,7 @@ class MarkerPlugin:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if not metafunc.definition.get_closest_marker(marker.MARKER):
             return
-        # Raised here it would pass for a collection error; the recorder raises it later.
+        # Raised here it would pass for a collection error; it is raised after collection.
         with suppress(pytest.UsageError):
             if (count := marker.repetitions_of(metafunc.definition)) > 1:
                 metafunc.fixturenames.append(marker.REPETITION)
@@ -80,8 +80,20 @@ class MarkerPlugin:
         items = [item for item in session.items if item.get_closest_marker(marker.MARKER)]
         if not items:
             return
+        try:
+            self._wake(session, items)
+        except pytest.UsageError as error:
+            if not hasattr(self._config, "workeroutput"):
+                raise
+            from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR
+
+            # Older versions of xdist report a worker that raises as a crash.
+            self._config.workeroutput[WORKER_ERROR] = str(error)
+            session.items.clear()
+
+    def _wake(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         for item in items:
-            marker.repetitions_of(item)
+            marker.repetitions_of(item)  # raises if it is not valid
         recording = marker.is_tracking(self._config) and not marker.is_rehearsal(self._config)
         if recording and not self._is_worker:
             _ = self._courier  # first, so that the sender gets ready while we do
