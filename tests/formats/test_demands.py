@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from phoenix2pytest.engines.rules.formats.demand import essential
 from phoenix2pytest.engines.rules.formats.reading import demands_in
 
 LINES = Path(__file__).with_name("demands.txt").read_text(encoding="utf-8").splitlines()
@@ -22,6 +23,6 @@ def test_instruction_is_read_as(instruction, expected):
     speaker = "system" if expected else "user"
     demands = demands_in(instruction.replace("\\n", "\n"), speaker)
 
-    found = {spelled(check) for demand in demands if demand.firm for check in demand.checks}
+    found = set(map(spelled, essential(demand for demand in demands if demand.firm)))
 
     assert found == set(filter(None, expected.strip().split("; ")))

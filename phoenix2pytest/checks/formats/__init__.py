@@ -1,4 +1,4 @@
-"""Checks of a reply's form: its syntax, its length, its case and language, how it opens and ends."""
+"""Checks of a reply's form: its syntax, length, case and language, and how it opens and ends."""
 
 from phoenix2pytest.checks.formats.counts import count, occurrences
 from phoenix2pytest.checks.formats.style import (

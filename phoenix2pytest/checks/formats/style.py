@@ -1,4 +1,4 @@
-"""Checks of how a reply is written: its case, its language, its two ends, and what it leaves out."""
+"""Checks of how a reply is written: its case, its language, its ends, and what it leaves out."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -82,7 +82,7 @@ def is_one_of(reply: str, *choices: str, exact: bool = False) -> Verdict:
 
 
 def is_value(reply: str, kind: ValueKind) -> Verdict:
-    """The reply is a bare number, ISO date, 24-hour time, email address or URL, and nothing else."""
+    """The reply is a bare number, ISO date, 24-hour time, email address or URL."""
     text = reply.strip()
     holds = bool(regex.fullmatch(_named(_VALUES, kind), text))
     if holds and kind in ("date", "datetime"):

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import Demand, essential
 from phoenix2pytest.engines.rules.formats.reading import asked_demands, noted_demands
 from phoenix2pytest.errors import CouldNotTell, Unprovable
 from phoenix2pytest.schema import Trace
@@ -59,24 +57,11 @@ def _broken(demands: list[Demand], trace: Trace) -> list[Demand]:
 
 
 def _finding(demands: list[Demand], reply: str) -> Finding:
-    checks = list({repr(check): check for demand in demands for check in demand.checks}.values())
-    checks = [check for check in checks if not any(_implies(other, check) for other in checks)]
     repairs = [demand.repair for demand in demands if demand.repair]
     for repair in repairs:
         reply = repair(reply)
     good = [reply] if repairs and all(demand.is_met_by(reply) for demand in demands) else []
     expected = " ".join(dict.fromkeys(demand.wording for demand in demands))
-    return Finding("format_must_match", checks, expected[:_LONGEST_SUMMARY], good_replies=good)
-
-
-def _implies(check: Check, other: Check) -> bool:
-    """A test says each thing once: whatever is JSON with these keys is JSON, and has no chatter."""
-    if other.function == "has_chatter":
-        return check.function.startswith("is_")
-    if check == other or (check.function, check.expect) != (other.function, other.expect):
-        return False
-    if check.expect == ">=":
-        return replace(check, value=other.value) == other and bool(check.value > other.value)
-    is_as_strict = other.options in (check.options, {**check.options, "fenced": True})
-    adds_a_shape = other.arguments in (check.arguments, [], ())
-    return check.function.startswith("is_") and is_as_strict and adds_a_shape
+    return Finding(
+        "format_must_match", essential(demands), expected[:_LONGEST_SUMMARY], good_replies=good
+    )

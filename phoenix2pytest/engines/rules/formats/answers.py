@@ -25,6 +25,7 @@ _BEFORE_CHOICES = (
 )
 _GIVES_A_LABEL = (
     r"\b(?:answer|repl|respon|return|output|classif|categor|label|route|valid|possible|allowed|say)"
+    r'|(?:choose|pick) .*"'
 )
 _ASKS_FOR_MORE = (
     r"(?<!not )(?<!n't )(?<!no )(?<!without )(?<!never )(?<!or )(?<!any )"
@@ -66,21 +67,25 @@ def choices(sentence: Sentence) -> Iterator[Demand]:
         options = _options(sentence, found)
         if len(options) < 2 or sentence.forbids(found.start()):
             continue
-        if re.search(r"\b(?:include|mention|contain)", sentence.clause_before(found.start())):
+        includes = re.search(
+            r"\b(?:include|mention|contain)", sentence.clause_before(found.start())
+        )
+        if includes and "one of" not in found[0]:
             continue
         topic = "|".join([_LABEL_TOPIC, *(rf"\b{re.escape(o.lower())}\b" for o in options)])
         firm = bool(sentence.says(_GIVES_A_LABEL) or sentence.says_nearby(r"\bonly\b|nothing else"))
         are_sentences = all(len(option.split()) > 2 for option in options)
         # A choice of whole sentences, or one that is to be explained, may have more words round it.
-        if sentence.says_nearby(_ASKS_FOR_MORE) or (
-            are_sentences and not sentence.says_nearby(ONLY)
+        if (
+            includes
+            or sentence.says_nearby(_ASKS_FOR_MORE)
+            or (are_sentences and not sentence.says_nearby(ONLY))
         ):
             yield Demand(topic, [Check("mentions", options)], firm)
         else:
             yield Demand(
                 topic, [Check("is_one_of", options)], firm, repair=partial(_chosen, options)
             )
-            yield Demand(topic, [Check("is_one_of", options, {"exact": True})], firm=False)
         return
 
 

@@ -36,6 +36,7 @@ _WORDS_BEFORE: dict[Expectation, str] = {
 _BOUND_BEFORE = (
     rf"(?<!\w)(?:{'|'.join(f'({words})' for words in _WORDS_BEFORE.values())})"
     r"(?:[ .:=]++(?:of|to|is|was|at|an?|be|de|for|length|total|about|it|them|says|your|the|all"
+    r"|just|only"
     r"|(?:response|answer|repl(?:y|ie)|output|word|character)s?)\b)*[ .:=]*"
 )
 _WORDS_AFTER: dict[Expectation, str] = {

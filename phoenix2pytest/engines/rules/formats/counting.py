@@ -15,6 +15,7 @@ _ADJECTIVES = (
     r"|empty|main|key|seo|years?|each|use|using|no)\b)[a-z-]+,? ){0,2}"
 )
 _STRETCH_OF_TEXT = r" (?:\w+ ){0,2}?(?:sections?|parts?|phrases?|(?:key ?)?words?|texts?|times)\b"
+_MARKS_UP = r"highlight|\bbold|italic|emphasi[sz]e.*(?:\*|markdown)"
 _ITEMS = (
     r"(?:item|point|step|tip|idea|reason|option|example|suggestion|way|recommendation|takeaway"
     r"|thing|name|result|question|fact|benefit)s?\b"
@@ -28,7 +29,8 @@ _PART = (
 )
 _ABOUT_ONE_PART = (
     rf"\b(?:(?:with|include|add|then|plus|by|and) an? (?:\w+ )?(?:{_PART}|summary|description)"
-    rf"|^\W*(?:keep )?(?:the |(?=title|subject)){_PART})(?!.*\b(?:response|answer|reply)\b)[^,;]*"
+    rf"|^\W*(?:keep )?(?:the |(?=title|subject)){_PART})(?!.*\b(?:response|answer|reply)\b)"
+    r"(?:(?! and )[^,;])*"
     r"|\b(?:(?:start|begin|open|end|close|finish)\w* with|followed by|then|add|plus) (?:an? )?"
 )
 _ABOUT_THE_INPUT = r"\b(?:the|these|those|this|following|above|my|first|last|next|final|other) "
@@ -64,7 +66,9 @@ def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]
     things = things_in(sentence.plain)
     clause = sentence.clause_before(start) + sentence.clause_after(start)
     stretch = sentence.after(end, _STRETCH_OF_TEXT)
-    if stretch and re.search(r"highlight|\bbold|italic", clause) and not re.search("cap", clause):
+    if stretch and re.search(r"^\W*capitali[sz]e\b", clause):
+        return BY_MEASURE["all-caps words"], stretch.end()
+    if stretch and re.search(_MARKS_UP, clause) and not re.search(r"\bcap(?:s|ital)", clause):
         return BY_MEASURE["highlights"], stretch.end()
     adjectives = sentence.after(end, _ADJECTIVES)
     for thing, found in things:
@@ -89,7 +93,7 @@ def _unit_before(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, 
     for thing, found in reversed(things_in(sentence.plain[: quantity.start])):
         if quantity.start - found.end() > 60:
             break
-        has_no_noun = sentence.after(quantity.end, r" times\b|\W*$|(?<=once)|(?<=twice)")
+        has_no_noun = sentence.after(quantity.end, r" times\b| of them|\W*$|(?<=once)|(?<=twice)")
         could_be = sentence.is_note or not thing.is_length
         if has_no_noun and could_be and bounds(sentence, quantity, has_no_noun.end()):
             return thing, has_no_noun.end()
@@ -111,8 +115,8 @@ def _scope(
         for outer, found in things_in(lead)
         if outer is not thing and outer.measure in _CONTAINERS
     ]
-    following = re.split(r"\d", sentence.clause_after(end))[0][:30]
-    each = re.search(_EACH, lead[-70:]) or re.search(_EACH, following)
+    following = re.split(r"\d| by ", sentence.clause_after(end))[0][:30]
+    each = re.search(_EACH, lead[-70:].rpartition(" and ")[2]) or re.search(_EACH, following)
     if each and not re.match(_WHOLE, each[1]):
         named = [outer for outer, _ in things_in(each[1]) if outer.measure in _CONTAINERS]
         named += [BY_MEASURE["list items"]] * bool(re.match(_ITEMS, each[1]))

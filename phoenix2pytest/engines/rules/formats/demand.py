@@ -1,7 +1,7 @@
 """Something that a prompt or a note asks of the reply's form."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,3 +49,23 @@ class Demand:
 def holds(check: Check, reply: str) -> bool:
     result = getattr(checks, check.function)(reply, *check.arguments, **check.options)
     return _COMPARISONS[check.expect](result, check.value)
+
+
+def essential(demands: Iterable[Demand]) -> list[Check]:
+    """Their checks, each thing said once: JSON with these keys is JSON, and has no chatter."""
+    found = list({repr(check): check for demand in demands for check in demand.checks}.values())
+    return [check for check in found if not any(_implies(other, check) for other in found)]
+
+
+def _implies(check: Check, other: Check) -> bool:
+    if other.function == "has_chatter":
+        return check.function.startswith("is_")
+    if (other.expect, other.value) == (">=", 1) and check.expect == "==":
+        return check.value > 0 and check.arguments == other.arguments
+    if check == other or (check.function, check.expect) != (other.function, other.expect):
+        return False
+    if check.expect == ">=":
+        return replace(check, value=other.value) == other and bool(check.value > other.value)
+    is_as_strict = other.options in (check.options, {**check.options, "fenced": True})
+    adds_a_shape = other.arguments in (check.arguments, [], ())
+    return check.function.startswith("is_") and is_as_strict and adds_a_shape

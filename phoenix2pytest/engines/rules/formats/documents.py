@@ -22,7 +22,7 @@ _BARE_SKETCH = r"\b(?:return|output|respond|reply|answer|format)\b[\w ]{0,30}:?\
 _BEFORE_OUTPUT = (
     r"(?:\b(?:as|in|into|to|with|be|is|use|using|only|just|but|than|return\w*|output\w*|produce|emit"
     r"|give|generate|write|create|provide|print|want|need|expect\w*|answer|reply|respond|contain"
-    r"|en|als|em)|format:|output:|^\W*+)"
+    r"|make it|en|als|em)|format:|output:|^\W*+)"
     r"(?: ?\b(?:me|an?|the|one|single|valid|strict|strictly|raw|pure|plain|only|well-formed|proper"
     r"|minified|compact|entirely|following|this|exact|markdown)\b,?)* ?"
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing
-from phoenix2pytest.engines.rules.formats.sentence import Sentence
+from phoenix2pytest.engines.rules.formats.sentence import QUOTE, Sentence
 
 AN_END = (
     r"\b(?:(?P<opens>start|begin|open|prefix|preface|lead)|end|finish|close|conclude|sign)"
@@ -14,6 +14,8 @@ AN_END = (
     r"|\b(?:very )?(?:(?P<first>first|opening)|last|final|closing|end(?= of)) "
     r"(?:sentence|line|words?|phrase|of)\b[^\"]{0,60}?\b(?:be|is|reads?)\b"
     r"|\bappend\b|\bsign[- ]off\b(?=:)"
+    r"|\bat the (?:very )?end\b[^\"]{0,40}?\b(?:say|write|put|add)\b"
+    rf"|\b(?:use|put|add|write)(?= {QUOTE} (?:as (?:the|your) (?:last|final)|at the (?:very )?end))"
 )
 NO_NAME = (
     r"(?i)(?:in|of|for|to|that|which|with|or|and|should|must|is|are|long|count|limit|max\w*|min\w*"
@@ -30,7 +32,8 @@ _MODIFIED_PART = r"\b(?:post ?script|title|note|\w+s),? (?:\w+ ){0,6}"
 _BEFORE_THE_PHRASE = (
     r"(?:,? (?:exactly|the|this|these|an?|following|exact|like|read|of|same|literal)\b)*"
     r"(?P<named>(?: (?:words?|phrase|sentence|line|question|text|string|disclaimer|signature|tag"
-    r"|prefix|token|statement))+)?(?: of| exactly| verbatim| below)?(?P<colon> ?:)?\s*"
+    r"|prefix|token|statement))+)?(?: of| exactly| verbatim| below)?"
+    r"(?P<colon>(?:,[\w ]+| \([^()]*\))? ?:)?\s*"
 )
 _ASKS_TO_REPEAT = (
     r"\b(?:repeat|restate|echo)\w* (?:\w+ ){0,4}?"
@@ -99,7 +102,8 @@ def _phrases(sentence: Sentence, position: int) -> list[str]:
     if plain.startswith('"', lead.end()):
         return listing(sentence, position + lead.end()).items
     rest = text[lead.end() :].partition("\n")[0].strip()
-    if lead["colon"] and (lead["named"] or sentence.says("exact") or not lead[0].strip(" :\n")):
+    is_introduced = lead["named"] or sentence.says("exact") or not lead[0].strip(" :\n")
+    if (lead["colon"] and is_introduced) or (lead["named"] == " phrase" and rest[:1].isupper()):
         return re.findall(r"^.+?(?:[.!?](?= [A-Z]|$)|$)", rest)
     if "word" in (lead["named"] or "") and not re.match(NO_NAME, rest):
         return re.findall(r"^[\w'-]+", rest)

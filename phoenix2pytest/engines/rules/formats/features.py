@@ -17,11 +17,12 @@ _BAN = (
 )
 _BEFORE_BANNED = (
     rf"(?:{NEGATION}|[,/(]|\b(?:any|or|and|use of|all|as|like|with|using|including|adding|ask"
-    rf"|render|support|display|{VERB}(?: in)?))(?: an?| the| any| special| other)* ?"
+    rf"|render|support|display|{VERB}(?: in)?))(?: an?| the| any| special| other| single)* ?"
 )
 _BANNED_AFTERWARDS = (
     r" (?:\w+ )?(?:(?:is|are) (?:not (?:allowed|permitted|supported)|forbidden|prohibited|banned)"
-    r"|(?:should|must|may|can|wo|do|does) ?(?:not|n't|never) (?:be used|appear|render))|-free"
+    r"|(?:should|must|may|can|wo|do|does) ?(?:not|n't|never)"
+    r" (?:be used|be present|appear|render))|-free"
 )
 # "No commas in your haiku" is about the reply, and "no commas in numbers" is not.
 _ONLY_SOMEWHERE = (
@@ -34,7 +35,7 @@ _BEFORE_REQUIRED = (
 )
 _CAN_BE_REQUIRED = (
     "bullets", "numbered items", "headings", "code blocks", "emojis", "hashtags", "placeholders",
-    "links", "highlights",
+    "links", "highlights", "all-caps words",
 )  # fmt: skip
 _ABOUT_QUANTITY = r"\b(?:number of|many|few|fewer|more|enough|count|long|short|each)\b"
 # Features that need no grammar: what names each, its topic, and its check.

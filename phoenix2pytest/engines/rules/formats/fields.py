@@ -16,7 +16,10 @@ TYPE = (
     r"|(?P<number>(?<!phone )(?<!order )number(?! of)|float|numeric)|(?P<object>object|dict)"
     r"|(?P<boolean>bool|boolean|true ?(?:or|/|\|) ?false))s?\b"
 )
-_BEFORE_OPTIONS = r"\b(?:one of|either)\b|(?:^\W*?|\bbe |\bis |\()(?=[^,()]*+(?:(?:, \S+)++,? or )|[^,()]*?(?:[|/]| or ))"
+_BEFORE_OPTIONS = (
+    r"\b(?:one of|either)\b|(?:^\W*?|\bbe |\bis |\()"
+    r"(?=[^,()]*+(?:(?:, \S+)++,? or )|[^,()]*?(?:[|/]| or ))"
+)
 _UNKNOWN: Any = object()
 
 

@@ -18,22 +18,27 @@ _NAMES_WORDS = (
     rf"|^\W*(?={QUOTE})"
 )
 _CALLS_FOR_WORDS = (
-    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|add|incorporate|be in|present|required)\b"
+    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|add|incorporate|work|be in|present|required)\b"
 )
 _BANNED_AFTERWARDS = (
     r"(?:[^,;]|, \W)*?(?<!and \W)(?:(?:should|must|may|can|shall|is|are) ?(?:not|n't|never)\b"
-    r"|forbidden|banned|prohibited)"
+    r"|forbidden|banned|prohibited|off[- ]limits)"
 )
 _COUNTED = r"(?:\d\+?|\b(?:one|two|three|few|own|capital|case|simple))[ -]\w+"
-_TIMES = r" times?\b|(?<=once)|(?<=twice)|(?<=thrice)"
-_ONE_WORD = rf"\b(?:(?:key ?)?words?|letter|phrase|term|character) ({QUOTE}|[^\s,]+)|({QUOTE})"
+_QUOTES = "\"'`“”‘’«»"
+_TIMES = r" (?:times?|occurrences?|instances?)\b|(?<=once)|(?<=twice)|(?<=thrice)"
+_ONE_WORD = rf"\b(?:(?:key ?)?words?|letter|phrase|term|character|name) ({QUOTE}|[^\s,]+)|({QUOTE})"
 
 
 def keywords(sentence: Sentence) -> Iterator[Demand]:
     for found in sentence.find(_NAMES_WORDS):
         words, is_marked = _words_after(sentence, found)
         before, after = sentence.clause_before(found.end()), sentence.clause_after(found.end())
-        if not words or re.search(AN_END, before) or re.search(r"\b(?:times|once|twice)\b", after):
+        if (
+            not words
+            or re.search(f"{AN_END}|one of", before)
+            or re.search(r"\b(?:times|once|twice)\b", after)
+        ):
             continue
         topic = "|".join(["keyword", *(rf"(?<!\w){re.escape(w.lower())}(?!\w)" for w in words)])
         reversible = len(words) == 1
@@ -60,11 +65,18 @@ def repeated_words(sentence: Sentence) -> Iterator[Demand]:
     """As in "the word cat should appear at least twice", and the same of letters."""
     for quantity in quantities(sentence.plain):
         times = sentence.after(quantity.end, _TIMES)
-        named = list(re.finditer(_ONE_WORD, sentence.plain[: quantity.start])) if times else []
-        if not times or not named:
+        if not times:
             continue
-        word = sentence.text[slice(*named[-1].span(named[-1].lastindex or 1))].strip("\"'`“”‘’«»")
-        if not word or (named[-1][0].startswith("words ") and re.match(NO_NAME, word)):
+        named = [found for found in sentence.find(_ONE_WORD) if found.end() <= quantity.start]
+        following = sentence.after(times.end(), rf" (?:of )?the (?:{_ONE_WORD})")
+        if not (named := [following] if following else named):
+            continue
+        word = (
+            sentence.text[slice(*named[-1].span(named[-1].lastindex or 1))]
+            .rstrip(".")
+            .strip(_QUOTES)
+        )
+        if not word or ("§" not in named[-1][0] and re.match(NO_NAME, word)):
             continue
         implied: Expectation = "<=" if sentence.says(r"\bonly\b") else ">="
         limits = bounds(sentence, quantity, times.end()) or [(implied, quantity.number)]

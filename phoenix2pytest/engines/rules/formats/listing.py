@@ -11,8 +11,9 @@ _ITEM = re.compile(
 )
 _JOINER = re.compile(r"\s*+(?:[,/|;]\s*+(?:(?:and|or|nor) )?|(?:and/or|and|or|nor|&) )")
 _TAIL = (
-    r"\.(?: .*|$)| (?:in|at|as|to|for|from|with|without|when|anywhere|throughout|somewhere|only|that"
-    r"|based|which|where|should|must|is|are|if|depending|according|on|but|because|so|keys|fields)\b.*"
+    r"\.(?: .*|$)| (?:in|at|as|to|for|from|with|without|when|anywhere|throughout|somewhere|only"
+    r"|that|based|which|where|should|must|is|are|if|depending|according|on|but|because|so|keys"
+    r"|fields)\b.*"
 )
 _NEXT_CLAUSE = rf"(?:{VERB}|{NEGATION}|nothing|do|only|just|then) |etc\b"
 _LISTED_LINE = r"[ \t]*+(?:[-*•]|\d+[.)])[ \t]+\W{0,2}?(\w[\w .'/-]*?)\W{0,2}?(?:[:(]| - |$)"

@@ -13,7 +13,7 @@ _CASE = (
     r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|capitali[sz]\w+))\b"
 )
 _CASE_TOPIC = r"case|\bcaps\b|capital|shout"
-_EVERY_WORD = r"\b(?:all|every|only|any)(?: of)?(?: the| your)? (?:word|letter)s?\b"
+_EVERY_WORD = r"\b(?:all|every|only|any|single)(?: of)?(?: the| your)? (?:word|letter)s?\b"
 _CASE_OF_A_PART = (
     r"\b(?:some|few|several|first|names?|nouns?|keys?|keywords|headings?|acronyms?|stress|emphasi\w+"
     r"|times|variables?|columns?|fields?|words?|phrases)\b"
@@ -23,10 +23,12 @@ _TAGS_OF_THE_INPUT = r"\b(?:(?:is|are|will be) (?:in|inside|enclosed)|given|prov
 _QUOTES_OF_A_PART = r"\b(?:each|names?|titles?|strings?|terms?|keys|fields|values|json|dialogue)\b"
 _CHATTER = (
     r"(?:preambles?|intro(?:duct\w+)?s?|lead-ins?|commentary|explanations?|explain|pleasantries"
-    r"|filler|chit-?chat|chatter|chatty|fluff|sign-?offs?|(?:other|extra|additional) (?:text|words))"
+    r"|filler|chit-?chat|chatter|chatty|fluff|sign-?offs?"
+    r"|(?:other|extra|additional) (?:text|words))"
 )
 _NOTHING_BUT_THE_ANSWER = (
-    rf"{NEGATION} (?:[\w,]+ ){{0,4}}?{_CHATTER}|\bnothing (?:else|but)\b|(?:^\W*|, )(?:just|only) the"
+    rf"{NEGATION} (?:[\w,]+ ){{0,4}}?{_CHATTER}|\bnothing (?:else|but)\b"
+    r"|(?:^\W*|, )(?:just|only) the"
     r"|\b(?:return|output|reply|respond|answer|give|provide|print|want)\w*(?: me| with)?"
     r" (?:only|just) (?:with )?the\b"
     r"|\b(?:only|just) (?:return|output|give|provide|print|reply with|respond with) the\b"
@@ -37,7 +39,7 @@ def case(sentence: Sentence) -> Iterator[Demand]:
     for found in sentence.find(_CASE):
         name, before = found.lastgroup or "", sentence.clause_before(found.start())
         clause = before + sentence.clause_after(found.start())
-        is_whole = re.search(rf"{_EVERY_WORD}|entire|whole|{NEGATION}", clause)
+        is_whole = re.search(rf"{_EVERY_WORD}|entire|whole|only|{NEGATION}", clause)
         if re.search(_CASE_OF_A_PART, re.sub(_EVERY_WORD, "", clause)):
             continue
         if found[0].startswith("capitali") and not is_whole:
@@ -61,12 +63,14 @@ def wrapping(sentence: Sentence) -> Iterator[Demand]:
     ):
         yield Demand(r"title|<<|angular", [Check("matches", [r"<<[^\n]+>>"])])
     tags = dict.fromkeys(re.findall(r"(?<!<)</?([a-z_][\w-]*)>", sentence.text))
-    is_asked = tags and sentence.says(rf"\btags?\b|{_WRAPS}")
+    is_asked = tags and (
+        sentence.says(r"\btags?\b") or ("</" in sentence.text and sentence.says(_WRAPS))
+    )
     if is_asked and not sentence.says(rf"{_TAGS_OF_THE_INPUT}|{NEGATION} (?:\w+ ){{0,3}}[<\"]"):
         checks = [Check("matches", [f"(?s)<{tag}>.*</{tag}>"]) for tag in tags]
         yield Demand("|".join([r"\btags?\b", *tags]), checks)
     quotes = sentence.says(r"\bdouble[- ]quot|\bquotation marks?|\b(?:in|with) quotes")
-    if not quotes or not sentence.says(_WRAPS):
+    if not quotes or not sentence.says(f"{_WRAPS}|ends? with|quote your"):
         return
     if re.search(_QUOTES_OF_A_PART, sentence.clause_before(quotes.start())):
         return

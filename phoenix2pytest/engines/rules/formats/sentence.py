@@ -46,7 +46,7 @@ _NARRATION = (
 _INSTRUCTION = (
     rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|don't|never|always|avoid|no|only|just|in|max\w*)\b"
     r"|\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like"
-    r"|allowed|marked|response|answer|reply|output)\b"
+    r"|allowed|limits|marked|response|answer|reply|output)\b"
 )
 _CONDITION = (
     r"\b(?:if|when|whenever|unless|otherwise|in case|where (?:\w+ )?(?:appropriate|needed|useful))"
@@ -112,7 +112,11 @@ class Sentence:
         narrates = self.source.speaker == "user" and self.says(_NARRATION)
         if narrates and not self.says(_INSTRUCTION):
             return False
-        return not self.is_pasted and not self.says(_CONDITION)
+        condition = self.says(_CONDITION)
+        # In "explain what to do when a tyre bursts", a user's "when" is part of the subject.
+        if condition and self.source.speaker == "user" and condition[0] in ("if", "when"):
+            condition = self.before(condition.start(), r"^\W*|[,;(] ?|\b(?:only|but|and) ")
+        return not self.is_pasted and not condition
 
     def find(self, pattern: str) -> Iterator[re.Match[str]]:
         return re.finditer(pattern, self.plain)

@@ -16,7 +16,10 @@ _BEFORE_KEYS = (
     r"|\b(?:with|containing|has|having|contains?)"
     rf"(?:(?: an?| the)?(?= {QUOTE})|(?= \w+(?: \([^()]*\))?(?:,| and )))"
 )
-_NO_OTHER_KEYS = r"\b(?:exactly|only) (?:\w+ ){0,3}(?:keys|fields)|\bno (?:other|extra|additional) (?:keys|fields)"
+_NO_OTHER_KEYS = (
+    r"\b(?:exactly|only) (?:\w+ ){0,3}(?:keys|fields)"
+    r"|\bno (?:other|extra|additional) (?:keys|fields)"
+)
 _KEY_IN_A_NOTE = (
     r"""["'`](\w+)["'`](?=:| (?:key|field))|\b(\w+)["'`]? (?:key |field )?(?:is |was )?missing"""
     r"""|\b(?:key|field|missing|called|named|be)(?: the| is)? ["'`](\w+)["'`]"""

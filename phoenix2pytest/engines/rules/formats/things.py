@@ -33,7 +33,8 @@ class Thing(NamedTuple):
 # Where two could match at one place, the earlier wins.
 THINGS = (
     Thing(
-        rf"{_CAPITALS} (?:words?|phrases?)|(?:words?|phrases?) (?:\w+ ){{0,3}}?{_CAPITALS}(?: letters)?",
+        rf"{_CAPITALS} (?:words?|phrases?)"
+        rf"|(?:words?|phrases?) (?:\w+ ){{0,3}}?{_CAPITALS}(?: letters)?",
         "all-caps words",
         cues=r"\bcap(?:s|ital)",
     ),

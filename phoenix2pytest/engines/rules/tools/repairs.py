@@ -29,7 +29,10 @@ _UNWANTED = (
     r"(?:should|must)(?:n't| not)|\b(?:omit|le(?:ave|ft) (?:\w+ ){0,2}(?:out|off|empty|unset)"
     r"|(?:never|didn't|not|nobody) ask)"
 )
-_ANOTHER_CALL = r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second|each|other one)\b"
+_ANOTHER_CALL = (
+    r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second"
+    r"|each|other one)\b"
+)
 _REPLACES = r"instead|, not\b|wrong|should be"
 
 
