@@ -86,6 +86,7 @@ def choices(sentence: Sentence) -> Iterator[Demand]:
             yield Demand(
                 topic, [Check("is_one_of", options)], firm, repair=partial(_chosen, options)
             )
+            yield Demand(topic, [Check("is_one_of", options, {"exact": True})], firm=False)
         return
 
 
