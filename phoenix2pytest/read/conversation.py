@@ -6,8 +6,9 @@ from typing import Any
 
 from phoenix2pytest.read.boundary import Request, documents_among
 from phoenix2pytest.read.calls import is_broken_json
-from phoenix2pytest.read.exchange import Exchange, question_index
+from phoenix2pytest.read.exchange import Exchange
 from phoenix2pytest.read.messages import Turn, as_openai, conversation_in, tool_call
+from phoenix2pytest.read.question import question_index
 from phoenix2pytest.read.spans import Span, Unusable
 from phoenix2pytest.read.values import (
     as_dict,
@@ -47,7 +48,7 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     trace = Trace(
         user_prompt=request.question.text,
         llm_output=exchange.text or calls_as_text(tool_calls),
-        system_prompt=(call and call.system_prompt) or system,
+        system_prompt=exchange.system_prompt or system,
         history=history,
         documents=_documents(exchange.spans) or request.documents,
         tool_calls=tool_calls,

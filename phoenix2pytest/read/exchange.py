@@ -4,42 +4,27 @@ A pipeline may call a model to route, rewrite, answer and judge. A test calls th
 application, so a label on any step stands for the question as typed and the final reply.
 """
 
-import re
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from functools import cache
 
-from phoenix2pytest.read.boundary import (
-    Request,
-    reply_of,
-    request_in,
-    request_of,
-    same_reply,
+from phoenix2pytest.read.boundary import Request, reply_of, request_in, request_of, same_reply
+from phoenix2pytest.read.calls import ModelCall, model_calls
+from phoenix2pytest.read.question import typed_request, with_context
+from phoenix2pytest.read.roles import (
+    STEP_KINDS,
+    final_call,
+    is_helper,
+    rivals_of,
+    same_role,
+    source_of,
 )
-from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall
-from phoenix2pytest.read.messages import Turn
 from phoenix2pytest.read.spans import Span, SpanTree, Unusable
-from phoenix2pytest.read.values import as_dict, as_text, contains, fields, first, plain_name, words
+from phoenix2pytest.read.values import contains, words
 
-_STEP_KINDS = {"RETRIEVER", "RERANKER", "EMBEDDING", "TOOL", "GUARDRAIL", "EVALUATOR", "PROMPT"}
-_VERDICT = re.compile(
-    r"\W*((verdict|score|grade|rating|label)\s*[:=].*|(un|not )?(safe|grounded|faithful|relevant)"
-    r"|pass(ed)?|fail(ed)?|allow(ed)?|block(ed)?|approved?|(in)?valid|(in)?correct|factual|ok)"
-    r"\W*(\n.*)?",
-    re.IGNORECASE | re.DOTALL,
-)
-_VERDICT_KEY = re.compile(r"verdict|score|grade|rating|safe|flagged|passed|grounded|violat|toxic")
-_ABOUT_A_REPLY = re.compile(
-    r"\b(judge|grade[r]?|evaluat\w+|moderat\w+|classif\w+|title|follow-up questions"
-    r"|(rate|score|check|verify|review|summari[sz]e) (whether|if|th\w+ "
-    r"(\w+ )?(answer|reply|response|conversation|exchange)))\b",
-    re.IGNORECASE,
-)
-_LABELLED_QUESTION = re.compile(
-    r"^(?:user |follow[- ]up )?(?:question|query|input): *(.+)$", re.IGNORECASE | re.MULTILINE
-)
+_INNER_KINDS = STEP_KINDS | {"LLM"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Exchange:
     """One question to the application and its reply."""
 
@@ -50,73 +35,147 @@ class Exchange:
     text: str
     """The reply as the user saw it."""
 
+    @property
+    def question(self) -> str:
+        return self.request.question.text if self.request else ""
 
-def exchange_of(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exchange:
-    exchange = _at_boundary(tree, calls, labelled) or _among_calls(tree, calls, labelled)
-    own = _call_at(tree, calls, labelled)
-    if own is None or not own.reply.text:
-        return exchange
-    if own is exchange.answering:
-        if not same_reply(exchange.text, own.reply.text):  # replaced on its way to the user
-            exchange.text = own.reply.text
-        return exchange
-    if _is_step(tree, own, exchange):
-        return exchange
-    # An earlier turn of a chat, or one item of a batch.
-    previous = list(takewhile(lambda call: call is not own, calls))
-    steps = [call for call in previous if call.asked == own.asked and not call.reply.text]
-    return _answered_by(own, [*steps, own], tree.within(own.span))
+    @property
+    def system_prompt(self) -> str:
+        return self.answering.system_prompt if self.answering else ""
 
 
-def _call_at(tree: SpanTree, calls: list[ModelCall], span: Span) -> ModelCall | None:
-    if span.kind != "LLM":
-        return next((call for call in calls if call.span is span), None)
-    layers = [c for c in calls if c.span in tree.lineage(span) or span in tree.lineage(c.span)]
-    return next((call for call in layers if call.span is span), layers[-1] if layers else None)
+class Exchanges:
+    """The exchanges of one trace."""
 
+    def __init__(self, tree: SpanTree) -> None:
+        self._tree = tree
+        self._calls = model_calls(tree)
+        self._stated_by = cache(self._exchange_in)
 
-def _is_step(tree: SpanTree, call: ModelCall, exchange: Exchange) -> bool:
-    """Whether the call served the exchange's question, and did not answer another."""
-    if exchange.request is None or _is_helper(tree, call):
-        return True
-    if any(turn.role == "assistant" and turn.text == call.reply.text
-           for turn in exchange.request.before):  # fmt: skip
-        return False
-    answering = exchange.answering
-    return (
-        contains(call.prompt, exchange.request.question.text)
-        or contains(call.prompt, exchange.text)
-        or bool(answering and contains(answering.prompt, call.reply.text))
-        or bool(answering and call.system_prompt != answering.system_prompt)
-    )
+    def of(self, labelled: Span) -> Exchange:
+        exchange = self._at_boundary(labelled) or self._among_calls(labelled)
+        own = self._call_at(labelled)
+        if own is None:
+            return exchange
+        if own is exchange.answering:
+            replaced = own.reply.text and not same_reply(exchange.text, own.reply.text)
+            return replace(exchange, text=own.reply.text) if replaced else exchange
+        if self._is_step(own, exchange):
+            return exchange
+        # An earlier turn of a chat, or one item of a batch.
+        so_far = [span for span in self._tree.spans if span.start <= own.span.start]
+        return _answered_by(own, self._calls[: self._calls.index(own) + 1], so_far)
 
+    def _calls_in(self, span: Span) -> list[ModelCall]:
+        return [call for call in self._calls if span in self._tree.lineage(call.span)]
 
-def _at_boundary(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exchange | None:
-    """The exchange of the outermost span round the label whose input is a user's request."""
-    around = tree.lineage(labelled)
-    if labelled.kind != "LLM":  # a label on a bare wrapper is about the application inside it
-        tops = [span for span in tree.within(labelled) if span not in around]
-        holding = (s for s in tops if all(s in tree.lineage(call.span) for call in calls))
-        around = [*around, *holding]
-    for span in around:
-        if span.kind in _STEP_KINDS | {"LLM"} or any(call.span is span for call in calls):
-            continue
-        spans = tree.within(span)
-        inner = [call for call in calls if call.span in spans]
-        if (calls and not inner) or not (request := request_of(span, inner)):
-            continue
+    def _call_at(self, span: Span) -> ModelCall | None:
+        """The call that the span recorded, perhaps as one of several layers."""
+        layers = [call for call in self._calls if call.span is span]
+        if span.kind == "LLM" and not layers:
+            outer = [call for call in self._calls if call.span in self._tree.lineage(span)]
+            layers = outer + self._calls_in(span)
+        return layers[-1] if layers else None
+
+    def _is_step(self, call: ModelCall, exchange: Exchange) -> bool:
+        """Whether the call served the exchange's question, and did not answer another."""
+        if exchange.request is None or not call.sent or is_helper(self._tree, call):
+            return True
+        if _is_in_history(call, exchange.request):
+            return False
+        answering = exchange.answering
+        return (
+            contains(call.prompt, exchange.question)
+            or contains(call.prompt, exchange.text)
+            or bool(answering and contains(answering.prompt, call.reply.text))
+            or bool(answering and call.system_prompt != answering.system_prompt)
+        )
+
+    def _at_boundary(self, labelled: Span) -> Exchange | None:
+        """The exchange of the outermost span round the label whose input is a user's request."""
+        around = self._tree.lineage(labelled)
+        if labelled.kind != "LLM":  # a label on a bare wrapper is about the application inside it
+            inside = self._tree.within(labelled)
+            around = [*around, *(span for span in inside if self._calls_in(span) == self._calls)]
+        outer = next(filter(None, map(self._stated_by, around)), None)
+        if outer is None:
+            return None
+        # A span round a whole chat may record its first question and its last reply.
+        on_top = labelled is outer.spans[0]
+        anchor = outer.answering.span if on_top and outer.answering else labelled
+        turn = next(filter(None, map(self._as_one_turn, self._tree.lineage(anchor))), outer)
+        if turn.text == outer.text:
+            return outer if turn.question == outer.question else turn
+        return outer if on_top else turn
+
+    def _exchange_in(self, span: Span) -> Exchange | None:
+        if span.kind in _INNER_KINDS or any(call.span is span for call in self._calls):
+            return None
+        spans = self._tree.within(span)
+        inner = [call for call in self._calls if call.span in spans]
+        if (self._calls and not inner) or not (request := request_of(span, inner)):
+            return None
         text = reply_of(span, inner)
-        source = _source_of(tree, text, inner)
+        source = source_of(self._tree, text, inner)
         if not _reached_a_model(request.question.text, inner, answered=source is not None):
-            continue
-        answering = source or _final_call(tree, inner)
-        if answering:
-            is_status = len(words(text)) < 2 and not same_reply(text, answering.reply.text)
-            if not text or (is_status and answering.reply.text and not source):
-                text = answering.reply.text
-            request = _with_context(request, answering, inner)
+            return None
+        if answering := source or final_call(self._tree, inner):
+            said = answering.reply.text
+            is_status = said and not source and len(words(text)) < 2 and not same_reply(text, said)
+            text = said if is_status or not text else text
+            request = with_context(request, answering, inner)
         return Exchange(spans, inner, request, answering, text)
-    return None
+
+    def _as_one_turn(self, span: Span) -> Exchange | None:
+        """The span's exchange, if a span beside it put another question to the same model."""
+        beside = [
+            s for s in self._tree.spans if (s.parent_id, s.name) == (span.parent_id, span.name)
+        ]
+        if len(beside) < 2 or not (own := self._asked_by_a_user(span)):
+            return None
+        others = filter(None, map(self._asked_by_a_user, beside))
+        same_model = (other for other in others if other.system_prompt == own.system_prompt)
+        return own if any(other.question != own.question for other in same_model) else None
+
+    def _asked_by_a_user(self, span: Span) -> Exchange | None:
+        """The span's exchange, unless a model wrote its question."""
+        exchange = self._stated_by(span)
+        if exchange is None or not exchange.calls:
+            return None
+        before = self._calls[: self._calls.index(exchange.calls[0])]
+        return None if any(contains(c.reply.text, exchange.question) for c in before) else exchange
+
+    def _among_calls(self, labelled: Span) -> Exchange:
+        """No span states the question, so the model calls must."""
+        scope = labelled if self._is_one_of_several(labelled) else self._tree.root
+        spans = self._tree.within(scope)
+        calls = [call for call in self._calls if call.span in spans]
+        shown = reply_of(scope, calls) if scope.kind not in _INNER_KINDS else ""
+        source = source_of(self._tree, shown, calls)
+        answering = source or final_call(self._tree, calls)
+        if answering is None:
+            return Exchange(spans, calls, None, None, shown)
+        if self._call_at(labelled) is None and (rivals := rivals_of(answering, calls)):
+            raise Unusable(
+                f"the trace answers {len(rivals) + 1} separate questions; label the model call "
+                "that was wrong"
+            )
+        exchange = _answered_by(answering, calls, spans)
+        return replace(exchange, text=shown) if source else exchange
+
+    def _is_one_of_several(self, span: Span) -> bool:
+        """Whether the span wraps one of several turns or batch items in the trace."""
+        inside = self._calls_in(span)
+        last = final_call(self._tree, inside)
+        outside = (call for call in self._calls if call not in inside)
+        return last is not None and any(
+            same_role(c, last) and c.asked != last.asked for c in outside
+        )
+
+
+def _is_in_history(call: ModelCall, request: Request) -> bool:
+    replies = [turn.text for turn in request.before if turn.role == "assistant" and turn.text]
+    return call.reply.text in replies
 
 
 def _reached_a_model(question: str, calls: list[ModelCall], *, answered: bool) -> bool:
@@ -129,186 +188,14 @@ def _reached_a_model(question: str, calls: list[ModelCall], *, answered: bool) -
     return " " in question and (answered or 2 * len(shared) > len(set(typed)))
 
 
-def _source_of(tree: SpanTree, text: str, calls: list[ModelCall]) -> ModelCall | None:
-    """The call whose reply became the text that the user saw."""
-
-    def said(call: ModelCall) -> list[str]:
-        arguments = [made.arguments for _, made in call.reply.calls]
-        values = [item for _, item in fields(arguments) if isinstance(item, str)]
-        return [call.reply.text, *values, *map(as_text, arguments)]
-
-    exact = [call for call in calls if text and text in said(call)]
-    # A route or a search term may occur in the reply without being its source.
-    close = [
-        call
-        for call in calls
-        if any(same_reply(text, reply) and 3 * len(reply) > len(text) for reply in said(call))
-    ]
-    return _final_call(tree, exact or close)
-
-
-def _among_calls(tree: SpanTree, calls: list[ModelCall], labelled: Span) -> Exchange:
-    """No span states the question, so the model calls must."""
-    inner = [call for call in calls if labelled in tree.lineage(call.span)]
-    scope = labelled if inner and _is_one_of_several(tree, calls, labelled) else tree.root
-    spans = tree.within(scope)
-    calls = [call for call in calls if call.span in spans]
-    shown = reply_of(scope, calls) if scope.kind not in _STEP_KINDS | {"LLM"} else ""
-    source = _source_of(tree, shown, calls)
-    answering = source or _final_call(tree, calls)
-    if answering is None:
-        return Exchange(spans, calls, None, None, shown)
-    if _call_at(tree, calls, labelled) is None and (rivals := _rivals(answering, calls)):
-        raise Unusable(
-            f"the trace answers {len(rivals) + 1} separate questions; label the model call that "
-            "was wrong"
-        )
-    exchange = _answered_by(answering, calls, spans)
-    return replace(exchange, text=shown) if source else exchange
-
-
-def _is_one_of_several(tree: SpanTree, calls: list[ModelCall], span: Span) -> bool:
-    """Whether the span wraps one of several turns or batch items in the trace."""
-    inner = _final_call(tree, [call for call in calls if span in tree.lineage(call.span)])
-    return inner is not None and any(
-        span not in tree.lineage(call.span)
-        and _same_role(call, inner)
-        and call.asked != inner.asked
-        for call in calls
-    )
-
-
-def _rivals(answering: ModelCall, calls: list[ModelCall]) -> list[ModelCall]:
-    """Calls in the same role that answered a question of their own."""
-    history = "\n".join(turn.text for turn in answering.sent)
-    return [
-        call
-        for call in calls
-        if len(words(call.reply.text)) > 1
-        and call.system_prompt == answering.system_prompt
-        and not contains(history, call.asked)
-        and not contains(history, call.reply.text)
-        and not contains(call.prompt, answering.asked)
-        and not contains(call.prompt, answering.reply.text)
-        and not _is_verdict(call.reply.text)
-        and not _share_a_question(call.asked, answering.asked)
-    ]
-
-
-def _share_a_question(one: str, other: str) -> bool:
-    return any(contains(other, question) for question in re.findall(r"[^\n:.?]{8,}\?", one))
-
-
-def _final_call(tree: SpanTree, calls: list[ModelCall]) -> ModelCall | None:
-    """The last call that answers, passing over helpers, guardrails and judges."""
-    choices = [call for call in calls if not _is_helper(tree, call)] or calls
-    choices = [call for call in choices if not call.span.failed] or choices
-    choices = [call for call in choices if not _is_verdict(call.reply.text)] or choices
-    choices = [call for call in choices if not _reviews(call, choices)] or choices
-    return max(reversed(choices), key=lambda call: call.span.end, default=None)
-
-
-def _is_helper(tree: SpanTree, call: ModelCall) -> bool:
-    return any(span.kind in _STEP_KINDS for span in tree.lineage(call.span))
-
-
-def _is_verdict(text: str) -> bool:
-    keys = [plain_name(key) for key in as_dict(text)]
-    if keys:
-        return any(map(_VERDICT_KEY.search, keys)) and not {"answer", "reply"} & set(keys)
-    return bool(_VERDICT.fullmatch(text))
-
-
-def _reviews(call: ModelCall, calls: list[ModelCall]) -> bool:
-    """Whether the call comments on an earlier call's answer."""
-    shown = "\n".join(turn.text for turn in call.sent)
-    for earlier in takewhile(lambda other: other is not call, calls):
-        answer = earlier.reply.text
-        if answer.endswith("?") or not contains(shown, answer):
-            continue
-        instructions = f"{call.system_prompt}\n{call.asked}".replace(answer, "")
-        new_role = call.system_prompt != earlier.system_prompt or contains(call.prompt, answer)
-        terse = len(words(call.reply.text)) <= 2 < len(words(answer))
-        if new_role and (terse or _ABOUT_A_REPLY.search(instructions.replace(earlier.asked, ""))):
-            return True
-    return False
-
-
 def _answered_by(answering: ModelCall, calls: list[ModelCall], spans: list[Span]) -> Exchange:
-    request = _typed_request(answering, calls, spans)
-    request = request and _with_context(request, answering, calls)
+    shown = request_in(answering.sent)
+    rivals = rivals_of(answering, calls)
+    # Documents and tool calls from before another question was answered belong to that one.
+    for call in calls[: calls.index(answering)]:
+        if call in rivals or (shown and _is_in_history(call, shown)):
+            spans = [s for s in spans if s.start > call.span.start or s is answering.span]
+    calls = [call for call in calls if call.span in spans]
+    request = typed_request(answering, calls, spans)
+    request = request and with_context(request, answering, calls)
     return Exchange(spans, calls, request, answering, answering.reply.text)
-
-
-def _typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) -> Request | None:
-    """Take the template off a call's question, and follow a rewritten one back to its source."""
-    request = request_in(call.sent)
-    if request is None:
-        return None
-    asked = request.question.text
-    earlier = list(takewhile(lambda other: other is not call, calls))
-    inputs = [span for span in spans if span.start <= call.span.start]
-    slots = [
-        text
-        for span in inputs
-        for key, text in fields(as_dict(span.get("llm.prompt_template.variables")))
-        if key in QUESTION_KEYS and isinstance(text, str)
-    ]
-    # A query that a model chose may be only a part of the question.
-    agentic = any(other.reply.calls for other in earlier)
-    retrievers = [span for span in spans if span.kind == "RETRIEVER" and not agentic]
-    queries = [span.value("input") for span in reversed(retrievers) if span in inputs]
-    searches = [as_text(first(as_dict(query), *QUESTION_KEYS) or query) for query in queries]
-    stated = _LABELLED_QUESTION.findall(asked)[-1:] if retrievers else []
-    # An earlier call in the same role is an earlier turn or attempt, not a step.
-    steps = [
-        other.asked for other in earlier if not _same_role(other, call) and other.asked != asked
-    ]
-    generated = {other.reply.text: other for other in earlier if other.reply.text}
-    said_before = {turn.text for turn in request.before}
-    for text in (*slots, *steps, *searches, *stated):
-        if text not in generated and text not in said_before and _fills_a_slot(text, asked):
-            return Request(Turn("user", text, request.question.images), request.before)
-    for text, rewriter in generated.items():
-        rewritten = text == asked or text in searches or text.endswith("?")
-        if rewritten and text not in said_before and _fills_a_slot(text, asked):
-            return _typed_request(rewriter, calls, spans)
-    return request
-
-
-def _same_role(one: ModelCall, other: ModelCall) -> bool:
-    return one.system_prompt == other.system_prompt != ""
-
-
-def _fills_a_slot(text: str, prompt: str) -> bool:
-    slot = rf"(\A|[\n:>\"']) *{re.escape(text.strip())} *(\Z|[\n<\"'])"
-    return bool(text.strip()) and re.search(slot, prompt) is not None
-
-
-def _with_context(request: Request, answering: ModelCall, calls: list[ModelCall]) -> Request:
-    """Add the earlier turns and the attachments that only the model calls show."""
-    question, before = request.question, request.before
-    for call in (answering, *calls):
-        at = question_index(call.sent, question.text)
-        if at is None:
-            continue
-        turn = call.sent[at]
-        question = Turn(
-            "user", question.text, question.images or turn.images, lost=question.lost or turn.lost
-        )
-        # A helper's earlier turns are its examples, unless it was sent the question as typed.
-        if not _is_dialogue(before) and (call is answering or turn.text == question.text):
-            before = call.sent[:at] if _is_dialogue(call.sent[:at]) else before
-    return Request(question, before, request.documents)
-
-
-def _is_dialogue(turns: list[Turn]) -> bool:
-    return any(turn.role in ("user", "assistant") for turn in turns)
-
-
-def question_index(turns: list[Turn], question: str) -> int | None:
-    """Where the question stands. Later user turns are an agent's observations or a retry."""
-    asked = [index for index, turn in enumerate(turns) if turn.role == "user"]
-    exact = [index for index in asked if turns[index].text.strip() == question.strip()]
-    holding = [index for index in asked if contains(turns[index].text, question)]
-    return next(reversed(exact or holding or asked), None)

@@ -89,6 +89,7 @@ def _otlp_spans(resources: Any) -> Iterator[dict[str, Any]]:
                         "span_id": first(span, "span_id", "spanId"),
                         "trace_id": first(span, "trace_id", "traceId"),
                     },
+                    "name": span.get("name"),
                     "parent_id": first(span, "parent_span_id", "parentSpanId"),
                     "start_time": int(start or 0) / 1e9,
                     "end_time": int(end or 0) / 1e9,

@@ -1,4 +1,4 @@
-"""Rows that describe a failure directly: TraceScenario's fields, the demo's, or trace and details."""
+"""Rows that describe a failure: TraceScenario's fields, the demo's, or `trace` and `details`."""
 
 import re
 import unicodedata
@@ -86,8 +86,8 @@ class Row:
         mode = labels.meaning(label).mode
         if label.label and not mode and not labels.knows(label.label):
             raise Unusable(
-                f"unknown failure_mode {label.label!r}; use one of {', '.join(FAILURE_MODE_VALUES)}, "
-                "or map it with --label LABEL=MODE"
+                f"unknown failure_mode {label.label!r}; use one of "
+                f"{', '.join(FAILURE_MODE_VALUES)}, or map it with --label LABEL=MODE"
             )
         trace = storable(Trace.model_validate(values | {"failure_mode": mode}))
         # Not a hash of the text: ids are committed, and redacted values could be guessed from one.

@@ -21,6 +21,7 @@ PAGE_SIZE = 1000
 LONGEST_ID_LIST = 6000  # characters; proxies and servers drop longer URLs
 FILTERS_SINCE = (20, 12)
 TRACE_ID_PARAMETER_SINCE = (13, 9)
+ALL_ANNOTATIONS_SINCE = (12, 19)
 
 # Spelled as one dotted key, this attribute silently matches nothing.
 _HAS_MODE_ATTRIBUTE = "attributes['phoenix2pytest']['failure_mode'] is not None"
@@ -86,8 +87,10 @@ class Scan:
             try:
                 yield from self._rows(f"{level}_annotations", {f"{level}_ids": batch})
             except PhoenixError as error:
-                # 404: none of the ids is known. 200: the UI's page, from a server without the route.
-                if level == "span" or error.status not in (200, 404):
+                unknown_sessions = level == "session" and error.status == 404
+                # A server without the route answers with its UI.
+                no_route = error.status == 200 and self._version < ALL_ANNOTATIONS_SINCE
+                if level == "span" or not (unknown_sessions or no_route):
                     raise
 
     def _span_pages(self, query: dict[str, Any]) -> Iterator[list[Span]]:

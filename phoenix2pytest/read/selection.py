@@ -8,9 +8,8 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from phoenix2pytest.read.calls import model_calls
 from phoenix2pytest.read.conversation import may_lack_history, trace_of
-from phoenix2pytest.read.exchange import Exchange, exchange_of
+from phoenix2pytest.read.exchange import Exchange, Exchanges
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.messages import Turn
@@ -59,7 +58,7 @@ class Selection:
     notices: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._calls = cache(model_calls)
+        self._exchanges = cache(Exchanges)
         self._exchange = cache(self._find_exchange)
         self._from_session: dict[str, list[Annotation]] = {}
         for session_id, turns in _by_session(self.trees).items():
@@ -156,7 +155,7 @@ class Selection:
 
     def _find_exchange(self, tree: SpanTree, span: Span) -> Exchange | Unusable:
         try:
-            return exchange_of(tree, self._calls(tree), span)
+            return self._exchanges(tree).of(span)
         except Unusable as reason:
             return reason
 

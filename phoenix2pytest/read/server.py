@@ -115,7 +115,7 @@ def _locate(client: PhoenixClient, reference: str) -> dict[str, dict[str, str]] 
         key = match[1].lower()
     else:
         raise UsageError(
-            f"{reference[:100]!r} is neither a span id (16 hexadecimal digits) nor a link to a span."
+            f"{reference[:100]!r} is neither a span id (16 hex digits) nor a link to a span."
         )
     span: dict[str, dict[str, str]] | None = client.graphql(query, {"id": key})["span"]
     return span

@@ -42,6 +42,7 @@ class Span:
     id: str
     trace_id: str
     parent_id: str | None
+    name: str
     kind: str
     start: datetime
     end: datetime
@@ -62,6 +63,7 @@ class Span:
             id=span_id,
             trace_id=as_text(row["context"].get("trace_id")) or span_id,
             parent_id=as_text(row.get("parent_id")) or None,
+            name=as_text(row.get("name")),
             kind=next((str(k).upper() for k in kinds if k and k != "UNKNOWN"), "UNKNOWN"),
             start=moment(row.get("start_time")),
             end=moment(first(row, "end_time", "start_time")),

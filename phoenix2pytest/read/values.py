@@ -16,7 +16,7 @@ _OPENS_A_STRUCTURE = re.compile(r"\s*([{\[]|[A-Z]\w+\(\s*\w+=)")
 # Reprs hold things like <Role.USER: 'user'> that are not Python. Strings are matched to skip them.
 _STRING_OR_OPAQUE = re.compile(r"""('(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|<[^<>]*+>""")
 _OBJECT_REPR = re.compile(
-    r"<[\w.<> ]+ (object|at 0x).*>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL
+    r"<[\w.<> ]{1,200} (object|at 0x).{0,200}>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL
 )
 _LONGEST_REPR = 1_000_000
 

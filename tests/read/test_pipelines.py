@@ -277,6 +277,55 @@ def test_each_turn_of_a_chat_in_one_trace_is_its_own_exchange(pipeline):
     assert history(trace_at(pipeline, pipeline.spans[0])) == GREETING
 
 
+def test_turns_with_spans_of_their_own_under_a_root_that_mixes_them():
+    hello, welcome = (turn["content"] for turn in GREETING)
+    recording = Recording()
+    root = recording.span("CHAIN", hello, ANSWER)
+    first = recording.span("CHAIN", hello, welcome)
+    recording.llm(hello, welcome, parent=first)
+    second = recording.span("CHAIN", QUESTION, ANSWER)
+    recording.llm([*GREETING, say("user", QUESTION)], parent=second)
+
+    traces = [trace_at(recording, span) for span in (root, first, second)]
+
+    assert [(t.user_prompt, t.llm_output) for t in traces] == [
+        (QUESTION, ANSWER),
+        (hello, welcome),
+        (QUESTION, ANSWER),
+    ]
+
+
+def test_label_on_a_root_that_joins_several_answers():
+    recording = Recording()
+    root = recording.span("CHAIN", "Describe the kettle and the toaster", "It boils. It toasts.")
+    for thing, reply in (("kettle", "It boils."), ("toaster", "It toasts.")):
+        part = recording.span("CHAIN", f"Describe the {thing}", reply)
+        recording.llm(f"Describe the {thing}", reply, parent=part)
+
+    assert trace_at(recording, root).llm_output == "It boils. It toasts."
+
+
+def test_tool_call_in_a_batch_keeps_its_own_question():
+    recording = Recording()
+    recording.span("UNKNOWN")
+    item = recording.llm("Renew account 7.", calls("cancel", id="7"))
+    recording.llm()
+
+    assert trace_at(recording, item).user_prompt == "Renew account 7."
+
+
+def test_documents_stay_with_their_own_question():
+    recording = Recording()
+    recording.span("UNKNOWN")
+    recording.retriever("Who makes the toaster?", "Norwick makes toasters.")
+    first = recording.llm("Who makes the toaster?", "Brisa makes it.")
+    recording.retriever(QUESTION, DOCUMENT)
+    second = recording.llm()
+
+    assert trace_at(recording, first).documents == ["Norwick makes toasters."]
+    assert trace_at(recording, second).documents == [DOCUMENT]
+
+
 @pytest.mark.parametrize("system", [None, "Be brief."])
 def test_a_batch_needs_its_label_on_one_item(system):
     recording = Recording()

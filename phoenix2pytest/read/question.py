@@ -1,0 +1,84 @@
+"""The question as the user typed it, and what came before it, from the model calls alone."""
+
+import re
+
+from phoenix2pytest.read.boundary import Request, request_in
+from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall
+from phoenix2pytest.read.messages import Turn
+from phoenix2pytest.read.roles import same_role
+from phoenix2pytest.read.spans import Span
+from phoenix2pytest.read.values import as_dict, as_text, contains, fields, first
+
+_LABELLED_QUESTION = re.compile(
+    r"^(?:user |follow[- ]up )?(?:question|query|input): *(.+)$", re.IGNORECASE | re.MULTILINE
+)
+
+
+def typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) -> Request | None:
+    """Take the template off a call's question, and follow a rewritten one back to its source."""
+    request = request_in(call.sent)
+    if request is None:
+        return None
+    asked = request.question.text
+    earlier = calls[: calls.index(call)]
+    inputs = [span for span in spans if span.start <= call.span.start]
+    slots = [
+        text
+        for span in inputs
+        for key, text in fields(as_dict(span.get("llm.prompt_template.variables")))
+        if key in QUESTION_KEYS and isinstance(text, str)
+    ]
+    # A query that a model chose may be only a part of the question.
+    agentic = any(other.reply.calls for other in earlier)
+    retrievers = [span for span in spans if span.kind == "RETRIEVER" and not agentic]
+    queries = [span.value("input") for span in reversed(retrievers) if span in inputs]
+    searches = [as_text(first(as_dict(query), *QUESTION_KEYS) or query) for query in queries]
+    stated = _LABELLED_QUESTION.findall(asked)[-1:] if retrievers else []
+    # An earlier call in the same role is an earlier turn or attempt, not a step.
+    steps = [
+        other.asked for other in earlier if not same_role(other, call) and other.asked != asked
+    ]
+    generated = {other.reply.text: other for other in earlier if other.reply.text}
+    said_before = {turn.text for turn in request.before}
+    for text in (*slots, *steps, *searches, *stated):
+        if text not in generated and text not in said_before and _fills_a_slot(text, asked):
+            return Request(Turn("user", text, request.question.images), request.before)
+    for text, rewriter in generated.items():
+        rewritten = text == asked or text in searches or text.endswith("?")
+        if rewritten and text not in said_before and _fills_a_slot(text, asked):
+            return typed_request(rewriter, calls, spans)
+    return request
+
+
+def _fills_a_slot(text: str, prompt: str) -> bool:
+    slot = rf"(\A|[\n:>\"']) *{re.escape(text.strip())} *(\Z|[\n<\"'])"
+    return bool(text.strip()) and re.search(slot, prompt) is not None
+
+
+def with_context(request: Request, answering: ModelCall, calls: list[ModelCall]) -> Request:
+    """Add the earlier turns and the attachments that only the model calls show."""
+    question, before = request.question, request.before
+    for call in (answering, *calls):
+        at = question_index(call.sent, question.text)
+        if at is None or not (call is answering or contains(call.sent[at].text, question.text)):
+            continue
+        turn = call.sent[at]
+        question = Turn(
+            "user", question.text, question.images or turn.images, lost=question.lost or turn.lost
+        )
+        # A helper's earlier turns are its examples, unless it was sent the question as typed.
+        if not _is_dialogue(before) and (call is answering or turn.text == question.text):
+            before = call.sent[:at] if _is_dialogue(call.sent[:at]) else before
+    return Request(question, before, request.documents)
+
+
+def _is_dialogue(turns: list[Turn]) -> bool:
+    return any(turn.role in ("user", "assistant") for turn in turns)
+
+
+def question_index(turns: list[Turn], question: str) -> int | None:
+    """Where the question stands. Later user turns are an agent's observations or a retry."""
+    asked = [index for index, turn in enumerate(turns) if turn.role == "user"]
+    exact = [index for index in asked if turns[index].text.strip() == question.strip()]
+    holding = [index for index in asked if contains(turns[index].text, question)]
+    return next(reversed(exact or holding or asked), None)
