@@ -9,6 +9,7 @@ from typing import Any
 
 from phoenix2pytest import checks
 from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.syntax import parse
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class FailedAssertion:
 
     def explanation(self) -> str:
         """The assert statement and what its check found."""
-        nodes = ast.walk(ast.parse(self.source))
+        nodes = ast.walk(parse(self.source))
         statement = max(
             (node for node in nodes if isinstance(node, ast.Assert) and node.lineno <= self.line),
             key=lambda node: node.lineno,
