@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint phoenix accuracy bench local-model
+.PHONY: demo test lint generated-tests phoenix accuracy bench local-model
 
 demo: $(READY)  ## Generate tests from the demo data and run them, red and then green
 	$(BIN)/phoenix2pytest demo
@@ -15,6 +15,10 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+generated-tests: $(READY)  ## Refresh the demo's committed output
+	rm -rf generated_tests
+	$(BIN)/phoenix2pytest demo --out generated_tests
 
 phoenix: $(READY)  ## A local Phoenix with the demo data, until Ctrl-C
 	$(BIN)/python -m scripts.demo_phoenix

@@ -18,11 +18,16 @@ def suggested_name(trace: Trace, draft: Draft) -> str:
 
 
 def _topic_words(prompt: str) -> list[str]:
-    parts = [sentence.text for sentence in sentences(prompt[:2000])]
-    questions_first = sorted(parts, key=lambda part: not part.endswith("?"))
-    words = _words(" ".join(questions_first))
-    telling = (word for word in words if word not in FUNCTION_WORDS and word.isalpha())
-    return list(dict.fromkeys(word for word in telling if len(word) > 1))[:_MAX_WORDS]
+    """From the question itself if that says enough, else from the whole prompt."""
+    opening = prompt[:2000]
+    questions = " ".join(part.text for part in sentences(opening) if part.text.endswith("?"))
+    asked, said = _telling_words(questions), _telling_words(opening)
+    return (asked if len(asked) >= 3 else said)[:_MAX_WORDS]
+
+
+def _telling_words(text: str) -> list[str]:
+    words = (word for word in _words(text) if word.isalpha() and len(word) > 1)
+    return list(dict.fromkeys(word for word in words if word not in FUNCTION_WORDS))
 
 
 def _words(text: str) -> list[str]:

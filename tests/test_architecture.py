@@ -1,0 +1,44 @@
+"""Imports run one way, lazy ones included."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "phoenix2pytest"
+RUNTIME = ["errors", "syntax", "schema", "phoenix", "llm", "checks", "runtime", "pytest"]
+# Each may import the runtime and those before it.
+GENERATOR = [
+    *("read", "redact", "engines", "render", "prove", "write"),
+    *("report", "settings", "pipeline", "api", "demo", "web", "cli", "__init__", "__main__"),
+]
+GENERATOR_LIBRARIES = ("typer", "jinja2", "rich", "google.genai", "fastapi", "ruff")
+
+
+def imports_of(part):
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def parts_imported_by(part):
+    return {name.split(".")[1] for name in imports_of(part) if name.startswith("phoenix2pytest.")}
+
+
+def test_every_part_has_a_place():
+    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert {part.removesuffix(".py") for part in parts} == {*RUNTIME, *GENERATOR}
+
+
+@pytest.mark.parametrize("part", RUNTIME)
+def test_the_runtime_is_free_of_the_generator(part):
+    assert not parts_imported_by(part) & set(GENERATOR)
+    assert not [name for name in imports_of(part) if name.startswith(GENERATOR_LIBRARIES)]
+
+
+@pytest.mark.parametrize("part", GENERATOR)
+def test_no_stage_imports_a_later_one(part):
+    assert not parts_imported_by(part) & set(GENERATOR[GENERATOR.index(part) + 1 :])
