@@ -180,7 +180,11 @@ documents = st.dictionaries(
     keys,
     st.recursive(
         texts | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.none(),
-        lambda inner: st.lists(inner) | st.dictionaries(keys, inner) | inner.map(json.dumps),
+        lambda inner: (
+            st.lists(inner)
+            | st.dictionaries(keys, inner)
+            | st.dictionaries(keys, inner).map(json.dumps)
+        ),
         max_leaves=6,
     ),
 )
