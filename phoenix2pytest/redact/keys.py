@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind
+from phoenix2pytest.redact.stand_ins import STAND_IN
 
 _PEOPLE = (
     "customer client user patient employee contact recipient sender guest passenger member holder"
@@ -182,7 +183,7 @@ def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
         start = scheme.end()
     if kind is Kind.NAME and (name := _NAME_BEFORE_EMAIL.match(text, start, end)):
         end = name.end()
-    value = text[start:end]
+    value = STAND_IN.sub("", text[start:end])
     if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):
         yield Hit(start, end, kind)
 

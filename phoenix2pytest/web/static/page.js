@@ -59,23 +59,27 @@ function enableTries(form) {
     if (mine === latest) [output.className, output.textContent] = verdict;
   }
 
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    attempt();
-  });
-  form.addEventListener("input", () => {
+  function onEdit() {
     latest++;
     clearTimeout(timer);
     output.classList.add("stale");
     if (!form.elements.reply.value) output.textContent = "";
     else if (form.dataset.try === "live") timer = setTimeout(attempt, 200);
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt();
   });
+  form.addEventListener("input", onEdit);
+  if (!output.textContent) onEdit(); // for what was typed before this script loaded
 }
 
 function requireATick(form) {
   const update = () => (form.querySelector("button").disabled = !form.querySelector(":checked"));
   form.addEventListener("change", update);
   addEventListener("pageshow", update);
+  update();
 }
 
 addEventListener("submit", showBusy);
