@@ -187,7 +187,8 @@ def _swapped(view: View, swaps: list[Swap]) -> str:
     for start, end, replacement in _outermost(swaps):
         if _is_json_number(view.text, start, end):
             replacement = digits_of(replacement).lstrip("0") or "0"
-        pieces += [view.written(position, start), replacement]
+        between = view.written(position, start) if start >= position else " "  # they overlap
+        pieces += [between, replacement]
         position = end
     return "".join([*pieces, view.written(position, len(view.text))])
 
