@@ -1,6 +1,6 @@
 """The proof against a real but weak model, through `--engine openai` and through the Gemini SDK.
 
-python -m benchmarks.local_model [--keep FOLDER] [options of scripts.local_model]
+python -m benchmarks.local_model [--failures N] [--keep FOLDER] [options of scripts.local_model]
 """
 
 import argparse
@@ -18,7 +18,6 @@ from phoenix2pytest.demo.dataset import load_dataset
 from scripts.local_model import add_options, local_model
 
 ROUTES = ("openai", "gemini")
-FAILURES = 6  # each takes minutes on a small machine
 BOT = "phoenix2pytest.demo.bot"
 
 
@@ -66,6 +65,7 @@ def measure(route: str, source: Path, variables: dict[str, str]) -> dict[str, ob
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a new folder for the tests and reports")
+    parser.add_argument("--failures", type=int, default=6, help="each takes minutes")
     add_options(parser)
     options = parser.parse_args()
     rows = [failure.trace.model_dump() for failure in load_dataset() if failure.featured]
@@ -76,7 +76,7 @@ def main() -> None:
         folder = Path(options.keep or scratch).resolve()
         folder.mkdir(exist_ok=not options.keep)
         source = folder / "failures.json"
-        source.write_text(json.dumps(rows[:FAILURES]))
+        source.write_text(json.dumps(rows[: options.failures]))
         columns = [measure(route, source, others | variables) for route in ROUTES]
 
     print(f"\n{'':<30}" + "".join(f"{route:>10}" for route in ROUTES))

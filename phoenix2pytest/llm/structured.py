@@ -20,7 +20,7 @@ DATA_RULE = (
 def fenced(data: Json) -> str:
     """As JSON strings with `<` escaped, no text can close the fence or pose as another field."""
     given = {name: value for name, value in data.items() if value}
-    text = json.dumps(given, ensure_ascii=False, indent=1).replace("<", "\\u003c")
+    text = json.dumps(given, ensure_ascii=False).replace("<", "\\u003c")
     return f"<data>\n{text.encode(errors='replace').decode()}\n</data>"
 
 

@@ -32,7 +32,7 @@ name: 3 to 6 words for the behaviour that the test guards."""
 
 EXTRACTOR = f"""\
 {_SITUATION}
-Say what broke, as JSON.
+Say what broke, as one line of JSON.
 
 failure_mode: the reviewer's label, if there is one.
 evidence: the shortest part of bad_reply that shows the failure, copied exactly. If the fault is \
@@ -68,7 +68,7 @@ def synthesiser() -> str:
     catalogue = "\n".join(map(_described, VOCABULARY))
     return f"""\
 {_SITUATION}
-Design a regression test, as JSON. It will ask the same question again and run your checks on \
+Design a regression test, as one line of JSON. It will ask the same question again and check \
 the new reply. It must fail when the mistake comes back in any wording, and pass on any right \
 reply. So check the behaviour: never require or ban a sentence or an everyday word, and treat an \
 example in the note as one of many right replies.
