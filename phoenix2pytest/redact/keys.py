@@ -55,9 +55,9 @@ _SHAPES = {
     Kind.IBAN: re.compile(r"\D*\d"),
     Kind.ID: re.compile(r"\D*\d"),
     Kind.BIRTH_DATE: re.compile(r"\D*\d"),
-    Kind.NAME: re.compile(r"(?=\D*$|.*[^\W\deE])[^/@]{1,100}$"),
+    Kind.NAME: re.compile(r"(?=\D*$|.*[^\W\deE])[^/]{1,100}$"),
 }
-_NAME_BEFORE_EMAIL = re.compile(r"[^@]{1,100}(?= [^\s@]{1,64}@)")
+_WORDS_BESIDE_EMAIL = re.compile(r"(?<!\S)[^\s@]++(?: [^\s@]++(?!@))*+(?!@)")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -181,8 +181,10 @@ def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
     """A hit for the value of a telling key, unless it only shows where a value would go."""
     if kind is Kind.KEY and (scheme := _SCHEME.match(text, start, end)):
         start = scheme.end()
-    if kind is Kind.NAME and (name := _NAME_BEFORE_EMAIL.match(text, start, end)):
-        end = name.end()
+    if kind is Kind.NAME and "@" in text[start:end]:
+        for words in _WORDS_BESIDE_EMAIL.finditer(text[start:end]):
+            yield from value_hit(text, start + words.start(), start + words.end(), kind)
+        return
     value = STAND_IN.sub("", text[start:end])
     if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):
         yield Hit(start, end, kind)
