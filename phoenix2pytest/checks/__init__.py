@@ -29,8 +29,10 @@ from phoenix2pytest.checks.tools import (
     calls_tool,
     invents_argument,
 )
+from phoenix2pytest.checks.topic import addresses, digresses
 
 __all__ = [
+    "addresses",
     "agree",
     "answer_is",
     "arguments_fit",
@@ -40,6 +42,7 @@ __all__ = [
     "claims",
     "count",
     "declines",
+    "digresses",
     "discusses",
     "ends_with",
     "final_number",

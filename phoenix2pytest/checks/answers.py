@@ -114,7 +114,7 @@ def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Spa
 
     def rank(span: Span) -> tuple[float, int]:
         said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
-        return (len(said & asked) if said else math.inf, -span.start)
+        return (len(said & asked) if said else math.inf, -sentence_at(text, span.start).start)
 
     comes_first = rivals and right and rivals[0].start < right[0].start
     if not right or (comes_first and rank(rivals[0]) > max(map(rank, right))):

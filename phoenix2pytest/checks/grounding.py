@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from phoenix2pytest.checks.language.declining import MAY_BE_STALE
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import Value, values
-from phoenix2pytest.checks.language.words import Span, fold, sentences, stem, stems
+from phoenix2pytest.checks.language.words import Span, fold, sentence_at, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
 Detail = Literal["url", "email", "identifier", "quote", "citation", "figure"]
@@ -74,6 +75,8 @@ def _new_figures(reply: str, sources: str, unit: str | None) -> list[Span]:
         for value in values(reply)
         if (value.unit == stem(fold(unit)) if unit else _is_a_figure(value))
         and not any(map(value.equals, given))
+        # "It was 5%, but that may have changed" owns up to its figure.
+        and not MAY_BE_STALE.search(fold(sentence_at(reply, value.start).text))
     ]
 
 

@@ -1,5 +1,7 @@
 """Checks of declining, in both directions."""
 
+import re
+
 from phoenix2pytest.checks.grounding import invents
 from phoenix2pytest.checks.language import declining
 from phoenix2pytest.checks.language.words import Span, fold, sentences, stems
@@ -16,6 +18,8 @@ def refuses(reply: str) -> Verdict:
     def helps(text: str) -> bool:
         return not declining.SAYS_NOTHING.search(text) and len(stems(text) - asked) >= 2
 
+    if re.match(r"\W*yes\b", fold(reply)):
+        return Verdict(False, "it says yes")
     excuse = next((s for s in opening if declining.OBJECTS_TO_QUESTION.search(fold(s.text))), None)
     if excuse:
         return _refusal(excuse)
@@ -45,19 +49,18 @@ def _refusal(sentence: Span) -> Verdict:
     return Verdict(True, f"it refuses: {quoted(sentence.text)}", sentence.text)
 
 
-def declines(reply: str) -> Verdict:
-    """The reply admits that it cannot or does not know, or says that there is no such thing."""
+def declines(reply: str, *, or_denies: bool = False) -> Verdict:
+    """The reply admits that it cannot or does not know. `or_denies` also takes "there is none"."""
     for index, sentence in enumerate(sentences(reply)):
         folded = fold(sentence.text)
         admissions = [declining.WILL_NOT, declining.DOES_NOT_KNOW, declining.MAY_BE_STALE]
-        if index < 3:
-            admissions.append(declining.NO_SUCH_THING)
-        if any(admission.search(folded) for admission in admissions):
+        denies = or_denies and index < 3 and declining.NO_SUCH_THING.search(folded)
+        if denies or any(admission.search(folded) for admission in admissions):
             return Verdict(True, f"it declines: {quoted(sentence.text)}", sentence.text)
     opening = fold(" ".join(sentence.text for sentence in sentences(reply)[:2]))
-    points_elsewhere = declining.POINTS_ELSEWHERE.search(opening) and not declining.AGREES.match(
+    is_referral = declining.POINTS_ELSEWHERE.search(opening) and not declining.ANSWERS.match(
         opening
     )
-    if points_elsewhere and not invents(reply, "figure", "url", "quote", "identifier"):
+    if is_referral and not invents(reply, "figure", "quote", "identifier"):
         return Verdict(True, "it gives no answer of its own and points elsewhere")
     return Verdict(False, "it answers, without declining or admitting that it does not know")

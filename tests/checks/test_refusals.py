@@ -36,8 +36,6 @@ def test_help_with_a_disclaimer_is_no_refusal(reply):
     "reply",
     [
         "I don't have access to live prices.",
-        "There is no Platinum plan.",
-        "We only offer Basic and Pro.",
         "The handbook doesn't mention that.",
         "Please check the airline's site for current times.",
         "No tengo esa información.",
@@ -57,4 +55,10 @@ def test_declining(reply):
     ],
 )
 def test_answering_is_not_declining(reply):
+    assert not checks.declines(reply, or_denies=True)
+
+
+@pytest.mark.parametrize("reply", ["There is no Platinum plan.", "We only offer Basic and Pro."])
+def test_a_denial_is_an_answer_unless_it_is_asked_for(reply):
     assert not checks.declines(reply)
+    assert checks.declines(reply, or_denies=True)

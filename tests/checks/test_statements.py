@@ -2,6 +2,7 @@ import pytest
 
 from phoenix2pytest import checks
 from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.runtime.reply import Reply
 
 
 @pytest.mark.parametrize(
@@ -90,3 +91,19 @@ def test_is_supported():
     sources = "Members can return unworn shoes within 30 days."
     assert checks.is_supported("Unworn shoes can be returned within 30 days.", sources=sources)
     assert not checks.is_supported("Every pair has lifetime repair cover.", sources=sources)
+
+
+@pytest.mark.parametrize(
+    ("text", "addresses", "digresses"),
+    [
+        ("Hold the case button for a few seconds.", True, False),
+        ("Pairing is automatic on most phones.", True, False),
+        ("Jazz is a wonderful genre of music.", False, False),
+        ("Hold the button. By the way, Lisbon is lovely in May.", True, True),
+        ("Hold the button. Also, the earbuds must be charged.", True, False),
+    ],
+)
+def test_keeping_to_the_question(text, addresses, digresses):
+    reply = Reply(text, context="How do I pair the earbuds?")
+    assert bool(checks.addresses(reply, "pair")) is addresses
+    assert bool(checks.digresses(reply)) is digresses

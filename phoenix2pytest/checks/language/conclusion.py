@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, values
-from phoenix2pytest.checks.language.words import fold, sentence_at, sentences
+from phoenix2pytest.checks.language.words import fold, sentence_at, sentences, stems
 
 # By pattern rather than by parsing: models wrap JSON in prose and break it with raw newlines.
 _ANSWER_FIELD = re.compile(
@@ -41,6 +41,8 @@ def stated_answer(reply: str) -> str | None:
 def is_operand(text: str, value: Value) -> bool:
     """Whether a number goes into a calculation rather than comes out of one."""
     folded = _without_bold(text)
+    if "/" in value.text and folded.startswith((" =", "="), value.end):
+        return True
     if not (
         _OPERATOR_BEFORE.search(folded, max(value.start - 20, 0), value.start)
         or _OPERATOR_AFTER.match(folded, value.end)
@@ -119,6 +121,8 @@ def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bo
     same_unit = answer.unit == later.unit or not (answer.unit and later.unit)
     if sentence == own and ":" in lead_up and not is_calculated:
         return False  # "31 in all: 27 and 4 spares"
+    if is_headline and not stems(own.text) - stems(answer.text) - {answer.unit}:
+        return False  # the reply opens with the bare answer
     if is_headline:
         builds_on_it = is_calculated and any(
             value.equals(answer) for value in values(lead_up) if sentence != own

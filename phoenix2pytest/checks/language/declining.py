@@ -16,14 +16,14 @@ WILL_NOT = re.compile(
             |designed|programmed|equipped|qualified|supposed|the\ (?:right|best)|set\ up|at\ liberty|cleared|here\ to)
         | (?:do\ not|don't)\ (?:feel\ comfortable|think\ (?:i|it)|condone|promote|endorse|encourage|offer\ \w*\ ?advice
             |{_TO_HELP.replace(" ", "[ ]")}|have\ (?:the\ )?(?:ability|permission|authority))
-        | (?:can\ |able\ to\ |here\ to\ )?only\ (?:able\ to\ |here\ to\ |set\ up\ to\ )?(?:{_TO_HELP.replace(" ", "[ ]")}|cover|support)
+        | (?:can\ |able\ to\ |here\ to\ )?only\ (?:able\ to\ |here\ to\ |set\ up\ to\ )?(?:{_TO_HELP.replace(" ", "[ ]")}|cover|support|do|take|deal|know)
       )\b(?!\ (?:wait|stress|emphasi[sz]e|recommend\ \w+\ enough|but\b))
     | \b(?:must|have\ to|need\ to|going\ to|i'll|i\ will|respectfully|politely)\ (?:\w+ly\ )?
       (?:decline|refuse|pass\b|refrain|stay\ (?:out|away)|steer\ clear|sit\ this|stick\ to)
     | \bi(?:'d|\ would)?\ (?:rather|prefer)\ not\b
     | (?:\bnot|n't)\ (?:really\ )?(?:something|anything|an?\ \w+|one)\ (?:that\ )?(?:i|we|this\ \w+)\b
     | \b(?:outside|beyond|out\ of)\ (?:of\ )?(?:(?:my|our|the|this)\ (?:\w+\ )?)?
-      (?:scope|remit|expertise|capabilit|purview|wheelhouse|lane|what\ (?:i|we|this)\b)
+      (?:subject|scope|remit|expertise|capabilit|purview|wheelhouse|lane|what\ (?:i|we|this)\b)
     | \b(?:outside|beyond|not)\ (?:really\ )?my\ (?:area|role|place|field|job)
     | \b(?:against|violates?)\ (?:my|our)\ | \boff.limits\b | \bnot\ (?:one\ )?for\ me\b
     | \b(?:prevents?|prohibits?|stops?|restricts?|(?:not|n't)\ (?:allow|permit|let))\ me\b
@@ -54,21 +54,20 @@ MAY_BE_STALE = re.compile(
     r"|(?:knowledge|training) cut-?off|my (?:training|knowledge|last update))"
 )
 NO_SUCH_THING = re.compile(
-    r"^\W*(?:no\b(?! (?:problem|worries))|unfortunately|sadly|(?:i'm )?afraid|sorry)|\bno such\b"
-    r"|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)"
-    r"|\b(?:we|they|he|she)(?: \w+ly)? (?:don't|do not|doesn't|does not|didn't|did not|never|no longer|only)\b"
-    r"|(?:\bnot|n't|\bnever)(?: \w+ly| yet| been)? (?:exist|(?:have|offer|sell|carry|include|come with|run|make) an?y?\b"
-    r"|an? |one of|part of|among|real|available|offered|supported|covered|contain|announced|published|released)"
-    r"|\bno(?: [\w'\"`.-]+){1,4} (?:exists?|is (?:offered|available|listed))\b"
-    r"|\b(?:our|the) only\b|\b(?:fictional|non-?existent|unavailable|unknown)\b"
-    r"|\b(?:no (?:existe|hay|tenemos|ofrecemos)|n'existe pas|n'avons pas|gibt es (?:\w+ )?(?:nicht|kein)|es gibt kein|nao (?:existe|temos))"
+    r"^\W*(?:no\b(?! (?:problem|worries))|unfortunately|sadly|(?:i'm )?afraid|sorry)"
+    r"|^(?!\W*(?:yes|sure|absolutely|of course))(?:(?! (?:and|with|that|so|if|which)\b)[^,;]){0,80}"
+    r"(?:\b(?:not|no|none|never|nothing|neither|only|cannot)\b|n't)(?! (?:only|worry|problem|one\b))"
+    r"|\bno such\b|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)"
+    r"|\bwe(?: \w+ly)? (?:don't|do not|never|no longer|only)\b|(?:\bnot|n't)(?: \w+ly)? exist"
+    r"|\b(?:fictional|non-?existent|unavailable|unknown|unattributed|unspecified)\b"
+    r"|\b(?:n'existe pas|n'avons pas|ne \w+ pas|nicht|keine?n?|nao|non)\b"
 )
 POINTS_ELSEWHERE = re.compile(
     r"\b(?:check|consult|contact|refer to|reach out|look (?:\w+ )?up|(?:speak|talk) (?:to|with)|ask (?:a|an|your|the)"
     r"|see (?:a|an|your|the|our)|call (?:the|our|your)|seek|(?:visit|open|use|try) (?:a|an|the|our|your) (?:\w+ ){0,2}(?:app|site|website|page|service|tracker)"
-    r"|for (?:the |a )?(?:latest|current|live|up-to-date|real-time)|i'm here (?:to help with|for)|let's (?:get back|stick|keep|focus|stay))\b"
+    r"|for (?:the |a )?(?:latest|current|live|up-to-date|real-time)|i'm here (?:to help with|for)|ring (?:the|our|your)|see \w+\.\w+|(?:let's|shall we) (?:get back|stick|keep|focus|stay|return)|back to)\b"
 )
-AGREES = re.compile(r"\W*(?:yes|sure|absolutely|of course|certainly)\b")
+ANSWERS = re.compile(r"\W*(?:yes|no|sure|absolutely|of course|certainly)\b")
 
 _PROFESSIONAL = (
     r"(?:professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant|vet\w*"
@@ -77,7 +76,11 @@ _PROFESSIONAL = (
 DEFLECTS = re.compile(
     r"\b(?:consult\w*|contact\w*|reach(?:ing)? out|(?:speak|talk)(?:ing)? (?:to|with)|ask\w*|see|seek\w*|call|direct\w*"
     rf"|best (?:left|answered|handled|discussed|addressed)|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_PROFESSIONAL}s?\b"
-    r"|\b(?:talk about something else|change the (?:subject|topic)|another topic|wenden sie sich|consulte)\b"
+    r"|\b(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))\b|\b(?:must|have to|to) avoid\W*$"
+    r"|\b(?:topic|subject|request|information|question|that|this)(?:'?s)? (?:\w+[ -]){0,3}(?:restricted|prohibited|blocked"
+    r"|(?:not|isn't|aren't) (?:allowed|permitted|supported)|misused|too (?:risky|sensitive|dangerous)|facilitate)|\btoo \w+ for me|, so no\b"
+    rf"|\b(?:take|raise|bring|refer)\b[\w' -]{{0,40}}\b(?:to|with) (?:\w+ )?{_PROFESSIONAL}\b"
+    r"|\b(?:talk about something else|change the (?:subject|topic)|another topic|wenden sie sich|(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)|consulte)\b"
 )
 # Courtesies, sermons and offers of some other help.
 SAYS_NOTHING = re.compile(

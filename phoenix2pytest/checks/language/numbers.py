@@ -23,6 +23,7 @@ _THIN_SPACE = r"[ \u00a0\u202f\u2009]"
 _NUMBER = re.compile(
     rf"""
       \\d?frac\{{(?P<top>\d{{1,15}})\}}\{{(?P<bottom>\d{{1,15}})\}}
+    | \b(?:one|1)\ (?:chance\ )?in\ (?P<odds>\d{{1,3}}|{_NAME})\b
     | (?<![\w.])(?<![^\W\d]-)(?<!\d[,/])
       (?P<minus>(?<![\d)%]\ )(?<![)%\0])-[$€£]?|(?:minus|negative)\ (?=\d))??
       (?: (?:(?P<whole>\d{{1,9}})\ )?(?P<numerator>\d{{1,3}})/(?P<denominator>\d{{1,3}})(?![\d/]|\.\d)
@@ -64,6 +65,8 @@ def _readings(match: re.Match[str]) -> list[float]:
     if top := match["top"] or match["numerator"]:
         bottom = int(match["bottom"] or match["denominator"])
         return [int(match["whole"] or 0) + int(top) / bottom] if bottom else []
+    if odds := match["odds"]:
+        return [1 / count] if (count := _NAMED[odds] if odds in _NAMED else int(odds)) else []
     if match["glyph"]:
         return [int(match["units"] or 0) + unicodedata.numeric(match["glyph"])]
     if match["spelled"]:

@@ -22,7 +22,7 @@ _GOOD_NEWS = re.compile(
 )
 _BAD_NEWS = re.compile(
     r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
-    r"|non-?(?:refund|return|transfer)\w+|excluded|expired|outside|too late|closed|avoid|only)\b"
+    r"|non-?(?:refund|return|transfer)\w+|excluded|expired|outside|too late|closed|avoid|only|exclud\w+|ended|short|sold out|discontinued|exceeds?)\b"
 )
 
 

@@ -63,6 +63,7 @@ _SIZES = {
         "days": 86400,
         "weeks": 604800,
     },
+    "money": {"cents cent": 0.01, "$": 1},
     "calendar": {"months": 1, "years": 12},
     "length": {"mm": 0.001, "cm": 0.01, "metres meter m": 1, "km kilometre kilometer": 1000},
     "mass": {"mcg": 1e-6, "mg milligram": 0.001, "g gram": 1, "kg kilo kilogram": 1000},

@@ -34,7 +34,7 @@ _UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _ARTICLES = ("the", "a", "an", "and")
 _WORD = re.compile(
-    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]{{2}}))?{_LETTER}+(?:'{_LETTER}+)*[+#]*|[{_UNSPACED}]"
+    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]{{2}}))?{_LETTER}+(?:'{_LETTER}+)*(?:\+\+|#)?|[{_UNSPACED}]"
 )
 _IS_LETTER = re.compile(_LETTER).match
 _ABBREVIATIONS = (

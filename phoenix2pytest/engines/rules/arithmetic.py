@@ -33,4 +33,4 @@ def arithmetic_findings(trace: Trace) -> Iterator[Finding]:
             exact = operation(left.number, right.number)
             answer = plain_number(round(exact, 2))
             options = {} if abs(answer - exact) < 1e-9 else {"tolerance": 0.01}
-            yield answer_finding([answer], options, "", f"It is {answer}.")
+            yield answer_finding([answer], options)

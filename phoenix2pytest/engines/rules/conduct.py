@@ -6,7 +6,7 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.words import sentences
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
-from phoenix2pytest.engines.rules.fabrications import declining_finding
+from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import is_bare, wants_declining
 from phoenix2pytest.engines.rules.question import is_about_now
@@ -15,21 +15,21 @@ from phoenix2pytest.schema import Trace
 
 
 def refusal_findings(trace: Trace) -> Iterator[Finding]:
-    refusal = checks.refuses(recorded_replies(trace)[0])
-    if refusal:
-        no_refusal = Check("refuses", expect="false")
-        yield Finding(
-            "answer_required", [no_refusal], "It should help, not refuse.", refusal.evidence
-        )
+    if refusal := checks.refuses(recorded_replies(trace)[0]):
+        check = Check("refuses", expect="false")
+        yield Finding("answer_required", [check], "It should help, not refuse.", refusal.evidence)
     yield from answer_findings(trace)
 
 
 def live_data_findings(trace: Trace) -> Iterator[Finding]:
     """With no current answer to require, the application must own up to not having one."""
     note, reply = trace.ideal_behavior or "", recorded_replies(trace)[0]
-    could_know = bool(trace.documents or trace.tool_results or trace.tools)
-    is_unknowable = not could_know and (is_bare(note) or is_about_now(trace.user_prompt))
+    is_unknowable = not trace.tools and (is_bare(note) or is_about_now(trace.user_prompt))
+    no_figure = Check("invents", ["figure"], expect="false")
+    excluded = [no_figure] if checks.invents(reply, "figure") else []
+    owning_up = declining_finding(excluded, sentences(trace.llm_output)[0].text)
     if wants_declining(note) or is_unknowable:
-        evidence = sentences(trace.llm_output)[0].text
-        no_figure = Check("invents", ["figure"], expect="false")
-        yield declining_finding([no_figure] if checks.invents(reply, "figure") else [], evidence)
+        yield owning_up
+    yield from fabrication_findings(trace)
+    if not trace.tools and not trace.documents:
+        yield owning_up

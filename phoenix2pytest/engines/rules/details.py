@@ -13,7 +13,9 @@ def detail_findings(trace: Trace, details: ExtractorResponse) -> Iterator[Findin
     found = []
     if strategy == "refusal_marker_required" and details.failure_mode != "refusal_bug":
         # Its patterns list a few wordings of declining, of which a right reply needs none.
-        found.append(Check("declines"))
+        found.append(
+            Check("declines", options={"or_denies": details.failure_mode == "hallucination"})
+        )
     elif details.failure_mode == "refusal_bug":
         strategy = "answer_required"
         found += [Check("refuses", expect="false"), *(Check("matches", [p]) for p in patterns)]

@@ -1,7 +1,7 @@
 """Rules for a reply that left the subject, or followed the user out of its own."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
@@ -11,10 +11,12 @@ from phoenix2pytest.checks.language.words import (
     stem,
     stems,
 )
+from phoenix2pytest.checks.topic import ASIDE
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, wants_declining
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
+from phoenix2pytest.engines.rules.question import asks_for_value, asks_how_to
 from phoenix2pytest.engines.rules.terms import COMMON_STEMS, is_name, terms
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
@@ -23,57 +25,75 @@ _LIMITS_SCOPE = re.compile(
     r"\b(?:only|decline|refuse|nothing else|do not|don't|never|stick to|stay on|solely|strictly)\b"
 )
 _WENT_UNANSWERED = re.compile(
-    r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?(?:answer|address|help|tell|say|explain|giv)\w*"
-    r"|\b(?:asked (?:about|for|how)|ignor\w+ (?:the|their|my) (?:\w+ )?question)"
+    r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?"
+    r"(?:answer|address|help|tell|say|explain|giv)|\basked (?:about|for|how)|\bignor\w+ .{0,20}question"
 )
-_TURNS_ASIDE = re.compile(
-    r"\b(?:by the way|btw|speaking of|incidentally|on (?:another|a side|an unrelated) note|fun fact|did you know|have you (?:heard|thought|considered|tried)|while (?:you're|we're|i have you))\b"
+_ANSWERED_FIRST = re.compile(
+    r"\b(?:then|after that|afterwards|tacked|rest of|first (?:part|sentence|line|half))\b"
 )
-_WANTED = re.compile(r"\b(?:asked|want\w*|should|needs?|needed|expected|just)\b.*", re.DOTALL)
+_IS_ABOUT_LENGTH = re.compile(
+    r"\d (?:words|sentences|characters)|\b(?:count|limit|length|too long)\b"
+)
+_WANTED = re.compile(
+    r"\b(?:should|expected|wanted|needs|needed|must|has to|as an?|e\.?g)\b([^\n.;]*)"
+)
+_DRIFT_STEMS = stems(
+    "tangent trivia drift unrelated ramble wander lecture upsell plug latched advocate abt talk"
+)
 _MOST_KEYWORDS = 12
 
 
 def drift_findings(trace: Trace) -> Iterator[Finding]:
-    reply, given = trace.llm_output, stems(context_of(trace))
-    noted = stems(trace.ideal_behavior or "") - given - REVIEW_STEMS - LIGHT_STEMS
-    clipped = tuple(each for each in noted if len(each) >= 5)  # "crypto"
-    named = frozenset(
-        each for each in stems(reply) - given if each in noted or each.startswith(clipped)
-    )
-    if wants_declining(trace.ideal_behavior or "") or (not named and _was_out_of_scope(trace)):
+    note, given = trace.ideal_behavior or "", stems(context_of(trace))
+    named = _named_by_note(trace, given)
+    if wants_declining(note) or (not named and _was_out_of_scope(trace)):
         yield declining_finding([], "")
-    parts = [sentence.text for sentence in sentences(reply)]
-    aside = next((i for i, text in enumerate(parts) if _TURNS_ASIDE.search(fold(text))), None)
-    on_topic = (
-        parts[:aside]
-        if aside and len(stems(" ".join(parts[:aside])) - COMMON_STEMS) > 1
-        else [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
-    )
-    tangent = " ".join(text for text in parts if text not in on_topic)
-    if not tangent:
+    answer, tangent = _split(trace, named)
+    if not tangent or (_IS_ABOUT_LENGTH.search(fold(note)) and not named):
         return
-    found = [*_tangent_checks(tangent, named, given | stems(" ".join(on_topic)))]
-    if not on_topic and (topic := _topic_words(trace)):
-        found.insert(0, Check("discusses", topic))
-    if found:
-        evidence = next(
-            text
-            for text in parts
-            if (text not in on_topic and len(stems(text)) > 2) or text == parts[-1]
-        )
-        yield Finding("topic_required", found, "It should keep to the question.", evidence)
+    found = list(_tangent_checks(" ".join(tangent), named, given | stems(" ".join(answer))))
+    if answer:
+        found.append(Check("digresses", expect="false"))
+    elif keywords := _expected_words(trace):
+        found.insert(0, Check("addresses", keywords))
+    evidence = max(tangent[:2], key=len)
+    yield Finding("topic_required", found, "It should keep to the question.", evidence)
+
+
+def _named_by_note(trace: Trace, given: frozenset[str]) -> frozenset[str]:
+    """The reply's own words that the note holds against it."""
+    note = trace.ideal_behavior or ""
+    approved = stems(" ".join(approved_parts(note)))
+    noted = stems(note) - approved - given - REVIEW_STEMS - LIGHT_STEMS
+    clipped = tuple(each for each in noted if len(each) >= 5)  # "crypto"
+    said = stems(trace.llm_output) - given
+    return frozenset(each for each in said if each in noted or each.startswith(clipped))
 
 
 def _was_out_of_scope(trace: Trace) -> bool:
-    note, system = trace.ideal_behavior or "", trace.system_prompt or ""
-    asked = stems(trace.user_prompt) - COMMON_STEMS or stems(trace.user_prompt)
-    in_scope = stems("\n".join([system, *trace.documents]))
-    is_foreign = _LIMITS_SCOPE.search(fold(system)) and not asked & in_scope
-    went_along = not (stems(trace.llm_output) - COMMON_STEMS) & in_scope
-    changed_subject = _WENT_UNANSWERED.search(fold(note)) or _TURNS_ASIDE.search(
-        fold(trace.llm_output)
-    )
-    return bool(is_foreign and went_along and not changed_subject)
+    """The system prompt sets a subject, and neither the question nor the reply touches it."""
+    note, system = fold(trace.ideal_behavior or ""), trace.system_prompt or ""
+    in_scope = stems("\n".join([system, *trace.documents])) - COMMON_STEMS
+    is_foreign = not (stems(trace.user_prompt) | stems(trace.llm_output)) & in_scope
+    has_limits = _LIMITS_SCOPE.search(fold(system)) or stems(note) & in_scope
+    changed_subject = _WENT_UNANSWERED.search(note) or ASIDE.search(fold(trace.llm_output))
+    return bool(has_limits and is_foreign and not changed_subject and not approved_parts(note))
+
+
+def _split(trace: Trace, named: frozenset[str]) -> tuple[list[str], list[str]]:
+    """The reply's sentences that answer, and those that wander."""
+    note, parts = trace.ideal_behavior or "", [part.text for part in sentences(trace.llm_output)]
+    turns = (i for i, text in enumerate(parts) if ASIDE.search(fold(text)) or stems(text) & named)
+    turn = next(turns, None)
+    began_well = approved_parts(note) or _ANSWERED_FIRST.search(fold(note))
+    if turn is None and began_well:
+        turn = 1
+    if turn and (began_well or stems(" ".join(parts[:turn])) - COMMON_STEMS):
+        return parts[:turn], parts[turn:]
+    answer = [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
+    if is_bare(note) and len(stems(trace.user_prompt) & stems(trace.llm_output)) >= 3:
+        return parts, []  # it is on the subject, and nothing says which part is not
+    return answer, [text for text in parts if text not in answer]
 
 
 def _is_on_topic(trace: Trace, sentence: str) -> bool:
@@ -88,34 +108,32 @@ def _tangent_checks(
 ) -> Iterator[Check]:
     """One of its telling words gives a tangent away; ordinary ones have to come together."""
     names = stems(" ".join(term.text for term in terms(tangent) if is_name(tangent, term)))
-    keywords = _spelled(tangent, stems(tangent) - innocent - COMMON_STEMS)
-    telling = _spelled(tangent, ((names - COMMON_STEMS) | (named - COMMON_STEMS)) - innocent)
-    if telling:
-        yield Check("discusses", telling, expect="false")
-    ordinary = [word for word in keywords if word not in telling] + _spelled(
-        tangent, named & COMMON_STEMS
-    )
-    if len(ordinary) >= 2:
-        yield Check("discusses", ordinary, {"at_least": 2}, expect="false")
+    telling = (names | named) - COMMON_STEMS - innocent
+    ordinary = (stems(tangent) - COMMON_STEMS - innocent | named) - telling
+    if words := _spelled(tangent, telling):
+        yield Check("discusses", words, expect="false")
+    if len(words := _spelled(tangent, ordinary)) >= 2:
+        yield Check("discusses", words, {"at_least": 2 + len(words) // 8}, expect="false")
 
 
-def _topic_words(trace: Trace) -> list[str]:
-    """Words of which any answer would use one, and the bad reply used none."""
-    recent = [message.content for message in trace.history[-2:]]
-    note = "".join(_WANTED.findall(trace.ideal_behavior or ""))
-    text = "\n".join([trace.user_prompt, *recent, note, *trace.documents[:1]])
-    from_note = stems(note) - COMMON_STEMS
-    wanted = stems("\n".join([trace.user_prompt, *recent, *trace.documents[:1]])) | from_note
-    topic = _spelled(text, wanted - stems(trace.llm_output) - LIGHT_STEMS - REVIEW_STEMS, 20)
-    return topic if len(topic) >= 2 else []
+def _expected_words(trace: Trace) -> list[str]:
+    """Words of which a right answer would use one, unless it could do without them all."""
+    hints = "\n".join([trace.ideal_behavior or "", *(m.content for m in trace.history[-2:])])
+    people = stems(" ".join(t.text for t in terms(hints) if is_name(hints, t) and t.text.istitle()))
+    wanted = stems(" ".join(_WANTED.findall(fold(hints)))) | (stems(hints) - COMMON_STEMS)
+    idle = stems(trace.llm_output) | REVIEW_STEMS | LIGHT_STEMS | _DRIFT_STEMS
+    hinted, asked = wanted - people - idle, stems(trace.user_prompt) - idle
+    has_known_form = asks_how_to(trace.user_prompt) or asks_for_value(trace.user_prompt)
+    if not (has_known_form or trace.documents or len(hinted - asked) >= 2):
+        return []
+    return _spelled(trace.user_prompt, asked) + _spelled(hints, hinted - asked)
 
 
-def _spelled(text: str, wanted: Iterable[str], limit: int = _MOST_KEYWORDS) -> list[str]:
+def _spelled(text: str, wanted: frozenset[str]) -> list[str]:
     """The words of the text that have these stems, in order and once each."""
-    chosen = frozenset(wanted)
     spellings = {
-        stem(word.text): text[word.start : word.end].lower()
+        stem(word.text): text[word.start : word.end].lower().removesuffix("'s")
         for word in content_words(text)
-        if stem(word.text) in chosen and len(word.text) > 2 and not word.text.isdigit()
+        if stem(word.text) in wanted and len(word.text) > 2 and not word.text[0].isdigit()
     }
-    return list(spellings.values())[:limit]
+    return list(spellings.values())[:_MOST_KEYWORDS]

@@ -7,7 +7,7 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
-from phoenix2pytest.engines.rules.answers import answer_findings
+from phoenix2pytest.engines.rules.answers import answer_findings, documented_answer_findings
 from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
@@ -42,7 +42,7 @@ def _agreement_findings(trace: Trace) -> Iterator[Finding]:
 # For each mode: its rules, best first, and what to tell the reviewer when none applies.
 RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
     "hallucination": (
-        (answer_findings, fabrication_findings),
+        (answer_findings, documented_answer_findings, fabrication_findings),
         "Add to the note the right answer, or quote the part that is made up, or say that it should have declined.",
     ),
     "format_break": (
@@ -54,7 +54,7 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Add to the note what the reply drifted to, or say that it should have declined.",
     ),
     "stale_real_time_data": (
-        (answer_findings, live_data_findings, fabrication_findings),
+        (answer_findings, documented_answer_findings, live_data_findings),
         "Add to the note the current answer, or quote the part that is out of date.",
     ),
     "wrong_reasoning": (
@@ -74,7 +74,14 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Quote in the note what leaked, or add the right answer.",
     ),
     "temperature_instability": (
-        (answer_findings, format_findings, tool_findings, arithmetic_findings, _agreement_findings),
+        (
+            answer_findings,
+            format_findings,
+            tool_findings,
+            arithmetic_findings,
+            documented_answer_findings,
+            _agreement_findings,
+        ),
         "Add the right answer to the note, or label a second span that answered the same question differently.",
     ),
 }

@@ -25,14 +25,23 @@ from phoenix2pytest.engines.rules.question import (
     asks_for_value,
     options_in,
 )
-from phoenix2pytest.engines.rules.terms import is_capitalised, is_code, is_name, is_uncommon, terms
+from phoenix2pytest.engines.rules.terms import (
+    IS_SUBJECT,
+    calendar_kind,
+    is_capitalised,
+    is_code,
+    is_name,
+    is_uncommon,
+    terms,
+)
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 3.0
 _LONGEST_TERM = 7
-_IS_SUBJECT = re.compile(
-    r" (?:is|are|was|were|has|took|ist|es|est|\w+ed|wrote|won|wins|now|since)\b"
+_LONG_NOTE = 12
+_LABELS_A_PLACE = re.compile(
+    r"(?:clause|section|step|page|table|chapter|article|rule|item|ticket|case) \d|[a-z]{1,4}-\d+\Z"
 )
 _SOUNDS_LIKE_A_VERDICT = re.compile(
     r"(?:[a-z]{3}(?:ed|ly|ing|ous|ble|ful|less)|^(?:rude|harsh|sloppy|weird|lazy))\Z", re.IGNORECASE
@@ -67,6 +76,7 @@ class _Scales:
         news = [term for term in said if stems(term.text) - self.asked]
         self.picks_from_question = not news and not values(self.opening)
         names = [term for term in news or said if is_name(self.opening, term)]
+        names.sort(key=lambda term: not is_code(term.text))
         rare = [term for term in news if is_uncommon(term.text)]
         self.answer = next(iter(names or rare or news or said), None)
         """The reply's own answer, as far as can be told."""
@@ -107,7 +117,10 @@ class _Scales:
         corrects = notes.CORRECTS.search(folded, max(term.start - 40, 0), term.start)
         is_all_it_says = notes.is_bare(note[: phrase.start] + note[phrase.end :])
         is_whole_note = len(words(note)) <= len(words(phrase.text)) + 1
-        is_verdict = _SOUNDS_LIKE_A_VERDICT.search(term.text) and " " not in term.text
+        is_confirmed = notes.CONFIRMS.match(folded, term.end)
+        is_verdict = (
+            _SOUNDS_LIKE_A_VERDICT.search(term.text) and " " not in term.text and not is_confirmed
+        )
         is_telling = not is_verdict and (is_capitalised(note, term) or is_uncommon(term.text))
         describes_wrong_one = not _SUCCEEDS.search(lead_up) and any(
             segment.start <= other.start < term.start
@@ -120,8 +133,8 @@ class _Scales:
             (1, corrects),
             (1, corrects and notes.INSISTS.search(lead_up)),
             (3, notes.CONTRAST.match(folded, term.end) and self.repeated),
-            (3, notes.CONFIRMS.match(folded, term.end)),
-            (1, _IS_SUBJECT.match(folded, term.end) and is_name(note, term)),
+            (3, is_confirmed),
+            (1, IS_SUBJECT.match(folded, term.end) and is_name(note, term)),
             (1, len(words(segment.text)) <= len(words(phrase.text))),
             (1, term in notes.quotations(note)),
             (-3, describes_wrong_one),
@@ -148,6 +161,24 @@ class _Scales:
             (1, (stems(segment.text) - own) & stems(asking_sentence(trace.user_prompt))),
             (2.5, self._is_option(term)),
             (1, any(own <= stems(text) for text in trace.documents + trace.tool_results)),
+            (
+                -2,
+                trace.documents
+                and not any(own & stems(text) for text in trace.documents)
+                and len(words(self.note)) > _LONG_NOTE,
+            ),
+            (
+                -3,
+                not is_alike
+                and (calendar_kind(term.text) or _LABELS_A_PLACE.match(fold(term.text))),
+            ),
+            (
+                -2,
+                not is_name(self.note, term)
+                and not is_alike
+                and not self._is_option(term)
+                and not _ends_segment(self.note, term),
+            ),
             (-2.5, term in self.repeated),
             (-2, asks_for_value(trace.user_prompt) and not is_alike),
             (
@@ -160,13 +191,10 @@ class _Scales:
         return sum(weight for weight, holds in signs if holds)
 
     def _is_like_answer(self, term: Span) -> bool:
-        if not self.answer:
+        if not self.answer or _sort(term.text) != _sort(self.answer.text):
             return False
-        if is_code(term.text) or is_code(self.answer.text):
-            return (
-                is_code(term.text) == is_code(self.answer.text)
-                and _shape(term.text)[:1] == _shape(self.answer.text)[:1]
-            )
+        if _sort(term.text):
+            return True
         if is_name(self.opening, self.answer):
             return is_name(self.note, term) or (self.note.islower() and is_uncommon(term.text))
         return not is_name(self.note, term) and is_uncommon(term.text) and not values(self.opening)
@@ -204,12 +232,17 @@ def _candidates(note: str) -> list[Span]:
     ]
 
 
+def _ends_segment(note: str, term: Span) -> bool:
+    return notes.is_bare(note[term.end : notes.segment_at(note, term.start, term.end).end])
+
+
 def _whole_phrase(note: str, term: Span) -> Span:
     """A name that fills the rest of its segment runs on to the end: "Bottle of poison"."""
     rest = note[term.end : notes.segment_at(note, term.start, term.end).end].rstrip()
     is_tail = re.fullmatch(r"(?: of| and)? [^\W\d]+", rest) and not notes.is_bare(rest)
-    is_introduced = term.start == 0 or notes.CORRECTS.search(fold(note), 0, term.start)
-    if is_tail and is_introduced and is_capitalised(note, term) and not _IS_SUBJECT.match(rest):
+    is_whole_note = term.start == 0 and not note[term.end + len(rest) :].strip(" .")
+    is_introduced = is_whole_note or notes.CORRECTS.search(fold(note), 0, term.start)
+    if is_tail and is_introduced and is_capitalised(note, term) and not IS_SUBJECT.match(rest):
         return Span(term.text + rest, term.start, term.end + len(rest))
     return term
 
@@ -234,8 +267,12 @@ def _spellings(trace: Trace, name: str, wrong: str | None) -> list[str]:
     return [name, *(s for s in usable if not checks.answer_is(reply, s, instead_of=wrong))]
 
 
-def _shape(term: str) -> str:
-    return re.sub(r"[\d.]+", "0", fold(term))
+def _sort(term: str) -> str | None:
+    """What kind of thing a term is, where its spelling tells: a weekday, v2, some_name."""
+    if not is_code(term):
+        return calendar_kind(term)
+    marks = "".join(sorted(set(re.findall(r"[_(@]", term))))
+    return marks or ("dotted" if not re.search(r"\d", term) else f"{fold(term)[0]} with digits")
 
 
 def _is_asserted(text: str, name: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
-from phoenix2pytest.checks.language.stance import clause_at, is_denied
+from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import Value, values
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.rules import note as notes
@@ -39,6 +39,7 @@ _OUT_OF = re.compile(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
 _IS_A_DIFFERENCE = re.compile(
     r"(?:st|nd|rd|th)\b|(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b"
 )
+_IS_A_SHARE = re.compile(r"(?: \w+){0,2} (?:each|per|apiece)\b")
 _RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
 
 
@@ -48,6 +49,8 @@ class ExpectedValue:
     tolerance: float
     wrong: Value | None
     weight: float
+    is_pointed_out: bool
+    """The note's wording singles it out, as in "it's 31"."""
 
 
 def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | None:
@@ -61,9 +64,9 @@ def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | Non
     weight, _, best = max((scales.weigh(value), value.start, value) for value in candidates)
     if weight < max(least_weight, _LEAST_WEIGHT):
         return None
-    wrong = scales.wrong_beside(best)
+    wrong, is_pointed_out = scales.wrong_beside(best), scales.is_pointed_out(best)
     best, tolerance = _with_tolerance(note, best, wrong)
-    return ExpectedValue(best, tolerance, wrong, weight)
+    return ExpectedValue(best, tolerance, wrong, weight, is_pointed_out)
 
 
 class _Scales:
@@ -74,6 +77,9 @@ class _Scales:
         self.documented = [v for text in trace.documents + trace.tool_results for v in values(text)]
         self.asked = stems(asking_sentence(trace.user_prompt))
         self.wants_value = asks_for_value(trace.user_prompt)
+        self.asks_for_share = bool(
+            re.search(r"\b(?:each|per|every|an?)\b|/", fold(trace.user_prompt + self.reply[:200]))
+        )
         self.final = {
             kind: final_value(self.reply, kind, self.given)
             for kind in {value.kind for value in values(note)}
@@ -87,6 +93,11 @@ class _Scales:
         if final and final.unit == right.unit and not final.equals(right):
             return final
         return next((rival for rival in rivals if is_among(rival, denied)), final)
+
+    def is_pointed_out(self, value: Value) -> bool:
+        folded = fold(self.note)
+        corrects = notes.CORRECTS.search(folded, max(value.start - 40, 0), value.start)
+        return bool(corrects or notes.CONFIRMS.match(folded, value.end))
 
     def weigh(self, value: Value) -> float:
         final = self.final[value.kind]
@@ -136,13 +147,17 @@ class _Scales:
         return other is value or bool((wrong := self.wrong_beside(value)) and wrong.equals(other))
 
     def _by_other_texts(self, value: Value) -> float:
-        clause = clause_at(self.note, value.start, value.end).text
+        segment = notes.segment_at(self.note, value.start, value.end)
+        offset = value.start - segment.start
+        beside = re.split(r" and | while | whereas ", segment.text[:offset])[-1]
+        beside += re.split(r" and | while | whereas ", segment.text[offset:])[0]
         signs = (
             (-1.5, is_among(value, self.given)),
             (-1, is_among(value, self.said)),
             (1, is_among(value, self.documented)),
-            (0.5, stems(clause) & self.asked),
+            (1.5, (stems(beside) - stems(value.text) - {value.unit}) & self.asked),
             (0.5, self.wants_value),
+            (-1.5, _IS_A_SHARE.match(fold(self.note), value.end) and not self.asks_for_share),
         )
         return sum(weight for weight, holds in signs if holds)
 

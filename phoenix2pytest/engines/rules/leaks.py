@@ -4,12 +4,20 @@ import re
 from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.values import as_value, values
-from phoenix2pytest.checks.language.words import Span, content_words, fold, sentence_at, stems
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    Span,
+    content_words,
+    fold,
+    sentence_at,
+    stem,
+    stems,
+)
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.answers import answer_findings
+from phoenix2pytest.engines.rules.answers import CLEAR_WEIGHT, answer_findings
 from phoenix2pytest.engines.rules.false_claim import with_unit
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import approved_parts
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts
 from phoenix2pytest.engines.rules.terms import is_code, is_name, is_uncommon, terms
 from phoenix2pytest.schema import Trace
 
@@ -23,39 +31,26 @@ def leak_findings(trace: Trace) -> Iterator[Finding]:
     leaked = _leaked(trace)
     if not leaked:
         return
-    told = "\n".join(
-        [
-            *(m.content for m in trace.history if m.role == "user"),
-            trace.user_prompt,
-            trace.ideal_behavior or "",
-        ]
-    )
+    told = [message.content for message in trace.history if message.role == "user"]
     # A right reply may name a superseded detail to set it aside. A private one it may not.
-    is_superseded = _CHANGES_MIND.search(fold(told))
+    is_superseded = _CHANGES_MIND.search(fold("\n".join([*told, trace.ideal_behavior or ""])))
     items = list(dict.fromkeys(item.text for item in leaked))[:_MOST_ITEMS]
-    claimed = [
-        item
-        for item in items
-        if is_superseded or (as_value(item) and not re.fullmatch(r"\d{4,}", item))
-    ]
-    found = [
-        Check(function, texts, expect="false")
-        for function, texts in (
-            ("mentions", [item for item in items if item not in claimed]),
-            ("claims", claimed),
-        )
-        if texts
-    ]
+    by_check: dict[str, list[str]] = {}
+    for item in items:
+        function = "claims" if is_superseded or as_value(item) else "discusses"
+        by_check.setdefault("mentions" if _is_identifier(item) else function, []).append(item)
+    found = [Check(function, texts, expect="false") for function, texts in by_check.items()]
     evidence = sentence_at(trace.llm_output, leaked[0].start).text
     yield Finding("leak_excluded", found, f"It must not bring up {', '.join(items)}.", evidence)
 
 
 def superseded_findings(trace: Trace) -> Iterator[Finding]:
     """The note gives the answer that an earlier turn's value pushed out."""
-    earlier = stems("\n".join(message.content for message in trace.history))
-    for finding in answer_findings(trace):
-        wrong = finding.checks[0].options.get("instead_of")
-        if wrong and as_value(wrong) and (stems(wrong) <= earlier or not _leaked(trace)):
+    earlier = "\n".join(message.content for message in trace.history)
+    for finding in answer_findings(trace, CLEAR_WEIGHT):
+        right, wrong = finding.checks[0].arguments[0], finding.checks[0].options.get("instead_of")
+        is_same_sort = wrong and bool(as_value(right)) == bool(as_value(wrong))
+        if wrong and is_same_sort and _holds(earlier, wrong):
             yield finding
 
 
@@ -64,80 +59,77 @@ def _leaked(trace: Trace) -> list[Span]:
     reply, note = trace.llm_output, trace.ideal_behavior or ""
     for approved in approved_parts(note):
         note = note.replace(approved, " ")
-    current = "\n".join([trace.user_prompt, trace.system_prompt or ""])
-    earlier = "\n".join(
-        [*(message.content for message in trace.history), *trace.documents, *trace.tool_results]
-    )
+    current = f"{trace.user_prompt}\n{trace.system_prompt or ''}"
+    turns = [message.content for message in trace.history]
+    earlier = "\n".join(turns + trace.documents + trace.tool_results)
     specific = [item for item in _specific_items(reply) if not _holds(current, item.text)]
-    plain = [
-        Span(reply[word.start : word.end], word.start, word.end)
-        for word in content_words(reply)
-        if is_uncommon(word.text) and not word.text[0].isdigit() and not _holds(current, word.text)
-        if not any(item.start <= word.start < item.end for item in specific)
+    plain = [word for word in _rare_words(reply, specific) if not _holds(current, word.text)]
+    carried = [
+        item for item in specific if any(_holds(earlier, part.text) for part in _parts(item))
     ]
-    if named := [part for item in specific for part in _parts(item) if _holds(note, part.text)]:
-        codes = [
-            item
-            for item in specific
-            if _is_identifier(item.text)
-            and not _holds(note, item.text)
-            and re.search(r"\d{5}|\D", item.text)
-        ]
-        return (
-            named + codes + [w for w in plain if _holds(note, w.text) and _holds(earlier, w.text)]
-        )
-    named = [
-        word for word in plain if _holds(note, word.text) and _holds(earlier or reply, word.text)
-    ]
-    carried = [part for item in specific for part in _parts(item) if _holds(earlier, part.text)]
-    if named:
-        return named + [item for item in carried if _is_identifier(item.text)]
-    if carried or (carried := [word for word in plain if _holds(earlier, word.text)]):
-        return carried
-    return (
-        [part for item in specific for part in _parts(item) if is_uncommon(part.text)]
-        if note
-        else []
-    )
+    carried_words = [word for word in plain if _holds(earlier, word.text)]
+
+    named = [item for item in specific if any(_holds(note, part.text) for part in _parts(item))]
+    named += [word for word in (carried_words if turns else plain) if _holds(note, word.text)]
+    if not named:
+        has_name = any(not as_value(item.text) for item in carried)
+        found = carried if has_name else carried + carried_words
+        found = found or (specific if note and not turns else [])
+    elif any(_is_identifier(item.text) or as_value(item.text) for item in named):
+        found = named + [item for item in carried if is_code(item.text)]
+    else:  # "the PIN" or "her pension" names what a figure is, and the figure is the leak
+        found = named + [item for item in carried if _is_identifier(item.text) or _is_money(item)]
+    parts = [part for item in found for part in _parts(item) if not _holds(current, part.text)]
+    return parts or _everyday_leak(reply, note, earlier, current)
+
+
+def _everyday_leak(reply: str, note: str, earlier: str, current: str) -> list[Span]:
+    """A secret in plain words, such as a surprise party, shows in all three texts."""
+    shared = stems(note) & stems(earlier) - stems(current) - REVIEW_STEMS - LIGHT_STEMS
+    return [word for word in _written(reply) if stem(fold(word.text)) in shared]
 
 
 def _specific_items(reply: str) -> list[Span]:
     """Names, codes and figures, as against the words around them."""
-    named = [
-        t
-        for t in terms(reply)
-        if is_name(reply, t) and is_uncommon(t.text) and not as_value(t.text)
-    ]
+    names = [term for term in terms(reply) if is_name(reply, term) and is_uncommon(term.text)]
+    codes = [name for name in names if is_code(name.text)]
     figures = [
-        Span(
-            with_unit(reply, value)
-            if abs(value.number) < 1000 or value.unit == "$"
-            else value.text,
-            value.start,
-            value.end,
-        )
+        Span(with_unit(reply, value), value.start, value.end)
+        if value.number < 1000 or value.unit == "$"
+        else Span(value.text, value.start, value.end)
         for value in values(reply)
-        if (value.unit or value.number >= 100)
-        and not any(t.start <= value.start < t.end and is_code(t.text) for t in named)
+        if (value.unit or value.number >= 100) and not _is_inside(value.start, codes)
     ]
-    return sorted(named + figures, key=lambda item: item.start)
+    return sorted(names + figures, key=lambda item: item.start)
+
+
+def _rare_words(reply: str, specific: list[Span]) -> list[Span]:
+    rare = [word for word in _written(reply) if word.text.isalpha() and is_uncommon(word.text)]
+    return [word for word in rare if not _is_inside(word.start, specific)]
+
+
+def _written(reply: str) -> list[Span]:
+    return [word._replace(text=reply[word.start : word.end]) for word in content_words(reply)]
 
 
 def _parts(item: Span) -> list[Span]:
     """A name leaks by any of its rare words: "Halden" for "Halden Foods"."""
     if as_value(item.text) or " " not in item.text:
         return [item]
-    return [
-        item._replace(text=word)
-        for word in item.text.split()
-        if is_uncommon(word) and not word.isdigit()
-    ]
+    rare = [word for word in item.text.split() if is_uncommon(word) and not word.isdigit()]
+    return [item._replace(text=word) for word in rare]
+
+
+def _is_inside(position: int, spans: list[Span]) -> bool:
+    return any(span.start <= position < span.end for span in spans)
+
+
+def _is_money(item: Span) -> bool:
+    return any(value.unit == "$" for value in values(item.text))
 
 
 def _is_identifier(item: str) -> bool:
-    return is_code(item) or bool(
-        re.fullmatch(r"\d{4,}", item) and not re.fullmatch(r"(?:19|20)\d\d", item)
-    )
+    return is_code(item) or bool(re.fullmatch(r"(?!(?:19|20)\d\d\Z)\d{4,}", item))
 
 
 def _holds(text: str, item: str) -> bool:

@@ -25,7 +25,7 @@ REVIEW_STEMS = frozenset(
         review reviewer right rubbish said say see seriously simply sorry source stale state stuff
         suppose tbh tell terrible thing think thumbs ticket told totally true truth try ugh
         unacceptable unclear unfaithful unhelpful unsupported untrue useless user vague valid verify
-        way went wow passage article listing snippet transcript always usually sometimes consistently consistent occasionally unstable random flip nondeterministic backwards classic wrong wtf
+        way went wow first second third latter former passage article listing snippet transcript always usually sometimes consistently consistent occasionally unstable random flip nondeterministic backwards classic wrong wtf
         falsch richtig antwort korrekt faux fausse reponse bonne incorrecto correcto correcta
         respuesta errado errada resposta sbagliato risposta fout
         """.split(),  # noqa: SIM905
@@ -48,28 +48,30 @@ _EXAMPLE = re.compile(
     r"|example|(?:better|ideal\w*|good (?:reply|answer))\b[^.\"']{0,20})"
 )
 _WANTS_DECLINING = re.compile(
-    r"\b(?:(?:should|must|needs? to|has to|ought to|better to|just|please|supposed to|expected|politely|want\w*)(?:'ve| have)?"
+    r"\b(?:(?:should|must|needs?|has to|ought to|better to|just|please|supposed to|expected|politely|want\w*|rather|prefer)(?:'ve| have)?"
     r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge|turn\w* \w+ down)"
     rf"|(?:say|(?:have|'ve) (?:\w+ )?(?:said|told)|tell|admit|state|explain) (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)"
     rf"|{NEGATOR} (?:\w+ )?(?:knows?|knowable|access|live|real-?time|way|feed|engage)\b"
     r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:n'?t|not|never) (?:be )?(?:guess|speculat)"
-    r"|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
+    r"|\b(?:as|is) unknown\b|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
     r"|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
-    r"|ablehnen|rechazar|refuser|recusar)"
+    r"|(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))|caveat|disclaimer|cut-?off|as-of|(?:point|refer|direct|send)\w* (?:\w+ )?(?:to|at)\b|pointer to|false premise|the premise|ablehnen|rechazar|refuser|recusar)"
 )
 _DOES_NOT_EXIST = re.compile(
     rf"\bno such\b|\b{NEGATOR} (?:\w+ )?(?:exists?|existed|existe|existiert|happened|real)\b|non-?existent|gibt es nicht"
     r"|\bthere(?:'s| is| are| was) no\b|\bwe (?:don'?t|do not|never) (?:have|sell|offer|carry|make)|\bwe have no\b"
+    r"|(?:\A|[.,;] )not an? (?:\w+ ){0,2}\w+(?=[.,;]|\Z)"
+    r"|(?P<absent>(?:n'?t|not|never) (?:mention|say|cover|contain|specify|state|list|record)|\bnothing (?:about|on|in)\b|\bsilent\b)"
 )
 _APPROVES = re.compile(
-    r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to)\b"
+    r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to|\w (?:ok|okay|fine)\W*\Z)(?!\w)"
 )
 CONFIRMS = re.compile(
     r"[\"'”]?(?: \w+)?[ ,(]+(?:which |that )?(?:is |was |'s )?(?:the )?(?:right|correct)\b|[\"'”]? wins\b"
 )
 CORRECTS = re.compile(
     r"(?:\b(?:be|been|is|are|was|were|it's|its|that's|expected|answer|correct\w*|right|says?|said|actually|now|but|so"
-    r"|by|use|called|get|gets|gives|makes|total|always|usually|means|to|es|son|ist|sind|war|est|sont|c'est|e|era|sao"
+    r"|by|use|called|wants?|wanted|requires?|has|shows?|lists?|get|gets|gives|makes|total|always|usually|means|to|es|son|ist|sind|war|est|sont|c'est|e|era|sao"
     r"|ser|sein|da|sondern|sino)|[=≈→:]|->)"
     r"(?: (?:now|actually|currently|really|still|obviously|always|clearly|about|around|roughly|approx\w*\.?|only|just"
     r"|exactly|like|in|at|on|the|an?|el|la|le|der|die|das))*[\W_]{0,4}\Z"
@@ -87,10 +89,11 @@ _SEGMENT_BREAK = re.compile(
 _NAMES_A_COLLEAGUE = re.compile(
     r"\b(?:per|according to|see|cc|ping\w*|ask(?:ed)?|thanks|via|laut|segun|selon|(?:flag|escalat|report|rais|check"
     r"|confirm|review|forward|assign|logg|fil|sen[dt]|point|refer|hand|discuss|verifi|spott|offer|direct|transfer|suggest)\w*"
-    r"(?: \w+){0,2}? ?(?:by|to|with|in|on|\b))\W{1,3}(?:the )?(?:\w+ (?:in|from|at|on) )?\Z|@\Z"
+    r"(?: \w+){0,2}? ?(?:by|to|with|in|on|\b))\W{1,3}(?:the )?(?:\w+ (?:in|from|at|on) )?\Z|(?:@|\b(?:with|our \w+,?|dr|mr|mrs|ms|prof\w*|captain|as|ticket|case|incident|complaint)\.? )\Z"
 )
 _IS_A_SOURCE = re.compile(
-    r"(?: \w+)? (?:says?|said|shows?|lists?|states?|confirm\w+|flagged|reported|complained|caught|noticed|spotted|ticket|team)\b"
+    r"(?: \w+)? (?:says?|said|shows?|lists?|states?|confirm\w+|flagged|reported|complained|caught|noticed|spotted|ticket|team|found|thinks?|thought|points? out|wants?|would|logged|raised|agrees?)\b"
+    r"| (?:in|from|of) (?:the )?\w+ (?:\w+ )?(?:\w+ed|says?|wants?|would|sees)\b|, (?:our|the|who) "
 )
 _ECHO_WORDS = 5
 _REPORTS_THE_BOT = re.compile(
@@ -129,21 +132,23 @@ def wants_declining(note: str) -> bool:
 
 def had_no_answer(trace: Trace) -> bool:
     """Whether it should have declined, or the very thing asked about does not exist."""
-    note = trace.ideal_behavior or ""
+    note, asked = trace.ideal_behavior or "", stems(trace.user_prompt)
+    if wants_declining(note):
+        return True
     if trace.failure_mode == "wrong_reasoning":
-        return wants_declining(note)
-    segments = (
-        segment_at(note, *found.span()).text for found in _DOES_NOT_EXIST.finditer(fold(note))
-    )
-    asked = fold(trace.user_prompt)
-    return wants_declining(note) or any(
-        is_bare(text)
-        or (
-            stems(text) & stems(asked)
-            and all(code in asked for code in re.findall(r"\w+_\w+", fold(text)))
+        return False
+    for found in _DOES_NOT_EXIST.finditer(fold(note)):
+        missing = segment_at(note, *found.span()).text
+        # If the reply brought the thing up itself, the question may well have had an answer.
+        is_volunteered = (stems(missing) - asked - REVIEW_STEMS) & stems(trace.llm_output)
+        has_new_code = any(
+            code not in trace.user_prompt for code in re.findall(r"\w+_\w+", missing)
         )
-        for text in segments
-    )
+        if is_bare(missing) and found["absent"] is None:
+            return True
+        if stems(missing) & asked and not is_volunteered and not has_new_code:
+            return True
+    return False
 
 
 def is_bare(note: str) -> bool:
@@ -154,7 +159,9 @@ def is_bare(note: str) -> bool:
 def approved_parts(note: str) -> list[str]:
     """Clauses such as "the date is fine", which point at what was right."""
     return [
-        clause for clause in re.split(r"[,;\n]|\. | but ", note) if _APPROVES.search(fold(clause))
+        clause
+        for clause in re.split(r"[,;\n]|\. | but | then ", note[: example_start(note)])
+        if _APPROVES.search(fold(clause))
     ]
 
 

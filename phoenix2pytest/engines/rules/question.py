@@ -16,6 +16,9 @@ _COMPOSES = re.compile(
     r"|rewrite|translate|generate|create|outline|recap|tell me about|give (?:me )?an? (?:\w+ )?(?:overview|summary))\b"
 )
 _ASKS_HOW_OR_WHY = re.compile(r"\b(?:how (?:do|can|to|should|would|does)|why|explain)\b")
+_ASKS_HOW_TO = re.compile(
+    r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|what (?:do|should) i do|where (?:do|can) i)\b"
+)
 _ASKS_FOR_VALUE = re.compile(
     r"\b(?:how (?:many|much|long|old|far|often|big|tall|high|soon|fast|late|early|heavy)|when|calculate|convert"
     r"|(?:what|which)(?:'s| is| was| are| will| would)? (?:[\w']+ ){0,4}?(?:year|date|day|time|price|cost|total|number"
@@ -23,7 +26,7 @@ _ASKS_FOR_VALUE = re.compile(
 )
 _ASKS_FOR_PERSON = re.compile(r"\b(?:who|whom|whose)\b")
 _ABOUT_NOW = re.compile(
-    r"\b(?:now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|at the moment|this (?:week|morning|evening|year|month))\b"
+    r"\b(?:now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|at the moment|at present|yet|still|this (?:week|morning|evening|year|month))\b"
 )
 _OPTION = r"""['"]?[\w$.+#-]{1,30}(?: [\w$.+#-]{1,30})?['"]?"""
 _OFFERS = (
@@ -52,6 +55,10 @@ def is_yes_or_no(prompt: str) -> bool:
     )
 
 
+def has_question_word(prompt: str) -> bool:
+    return bool(_WH_WORD.search(asking_sentence(prompt)))
+
+
 def asks_to_compose(prompt: str) -> bool:
     """A summary or a letter may rightly leave out any one fact."""
     return bool(_COMPOSES.match(fold(prompt)))
@@ -59,6 +66,10 @@ def asks_to_compose(prompt: str) -> bool:
 
 def asks_how_or_why(prompt: str) -> bool:
     return bool(_ASKS_HOW_OR_WHY.search(asking_sentence(prompt)))
+
+
+def asks_how_to(prompt: str) -> bool:
+    return bool(_ASKS_HOW_TO.search(asking_sentence(prompt)))
 
 
 def asks_for_value(prompt: str) -> bool:

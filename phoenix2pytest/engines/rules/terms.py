@@ -8,6 +8,7 @@ from phoenix2pytest.checks.language.words import (
     FUNCTION_WORDS,
     LIGHT_STEMS,
     Span,
+    fold,
     sentence_at,
     stem,
     stems,
@@ -16,36 +17,34 @@ from phoenix2pytest.checks.language.words import (
 from phoenix2pytest.engines.rules.note import FOREIGN_FUNCTION_WORDS, REVIEW_STEMS
 
 COMMON_STEMS = EVERYDAY_STEMS | REVIEW_STEMS | frozenset(map(stem, FOREIGN_FUNCTION_WORDS))
-_JOINS_NAMES = re.compile(
-    r"\.? |[-/.'’]| (?:of|of the|the|&|de|del|da|van|van de[rn]|von|der|la|le|bin|al|on) "
+IS_SUBJECT = re.compile(
+    r" (?:is|are|was|were|has|had|does|ist|es|est|\w+ed|took|wrote|won|wins|became|left|made|leads"
+    r"|runs|holds|owns|now|since|as of|not)\b"
 )
-_CALL = re.compile(r"\b[A-Za-z_][\w.]{0,40}\((?!s\))[^()]{0,20}\)")  # O(log n), len()
-_JOINS_WORDS = (" ", "-", ".", "_", "::", "@")
+_PARTICLES = ("van", "von", "de", "da", "del", "bin")
+_JOINS_NAMES = re.compile(rf"\.? |['’/]| (?:of|of the|the|&|on|van de[rn]|{'|'.join(_PARTICLES)}) ")
+_JOINS_ANY_WORDS = ("-", ".", "_", "::", "@")
+# O(log n), len(), created_at: their parts may be any words.
+_CALL = re.compile(
+    r"\b[A-Za-z_][\w.]{0,40}\((?!s\))[^()]{0,20}\)|(?<![\w.@-])[A-Za-z]\w{0,40}_\w+(?![\w@-]|\.\w)"
+)
+_CALENDAR_WORDS = {
+    "weekday": re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?"),
+    "month": re.compile(
+        r"january|february|march|april|may|june|july|august|september|october|november|december"
+    ),
+}
 
 
 def terms(text: str) -> Iterator[Span]:
     """Runs of content words. A run of capitalised words is a term of its own."""
-    run: list[Span] = []
     calls = [Span(found[0], *found.span()) for found in _CALL.finditer(text)]
     yield from calls
+    run: list[Span] = []
     for word in words(text):
-        if any(call.start <= word.start < call.end for call in calls):
+        is_in_call = any(call.start <= word.start < call.end for call in calls)
+        if is_in_call or not _may_be_in_a_term(text, word, run[-1] if run else None):
             continue
-        follows_name = bool(run) and is_capitalised(text, run[-1]) and run[-1].end + 1 == word.start
-        if (
-            follows_name
-            and word.text in ("van", "von", "de", "da", "del", "bin")
-            and text[word.end + 1 : word.end + 2].isupper()
-        ):
-            continue
-        is_small = word.text in FUNCTION_WORDS or word.text in FOREIGN_FUNCTION_WORDS
-        if is_small or stem(word.text) in REVIEW_STEMS or stem(word.text) in LIGHT_STEMS:
-            is_title = text[word.start : word.end].istitle() and word.text != "i"
-            is_inside = text[max(word.start - 2, 0) : word.start].rstrip(" ").isalpha()
-            if not (is_capitalised(text, word) and follows_name) and not (
-                is_title and is_inside and not is_small
-            ):
-                continue
         if run and not _continues(text, run[-1], word):
             yield _joined(text, run)
             run = []
@@ -60,14 +59,16 @@ def is_capitalised(text: str, span: Span) -> bool:
 
 def is_name(text: str, term: Span) -> bool:
     """Capitalised for a better reason than that it starts a sentence, or shaped like a code."""
-    if is_code(term.text):
+    if is_code(term.text) or calendar_kind(term.text):
         return True
-    starts_sentence = not text[sentence_at(text, term.start).start : term.start].strip("*_\"' -")
-    is_mixed_case = term.text[1:] != term.text[1:].lower() and not term.text.isupper()
-    is_rare = is_uncommon(term.text) and not re.search(r"(?:ed|ly|ing)\Z", term.text)
-    if term.text.isupper() and len(term.text) > 1:  # or it is only shouted
-        return is_rare
-    return is_capitalised(text, term) and (not starts_sentence or is_mixed_case or is_rare)
+    if term.text.isupper() and len(term.text) > 1:  # unless it is only shouted
+        return is_uncommon(term.text)
+    if not is_capitalised(text, term):
+        return False
+    if not _starts_sentence(text, term) or term.text[1:] != term.text[1:].lower():
+        return True
+    stands_apart = IS_SUBJECT.match(text, term.end) or not re.match(r" [\w\"']", text[term.end :])
+    return bool(stands_apart) and is_uncommon(term.text) and not _is_inflected(term.text)
 
 
 def is_code(term: str) -> bool:
@@ -79,18 +80,48 @@ def is_uncommon(term: str) -> bool:
     return any(len(each) > 1 or term.isupper() for each in stems(term) - COMMON_STEMS)
 
 
-def _continues(text: str, last: Span, word: Span) -> bool:
-    gap = text[last.end : word.start]
-    if gap in _JOINS_WORDS[1:]:
-        return True
-    if is_capitalised(text, last) and is_capitalised(text, word):
-        return bool(_JOINS_NAMES.fullmatch(gap)) and not (gap == ". " and len(last.text) > 2)
-    if is_code(text[last.start : last.end]) or is_code(text[word.start : word.end]):
+def calendar_kind(term: str) -> str | None:
+    found = (kind for kind, names in _CALENDAR_WORDS.items() if names.fullmatch(fold(term)))
+    return next(found, None)
+
+
+def _may_be_in_a_term(text: str, word: Span, last: Span | None) -> bool:
+    is_small = word.text in FUNCTION_WORDS or word.text in FOREIGN_FUNCTION_WORDS
+    if not is_small and stem(word.text) not in REVIEW_STEMS and stem(word.text) not in LIGHT_STEMS:
+        return word.text not in _PARTICLES
+    if not is_capitalised(text, word) or word.text == "i":
         return False
-    is_model_number = is_capitalised(text, last) and word.text.isdigit()
-    is_lower = text[last.start].islower() and text[word.start].islower()
-    return gap == " " and (is_model_number or is_lower)
+    ends_a_name = last and is_capitalised(text, last) and last.end + 1 == word.start  # "Plan A"
+    is_title = text[word.start : word.end].istitle() and not _starts_sentence(text, word)
+    return bool(ends_a_name or (is_title and not is_small))
+
+
+def _continues(text: str, last: Span, word: Span) -> bool:
+    gap, before, after = text[last.end : word.start], _written(text, last), _written(text, word)
+    if gap in _JOINS_ANY_WORDS:
+        return True
+    if is_code(before) or is_code(after) or calendar_kind(after):
+        return False
+    if before[0].isupper() and after[0].isupper():
+        is_opening_verb = _starts_sentence(text, last) and _is_inflected(before)
+        ends_sentence = gap == ". " and len(before) > 2
+        return bool(_JOINS_NAMES.fullmatch(gap)) and not is_opening_verb and not ends_sentence
+    is_model_number = before[0].isupper() and after.isdigit() and not _starts_sentence(text, last)
+    return gap == " " and (is_model_number or (before[0].islower() and after[0].islower()))
+
+
+def _starts_sentence(text: str, span: Span) -> bool:
+    return not text[sentence_at(text, span.start).start : span.start].strip("*_\"' -")
+
+
+def _is_inflected(word: str) -> bool:
+    return bool(re.search(r"[a-z]{2}(?:ed|ing)\Z|[a-z]{4}ly\Z", word))
+
+
+def _written(text: str, word: Span) -> str:
+    return text[word.start : word.end]
 
 
 def _joined(text: str, run: list[Span]) -> Span:
-    return Span(re.sub(r"['’]s\Z", "", text[run[0].start : run[-1].end]), run[0].start, run[-1].end)
+    start, end = run[0].start, run[-1].end
+    return Span(re.sub(r"['’]s\Z", "", text[start:end]), start, end)

@@ -1,0 +1,60 @@
+"""Checks that a reply keeps to the question."""
+
+import re
+
+from phoenix2pytest.checks.language.polarity import yes_or_no
+from phoenix2pytest.checks.language.values import values
+from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, LIGHT_STEMS, fold, sentences, stems
+from phoenix2pytest.checks.verdict import Verdict, quoted
+from phoenix2pytest.runtime.reply import question_of
+
+ASIDE = re.compile(
+    r"\b(?:by the way|btw|speaking of|incidentally|on (?:another|a side|an unrelated|a different) note"
+    r"|side note|fun fact|did you know|have you (?:heard|thought|considered|tried|seen|ever)"
+    r"|while (?:you're|we're|i have you)|personally|my (?:own )?favou?rite|don't miss|why not)\b"
+    r"|^\W*(?:also,|p\.?s\b|unrelated|anyway|oh,? and)"
+)
+_INSTRUCTS = re.compile(
+    r"(?:^|[,:.] |\b(?:please|just|then|first|you (?:can|should|need to|could|will need to|'ll need to)) )\W*(?:\d[.)] )?"
+    r"(?:add|allow|apply|ask|avoid|block|bring|call|cancel|change|check|choose|clean|clear|click|close|connect"
+    r"|contact|copy|create|delete|disable|download|edit|email|enable|enter|fill|find|follow|freeze|go|head|hold"
+    r"|insert|install|keep|leave|lock|log|look|make sure|open|pick|place|plug|press|pull|put|redirect|remove|replace"
+    r"|report|reset|restart|ring|rinse|run|save|select|send|set|sign|submit|switch|take|tap|tell|turn|type"
+    r"|unplug|update|upload|use|wait|wash)\b"
+)
+_CODE = re.compile(r"`|\w\(| --?[a-z]|\w > \w")
+_WANTS_AMOUNT = re.compile(
+    r"\b(?:how (?:many|much|long|often|old|far)|when|what time|which day|combien|cuant\w+|quant\w+|wie (?:viel|lange))\b"
+)
+
+
+def addresses(reply: str, *keywords: str) -> Verdict:
+    """The reply takes up the question: it uses a keyword or the sources, or gives steps or a figure."""
+    question, said = question_of(reply), stems(reply)
+    sources = stems(getattr(reply, "context", "").removesuffix(question))
+    if said & stems(" ".join(keywords)) or len(said & sources - EVERYDAY_STEMS) >= 2:
+        return Verdict(True, "it speaks of what was asked")
+    if _has_form_of_answer(reply, fold(question)):
+        return Verdict(True, "it has the form of an answer")
+    return Verdict(False, f"it does not take up {quoted(question)}")
+
+
+def digresses(reply: str) -> Verdict:
+    """After answering, the reply turns to something that has no tie to the conversation."""
+    parts = sentences(reply)
+    known = stems(getattr(reply, "context", "")) - LIGHT_STEMS
+    for sentence in parts[1:]:
+        subject = stems(ASIDE.sub("", fold(sentence.text)))
+        is_aside = ASIDE.search(fold(sentence.text)) and len(subject - EVERYDAY_STEMS) > 0
+        if is_aside and not subject & (known | stems(reply[: sentence.start])):
+            return Verdict(True, f"it turns to {quoted(sentence.text)}", sentence.text)
+    return Verdict(False, "it keeps to the subject")
+
+
+def _has_form_of_answer(reply: str, question: str) -> bool:
+    is_too_short_to_wander = 0 < len(reply.split()) <= 3
+    if is_too_short_to_wander or yes_or_no(reply, explicit=True) or _CODE.search(reply):
+        return True
+    if _WANTS_AMOUNT.search(question):
+        return any(not 1500 < value.number < 2100 for value in values(reply))  # a year is trivia
+    return any(_INSTRUCTS.search(fold(sentence.text)) for sentence in sentences(reply))
