@@ -106,7 +106,7 @@ class Ledger:
             if word.casefold() not in self._name_words:
                 self._name_words[word.casefold()] = self._issue(Kind.NAME, word)
             replacements.append(self._name_words[word.casefold()])
-            if not _NOT_A_NAME.fullmatch(word):
+            if word[0].isalpha() and not _NOT_A_NAME.fullmatch(word):
                 self._remember(word, replacements[-1])
         return " ".join(replacements)
 
