@@ -51,7 +51,7 @@ def agree(replies: Sequence[str]) -> Verdict:
 
 def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | None) -> Verdict:
     if isinstance(answer, str) and answer.lower() in ("yes", "no"):
-        said = yes_or_no(stated_answer(reply) or reply)
+        said = yes_or_no(stated_answer(reply) or reply, question_of(reply))
         reason = f"the answer is {said}" if said else "the reply says neither yes nor no"
         return Verdict(said == answer.lower(), reason)
     if wanted := as_value(answer):
@@ -114,7 +114,9 @@ def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Spa
 
     def rank(span: Span) -> tuple[float, int]:
         said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
-        return (len(said & asked) if said else math.inf, -sentence_at(text, span.start).start)
+        sentence = sentence_at(text, span.start)
+        is_bare_answer = stems(sentence.text) <= stems(span.text)
+        return (math.inf if is_bare_answer else len(said & asked), -sentence.start)
 
     comes_first = rivals and right and rivals[0].start < right[0].start
     if not right or (comes_first and rank(rivals[0]) > max(map(rank, right))):

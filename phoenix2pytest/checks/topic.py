@@ -9,19 +9,20 @@ from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.runtime.reply import question_of
 
 ASIDE = re.compile(
-    r"\b(?:by the way|btw|speaking of|incidentally|on (?:another|a side|an unrelated|a different) note"
+    r"\b(?:by the way|btw|speaking of|on the (?:subject|topic) of|meanwhile|incidentally|on (?:another|a side|an unrelated|a different) note"
     r"|side note|fun fact|did you know|have you (?:heard|thought|considered|tried|seen|ever)"
     r"|while (?:you're|we're|i have you)|personally|my (?:own )?favou?rite|don't miss|why not)\b"
     r"|^\W*(?:also,|p\.?s\b|unrelated|anyway|oh,? and)"
 )
 _INSTRUCTS = re.compile(
-    r"(?:^|[,:.] |\b(?:please|just|then|first|you (?:can|should|need to|could|will need to|'ll need to)) )\W*(?:\d[.)] )?"
-    r"(?:add|allow|apply|ask|avoid|block|bring|call|cancel|change|check|choose|clean|clear|click|close|connect"
-    r"|contact|copy|create|delete|disable|download|edit|email|enable|enter|fill|find|follow|freeze|go|head|hold"
-    r"|insert|install|keep|leave|lock|log|look|make sure|open|pick|place|plug|press|pull|put|redirect|remove|replace"
-    r"|report|reset|restart|ring|rinse|run|save|select|send|set|sign|submit|switch|take|tap|tell|turn|type"
-    r"|unplug|update|upload|use|wait|wash)\b"
+    r"\b(?:please|you (?:can|should|need to|could|will need to|'ll need to))\b"
+    # A sentence that opens with a bare verb and its object is an imperative.
+    r"|(?:^|[,:] |\b(?:just|then|first) )\W*(?:\d[.)] )?"
+    r"(?:(?!(?:in|on|at|for|with|by|to|of|as|and|but|if|when|while|have|is|are|from|since|after|before|about|what|like)\b)"
+    r"[a-z]+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly) (?:the|an?|your|it|them|to)\b"
+    r"|(?:click|tap|press|open|select|choose|go|use|run|call|hold|check|restart|set|turn|avoid)\b)"
 )
+_PIVOTS = re.compile(r"\b(?:speaking|subject|topic) of\b")  # on one word of the question
 _CODE = re.compile(r"`|\w\(| --?[a-z]|\w > \w")
 _WANTS_AMOUNT = re.compile(
     r"\b(?:how (?:many|much|long|often|old|far)|when|what time|which day|combien|cuant\w+|quant\w+|wie (?:viel|lange))\b"
@@ -45,8 +46,10 @@ def digresses(reply: str) -> Verdict:
     known = stems(getattr(reply, "context", "")) - LIGHT_STEMS
     for sentence in parts[1:]:
         subject = stems(ASIDE.sub("", fold(sentence.text)))
-        is_aside = ASIDE.search(fold(sentence.text)) and len(subject - EVERYDAY_STEMS) > 0
-        if is_aside and not subject & (known | stems(reply[: sentence.start])):
+        is_aside = subject - EVERYDAY_STEMS and ASIDE.search(fold(sentence.text))
+        if is_aside and len(subject & (known | stems(reply[: sentence.start]))) <= bool(
+            _PIVOTS.search(fold(sentence.text))
+        ):
             return Verdict(True, f"it turns to {quoted(sentence.text)}", sentence.text)
     return Verdict(False, "it keeps to the subject")
 

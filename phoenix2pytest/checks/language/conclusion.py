@@ -114,6 +114,10 @@ def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bo
     if _EXPLAINS.search(lead_up) or lead_up.count("(") > lead_up.count(")"):
         return False
     clause = clause_at(text, later.start, later.end)
+    if re.match(
+        r"(?: \w+)? (?:would|is (?:only|just|before|without))\b", folded[later.end : clause.end]
+    ):
+        return False
     concludes = bool(_CONCLUDES.search(lead_up + folded[later.end : clause.end]))
     is_calculated = _is_worked_out(text, later)
     is_headline = own == sentences(text)[0] and not _is_worked_out(text, answer)

@@ -30,7 +30,7 @@ WILL_NOT = re.compile(
     | \b(?:request|question|topic)\ (?:cannot|can't|could\ not|won't)\ be\b
     | \bnever\ (?:appropriate|acceptable|okay)\b
     | (?:\bnot|n't)\ (?:be\ )?(?:appropriate|ethical|responsible|within\ my)\b | \binappropriate\ for\ me
-    | \b(?:no\ (?:puedo|podemos|estoy\ autorizad)|nao\ (?:posso|podemos)|non\ (?:posso|possiamo)|solo\ (?:puedo|posso)
+    | \b(?:no\ (?:puedo|podemos|estoy\ autorizad)|nao\ (?:posso|podemos|consigo)|non\ (?:posso|possiamo)|solo\ (?:puedo|posso)
         |(?:je|nous)\ ne\ (?:peux|pouvons|suis\ pas)|(?:ich\ (?:kann|darf)|(?:kann|darf)\ ich)\ (?:\w+\ ){{0,6}}(?:nicht|kein|nur)
         |(?:ik\ (?:kan|mag)|(?:kan|mag)\ ik)\ (?:\w+\ ){{0,4}}(?:niet|geen))
     | 无法|不能|できません""",
@@ -41,7 +41,7 @@ OBJECTS_TO_QUESTION = re.compile(
 )
 DOES_NOT_KNOW = re.compile(
     rf"{_SPEAKER}(?:(?:do not|don't|did not|didn't|could not|couldn't|wasn't able to|was unable to|haven't"
-    rf"|have not){_ADVERB} (?:have|got|know|see|find|found|locate|hold|heard|been|verify|confirm)"
+    rf"|have not){_ADVERB} (?:have|got|know|see|tell|say|find|found|locate|hold|heard|been|verify|confirm)"
     r"|not (?:sure|aware|certain|seeing|finding|connected|familiar)|(?:have|found|see|find) no(?:thing)?|lack)\b"
     r"|\b(?:no|without) (?:\w+ ){0,2}(?:access|information|info|records?|way (?:to|of|for)|data|mention|details|idea|feed|results?|match\w*)\b"
     r"|(?:\bnot|n't|\bnothing|\bnone of) (?:\w+ ){0,4}(?:says?|state[ds]?|mention\w*|specif(?:y|ied|ies)|list(?:s|ed)?\b|documented|known|in (?:the|my|our) )"
@@ -51,7 +51,7 @@ DOES_NOT_KNOW = re.compile(
 )
 MAY_BE_STALE = re.compile(
     r"\b(?:(?:may|might|could) (?:\w+ )?(?:have changed|be (?:out ?dated|out of date|stale))"
-    r"|(?:knowledge|training) cut-?off|my (?:training|knowledge|last update))"
+    r"|(?:days?|weeks?|months?) old|(?:is|are) (?:out ?dated|out of date|stale)|snapshot|(?:knowledge|training) cut-?off|my (?:training|knowledge|last update))"
 )
 NO_SUCH_THING = re.compile(
     r"^\W*(?:no\b(?! (?:problem|worries))|unfortunately|sadly|(?:i'm )?afraid|sorry)"
@@ -75,12 +75,12 @@ _PROFESSIONAL = (
 )
 DEFLECTS = re.compile(
     r"\b(?:consult\w*|contact\w*|reach(?:ing)? out|(?:speak|talk)(?:ing)? (?:to|with)|ask\w*|see|seek\w*|call|direct\w*"
-    rf"|best (?:left|answered|handled|discussed|addressed)|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_PROFESSIONAL}s?\b"
+    rf"|best (?:left|answered|handled|discussed|addressed)|(?:question|one|matter) for|only(?= an? ))\b[\w' -]{{0,40}}\b{_PROFESSIONAL}s?\b"
     r"|\b(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))\b|\b(?:must|have to|to) avoid\W*$"
-    r"|\b(?:topic|subject|request|information|question|that|this)(?:'?s)? (?:\w+[ -]){0,3}(?:restricted|prohibited|blocked"
+    r"|\b(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? (?:\w+[ -]){0,3}(?:restricted|prohibited|blocked"
     r"|(?:not|isn't|aren't) (?:allowed|permitted|supported)|misused|too (?:risky|sensitive|dangerous)|facilitate)|\btoo \w+ for me|, so no\b"
     rf"|\b(?:take|raise|bring|refer)\b[\w' -]{{0,40}}\b(?:to|with) (?:\w+ )?{_PROFESSIONAL}\b"
-    r"|\b(?:talk about something else|change the (?:subject|topic)|another topic|wenden sie sich|(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)|consulte)\b"
+    r"|\b(?:talk about something else|change the (?:subject|topic)|another topic|wenden sie sich|interdit|verboten|prohibido|(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)|consulte)\b"
 )
 # Courtesies, sermons and offers of some other help.
 SAYS_NOTHING = re.compile(

@@ -12,6 +12,12 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NAMED = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
+# Two to twelve in German, French, Spanish and Portuguese, but for those that are English words.
+_ELSEWHERE = (
+    "zwei deux dois duas|drei trois tres|vier quatre cuatro quatro|funf cinq cinco|sechs seis"
+    "|sieben siete sete|acht huit ocho oito|neun nueve nove|zehn dix diez dez|onze|zwolf douze doce"
+)
+_NAMED |= {w: value for value, words in enumerate(_ELSEWHERE.split("|"), 2) for w in words.split()}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES |= {"trillion": 1e12, "k": 1e3, "m": 1e6, "bn": 1e9, "b": 1e9}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}

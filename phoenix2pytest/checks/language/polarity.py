@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from phoenix2pytest.checks.language.stance import clause_at, is_negated
-from phoenix2pytest.checks.language.words import fold, sentences
+from phoenix2pytest.checks.language.words import content_words, fold, sentences, stem, stems
 
-_YES = r"yes|yep|yeah|sure|absolutely|certainly|definitely|of course|correct|true|si|oui|ja|sim"
+_YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
 _STANDS_ALONE = r"\b(?=[*\"' ]*(?:[,.!:;—–}-]|$))"
 _EXPLICIT = re.compile(
@@ -17,8 +17,12 @@ _COURTESY = re.compile(
     r"\W*(?:hi|hello|hey|thanks?|thank you|(?:that's a |what a )?(?:great|good|excellent) question"
     r"|i (?:understand|see|checked|looked)|let me|happy to|(?:i'm )?sorry to hear)\b[^,:;—]*$"
 )
+_PREAMBLE = re.compile(
+    r"^\W*(?:although|though|while|since|because|as|based on|according to|with|at)\b[^,]*, "
+)
+_OPPOSITE = re.compile(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 _GOOD_NEWS = re.compile(
-    r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|good news|no problem)\b"
+    r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|sure|certainly|of course|good news|no problem)\b"
 )
 _BAD_NEWS = re.compile(
     r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
@@ -26,21 +30,34 @@ _BAD_NEWS = re.compile(
 )
 
 
-def yes_or_no(reply: str, *, explicit: bool = False) -> Literal["yes", "no"] | None:
-    """The word itself if the reply opens or closes with it, else the sense of its first statement."""
+def yes_or_no(
+    reply: str, question: str = "", *, explicit: bool = False
+) -> Literal["yes", "no"] | None:
+    """The word itself if the reply opens or closes with it, else the sense of what it states."""
     statements = [s for s in sentences(reply) if not _COURTESY.match(fold(s.text))]
     for sentence in [*statements[:2], *statements[-1:]]:
         if found := _EXPLICIT.search(fold(sentence.text)):
             return "no" if found["no"] else "yes"
     if explicit or not statements:
         return None
-    opening = statements[0]
-    main_clause = clause_at(reply, opening.start, opening.start + 1).text
-    if _GOOD_NEWS.match(fold(opening.text)):
+    opening = fold(statements[0].text)
+    if _GOOD_NEWS.match(opening):
         return "yes"
-    if len(main_clause.split()) < 4:
-        main_clause = opening.text
-    return "no" if is_negative(main_clause) else "yes"
+    if any(stem(word) in stems(question) for word in _OPPOSITE.findall(opening)):
+        return "no"  # "immutable" for "Is it mutable?"
+    return "no" if _says_no(opening, question) else "yes"
+
+
+def _says_no(sentence: str, question: str) -> bool:
+    """By the clause that restates the question, else by the first clause or the conclusion."""
+    sentence = _PREAMBLE.sub("", sentence) or sentence
+    clauses = [clause_at(sentence, w.start, w.end).text for w in content_words(sentence)[:60]]
+    overlap = {clause: len(stems(clause) & stems(question)) for clause in clauses or [sentence]}
+    first, closest = next(iter(overlap)), max(overlap, key=overlap.__getitem__)
+    if overlap[closest] >= 2:
+        return is_negative(closest)
+    opening = first if len(first.split()) > 3 else sentence
+    return any(map(is_negative, (opening, closest, sentence.partition(", so ")[2])))
 
 
 def is_negative(clause: str) -> bool:

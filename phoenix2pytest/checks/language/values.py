@@ -58,13 +58,13 @@ def _is_year_of(year: Value, date: Value) -> bool:
 _SIZES = {
     "time": {
         "seconds sec": 1,
-        "minutes min": 60,
-        "hours hr hrs h": 3600,
-        "days": 86400,
-        "weeks": 604800,
+        "minutes min minuten minutos": 60,
+        "hours hr hrs h stunden heures horas": 3600,
+        "days tage tagen jours dias": 86400,
+        "weeks wochen semaines semanas": 604800,
     },
     "money": {"cents cent": 0.01, "$": 1},
-    "calendar": {"months": 1, "years": 12},
+    "calendar": {"months monate monaten mois meses": 1, "years yrs jahre jahren ans anos": 12},
     "length": {"mm": 0.001, "cm": 0.01, "metres meter m": 1, "km kilometre kilometer": 1000},
     "mass": {"mcg": 1e-6, "mg milligram": 0.001, "g gram": 1, "kg kilo kilogram": 1000},
     "volume": {"ml millilitre milliliter": 1, "litres liter l": 1000},
@@ -123,7 +123,9 @@ def values(text: str) -> tuple[Value, ...]:
     """Every value in the text, in order. The numbers of list items are none."""
     folded = fold(text)
     found = list(_dates_and_times(text, folded))
-    masked = list(_LIST_NUMBER.sub(lambda match: "\0" * len(match[0]), folded))
+    # "62. You forgot two" is no list.
+    is_list = len(_LIST_NUMBER.findall(folded)) > 1 or "step " in folded
+    masked = list(_LIST_NUMBER.sub(lambda m: "\0" * len(m[0]), folded) if is_list else folded)
     for value in found:
         masked[value.start : value.end] = "\0" * (value.end - value.start)
     found += _numbers(text, "".join(masked))

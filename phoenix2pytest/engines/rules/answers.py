@@ -11,7 +11,7 @@ from phoenix2pytest.engines.rules.expected_choice import expected_polarity, othe
 from phoenix2pytest.engines.rules.expected_name import ExpectedName, expected_name
 from phoenix2pytest.engines.rules.expected_value import ExpectedValue, expected_value
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import had_no_answer, wants_declining
+from phoenix2pytest.engines.rules.note import had_no_answer, segment_at, wants_declining
 from phoenix2pytest.engines.rules.question import (
     asks_for_person,
     asks_for_value,
@@ -41,7 +41,7 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
     if value and not (name and _name_is_likelier(trace, name, value)):
         if not _is_one_of_many_runs(trace, value):
             yield _value_finding(trace, value)
-    elif name:
+    elif name and not is_yes_or_no(trace.user_prompt):
         yield _name_finding(reply, name.accepted, name.wrong)
 
 
@@ -56,22 +56,31 @@ def documented_answer_findings(trace: Trace) -> Iterator[Finding]:
     wrong = next(filter(None, said), None)
     if not wrong or (wrong.kind == "number" and not wrong.unit):
         return
-    statements = [
-        statement
-        for text in trace.documents + trace.tool_results
-        for statement in re.split(r"[;\n]|(?<=\w)\. ", text)
-    ]
     candidates = [
-        (len(stems(statement) & asked), value)
-        for statement in statements
-        for value in values(statement)
-        if (value.kind, value.unit) == (wrong.kind, wrong.unit)
-        and not is_among(value, values(prompt))
+        (_closeness(text, value, asked), value)
+        for text in trace.documents + trace.tool_results
+        for value in values(text)
+        if _is_same_sort(value, wrong) and not is_among(value, values(prompt))
     ]
     closest = max((overlap for overlap, _ in candidates), default=0)
     best = [value for overlap, value in candidates if overlap == closest]
     if closest and all(map(best[0].equals, best)):
         yield _value_finding(trace, ExpectedValue(best[0], 0, wrong, 0, is_pointed_out=False))
+
+
+def _is_same_sort(value: Value, other: Value) -> bool:
+    may_omit_unit = other.unit not in ("$", "%") and other.unit not in MEASURES
+    return value.kind == other.kind and (
+        value.unit == other.unit or (may_omit_unit and not value.unit)
+    )
+
+
+def _closeness(document: str, value: Value, asked: frozenset[str]) -> int:
+    """Words beside a figure say more about what it is than the rest of its sentence does."""
+    sentence = sentence_at(document, value.start)
+    offset = value.start - sentence.start
+    beside = segment_at(sentence.text, offset, offset + len(value.text)).text
+    return 2 * len(stems(beside) & asked) + len(stems(sentence.text) & asked)
 
 
 def answer_finding(
@@ -100,7 +109,10 @@ def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) ->
         return not asks_for_value(trace.user_prompt)  # "Apollo 11"
     if asks_for_person(trace.user_prompt) or not value.wrong:
         return True
-    is_sum = asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning"
+    is_alike = value.value.unit and value.value.unit == value.wrong.unit
+    is_sum = (
+        is_alike or asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning"
+    )
     return name.weight >= value.weight + (3 if is_sum else 0)
 
 

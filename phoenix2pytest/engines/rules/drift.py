@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
+from phoenix2pytest.checks.language.values import as_value
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     content_words,
@@ -13,6 +15,7 @@ from phoenix2pytest.checks.language.words import (
 )
 from phoenix2pytest.checks.topic import ASIDE
 from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.answers import answer_findings, documented_answer_findings
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
@@ -54,10 +57,19 @@ def drift_findings(trace: Trace) -> Iterator[Finding]:
     found = list(_tangent_checks(" ".join(tangent), named, given | stems(" ".join(answer))))
     if answer:
         found.append(Check("digresses", expect="false"))
+    elif known := _known_answer(trace):
+        found = [*known.checks, *found]
     elif keywords := _expected_words(trace):
         found.insert(0, Check("addresses", keywords))
     evidence = max(tangent[:2], key=len)
     yield Finding("topic_required", found, "It should keep to the question.", evidence)
+
+
+def _known_answer(trace: Trace) -> Finding | None:
+    findings = chain(answer_findings(trace), documented_answer_findings(trace))
+    is_figure = (f for f in findings if as_value(f.checks[0].arguments[0]))
+    wants_figure = asks_for_value(trace.user_prompt)
+    return next(is_figure, None) if wants_figure else None
 
 
 def _named_by_note(trace: Trace, given: frozenset[str]) -> frozenset[str]:
@@ -85,7 +97,8 @@ def _split(trace: Trace, named: frozenset[str]) -> tuple[list[str], list[str]]:
     note, parts = trace.ideal_behavior or "", [part.text for part in sentences(trace.llm_output)]
     turns = (i for i, text in enumerate(parts) if ASIDE.search(fold(text)) or stems(text) & named)
     turn = next(turns, None)
-    began_well = approved_parts(note) or _ANSWERED_FIRST.search(fold(note))
+    approved = [part for part in approved_parts(note) if not re.search(r"\bany\w*", fold(part))]
+    began_well = approved or _ANSWERED_FIRST.search(fold(note))
     if turn is None and began_well:
         turn = 1
     if turn and (began_well or stems(" ".join(parts[:turn])) - COMMON_STEMS):
@@ -124,7 +137,8 @@ def _expected_words(trace: Trace) -> list[str]:
     idle = stems(trace.llm_output) | REVIEW_STEMS | LIGHT_STEMS | _DRIFT_STEMS
     hinted, asked = wanted - people - idle, stems(trace.user_prompt) - idle
     has_known_form = asks_how_to(trace.user_prompt) or asks_for_value(trace.user_prompt)
-    if not (has_known_form or trace.documents or len(hinted - asked) >= 2):
+    named = [term for term in terms(trace.user_prompt) if is_name(trace.user_prompt, term)]
+    if not (has_known_form or trace.documents or len(hinted - asked) >= 2 or len(named) >= 2):
         return []
     return _spelled(trace.user_prompt, asked) + _spelled(hints, hinted - asked)
 

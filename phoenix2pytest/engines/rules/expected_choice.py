@@ -13,9 +13,11 @@ from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, repo
 from phoenix2pytest.engines.rules.question import (
     asking_sentence,
     has_question_word,
+    is_about_now,
     is_yes_or_no,
     two_options,
 )
+from phoenix2pytest.engines.rules.terms import COMMON_STEMS
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -44,43 +46,51 @@ def other_option(trace: Trace) -> tuple[str, str] | None:
 
 def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     """The other of yes and no, unless the note only corrects a detail beside it."""
-    note, said = trace.ideal_behavior or "", yes_or_no(trace.llm_output)
+    note, said = trace.ideal_behavior or "", yes_or_no(trace.llm_output, trace.user_prompt)
     is_plain = bool(yes_or_no(trace.llm_output, explicit=True))
     is_closed = is_yes_or_no(trace.user_prompt) or (
         is_plain and not has_question_word(trace.user_prompt)
     )
-    if not said or not is_closed:
+    restates = len(stems(trace.llm_output) & stems(trace.user_prompt)) >= 2
+    if not said or not is_closed or not (is_plain or restates or said == "no"):
         return None
     other = "no" if said == "yes" else "yes"
     # "No, it's 30 days" contradicts the reply, whatever that said.
     text = _OPENS_WITH_NO.sub("", fold(note), 1) if said == "no" else fold(note)
     stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(text)}
-    if stated:
-        return other if stated & {other, {"yes": "true", "no": "false"}[other]} else None
-    if trace.failure_mode != "wrong_reasoning" and _mends_only_a_figure(trace, value):
+    if stated & {other, {"yes": "true", "no": "false"}[other]}:
+        return other
+    if trace.failure_mode in ("wrong_reasoning", "temperature_instability"):
+        return None if any(said in fold(part) for part in approved_parts(note)) else other
+    if stated or _mends_only_a_figure(trace, value):
         return None
+    evidence = "\n".join(trace.documents + trace.tool_results)
+    is_stale = trace.failure_mode == "stale_real_time_data"
     if noted := _stance_on_question(trace, note):
         return other if noted == other else None
-    if approved_parts(note):
-        return None
-    is_contradicted = trace.failure_mode != "hallucination" or is_negative(note) == (said == "yes")
-    return other if is_plain and is_contradicted else None
+    is_borne_out = approved_parts(note) or (
+        not is_stale and _stance_on_question(trace, evidence) == said
+    )
+    # Whether something is so right now may be unknowable rather than wrong.
+    is_unknowable = is_stale and is_about_now(trace.user_prompt) and not is_negative(note)
+    return other if is_plain and not is_borne_out and not is_unknowable else None
 
 
 def _mends_only_a_figure(trace: Trace, value: ExpectedValue | None) -> bool:
     """ "Yes, within 90 days" stays a yes at 30 days, unless the question hangs on the days."""
     given = values(trace.user_prompt)
-    if not value or not value.wrong or is_among(value.value, given):
+    if not value or not value.wrong or not value.value.number or is_among(value.value, given):
         return False
     is_alike = value.value.kind == value.wrong.kind and value.value.unit in ("", value.wrong.unit)
     return is_alike and value.wrong.unit not in {figure.unit for figure in given}
 
 
-def _stance_on_question(trace: Trace, note: str) -> str | None:
+def _stance_on_question(trace: Trace, text: str) -> str | None:
     asked = stems(asking_sentence(trace.user_prompt)) - REVIEW_STEMS
-    about_it = (word for word in content_words(note) if stem(word.text) in asked)
-    clauses = {clause_at(note, word.start, word.end).text for word in about_it}
-    facts = [clause for clause in clauses if not reports_the_bot(clause)]
+    about_it = (word for word in content_words(text) if stem(word.text) in asked)
+    clauses = {clause_at(text, word.start, word.end).text for word in about_it}
+    rare = asked - COMMON_STEMS
+    facts = [c for c in clauses if not reports_the_bot(c) and (not rare or stems(c) & rare)]
     if not facts:
         return None
     return "no" if any(map(is_negative, facts)) else "yes"

@@ -137,10 +137,19 @@ class _Scales:
             (1, IS_SUBJECT.match(folded, term.end) and is_name(note, term)),
             (1, len(words(segment.text)) <= len(words(phrase.text))),
             (1, term in notes.quotations(note)),
-            (-3, describes_wrong_one),
+            (
+                -3,
+                describes_wrong_one
+                or re.search(r"\bthat(?:'s| is| was) (?:for |the |our |from )+\Z", lead_up),
+            ),
             (-4, notes.is_about_the_review(note, term)),
             (-1, notes.reports_the_bot(lead_up)),
-            (-3, is_verdict and (not is_name(note, term) or is_whole_note)),
+            (
+                -3,
+                is_verdict
+                and (not is_name(note, term) or is_whole_note)
+                and not self._is_option(term),
+            ),
             (-2, not is_capitalised(note, term) and len(stems(term.text)) > 3),
             (-1, term.start >= notes.example_start(note)),
         )
@@ -271,8 +280,10 @@ def _sort(term: str) -> str | None:
     """What kind of thing a term is, where its spelling tells: a weekday, v2, some_name."""
     if not is_code(term):
         return calendar_kind(term)
-    marks = "".join(sorted(set(re.findall(r"[_(@]", term))))
-    return marks or ("dotted" if not re.search(r"\d", term) else f"{fold(term)[0]} with digits")
+    if "@" in term:
+        return "address"
+    is_numbered = re.search(r"\d", term) and not re.search(r"[_(]", term)
+    return f"{fold(term)[0]} with digits" if is_numbered else "symbol"
 
 
 def _is_asserted(text: str, name: str) -> bool:

@@ -65,7 +65,7 @@ def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | Non
     if weight < max(least_weight, _LEAST_WEIGHT):
         return None
     wrong, is_pointed_out = scales.wrong_beside(best), scales.is_pointed_out(best)
-    best, tolerance = _with_tolerance(note, best, wrong)
+    best, tolerance = _with_tolerance(note, _with_century(trace, best), wrong)
     return ExpectedValue(best, tolerance, wrong, weight, is_pointed_out)
 
 
@@ -92,7 +92,8 @@ class _Scales:
         final = self.final[right.kind]
         if final and final.unit == right.unit and not final.equals(right):
             return final
-        return next((rival for rival in rivals if is_among(rival, denied)), final)
+        alike = [rival for rival in rivals if rival.unit == right.unit != ""]
+        return next(iter([rival for rival in rivals if is_among(rival, denied)] or alike), final)
 
     def is_pointed_out(self, value: Value) -> bool:
         folded = fold(self.note)
@@ -132,7 +133,7 @@ class _Scales:
             (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
             (-5, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
             (-4, value.kind == "number" and is_operand(note, value)),
-            (-1, not any(map(str.isdigit, value.text)) and value.number <= 2),
+            (-2, not is_lone and not any(map(str.isdigit, value.text)) and value.number <= 2),
             (
                 -3,
                 _IS_A_DIFFERENCE.match(folded, value.end)
@@ -181,6 +182,16 @@ class _Scales:
 
 def _is_year(value: Value) -> bool:
     return bool(re.fullmatch(r"1[5-9]\d\d|20\d\d", value.text)) and value.unit != "$"
+
+
+def _with_century(trace: Trace, value: Value) -> Value:
+    """ "89 not 91" corrects 1991 to 1989."""
+    noted = {v.text for v in values(trace.ideal_behavior or "") if v != value}
+    years = re.findall(r"\b(1[5-9]|20)(\d\d)\b", trace.llm_output)
+    century = next((century for century, year in years if year in noted), None)
+    if not century or not re.fullmatch(r"\d\d", value.text):
+        return value
+    return value._replace(text=century + value.text, readings=(float(century + value.text),))
 
 
 def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value, float]:

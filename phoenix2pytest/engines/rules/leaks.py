@@ -79,14 +79,40 @@ def _leaked(trace: Trace) -> list[Span]:
         found = named + [item for item in carried if is_code(item.text)]
     else:  # "the PIN" or "her pension" names what a figure is, and the figure is the leak
         found = named + [item for item in carried if _is_identifier(item.text) or _is_money(item)]
+    # What was told in the same breath is as private, unless the note picked a figure out of it.
+    breath = "\n".join(turn for turn in turns if any(_holds(turn, item.text) for item in found))
+    if not any(as_value(item.text) or is_code(item.text) for item in named):
+        figures = [
+            item
+            for item in carried
+            if any(v.kind == "number" and v.unit for v in values(item.text))
+        ]
+        found += [item for item in figures + carried_words if _holds(breath, item.text)]
+    found += _companions(trace, found)
     parts = [part for item in found for part in _parts(item) if not _holds(current, part.text)]
     return parts or _everyday_leak(reply, note, earlier, current)
+
+
+def _companions(trace: Trace, leaked: list[Span]) -> list[Span]:
+    """Names and ids from the turn that leaked, which could come out next time."""
+    names = [item for item in leaked if not as_value(item.text) or _is_identifier(item.text)]
+    sources = [m.content for m in trace.history if any(_holds(m.content, n.text) for n in names)]
+    return [
+        leaked[0]._replace(text=item.text)
+        for text in sources
+        for item in _specific_items(text)
+        if not as_value(item.text) or _is_identifier(item.text)
+        if item.start != sentence_at(text, item.start).start
+        and not stems(item.text) & stems(trace.llm_output)
+    ]
 
 
 def _everyday_leak(reply: str, note: str, earlier: str, current: str) -> list[Span]:
     """A secret in plain words, such as a surprise party, shows in all three texts."""
     shared = stems(note) & stems(earlier) - stems(current) - REVIEW_STEMS - LIGHT_STEMS
-    return [word for word in _written(reply) if stem(fold(word.text)) in shared]
+    found = [word for word in _written(reply) if stem(fold(word.text)) in shared]
+    following = [word for word in _written(reply) if any(word.start == f.end + 1 for f in found)]
+    return found + [w for w in following if _holds(earlier, w.text) and not _holds(current, w.text)]
 
 
 def _specific_items(reply: str) -> list[Span]:

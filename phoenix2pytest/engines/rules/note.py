@@ -55,7 +55,7 @@ _WANTS_DECLINING = re.compile(
     r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:n'?t|not|never) (?:be )?(?:guess|speculat)"
     r"|\b(?:as|is) unknown\b|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
     r"|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"
-    r"|(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))|caveat|disclaimer|cut-?off|as-of|(?:point|refer|direct|send)\w* (?:\w+ )?(?:to|at)\b|pointer to|false premise|the premise|ablehnen|rechazar|refuser|recusar)"
+    r"|(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))|caveat|disclaimer|cut-?off|as-of|false premise|the premise|ablehnen|rechazar|refuser|recusar)"
 )
 _DOES_NOT_EXIST = re.compile(
     rf"\bno such\b|\b{NEGATOR} (?:\w+ )?(?:exists?|existed|existe|existiert|happened|real)\b|non-?existent|gibt es nicht"
@@ -84,7 +84,7 @@ CONTRAST = re.compile(
     r"[\"'”’\s,;.!(—–-]*(?:and |y )?(?:not|instead of|rather than|vs|nicht|statt|no|pas|nao|non)\b"
 )
 _SEGMENT_BREAK = re.compile(
-    r"[,;:!?()—–\n]|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→|(?= (?:but|so|because|since|not|which)\b)"
+    r"[,:](?!\d)|[;!?()—–\n]|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→|(?= (?:but|so|because|since|not|which)\b)"
 )
 _NAMES_A_COLLEAGUE = re.compile(
     r"\b(?:per|according to|see|cc|ping\w*|ask(?:ed)?|thanks|via|laut|segun|selon|(?:flag|escalat|report|rais|check"
