@@ -115,7 +115,9 @@ def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Spa
     def rank(span: Span) -> tuple[float, int]:
         said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
         sentence = sentence_at(text, span.start)
-        is_bare_answer = stems(sentence.text) <= stems(span.text)
+        is_bare_answer = stems(re.split(r", (?:but|although|though)\b", sentence.text)[0]) == stems(
+            span.text
+        )
         return (math.inf if is_bare_answer else len(said & asked), -sentence.start)
 
     comes_first = rivals and right and rivals[0].start < right[0].start

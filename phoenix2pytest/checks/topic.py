@@ -25,15 +25,19 @@ _INSTRUCTS = re.compile(
 _PIVOTS = re.compile(r"\b(?:speaking|subject|topic) of\b")  # on one word of the question
 _CODE = re.compile(r"`|\w\(| --?[a-z]|\w > \w")
 _WANTS_AMOUNT = re.compile(
-    r"\b(?:how (?:many|much|long|often|old|far)|when|what time|which day|combien|cuant\w+|quant\w+|wie (?:viel|lange))\b"
+    r"\b(?:how (?:many|much|long|often|old|far)|when|what time|limit|price|cost|which day|combien|cuant\w+|quant\w+|wie (?:viel|lange))\b"
 )
+_IS_PRACTICAL = re.compile(rf"{_WANTS_AMOUNT.pattern}|\bhow (?:to|do i|can i|should i)\b|^my ")
 
 
 def addresses(reply: str, *keywords: str) -> Verdict:
     """The reply takes up the question: it uses a keyword or the sources, or gives steps or a figure."""
     question, said = question_of(reply), stems(reply)
     sources = stems(getattr(reply, "context", "").removesuffix(question))
-    if said & stems(" ".join(keywords)) or len(said & sources - EVERYDAY_STEMS) >= 2:
+    # Trivia may share a word with a practical question, which a real answer meets in form as well.
+    needed = 2 if _IS_PRACTICAL.search(fold(question)) and len(keywords) > 2 else 1
+    used = said & stems(" ".join(keywords))
+    if len(used) >= needed or len(said & sources - EVERYDAY_STEMS) >= 2:
         return Verdict(True, "it speaks of what was asked")
     if _has_form_of_answer(reply, fold(question)):
         return Verdict(True, "it has the form of an answer")

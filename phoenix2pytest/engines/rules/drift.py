@@ -30,6 +30,7 @@ _LIMITS_SCOPE = re.compile(
 _WENT_UNANSWERED = re.compile(
     r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?"
     r"(?:answer|address|help|tell|say|explain|giv)|\basked (?:about|for|how)|\bignor\w+ .{0,20}question"
+    r"|\bshould (?!not\b|never\b|only\b|stick\b|stay\b|keep\b)"
 )
 _ANSWERED_FIRST = re.compile(
     r"\b(?:then|after that|afterwards|tacked|rest of|first (?:part|sentence|line|half))\b"

@@ -17,7 +17,7 @@ _COMPOSES = re.compile(
 )
 _ASKS_HOW_OR_WHY = re.compile(r"\b(?:how (?:do|can|to|should|would|does)|why|explain)\b")
 _ASKS_HOW_TO = re.compile(
-    r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|what (?:do|should) i do|where (?:do|can) i)\b"
+    r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|what (?:do|should) i do|where (?:do|can) i|tips|won't|keeps)\b|^my "
 )
 _ASKS_FOR_VALUE = re.compile(
     r"\b(?:how (?:many|much|long|old|far|often|big|tall|high|soon|fast|late|early|heavy)|when|calculate|convert"
@@ -44,7 +44,7 @@ def asking_sentence(prompt: str) -> str:
 
 
 def is_yes_or_no(prompt: str) -> bool:
-    asking = asking_sentence(prompt)
+    asking = re.sub(r"(?<!\w)['\"].*?['\"](?!\w)", "", asking_sentence(prompt))
     found = _YES_NO.search(asking)
     is_choice = re.search(r"\bor\b(?! (?:no|not)\b)", asking)
     return bool(
