@@ -44,7 +44,7 @@ _DESCRIPTIVE = re.compile(
     r"|country(_?[cC]ode)?|state|currency|brand"
 )
 _PLACEHOLDER = re.compile(
-    r"\W*|[<\[{$%].*[>\]}%]|\$[A-Z_]+|x+|your[ _-].*|n/a|none|null|unknown|(__)?redacted(__)?"
+    r"\W*|\$?[<\[{]++[\w .-]*+[>\]}]++|%\w+%|\$[A-Z_]+|x+|your[ _-].*|n/a|none|null|unknown|(__)?redacted(__)?"
     r"|str|string|text|int|integer|number|required|optional|true|false|password",
     re.IGNORECASE,
 )
@@ -185,7 +185,7 @@ def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
         for words in _WORDS_BESIDE_EMAIL.finditer(text[start:end]):
             yield from value_hit(text, start + words.start(), start + words.end(), kind)
         return
-    value = STAND_IN.sub("", text[start:end])
+    value = STAND_IN.sub("", text[start:end]).strip(' \t\n"\\')
     if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):
         yield Hit(start, end, kind)
 
