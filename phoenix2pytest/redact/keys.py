@@ -60,6 +60,7 @@ _SHAPES = {
 _WORDS_BESIDE_EMAIL = re.compile(r"(?<!\S)[^\s@]++(?: [^\s@]++(?!@))*+(?!@)")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 
+_OBJECT_START = re.compile(r"""\[?\{\s*+\\*+["'][\w -]{1,60}\\*+["']:""")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SEPARATOR = re.compile(r"""(?:=>|[:=]| is\b:?)(?![=/])\**\s*|(?=\{\s*+\\*+["'])""")
 _LABEL_BACKWARDS = re.compile(r"""\s?(?:["']\\*|\*\*)?((?:[\w$]+[ .-]?)*)""")
@@ -148,7 +149,14 @@ class TellingKeys:
             elif place.kind and not _is_general_knowledge(before + separator[0], place.kind):
                 span = _scalar_after(separator, place.kind)
                 position = max(position, span[1])
-                yield from value_hit(text, *span, place.kind)
+                yield from self.in_value(text, *span, place.kind)
+
+    def in_value(self, text: str, start: int, end: int, kind: Kind) -> Iterable[Hit]:
+        """The hits in the value of a telling key, which may be JSON in its turn."""
+        if not _OBJECT_START.match(text, start, end):
+            return _value_hit(text, start, end, kind)
+        hits, _ = self._in_container(text[start:end], 0, Place(kind=kind))
+        return [Hit(start + a, start + b, found) for a, b, found in hits]
 
     def _in_container(self, text: str, start: int, place: Place) -> tuple[list[Hit], int]:
         """The hits in the object or array at `start`, and where it stops being one."""
@@ -168,7 +176,7 @@ class TellingKeys:
             elif token["colon"]:
                 place = self.below(parents[-1], token["text"])
             elif place.kind and (token["text"] or token["number"]):
-                hits += value_hit(
+                hits += self.in_value(
                     text, *token.span("text" if token["text"] else "number"), place.kind
                 )
             elif inner := token["text"]:
@@ -177,13 +185,13 @@ class TellingKeys:
         return hits, position
 
 
-def value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
+def _value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
     """A hit for the value of a telling key, unless it only shows where a value would go."""
     if kind is Kind.KEY and (scheme := _SCHEME.match(text, start, end)):
         start = scheme.end()
     if kind is Kind.NAME and "@" in text[start:end]:
         for words in _WORDS_BESIDE_EMAIL.finditer(text[start:end]):
-            yield from value_hit(text, start + words.start(), start + words.end(), kind)
+            yield from _value_hit(text, start + words.start(), start + words.end(), kind)
         return
     value = STAND_IN.sub("", text[start:end]).strip(' \t\n"\\')
     if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View
-from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record, value_hit
+from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of, find_numbers
 from phoenix2pytest.redact.stand_ins import STAND_IN
@@ -129,7 +129,7 @@ class Redactor:
         yield from find_numbers(text)
         yield from self._keys.find(text)
         if announced:
-            yield from value_hit(text, 0, len(text), announced)
+            yield from self._keys.in_value(text, 0, len(text), announced)
         yield from (Hit(*span, Kind.CUSTOM) for span in _spans(self._patterns, text))
 
     def _kept_parts(self, text: str) -> Callable[[int, int], bool]:

@@ -73,7 +73,10 @@ def test_json_stays_valid_at_any_depth_of_escaping(value):
         (f"https://{BODY}@git.corp.com/x", "https://example-key-001@git.corp.com/x"),
         ('{"name": "Jo Roe", "email": null}', '{"name": "Aldoe Bridoe", "email": null}'),
         ('{"sender_name": "Jo <jo@corp.com>"}', '{"sender_name": "Aldoe <person-1@example.org>"}'),
-        (r'{"address": "{\"line\": \"1 A St\"}"}', '{"address": "101 Example Street"}'),
+        (
+            r'{"address": "{\"line\": \"1 A St\"}"}',
+            r'{"address": "{\"line\": \"101 Example Street\"}"}',
+        ),
         ("My PIN is 4821, ok?", "My PIN is 99991, ok?"),
         ("Call me on 4155552671 today", "Call me on +13075550101 today"),
         ("+1 415 555 2671 2 times", "+13075550101 2 times"),
