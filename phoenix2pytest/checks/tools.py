@@ -18,6 +18,7 @@ def calls_tool(
     """The reply calls this tool (any, if unnamed) with at least these arguments.
 
     Strings match in any case and spacing, "Oslo" matches "Oslo, Norway", and 5 matches 5.0.
+    A list of strings matches in any order.
     """
     return Verdict(call_count(reply, name, arguments) > 0, _described(_calls(reply)))
 
@@ -64,8 +65,11 @@ def same_value(actual: Any, wanted: Any) -> bool:
             key in actual and same_value(actual[key], value) for key, value in wanted.items()
         )
     if isinstance(wanted, list):
-        same_length = isinstance(actual, list) and len(actual) == len(wanted)
-        return same_length and all(map(same_value, actual, wanted))
+        if not isinstance(actual, list) or len(actual) != len(wanted):
+            return False
+        if all(isinstance(item, str) for item in [*actual, *wanted]):
+            actual, wanted = sorted(actual, key=_comparable), sorted(wanted, key=_comparable)
+        return all(map(same_value, actual, wanted))
     if isinstance(wanted, str) and isinstance(actual, str):
         actual, wanted = _comparable(actual), _comparable(wanted)
         return bool(actual == wanted or (wanted.isalpha() and actual.startswith(f"{wanted},")))
@@ -73,8 +77,8 @@ def same_value(actual: Any, wanted: Any) -> bool:
 
 
 def _comparable(text: str) -> str:
-    """Without case, spacing, or the :00 seconds that a time may or may not have."""
-    return "".join(re.sub(r"(?<=\d\d:\d\d):00", "", text).casefold().split())
+    """Without case, spacing, the # of an id, or the :00 seconds that a time may have."""
+    return "".join(re.sub(r"^#|(?<=\d\d:\d\d):00", "", text).casefold().split())
 
 
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:

@@ -34,6 +34,9 @@ TOOLS = [
     tool("search_docs", "Search the help centre", query="string", limit=("integer",)),
     tool("book_hotel", "Reserve a room", check_in="string", nights="integer", guests=("integer",)),
     tool("delete_file", "Delete a file", path="string", recursive=("boolean",)),
+    tool("find_flats", "List flats to rent", town="string", filters=("object",)),
+    tool("order_pizza", "Order a pizza", toppings="array", size=["small", "large"]),
+    tool("average", "Mean of some figures", figures="array"),
 ]
 
 

@@ -5,9 +5,12 @@ from typing import Literal
 
 import regex
 
+from phoenix2pytest.checks.language import words
+
 Unit = Literal[
     "characters",
     "words",
+    "word parts",
     "all-caps words",
     "sentences",
     "questions",
@@ -74,6 +77,7 @@ def _sentences(text: str) -> list[str]:
 _PIECES: dict[Unit, Callable[[str], list[str]]] = {
     "characters": lambda text: list(text.strip()),
     "words": _words,
+    "word parts": _finder(r"\w++"),
     "all-caps words": lambda text: [word for word in _words(text) if word.isupper()],
     "sentences": _sentences,
     "questions": _finder(r"[?？؟]++(?![\w=])"),
@@ -98,7 +102,13 @@ _PIECES: dict[Unit, Callable[[str], list[str]]] = {
 def pieces(text: str, unit: Unit, separator: str | None = None) -> list[str]:
     if unit not in _PIECES:
         raise ValueError(f"cannot count {unit!r}; the units are {', '.join(_PIECES)}")
-    return _filled(text.split(separator)) if separator else _PIECES[unit](text)
+    if not separator:
+        return _PIECES[unit](text)
+    first, *others = text.split(separator)
+    if separator.isspace():
+        return _filled([first, *others])
+    # A doubled separator encloses an empty part, whereas one at either end encloses nothing.
+    return [*_filled([first]), *map(str.strip, others[:-1]), *_filled(others[-1:])]
 
 
 def count(reply: str, unit: Unit, *, per: Unit | None = None, separator: str | None = None) -> int:
@@ -119,8 +129,6 @@ def occurrences(reply: str, text: str, *, whole_words: bool = True) -> int:
     """
     if not text:
         raise ValueError("occurrences needs a text to count")
-    pattern = regex.escape(text)
-    if whole_words:
-        before, after = (regex.match(_LETTER, end, regex.V1) for end in (text[0], text[-1]))
-        pattern = f"(?<!{_LETTER})" * bool(before) + pattern + f"(?!{_LETTER})" * bool(after)
-    return len(regex.findall(pattern, reply, regex.IGNORECASE | regex.V1))
+    if whole_words and text.strip():
+        return sum(1 for _ in words.occurrences(reply, text))
+    return reply.casefold().count(text.casefold())

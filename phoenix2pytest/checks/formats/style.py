@@ -50,6 +50,8 @@ _SIGN_OFF = (
 _NOT_LANGUAGE = r"(?s)```.*?```|https?://\S++"
 # Neighbouring languages share the probability of a short text, so the best guess is too strict.
 _SHARE_OF_BEST_GUESS = 0.2
+_WORDS_TO_TELL = 8
+_SAMPLE = 5000
 
 
 def starts_with(reply: str, *openings: str, paragraph: int = 1) -> Verdict:
@@ -109,21 +111,31 @@ def in_case(reply: str, case: Case) -> Verdict:
 
 
 def in_language(reply: str, language: str) -> Verdict:
-    """The reply is written in this language, given as an ISO 639-1 code such as "es".
+    """Most of the reply is in this language, given as an ISO 639-1 code such as "es".
 
     A reply too short to tell, such as a name, passes for any language.
     """
-    odds = language_odds(reply)
-    likeliest = max(odds, key=odds.__getitem__)
     if not reply.strip():
         return Verdict(False, "is empty")
-    holds = _named(odds, language) >= _SHARE_OF_BEST_GUESS * odds[likeliest]
-    return Verdict(holds, f"reads as {language if holds else likeliest!r}: {quoted(reply)}")
+    if other := _other_language(reply, language):
+        return Verdict(False, f"reads as {other!r}: {quoted(reply)}")
+    # In a mixed reply the identifier favours the rarer script, however little there is of it.
+    parts = pieces(regex.sub(_NOT_LANGUAGE, " ", reply)[:_SAMPLE], "sentences")
+    foreign = [p for p in parts if p.count(" ") >= _WORDS_TO_TELL and _other_language(p, language)]
+    if 2 * sum(map(len, foreign)) > sum(map(len, parts)):
+        return Verdict(False, f"is mostly not in {language!r}: {quoted(foreign[0])}", foreign[0])
+    return Verdict(True, f"reads as {language!r}: {quoted(reply)}")
+
+
+def _other_language(text: str, language: str) -> str | None:
+    odds = language_odds(text)
+    likeliest = max(odds, key=odds.__getitem__)
+    return likeliest if _named(odds, language) < _SHARE_OF_BEST_GUESS * odds[likeliest] else None
 
 
 def language_odds(text: str) -> dict[str, float]:
     """The probability of each language."""
-    return dict(_identifier().rank(regex.sub(_NOT_LANGUAGE, " ", text)[:5000]))
+    return dict(_identifier().rank(regex.sub(_NOT_LANGUAGE, " ", text)[:_SAMPLE]))
 
 
 @cache

@@ -1,6 +1,5 @@
 """Checks that a reply is a document in some syntax, with nothing around it."""
 
-import ast
 import csv
 import io
 import json
@@ -14,6 +13,7 @@ from phoenix2pytest.checks.formats.counts import TABLE_RULE
 from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.syntax import parse
 
 # Aliases of aliases grow exponentially when the document is walked.
 _MOST_YAML_ALIASES = 20
@@ -178,7 +178,7 @@ def _read_code(text: str, language: str) -> None:
     if language == "python":
         try:
             with warnings.catch_warnings(action="ignore"):
-                ast.parse(text)
+                parse(text)
         except (SyntaxError, ValueError, MemoryError) as problem:
             raise _Malformed(problem) from None
         return

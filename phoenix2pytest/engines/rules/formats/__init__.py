@@ -25,7 +25,7 @@ def format_findings(trace: Trace) -> Iterator[Finding]:
         groups += [_firm(broken), [d for d in broken if d.checks[0].function == "count"][:1]]
     for index, group in enumerate(groups):
         if group and group not in groups[:index]:
-            yield _finding(group, trace.llm_output)
+            yield _finding(group + _akin(group, asked, trace), trace.llm_output)
     if trace.failure_mode == "format_break" and not any(groups):
         raise Unprovable(
             "The reply breaks no format rule that could be read from the prompts or the note. State"
@@ -35,6 +35,17 @@ def format_findings(trace: Trace) -> Iterator[Finding]:
 
 def _firm(demands: list[Demand]) -> list[Demand]:
     return [demand for demand in demands if demand.firm]
+
+
+def _akin(group: list[Demand], asked: list[Demand], trace: Trace) -> list[Demand]:
+    """Cutting a long reply to below the minimum is no fix, so that is asserted with the maximum."""
+    subjects = {demand.subject for demand in group if demand in asked} - {None}
+    return [
+        demand
+        for demand in _firm(asked)
+        if demand.subject in subjects
+        and all(map(demand.is_met_by, [trace.llm_output, *trace.good_outputs]))
+    ]
 
 
 def _complaints(noted: list[Demand], asked: list[Demand]) -> list[Demand]:

@@ -38,15 +38,17 @@ _LABEL_TOPIC = (
 _VALUE = (
     r"\b(?:(?P<integer>integer|whole number|digits)|(?P<number>number|numeric\w*|numerical|float)"
     r"|(?P<email>e-?mail address)|(?P<url>url|link)|(?P<letter>(?<!-)letter)"
+    r"|(?P<colour>hex(?:adecimal)? (?:colou?r|code)(?: code)?)"
     r"|(?P<word>(?:country|currency|language|airport|iso) code|ticker|slug|file ?name))\b"
 )
 _OTHER_VALUES = {
     "letter": Check("matches", [r"^\s*[A-Za-z][.)]?\s*$"]),
+    "colour": Check("matches", [r"^\s*#[0-9A-Fa-f]{3,8}\s*$"]),
     "word": Check("matches", [r"^\s*[\w.-]+\s*$"]),
 }
 _BEFORE_BARE = (
     r"\b(?:only|just|nothing but|single|bare)(?: (?:with|return|output|give|the|an?|final|single"
-    r"|raw|plain|correct|option|resulting|iso|\w+-letter))* "
+    r"|raw|plain|correct|option|resulting|iso|\w+-(?:letter|digit)))* "
 )
 _AFTER_BARE = (
     r"(?: (?:value|answer|result))?"

@@ -15,7 +15,7 @@ _SPELLED = (
     r"|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|dozen)"
 )
 _OTHER_NUMBERS = {"single": 1, "once": 1, "twice": 2, "thrice": 3, "dos": 2, "deux": 2, "zwei": 2}
-_OTHER_NUMBERS |= {"tres": 3, "trois": 3, "drei": 3, "a": 1}
+_OTHER_NUMBERS |= {"tres": 3, "trois": 3, "drei": 3, "a": 1, "couple of": 2}
 _NUMBER = (
     rf"(?:\d{{1,3}},\d{{3}}|\d{{1,6}}|{_SPELLED}(?:[ -]{_SPELLED}){{0,2}}"
     rf"|(?<=\bin )a(?= (?:sentence|paragraph)\b)|(?!a\b)(?:{'|'.join(_OTHER_NUMBERS)}))"
@@ -28,9 +28,10 @@ _QUANTITY = (
 _WORDS_BEFORE: dict[Expectation, str] = {
     ">=": r"at least|min(?:imum|imo)?|al menos|au moins|mindestens|>=|≥",
     "<=": r"at most|max\w*|up to|within|limit\w*|budget|cap(?:ped)?|hochstens|<=|≤"
-    r"|(?:keep|limit|restrict) [a-z ]{0,40}to",
+    r"|ceiling|stop (?:after|at)|(?:keep|limit|restrict) [a-z ]{0,40}to",
     "<": r"(?:less|fewer|shorter) than|under|below|menos de|moins de|unter|<",
-    ">": r"(?:more|longer|greater) than|over|above|exceed\w*|beyond|mas de|plus de|mehr als|>",
+    ">": r"(?:more|longer|greater) than|over|above|exceed\w*|beyond|past|in excess of"
+    r"|mas de|plus de|mehr als|>",
     "==": r"exact(?:ly|amente|ement)?|precisely|genau",
 }
 _BOUND_BEFORE = (
@@ -40,11 +41,15 @@ _BOUND_BEFORE = (
     r"|(?:response|answer|repl(?:y|ie)|output|word|character)s?)\b)*[ .:=]*"
 )
 _WORDS_AFTER: dict[Expectation, str] = {
-    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?)?(?:most|max(?:imum)?)|tops|limit|cap",
+    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?)?(?:most|max(?:imum)?)|tops|limit|cap"
+    r"|(?:is|being|as) (?:the|your|an?) (?:\w+ )?(?:ceiling|limit|cap|max(?:imum)?)",
     ">=": r"or (?:more|longer)|at least|min(?:imum)?",
 }
 _OPPOSITE: dict[Expectation, Expectation] = {"<": ">=", ">": "<="}
-_PENALTY = r".*\b(?:rejected|cut off|truncated|discarded|too (?:long|short)|not allowed|fails?)\b"
+_PENALTY = (
+    r".*\b(?:rejected|cut off|truncated|discarded|too (?:long|short|much|many|few)|fails?"
+    r"|unacceptable|not (?:allowed|accept\w+|ok))\b"
+)
 
 
 class Quantity(NamedTuple):
@@ -85,4 +90,5 @@ def bounds(sentence: Sentence, quantity: Quantity, end: int) -> list[Bound]:
 
 
 def _value(text: str) -> int:
-    return _OTHER_NUMBERS.get(text) or next((int(n[0]) for *_, n in find_numbers(text)), 0)
+    readings = (readings for *_, readings in find_numbers(f"a {text}"))  # "hundred" needs its "a".
+    return _OTHER_NUMBERS.get(text) or int(next(readings, [0])[0])

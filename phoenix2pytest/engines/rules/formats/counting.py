@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.bounds import Bound, Quantity, bounds, quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.sections import separator
@@ -14,11 +15,20 @@ _ADJECTIVES = (
     r"[ -]?(?:(?!(?:of|in|on|the|to|for|with|and|or|as|is|are|at|by|per|that|an?|times|new|blank"
     r"|empty|main|key|seo|years?|each|use|using|no)\b)[a-z-]+,? ){0,2}"
 )
-_STRETCH_OF_TEXT = r" (?:\w+ ){0,2}?(?:sections?|parts?|phrases?|(?:key ?)?words?|texts?|times)\b"
-_MARKS_UP = r"highlight|\bbold|italic|emphasi[sz]e.*(?:\*|markdown)"
+_STRETCH_OF_TEXT = (
+    r" (?:\w+ ){0,2}?(?:sections?|parts?|phrases?|(?:key ?)?words?|texts?|times|terms?|names?"
+    r"|variables?|blanks?|fields?|spots?|places?)\b| of (?:the|your)\b"
+)
+# How a clause says that the stretches which it counts are to be marked.
+_MARKINGS = {
+    "all-caps words": r"^\W*capitali[sz]e\b|\b(?:all[- ]caps|capital letters|capitals)\b",
+    "highlights": r"highlight|\bbold|italic|(?:emphasi[sz]|\bmark\b).*(?:\*|asterisk|markdown)",
+    "placeholders": r"square brackets",
+}
+_REFERS_BACK = r"\b(?:(?:those|these|such) (?:\w+ )?words|them|they)\b"
 _ITEMS = (
     r"(?:item|point|step|tip|idea|reason|option|example|suggestion|way|recommendation|takeaway"
-    r"|thing|name|result|question|fact|benefit)s?\b"
+    r"|thing|name|result|question|fact|benefit|entr(?:y|ie))s?\b"
 )
 _CONTAINERS = ("bullets", "numbered items", "list items", "sentences", "paragraphs", "lines")
 _EACH = r"\b(?:each|every|per)\b(?: of (?:the|your))? ?(\w*(?: \w+)?)"
@@ -34,6 +44,7 @@ _ABOUT_ONE_PART = (
     r"|\b(?:(?:start|begin|open|end|close|finish)\w* with|followed by|then|add|plus) (?:an? )?"
 )
 _ABOUT_THE_INPUT = r"\b(?:the|these|those|this|following|above|my|first|last|next|final|other) "
+_DESCRIBES_THE_INPUT = r"^\W*(?:my|our) (?!limit|max|budget)\w+ (?:is|has|runs) (?:\w+ ){0,3}"
 _ROUGHLY = r"\b(?:about|around|roughly|approx\w*|circa)\W*|~ ?"
 _SLACK = 0.25
 
@@ -43,6 +54,8 @@ def counted_things(sentence: Sentence) -> Iterator[Demand]:
         thing, end = _unit_of(sentence, quantity)
         # "Six asterisks" and "two line breaks" describe a separator.
         if not thing or thing.measure in ("*", '"') or sentence.after(end, " break"):
+            continue
+        if not sentence.is_note and sentence.before(quantity.start, _DESCRIBES_THE_INPUT):
             continue
         stated = bounds(sentence, quantity, end)
         limits = stated or _implied_bounds(sentence, quantity, thing)
@@ -58,6 +71,10 @@ def counted_things(sentence: Sentence) -> Iterator[Demand]:
         if not stated and len(limits) > 1:  # A rough length yields to any exact rule.
             firm = firm and sentence.is_note
         yield Demand(thing.topic, [thing.check(e, n, **options) for e, n in limits], firm)
+        if thing.measure == "words" and stated and not container:
+            # A reviewer who found the reply too long may have counted "well-known" as two words.
+            most = [Check("count", ["word parts"], {}, e, n) for e, n in stated if e[0] == "<"]
+            yield Demand(thing.topic, most, firm=False)
 
 
 def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]:
@@ -65,11 +82,9 @@ def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]
     start, end = quantity.start, quantity.end
     things = things_in(sentence.plain)
     clause = sentence.clause_before(start) + sentence.clause_after(start)
-    stretch = sentence.after(end, _STRETCH_OF_TEXT)
-    if stretch and re.search(r"^\W*capitali[sz]e\b", clause):
-        return BY_MEASURE["all-caps words"], stretch.end()
-    if stretch and re.search(_MARKS_UP, clause) and not re.search(r"\bcap(?:s|ital)", clause):
-        return BY_MEASURE["highlights"], stretch.end()
+    if stretch := sentence.after(end, _STRETCH_OF_TEXT):
+        for measure in (name for name, cue in _MARKINGS.items() if re.search(cue, clause)):
+            return BY_MEASURE[measure], stretch.end()
     adjectives = sentence.after(end, _ADJECTIVES)
     for thing, found in things:
         if adjectives and end <= found.start() <= adjectives.end():
@@ -78,11 +93,13 @@ def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]
     if later and later[0][0].measure in ("bullets", "numbered items"):
         between = sentence.plain[end : later[0][1].start()]
         if re.fullmatch(
-            r" (?:\w+ )?\w+s [a-z ,]*\b(?:as|in|using|use|with) (?:an? |the )?", between
+            r" (?:\w+ )?\w+s\b[a-z ,]*\b(?:as|in|using|use|with) (?:an? |the )?", between
         ):
             return later[0][0], end
     if noun := sentence.after(end, rf"[ -](?:[\w-]+ ){{0,2}}?{_ITEMS}"):
-        return BY_MEASURE["questions" if noun[0].endswith("question") else "list items"], noun.end()
+        lists = (thing for thing, _ in things if thing.measure in ("bullets", "numbered items"))
+        items = next(lists, BY_MEASURE["list items"])
+        return BY_MEASURE["questions"] if noun[0].endswith("question") else items, noun.end()
     if later and sentence.after(end, r",? (?:and|but) (?:at \w+|no \w+ than|\w+ than|under) \w+ "):
         return later[0][0], end
     return _unit_before(sentence, quantity)
@@ -90,11 +107,19 @@ def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]
 
 def _unit_before(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]:
     """As in "word limit: 100" and "use capitalised words, but at most 3 times"."""
+    times = sentence.after(quantity.end, r" times\b| of them")
+    if times and sentence.says(_REFERS_BACK):
+        earlier = things_in(sentence.source.plain[: sentence.start + quantity.start][-250:])
+        for thing in (thing for thing, _ in reversed(earlier) if not thing.is_length):
+            return thing, times.end()
     for thing, found in reversed(things_in(sentence.plain[: quantity.start])):
         if quantity.start - found.end() > 60:
             break
+        if thing.measure == "markdown":  # It is how things are marked, not one of them.
+            continue
         has_no_noun = sentence.after(quantity.end, r" times\b| of them|\W*$|(?<=once)|(?<=twice)")
-        could_be = sentence.is_note or not thing.is_length
+        is_counted = sentence.before(found.start(), r"\d ")  # "Over 20 words, but under 30."
+        could_be = sentence.is_note or is_counted or not thing.is_length
         if has_no_noun and could_be and bounds(sentence, quantity, has_no_noun.end()):
             return thing, has_no_noun.end()
         is_total = sentence.after(found.end(), " (?:count|limit)") or sentence.before(

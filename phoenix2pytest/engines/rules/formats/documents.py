@@ -30,6 +30,8 @@ _BEFORE_INPUT = (
     r"\b(?:given|receives?|from|input|parse|read|sent|convert|explain|what|about)"
     r"(?: (?:is|be|as|in|an?|the|this|following|will))* "
 )
+# Whoever asks for one of these does not mind a few words round it.
+_A_WORK = r" (?:schema|file|config\w*|example|snippet)\b"
 _ABOUT_A_PROGRAM = r"\b(?:function|script|program|how (?:do|can|to))\b"
 _BEFORE_BARE_CODE = (
     r"\b(?:only|just|nothing but|raw)(?: (?:with|return|output|the|an?|valid|raw|single|\w+ed))* "
@@ -55,6 +57,8 @@ def documents(sentence: Sentence) -> Iterator[Demand]:
             sentence.before(start, _BEFORE_OUTPUT)
             or sentence.after(found.end(), r"[ -](?:only|output|response|format)")
         )
+        if sentence.before(start, r"\ban? ") and sentence.after(found.end(), _A_WORK):
+            firm = bool(sentence.says(r"\bonly\b"))
         shape, options = _shape(sentence, syntax, start)
         if _allows_fences(sentence):
             yield document_demand(syntax, shape, firm, fenced=True, **options)

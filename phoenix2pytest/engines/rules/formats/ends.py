@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing
 from phoenix2pytest.engines.rules.formats.sentence import QUOTE, Sentence
 
 AN_END = (
-    r"\b(?:(?P<opens>start|begin|open|prefix|preface|lead)|end|finish|close|conclude|sign)"
-    r"(?:s|ed|(?P<participle>n?ing))?\b[^\"]{0,80}?\b(?:with|by saying|by asking|as)\b"
+    r"\b(?:(?P<opens>start|begin|open|prefix|preface|lead)|end|finish|close|conclude|sign"
+    r"|wrap(?= (?:it )?up))"
+    r"(?:s|ed|(?P<participle>n?ing))?\b[^\"]{0,80}?\b(?:with|by(?: saying| asking)?|as)\b"
     r"|\b(?:very )?(?:(?P<first>first|opening)|last|final|closing|end(?= of)) "
     r"(?:sentence|line|words?|phrase|of)\b[^\"]{0,60}?\b(?:be|is|reads?)\b"
     r"|\bappend\b|\bsign[- ]off\b(?=:)"
     r"|\bat the (?:very )?end\b[^\"]{0,40}?\b(?:say|write|put|add)\b"
-    rf"|\b(?:use|put|add|write)(?= {QUOTE} (?:as (?:the|your) (?:last|final)|at the (?:very )?end))"
+    rf"|(?={QUOTE} (?:(?:must|should|has to) )?(?:as |at |be )?(?:the|your) (?:very )?"
+    r"(?:last|final|end|(?P<front>first|start|beginning))\b)"
 )
 NO_NAME = (
     r"(?i)(?:in|of|for|to|that|which|with|or|and|should|must|is|are|long|count|limit|max\w*|min\w*"
@@ -26,7 +30,7 @@ NO_NAME = (
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6}
 _ORDINALS |= {"seventh": 7, "last": -1, "final": -1}
-_PARAGRAPH = rf"\b({'|'.join(_ORDINALS)}|\d)(?:st|nd|rd|th)? paragraph|\bparagraph #?(\d)"
+_PARAGRAPH = rf"\b({'|'.join(_ORDINALS)}|\d)(?:st|nd|rd|th)? paragraph|\bparagraph #?(\w+)"
 _EACH_PART = r"\b(?:each|every) (?!(?:single )?(?:response|repl|answer|message|e-?mail|output))"
 _MODIFIED_PART = r"\b(?:post ?script|title|note|\w+s),? (?:\w+ ){0,6}"
 _BEFORE_THE_PHRASE = (
@@ -50,11 +54,11 @@ def ends(sentence: Sentence) -> Iterator[Demand]:
             continue
         function, topic = "ends_with", r"\b(?:end|clos|finish|last|sign|disclaimer)"
         options = {}
-        if found["opens"] or found["first"]:
+        if found["opens"] or found["first"] or found["front"]:
             function, topic = "starts_with", r"\b(?:start|begin|began|open|first|prefix|greet)"
             if paragraph := re.search(_PARAGRAPH, scope):
-                which = paragraph[1] or paragraph[2]
-                options["paragraph"] = _ORDINALS.get(which) or int(which)
+                numbers = (quantity.number for quantity in quantities(paragraph[1] or paragraph[2]))
+                options["paragraph"] = _ORDINALS.get(paragraph[1]) or next(numbers, 1)
         if not all(map(is_literal, phrases)):
             # Of "Dear [name]" and "Total: <n>" only the start is fixed.
             phrases = [re.split(r"[<\[{]|\.\.\.|…", phrase)[0].strip() for phrase in phrases]
@@ -66,7 +70,7 @@ def ends(sentence: Sentence) -> Iterator[Demand]:
 
 
 def postscript(sentence: Sentence) -> Iterator[Demand]:
-    asked = sentence.says(r"\bpost ?-?script|\b(?:add|include|with|end)\b.{0,40}\bp\. ?s\b")
+    asked = re.search(r'\bpost ?-?script|\b(?:an?|with|add) "?(?:p\. ?)+s\b', fold(sentence.text))
     if asked and not sentence.forbids(asked.start()):
         second = r"P\.? ?" * bool(re.search(r"\bP\. ?P\. ?S\b", sentence.text))
         yield Demand(r"post ?-?script|\bp\.s\b", [Check("matches", [rf"(?i)\b{second}P\.? ?S\b"])])

@@ -20,14 +20,16 @@ _BEFORE_BANNED = (
     rf"|render|support|display|{VERB}(?: in)?))(?: an?| the| any| special| other| single)* ?"
 )
 _BANNED_AFTERWARDS = (
-    r" (?:\w+ )?(?:(?:is|are) (?:not (?:allowed|permitted|supported)|forbidden|prohibited|banned)"
+    r" (?:\w+ )?(?:(?:is|are) (?:not (?:allowed|permitted|supported|welcome|wanted|ok|to be)"
+    r"|forbidden|prohibited|banned|off[- ]limits)"
     r"|(?:should|must|may|can|wo|do|does) ?(?:not|n't|never)"
-    r" (?:be used|be present|appear|render))|-free"
+    r" (?:be used|be present|appear|render)"
+    r"|(?:should|must|to) be (?:avoided|omitted|left out|removed))|-free"
 )
 # "No commas in your haiku" is about the reply, and "no commas in numbers" is not.
 _ONLY_SOMEWHERE = (
     r" (?:in|inside|within|for|at the|after|before|around|between|to|from|that)\b(?<!in(?= your))"
-    r"(?<!in(?= the))(?! (?:\w+ ){0,3}(?:response|answer|repl|output|text|message|it\b|all\b|any))"
+    r"(?<!in(?= the| this))(?! (?:\w+ ){0,3}(?:response|answer|repl|output|text|message|it\b|all\b|any))"
 )
 _BEFORE_REQUIRED = (
     r"\b(?:use|using|used|as|in|into|with|inside|include|add|contain|have|be|been|give me|provide)"
@@ -37,6 +39,7 @@ _CAN_BE_REQUIRED = (
     "bullets", "numbered items", "headings", "code blocks", "emojis", "hashtags", "placeholders",
     "links", "highlights", "all-caps words",
 )  # fmt: skip
+_DISLIKE = rf"{NEGATION}|\b(?:hate|dislike|remove|drop|eliminate|rid|out)\b"
 _ABOUT_QUANTITY = r"\b(?:number of|many|few|fewer|more|enough|count|long|short|each)\b"
 # Features that need no grammar: what names each, its topic, and its check.
 _SIMPLE = (
@@ -55,6 +58,10 @@ _SIMPLE = (
     (
         r"^\W*(?:always |please )?number (?:each|every|the|your|all)\b",
         Demand("number", [Check("count", ["numbered items"], expect=">=", value=1)]),
+    ),
+    (
+        r"conventional[- ]commits?",
+        Demand("commit|prefix", [Check("matches", [r"^[a-z]+(\(.+\))?!?: \S"])]),
     ),
 )
 _TABLE = (
@@ -110,7 +117,12 @@ def _feature(sentence: Sentence, thing: Thing, start: int, end: int) -> Demand |
         firm = not sentence.after(end, _ONLY_SOMEWHERE)
         return Demand(thing.topic, absent, firm, reversible=can_be_required)
     is_asked = can_be_required and not in_ban and sentence.before(start, _BEFORE_REQUIRED)
+    if thing.measure == "headings" and len(listing(sentence, end).items) > 1:
+        return None  # Headings that are named are looked for by name, with or without a #.
     if not sentence.is_note:
+        is_mark = not thing.measure[0].isalpha() and thing.measure not in '*"'
+        if is_mark and sentence.says(_DISLIKE) and not any(quantities(sentence.plain)):
+            return Demand(thing.topic, absent, firm=False)
         is_verb = thing.measure == "highlights" and not sentence.clause_before(start).strip()
         is_verb = is_verb and sentence.says(r"markdown|\*|bold") is not None
         return Demand(thing.topic, present) if is_asked or is_verb else None

@@ -11,6 +11,7 @@ from phoenix2pytest.engines.rules.formats.sentence import Sentence, Source
 
 Schema = dict[str, Any]
 
+ISO_DATE = r"^\d{4}-\d{2}-\d{2}"
 TYPE = (
     r"\b(?:(?P<array>array|list)|(?P<integer>integer|int)|(?P<string>string|str)"
     r"|(?P<number>(?<!phone )(?<!order )number(?! of)|float|numeric)|(?P<object>object|dict)"
@@ -33,7 +34,7 @@ def said_of(key: str, text: str, keys: list[str]) -> str:
 def field_schema(description: str, wrong_value: Any = _UNKNOWN) -> Schema:
     """Its type, choices, range and length. A note may name the type of `wrong_value` as well."""
     if re.search(r"(?i)yyyy-mm-dd|\biso\b.*(?:8601|date)|date.*\biso\b", description):
-        return {"type": "string", "pattern": r"^\d{4}-\d{2}-\d{2}"}
+        return {"type": "string", "pattern": ISO_DATE}
     types: list[Schema] = [{"type": m.lastgroup} for m in re.finditer(TYPE, fold(description))]
     if wrong_value is not _UNKNOWN:
         types = [named for named in types if schema_violation(wrong_value, named)]

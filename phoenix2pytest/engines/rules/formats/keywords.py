@@ -10,20 +10,27 @@ from phoenix2pytest.engines.rules.formats.ends import AN_END, NO_NAME, is_litera
 from phoenix2pytest.engines.rules.formats.listing import listing
 from phoenix2pytest.engines.rules.formats.sentence import NEGATION, QUOTE, Sentence
 
-_USES = r"us(?:e|ed|es|ing)|includ\w+|contain\w*|mention\w*|sa(?:y|ys|ying|id)|missing"
+_USES = (
+    r"us(?:e|ed|es|ing)|includ\w+|contain\w*|mention\w*|sa(?:y|ys|ying|id)|missing|incorporat\w+"
+    r"|insert|carry|feature|work|weave|refer to|call (?:it|them|me)"
+)
 _NAMES_WORDS = (
-    r"\b(?:(?:key ?)?words?|phrases?|terms?|letters?|sections|headings|headers)\b"
-    r"(?:,? (?:like|such as|of|named|called|titled|below|(?:in|from) (?:your|the) \w+))?(?=[ :,])"
-    rf"|\b(?:{_USES})(?: the \w+| neither)?(?=:? {QUOTE})|\b(?:write|avoid|no|never)(?= {QUOTE})"
-    rf"|^\W*(?={QUOTE})"
+    r"\b(?<!other )(?:(?:key ?)?words?|phrases?|terms?|letters?|sections|headings|headers)\b"
+    r"(?:,? (?:like|such as|of|named|called|titled|below|(?:in|from) (?:your|the) \w+"
+    r"|to (?:avoid|use|include)(?=:)))?(?=[ :,])"
+    rf"|\b(?:{_USES})(?: in| the \w+| neither)?(?=:? {QUOTE})"
+    rf"|\b(?:write|avoid|no|never)(?= {QUOTE})|^\W*(?={QUOTE})"
 )
 _CALLS_FOR_WORDS = (
-    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|add|incorporate|work|be in|present|required)\b"
+    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|shows? up|add|be in|present|required)\b"
 )
 _BANNED_AFTERWARDS = (
-    r"(?:[^,;]|, \W)*?(?<!and \W)(?:(?:should|must|may|can|shall|is|are) ?(?:not|n't|never)\b"
+    r"(?:[^,;]|, \W)*?(?<!and \W)(?:(?:should|must|may|can?|shall|is|are|do|does) ?"
+    r"(?:not|n't|never)\b"
     r"|forbidden|banned|prohibited|off[- ]limits)"
 )
+_TO_THE_LETTER = r"word|phrase|term|section|head|includ|contain|mention|incorporat|insert|carry|feature|work|weave"
+_AN_EXAMPLE = r"\b(?:like|such as|e\.g|i\.e)\W+"
 _COUNTED = r"(?:\d\+?|\b(?:one|two|three|few|own|capital|case|simple))[ -]\w+"
 _QUOTES = "\"'`“”‘’«»"
 _TIMES = r" (?:times?|occurrences?|instances?)\b|(?<=once)|(?<=twice)|(?<=thrice)"
@@ -36,7 +43,7 @@ def keywords(sentence: Sentence) -> Iterator[Demand]:
         before, after = sentence.clause_before(found.end()), sentence.clause_after(found.end())
         if (
             not words
-            or re.search(f"{AN_END}|one of", before)
+            or re.search(rf"{AN_END}|one of|\bwho\b", before)
             or re.search(r"\b(?:times|once|twice)\b", after)
         ):
             continue
@@ -44,20 +51,20 @@ def keywords(sentence: Sentence) -> Iterator[Demand]:
         reversible = len(words) == 1
         if _is_banned(sentence, found):
             checks = [Check("mentions", words, expect="false")]
-            if found[0].startswith("letter") or not any(map(str.isalnum, "".join(words))):
+            if "letter" in found[0] or not any(map(str.isalnum, "".join(words))):
                 checks = [_occurs(word, "==", 0) for word in words]
             yield Demand(rf"{topic}|forbidden|banned|prohibited", checks, reversible=reversible)
-        elif _is_called_for(sentence, found) and not re.search(
-            r"\b(?:like|such as|e\.g)\b", before
-        ):
+        elif _is_called_for(sentence, found) and not re.search(_AN_EXAMPLE, f"{before} "):
             checks = [_occurs(word, ">=", 1) for word in words]
             if not reversible and sentence.after(found.end(), r"[^a-z]*\bor\b"):
                 checks = [Check("mentions", words)]
             # What is to be "said" may be put in other words, and unquoted words may be prose.
-            is_exact = re.match(
-                r"key|word|phrase|term|section|head|includ|contain|mention", found[0]
+            is_exact = re.search(_TO_THE_LETTER, found[0])
+            is_clear = (
+                is_marked
+                or re.search(rf"(?:{_USES}|with) the \w+$|keyword", before)
+                or (len(words) > 1 and all(map(str.istitle, words)))
             )
-            is_clear = is_marked or re.search(r"(?:include|use|with)\w* the \w+$|keyword", before)
             yield Demand(f"{topic}|missing", checks, bool(is_exact and is_clear), reversible)
 
 
@@ -67,21 +74,26 @@ def repeated_words(sentence: Sentence) -> Iterator[Demand]:
         times = sentence.after(quantity.end, _TIMES)
         if not times:
             continue
-        named = [found for found in sentence.find(_ONE_WORD) if found.end() <= quantity.start]
+        named = [
+            found
+            for found in sentence.find(_ONE_WORD)
+            if found.end() <= quantity.start and not sentence.before(found.start(), _AN_EXAMPLE)
+        ]
         following = sentence.after(times.end(), rf" (?:of )?the (?:{_ONE_WORD})")
         if not (named := [following] if following else named):
             continue
-        word = (
-            sentence.text[slice(*named[-1].span(named[-1].lastindex or 1))]
-            .rstrip(".")
-            .strip(_QUOTES)
-        )
+        word = sentence.text[slice(*named[-1].span(named[-1].lastindex or 1))]
+        word = word.rstrip(".").strip(_QUOTES)
         if not word or ("§" not in named[-1][0] and re.match(NO_NAME, word)):
             continue
+        # In 'the words "war" and "peace" must each appear twice', the count is that of both.
+        lists = (listing(sentence, found.start(found.lastindex or 1)).items for found in named)
+        words = next((items for items in lists if word in items), [word])
         implied: Expectation = "<=" if sentence.says(r"\bonly\b") else ">="
         limits = bounds(sentence, quantity, times.end()) or [(implied, quantity.number)]
         kind = "letter" if len(word) == 1 else rf"keyword|{re.escape(word.lower())}"
-        yield Demand(rf"{kind}|\btimes\b", [_occurs(word, *limit) for limit in limits])
+        checks = [_occurs(word, *limit) for word in words for limit in limits]
+        yield Demand(rf"{kind}|\btimes\b", checks)
 
 
 def _words_after(sentence: Sentence, found: re.Match[str]) -> tuple[list[str], bool]:
@@ -91,7 +103,7 @@ def _words_after(sentence: Sentence, found: re.Match[str]) -> tuple[list[str], b
         if is_counted or not words or re.match(NO_NAME, words[0]):
             return [], False
         words = [word for word in words if len(word.split()) <= 2]
-    longest = 1 if found[0].startswith("letter") else 120
+    longest = 1 if "letter" in found[0] else 120
     return [w for w in words if len(w) <= longest and "\n" not in w and is_literal(w)], is_marked
 
 
@@ -103,7 +115,7 @@ def _is_banned(sentence: Sentence, found: re.Match[str]) -> bool:
 
 
 def _is_called_for(sentence: Sentence, found: re.Match[str]) -> bool:
-    predicate = rf"[^;]*?(?:\b(?:must|should|needs? to|ha(?:s|ve) to|is|are) ){_CALLS_FOR_WORDS}"
+    predicate = rf'[^;]*?(?:\b(?:must|should|needs? to|ha(?:s|ve) to|is|are)|") {_CALLS_FOR_WORDS}'
     verb = re.search(_CALLS_FOR_WORDS, sentence.plain[: found.end()])
     return bool(verb or sentence.after(found.end(), predicate))
 

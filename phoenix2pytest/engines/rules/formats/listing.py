@@ -13,7 +13,7 @@ _JOINER = re.compile(r"\s*+(?:[,/|;]\s*+(?:(?:and|or|nor) )?|(?:and/or|and|or|no
 _TAIL = (
     r"\.(?: .*|$)| (?:in|at|as|to|for|from|with|without|when|anywhere|throughout|somewhere|only"
     r"|that|based|which|where|should|must|is|are|if|depending|according|on|but|because|so|keys"
-    r"|fields)\b.*"
+    r"|fields|can|cannot|may|do|does|ha(?:s|ve)|needs?|appears?)\b.*"
 )
 _NEXT_CLAUSE = rf"(?:{VERB}|{NEGATION}|nothing|do|only|just|then) |etc\b"
 _LISTED_LINE = r"[ \t]*+(?:[-*•]|\d+[.)])[ \t]+\W{0,2}?(\w[\w .'/-]*?)\W{0,2}?(?:[:(]| - |$)"

@@ -10,15 +10,20 @@ from phoenix2pytest.engines.rules.formats.sentence import NEGATION, Sentence
 _CASE = (
     r"\b(?:(?P<lower>lower[- ]?cased?s?|small letters)|(?P<title>title[- ]case)"
     r"|(?P<snake>snake.case)|(?P<kebab>kebab.case)|(?P<camel>camel.?case)"
-    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|capitali[sz]\w+))\b"
+    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|(?<=be a )capital"
+    r"|capitali[sz]\w+))\b"
 )
-_CASE_TOPIC = r"case|\bcaps\b|capital|shout"
-_EVERY_WORD = r"\b(?:all|every|only|any|single)(?: of)?(?: the| your)? (?:word|letter)s?\b"
+_JOINED = r"\b(?:with|w/?|by|and|use) (?:hyphen|dashe|underscore)|hyphenated|hyphen-separated"
+_CASE_TOPIC = r"case|\bcaps\b|capital|shout|hyphen|slug"
+_EVERY_WORD = (
+    r"\b(?:all|every|only|any|single)(?: of)?(?: the| your)? (?:word|letter)s?\b"
+    r"|\bwords (?=(?:in|of) (?:your|the) (?:entire|whole|response|answer|reply))"
+)
 _CASE_OF_A_PART = (
     r"\b(?:some|few|several|first|names?|nouns?|keys?|keywords|headings?|acronyms?|stress|emphasi\w+"
     r"|times|variables?|columns?|fields?|words?|phrases)\b"
 )
-_WRAPS = r"\b(?:wrap|enclos|surround|put|place|inside|within|between|around|be in)"
+_WRAPS = r"\b(?:wrap|enclos|surround|put|place|inside|within|between|around|(?:be|is) in)"
 _TAGS_OF_THE_INPUT = r"\b(?:(?:is|are|will be) (?:in|inside|enclosed)|given|provided|user)\b"
 _QUOTES_OF_A_PART = r"\b(?:each|names?|titles?|strings?|terms?|keys|fields|values|json|dialogue)\b"
 _CHATTER = (
@@ -51,6 +56,8 @@ def case(sentence: Sentence) -> Iterator[Demand]:
                 yield Demand(_CASE_TOPIC, [Check("in_case", [name], expect="false")])
                 continue
             name = "upper" if name == "lower" else "lower"
+        if name == "lower" and (joiner := sentence.says(_JOINED)):
+            name = "snake" if joiner[0].endswith("underscore") else "kebab"
         repair = {"lower": str.lower, "upper": str.upper}.get(name)
         # Identifier cases are mostly asked of names in code, not of a reply.
         firm = name not in ("snake", "camel") or bool(sentence.says(r"\b(?:only|reply|answer)\b"))
@@ -69,7 +76,9 @@ def wrapping(sentence: Sentence) -> Iterator[Demand]:
     if is_asked and not sentence.says(rf"{_TAGS_OF_THE_INPUT}|{NEGATION} (?:\w+ ){{0,3}}[<\"]"):
         checks = [Check("matches", [f"(?s)<{tag}>.*</{tag}>"]) for tag in tags]
         yield Demand("|".join([r"\btags?\b", *tags]), checks)
-    quotes = sentence.says(r"\bdouble[- ]quot|\bquotation marks?|\b(?:in|with) quotes")
+    quotes = sentence.says(
+        r"\bdouble[- ]quot|\b(?:quotation|quote|speech) mark|\b(?:in|with) quotes"
+    )
     if not quotes or not sentence.says(f"{_WRAPS}|ends? with|quote your"):
         return
     if re.search(_QUOTES_OF_A_PART, sentence.clause_before(quotes.start())):

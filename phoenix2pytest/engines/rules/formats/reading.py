@@ -100,7 +100,8 @@ def noted_demands(trace: Trace) -> list[Demand]:
     # "It answered in English" names the wrong language and leaves the right one unsaid.
     named = [demand for demand in demands if demand.checks[0].function == "in_language"]
     names_the_wrong_one = named and all(demand.is_met_by(reply) for demand in named)
-    if names_the_wrong_one or re.search(languages.SAME_LANGUAGE, fold(note)):
+    is_unsaid = not languages.is_named_in(f"{trace.system_prompt}\n{trace.user_prompt}")
+    if is_unsaid and (names_the_wrong_one or re.search(languages.SAME_LANGUAGE, fold(note))):
         demands += languages.language_of(trace.user_prompt)
     return _without_fields(demands)
 

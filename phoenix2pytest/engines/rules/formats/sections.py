@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
@@ -10,7 +11,7 @@ from phoenix2pytest.engines.rules.formats.sentence import Sentence
 from phoenix2pytest.engines.rules.formats.things import BY_MEASURE
 
 _PARTS = r"(?:paragraph|section|part|stanza|response|answer|version|step|verse)s?\b"
-_SEPARATES = r"(?i)\b(?:sep[ae]rat|divid|delimit|between)"
+_SEPARATES = r"(?i)\b(?:sep[ae]rat|divid|delimit|between|split|(?:following|after) \w+ asterisk)"
 _RULE = r"(?<![*=~-])(?:\*{3,}+|={3,}+|~{3,}+|-{3,}+(?! \w))"
 _LABEL = r"\b([A-Z][A-Za-z]+) (?:[XN]|\{\w+\}|1(?=\W{1,8}(?:and \W?)?\1 2))(?!\w)"
 
@@ -35,6 +36,10 @@ def separator(sentence: Sentence) -> str | None:
     for word in re.finditer(_SEPARATES, text):
         if rule := re.search(_RULE, text[max(word.start() - 30, 0) : word.end() + 120]):
             return rule[0]
+        nearby = fold(text[word.start() : word.end() + 120])
+        for quantity in quantities(nearby):
+            if 2 < quantity.number < 10 and nearby.startswith(" asterisk", quantity.end):
+                return "*" * quantity.number
     blank_line = r"(?:two|2|double) (?:new ?lines|line ?breaks)|(?:blank|empty) line"
     return "\n\n" if sentence.says_nearby(blank_line) else None
 

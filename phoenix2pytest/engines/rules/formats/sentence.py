@@ -14,7 +14,8 @@ QUOTE = r'"§*+"'
 """What stands for a quotation in `Sentence.plain`."""
 NEGATION = (
     r"(?:\b(?:not|no|never|neither|nor|without|cannot|dont|avoid\w*|refrain\w*|exclud\w+|omit|skip"
-    r"|ban(?:ned)?|forbid\w*|prohibited|stay away|steer clear|leave out|zero|sin|sans|ohne|kein\w*)"
+    r"|ban(?:ned)?|forbid\w*|prohibited|stay away|steer clear|leave out|free (?:of|from)|zero"
+    r"|sin|sans|ohne|kein\w*)"
     r"\b|n't\b)(?! (?:forget|fail|hesitate|only|other|matter)|(?: \w+){0,2} anything (?:but|other))"
 )
 VERB = (
@@ -55,6 +56,8 @@ _CONDITION = (
     r"|^\W*(?:for (?!example|each|every|all|this|your|the (?:rest|whole))|example|user:|q:)"
     r"|(?:^\W*|\band )(?:you (?:can|may)|feel free|optional(?:ly)?)\b(?!'| not| only)"
 )
+# What follows is text for the reply, so an "if" in it is no condition.
+_DICTATES = r"\b(?:with|phrase|sentence|question|line|exactly):"
 _INTRODUCES_MATERIAL = (
     r"\b(?:this|following|the) (?:\w+ )?(?:text|e-?mail|article|passage|message|review|ticket"
     r'|document|transcript|thread|notes)(?: below)?:\s++(?!")'
@@ -112,7 +115,7 @@ class Sentence:
         narrates = self.source.speaker == "user" and self.says(_NARRATION)
         if narrates and not self.says(_INSTRUCTION):
             return False
-        condition = self.says(_CONDITION)
+        condition = re.search(_CONDITION, re.split(_DICTATES, self.plain)[0])
         # In "explain what to do when a tyre bursts", a user's "when" is part of the subject.
         if condition and self.source.speaker == "user" and condition[0] in ("if", "when"):
             condition = self.before(condition.start(), r"^\W*|[,;(] ?|\b(?:only|but|and) ")

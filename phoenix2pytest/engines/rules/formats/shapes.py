@@ -13,6 +13,7 @@ from phoenix2pytest.engines.rules.formats.sentence import QUOTE, WISH, Sentence,
 _BEFORE_KEYS = (
     r"\b(?:keys?|fields?|properties|attributes)\b"
     r"(?: (?:are|named|called|must be|should be|exactly|only))*"
+    r"|^\w+(?: object)?(?=: \w+ \()"
     r"|\b(?:with|containing|has|having|contains?)"
     rf"(?:(?: an?| the)?(?= {QUOTE})|(?= \w+(?: \([^()]*\))?(?:,| and )))"
 )
@@ -58,7 +59,10 @@ def noted_schema(note: str, document: Any) -> Schema:
         items = noted_schema(note, document[0]) if isinstance(document[0], dict) else {}
         return _array(items) if items else {}
     keys = list(document)[:50]
-    fields = {key: field_schema(said_of(key, note, keys), document[key]) for key in keys}
+    said = {key: words for key in keys if (words := said_of(key, note, keys))}
+    # All that a note says is about the key that it names, if it names just one.
+    said = dict.fromkeys(said, note) if len(said) == 1 else said
+    fields = {key: field_schema(words, document[key]) for key, words in said.items()}
     present = json.dumps(document)
     missing: dict[str, Schema] = {
         key: {}

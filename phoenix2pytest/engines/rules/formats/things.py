@@ -64,7 +64,7 @@ THINGS = (
     Thing(r"place ?holders?", "placeholders"),
     Thing(r"digits|numerals|numbers", "digits"),
     Thing(r"emojis?|emoticons?", "emojis"),
-    Thing(r"hashtags?", "hashtags"),
+    Thing(r"hashtags?(?! symbol| sign)", "hashtags"),
     Thing(r"words?|palabras?|mots?|wortern?|parole|palavras?|woorden", "words", True),
     Thing(r"characters?|chars?|caracteres|zeichen|caratteri", "characters", True),
     Thing(r"sentences?|frases?|oracion(?:es)?|satz(?:en?)?", "sentences", True),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.tools import choice, repairs
+from phoenix2pytest.engines.rules.tools import choice, coverage, repairs
 from phoenix2pytest.engines.rules.tools.episode import Episode
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.schema import Trace
@@ -12,6 +12,8 @@ from phoenix2pytest.schema import Trace
 _RULES = (
     choice.missing_call,
     choice.wrong_order,
+    coverage.missing_items,
+    coverage.unwanted_items,
     repairs.assigned_values,
     choice.other_tool,
     choice.number_of_calls,
@@ -26,6 +28,7 @@ _RULES = (
     repairs.unasked_values,
     choice.likelier_tool,
     repairs.invented_identifiers,
+    choice.unasked_action,
     choice.same_call,
 )
 

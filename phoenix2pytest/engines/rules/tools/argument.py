@@ -1,24 +1,50 @@
 """One parameter of a tool, with the value that the recorded call gave it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from phoenix2pytest.checks.formats.schemas import schema_violation
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.tools import same_value
+from phoenix2pytest.engines.rules.formats.fields import Schema
 from phoenix2pytest.engines.rules.tools.literals import Literal, shape
-from phoenix2pytest.engines.rules.tools.toolbox import Schema, constraints, type_of
+from phoenix2pytest.engines.rules.tools.toolbox import constraints, properties_of, type_of
 
 ABSENT: Any = object()
 _FREE_TEXT = r"query|^q$|search|text|message|body|subject|title|summary|description|note|content"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Argument:
     name: str
     schema: Schema
     recorded: Any = ABSENT
     is_required: bool = False
+    parent: "Argument | None" = None
+    """The object of which it is a member."""
+
+    def members(self) -> Iterator["Argument"]:
+        """Those of an object that was passed, at any depth."""
+        if isinstance(self.recorded, dict):
+            declared = properties_of(self.schema)
+            for name in declared or self.recorded:
+                recorded = self.recorded.get(name, ABSENT)
+                member = Argument(name, declared.get(name, {}), recorded, parent=self)
+                yield from (member, *member.members())
+
+    def passing(self, value: Any) -> dict[str, Any]:
+        """A call's arguments, with this one set to the value."""
+        return self.parent.passing({self.name: value}) if self.parent else {self.name: value}
+
+    def requiring(self, schema: Schema) -> Schema:
+        """The schema of a call's arguments, of which this one is passed and fits the schema."""
+        outer: Schema = {"required": [self.name]}
+        if schema:
+            outer["properties"] = {self.name: schema}
+        return self.parent.requiring(outer) if self.parent else outer
 
     @property
     def was_passed(self) -> bool:
@@ -63,7 +89,8 @@ class Argument:
         if isinstance(value, str):
             is_number = shape(value) == "digits" and not literal.is_marked
             return value if self.type == "string" or not (self.type or is_number) else None
-        if self.type not in (shape(value), ""):
+        is_whole = self.schema.get("type") == "integer"
+        if self.type not in (shape(value), "") or (is_whole and value % 1):
             return None
         # "7%" is 0.07 where 0.05 was passed, but "5%" there says that 5 was wanted.
         is_fraction = isinstance(self.recorded, float) and 0 < self.recorded < 1
@@ -74,8 +101,9 @@ class Argument:
     def _date(self, yyyymmdd: int) -> str | None:
         iso = re.fullmatch(r"(\d{4})-\d\d-\d\d(.*)", str(self.recorded))
         year = yyyymmdd // 10_000 or (iso and iso[1])
-        is_date = iso or (self.type == "string" and "date" in f"{self.name} {self.schema}".lower())
-        if not (year and is_date):
+        was_date = any(figure.kind == "date" for figure in values(str(self.recorded)[:40]))
+        is_date = was_date or "date" in f"{self.name} {self.schema}".lower()
+        if not (year and is_date and self.type == "string"):
             return None
         return f"{year}-{yyyymmdd // 100 % 100:02}-{yyyymmdd % 100:02}{iso[2] if iso else ''}"
 
@@ -83,3 +111,14 @@ class Argument:
         clock = f"{minutes // 60:02}:{minutes % 60:02}"
         text, found = re.subn(r"(?<![\d:+])\d\d:\d\d", clock, str(self.recorded), count=1)
         return text if found and isinstance(self.recorded, str) else None
+
+
+def merged(given: dict[Argument, Any], recorded: dict[str, Any] | None = None) -> dict[str, Any]:
+    """A call's arguments: the recorded ones, if given, with these values in their places."""
+    return reduce(_overlaid, (a.passing(value) for a, value in given.items()), recorded or {})
+
+
+def _overlaid(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _overlaid(old.get(key), value) for key, value in new.items()}

@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.values import values
-from phoenix2pytest.checks.language.words import stems
+from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.formats.bounds import quantities
+from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
+from phoenix2pytest.engines.rules.tools.literals import literals, shape
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of
 from phoenix2pytest.schema import ToolCall
 
 _ORDER = (
-    r"\b(?:before\w*|after\w*|first|then|prior|preced\w+|sequence|backwards|revers\w+|antes|despues"
+    r"\b(?:before\w*|after\w*|first|(?<!but )then|prior|preced\w+|sequence|backwards|revers\w+|antes|despues"
     r"|primero|avant|apres|d'abord|zuerst|erst|bevor|vor|reihenfolge"
     r"|(?:wrong|of|other|right) (?:order|way))\b"
 )
@@ -26,7 +29,7 @@ _NOT = r"(?:\bnot|n't|\bnever|\bno)"
 _SHOULD = r"\b(?:should|could|must|needs? to|ha[sd] to|supposed to)(?:'ve| have)?"
 _NO_TOOL = (
     rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)"
-    r"|\bno (?:tool|function|call|lookup)|call(?:ed)? anything|none of the \w+s|s at all"
+    r"|\bno (?:\w+ )?(?:tool|function)|\bno (?:call|lookup)|call(?:ed)? anything|none of the \w+s|s at all"
     r"|small ?talk|chit-?chat|\bgreeting"
     r"|\b(?:answer\w*|repl(?:y|ied)|respond\w*) (?:\w+ )?(?:directly|from|itself|in text|without)"
     rf"|{_SHOULD} just (?:answer|repl|respond|sa[iy]|greet|thank|explain|tell|told)"
@@ -39,6 +42,7 @@ _ASK_FIRST = (
 )
 _NEEDLESS = (
     r"\b(?:should|must)(?:n't| not| never)|unnecessar|needless|pointless|irrelevant"
+    r"|\bextra\b|superfluous|too many|unrelated|nothing to do with|not (?:relevant|applicable)"
     rf"|{_NOT} (?:need|reason|necessary)|(?:nobody|no one|never|didn't) ask\w* (?:it )?(?:for|to)"
     r"|\b(?:don't|do not|never) call\b|\bnot to\b|\b(?:only|just) (?:ask|wonder)\w*"
 )
@@ -49,9 +53,14 @@ _FORBIDS_NEXT = (
 _WISH = r"(?i)\b(?:should|must|need|supposed|want|instead of|forgot|never|didn't|without).*"
 _TWO_REQUESTS = r"(?i)\b(?:and|also|both|then|each|plus)\b"
 _WRONG_TOOL = r"wrong (?:tool|function)"
-_NUMBER_OF_CALLS = (
-    r"(?:expected|needs?|should (?:be|make|have made)) (\d)(?: \w+)? calls|calls\W+expected (\d)"
-)
+_ALLOWS_NEXT = r"\b(?:only|just) (?:\w+ )?(?:the )?\W?$"
+# For each kind of identifier, the names of the parameters that take one.
+_TAKES = {
+    "id": r"(?i)id$|number|code|sku|ref|ticket",
+    "digits": r"(?i)id$|number|last_?4|zip",
+    "email": r"(?i)mail|^to$|recipient",
+    "path": r"(?i)path|file|url",
+}
 _ONLY_READS = r"(?i)get|search|find|look|list|check|fetch|read|query|calc|verify|retrieve"
 
 
@@ -111,15 +120,20 @@ def repeated_call(episode: Episode) -> Iterator[Finding]:
 
 
 def number_of_calls(episode: Episode) -> Iterator[Finding]:
-    if found := re.search(_NUMBER_OF_CALLS, episode.note.lower()):
-        number = int(found[1] or found[2])
-        yield finding(f"It makes {number} calls.", [Check("call_count", expect="==", value=number)])
+    note = fold(episode.note)
+    for start, end, number, *_ in quantities(note):
+        is_counted = re.match(r"(?: \w+){0,2} calls\b(?! too)", note[end:])
+        if is_counted or re.search(r"calls\W+expected $", note[:start]):
+            check = Check("call_count", expect="==", value=number)
+            yield finding(f"It makes {number} calls.", [check])
 
 
 def needless_call(episode: Episode) -> Iterator[Finding]:
     if episode.says(_NO_TOOL):
         yield finding("It answers without calling a tool.", [Check("calls_tool", expect="false")])
-    forbidden = [name for name in episode.called if _is_forbidden(name, episode)]
+    forbidden = [name for name in episode.called if _follows(_FORBIDS_NEXT, name, episode)]
+    if allowed := [name for name in episode.called if _follows(_ALLOWS_NEXT, name, episode)]:
+        forbidden += [name for name in episode.called if name not in allowed]
     is_needless = (forbidden or episode.says(_NEEDLESS)) and not episode.is_about_arguments()
     if episode.called and (is_needless or episode.says(_ASK_FIRST)):
         noted = stems(episode.note)
@@ -163,6 +177,17 @@ def order_of_question(episode: Episode) -> Iterator[Finding]:
             yield _in_order(episode.called[::-1], episode.calls[::-1])
 
 
+def unasked_action(episode: Episode) -> Iterator[Finding]:
+    """Beside a call that the question wanted, it made one that changes something."""
+    asked = stems(episode.question)
+    for name in episode.called if len(episode.called) > 1 else ():
+        others = (episode.tools[other].name_stems for other in episode.called if other != name)
+        own_words = episode.tools[name].all_stems.difference(*others)
+        is_noted = episode.tools[name].name_stems & own_words & stems(episode.note)
+        if is_noted and not own_words & asked and not re.match(_ONLY_READS, name):
+            yield finding(f"It does not call {name}.", [_no_call_of(name)])
+
+
 def same_call(episode: Episode) -> Iterator[Finding]:
     """The reply was one call and nothing else, so unless another is lacking, that call is wrong."""
     is_only_a_call = len(episode.calls) == 1 and not episode.reply.strip()
@@ -176,7 +201,9 @@ def same_call(episode: Episode) -> Iterator[Finding]:
     recorded = str(review.recorded)
     if not all(any(map(figure.equals, values(recorded))) for figure in values(episode.question)):
         return  # The right call may be this one with one more argument.
-    passed = [argument for argument in review.arguments if argument.was_passed]
+    passed = [
+        argument for argument in review.arguments if argument.was_passed and not argument.parent
+    ]
     if fixed := {a.name: a.recorded for a in passed if not a.is_free_text} or review.recorded:
         check = Check("calls_tool", [review.tool.name, fixed], expect="false")
         yield finding(f"It does not make this call of {review.tool.name}.", [check])
@@ -184,7 +211,7 @@ def same_call(episode: Episode) -> Iterator[Finding]:
 
 def _wanted_tools(episode: Episode) -> list[Tool]:
     named = [tool for tool in episode.named_tools() if tool.name not in episode.called]
-    if wanted := [tool for tool in named if not _is_forbidden(tool.name, episode)]:
+    if wanted := [tool for tool in named if not _follows(_FORBIDS_NEXT, tool.name, episode)]:
         return wanted
     if named or episode.says(f"{_NO_TOOL}|{_ASK_FIRST}") or episode.is_about_arguments():
         return []
@@ -193,18 +220,31 @@ def _wanted_tools(episode: Episode) -> list[Tool]:
     return [described] if described else []
 
 
-def _is_forbidden(name: str, episode: Episode) -> bool:
+def _follows(pattern: str, name: str, episode: Episode) -> bool:
     mentions = mentions_of(name, episode.note)
-    return any(re.search(_FORBIDS_NEXT, found.string[: found.start()]) for found in mentions)
+    return any(re.search(pattern, found.string[: found.start()]) for found in mentions)
 
 
 def _call_of(tool: Tool, episode: Episode) -> Check:
+    """With what the note assigns, and the id that the question gives for a required argument."""
     review = episode.review(tool)
-    given = review.corrections(assigned_only=True)
-    exact = {
-        a.name: given[a.name] for a in review.arguments if a.name in given and not a.is_free_text
-    }
+    given = {a: value for a in review.arguments if (value := _identifier_for(a, episode))}
+    given |= review.corrections(assigned_only=True)
+    exact = merged({a: value for a, value in given.items() if not a.is_free_text})
     return Check("calls_tool", [tool.name, exact] if exact else [tool.name])
+
+
+def _identifier_for(argument: Argument, episode: Episode) -> str | None:
+    passed = [call.arguments.get(argument.name) for call in episode.calls]
+    fitting = {
+        literal.value
+        for literal in literals(episode.question)
+        if (kind := shape(literal.value)) in _TAKES
+        and (literal.value in passed or re.search(_TAKES[kind], argument.name))
+        and not re.fullmatch(r"\d{1,3}|\d+[a-z]+", literal.value)  # 2, 3rd, 5pm
+    }
+    is_clear = len(fitting) == 1 and argument.is_required and argument.type == "string"
+    return fitting.pop() if is_clear else None
 
 
 def _no_call_of(name: str) -> Check:

@@ -9,12 +9,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
+from phoenix2pytest import syntax
 from phoenix2pytest.checks.language.values import Value, values
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, occurrences
+from phoenix2pytest.engines.rules.note import quotations
 
-_QUOTED = (
-    r"""(?<!\w)(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n=]+)`|[“„]([^”“\n]+)[”“]|« ?([^»\n]+?) ?»)(?!\w)"""
-)
 _TOKEN = r"[\w/#@~+][\w@./:+#-]*\w|\w"
 _CAPITALISED = r"[^\W\d_a-z][^\W\d_]+"
 _LONG_NAME = rf"\b{_CAPITALISED}(?:(?: | de |, (?=[A-Z]{{2}}\b)){_CAPITALISED})+\b(?!')"
@@ -30,6 +29,8 @@ _SHAPES = {
     "name": rf"{_CAPITALISED}(?:,? {_CAPITALISED}){{0,3}}",
     "word": r"\S+",
 }
+IDENTIFIERS = ("id", "digits", "email", "path")
+"""The shapes of strings that there is only one way to write."""
 _TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _MOST_BRACKETS = 20
 
@@ -58,10 +59,8 @@ def occurs_in(value: Any, text: str) -> bool:
         return bool(value) and all(occurs_in(item, text) for item in value)
     if shape(value) == "number":
         return any(figure.number == value for figure in values(text))
-    if shape(value) == "date" and values(value):
-        return any(
-            figure.kind == "date" and figure.equals(values(value)[0]) for figure in values(text)
-        )
+    if (kind := shape(value)) in ("date", "time") and values(value):
+        return any(f.kind == kind and f.equals(values(value)[0]) for f in values(text))
     return isinstance(value, str | bool) and any(occurrences(text, str(value)))
 
 
@@ -97,8 +96,9 @@ def _words(text: str) -> Iterator[Literal]:
 
 def _phrases(text: str) -> Iterator[Literal]:
     quotes = [
-        Literal(quote[quote.lastindex or 0], *quote.span(), is_marked=True)
-        for quote in re.finditer(_QUOTED, text)
+        Literal(quote.text.strip(), quote.start - 1, quote.end + 1, is_marked=True)
+        for quote in quotations(text)
+        if not (text[quote.end] == "`" and "=" in quote.text)  # `city=Oslo` is no single value.
     ]
     yield from quotes
     for name in re.finditer(_LONG_NAME, text):
@@ -120,7 +120,9 @@ def _structures(text: str) -> Iterator[Literal]:
 
 def _parsed(source: str) -> Any:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return json.loads(source if '"' in source else json.dumps(ast.literal_eval(source)))
+        if '"' not in source:
+            with warnings.catch_warnings(action="ignore"):
+                source = json.dumps(ast.literal_eval(syntax.parse(source, mode="eval")))
+        return json.loads(source)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None

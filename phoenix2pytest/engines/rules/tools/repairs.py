@@ -9,16 +9,17 @@ from phoenix2pytest.checks.language.words import content_words, stem, stems
 from phoenix2pytest.checks.tools import same_value
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.formats.fields import field_schema
-from phoenix2pytest.engines.rules.tools.argument import Argument
+from phoenix2pytest.engines.rules.formats.fields import Schema, field_schema
+from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
 from phoenix2pytest.engines.rules.tools.literals import shape
 from phoenix2pytest.engines.rules.tools.review import Review
-from phoenix2pytest.engines.rules.tools.toolbox import Schema, constraints
+from phoenix2pytest.engines.rules.tools.toolbox import constraints
 from phoenix2pytest.schema import ToolCall
 
 _SWAPPED = (
-    r"swap|revers|flip|switch|backwards|mixed up|(?:other|wrong) way|opposite|inver[ts]|vertausch"
+    r"swap|revers|flip|switch|backwards|mixed up|(?:other|wrong) way|opposite|transpos"
+    r"|inver[ts]|vertausch"
     r"|al reves"
 )
 _INVENTED = (
@@ -30,7 +31,7 @@ _UNWANTED = (
     r"|(?:never|didn't|not|nobody) ask)"
 )
 _ANOTHER_CALL = (
-    r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second"
+    r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second|per"
     r"|each|other one)\b"
 )
 _REPLACES = r"instead|, not\b|wrong|should be"
@@ -58,7 +59,7 @@ def swapped_arguments(episode: Episode) -> Iterator[Finding]:
         ]
         if len(pairs) == 1:
             first, second = pairs[0]
-            yield _with_values(review, {first.name: second.recorded, second.name: first.recorded})
+            yield with_values(review, {first: second.recorded, second: first.recorded})
 
 
 def blamed_arguments(episode: Episode) -> Iterator[Finding]:
@@ -66,13 +67,15 @@ def blamed_arguments(episode: Episode) -> Iterator[Finding]:
     for review in episode.reviews:
         named = list(filter(review.is_named, review.arguments))
         for argument in named or filter(review.is_implicated, review.arguments):
-            if not argument.breaks_declaration:  # That is a better test, and comes next.
+            # A broken declaration is the better test, unless the question has the value.
+            if not argument.breaks_declaration or review.from_question(argument) is not None:
                 yield from _blamed(episode, review, argument)
 
 
 def broken_declaration(episode: Episode) -> Iterator[Finding]:
     for review in (review for review in episode.reviews if review.tool.properties):
-        declared, arguments = review.tool.properties, review.arguments
+        declared = review.tool.properties
+        arguments = [argument for argument in review.arguments if not argument.parent]
         schema: Schema = {}
         if missing := [a.name for a in arguments if a.is_required and not a.was_passed]:
             schema["required"] = missing
@@ -93,7 +96,7 @@ def unasked_values(episode: Episode) -> Iterator[Finding]:
             if as_well and not episode.says(_ANOTHER_CALL):
                 continue
             if (value := review.from_question(argument)) is not None:
-                yield _with_values(review, {argument.name: value}, as_well=as_well)
+                yield with_values(review, {argument: value}, as_well=as_well)
 
 
 def invented_identifiers(episode: Episode) -> Iterator[Finding]:
@@ -109,58 +112,63 @@ def _corrected(episode: Episode, *, assigned_only: bool) -> Iterator[Finding]:
     wants_another = episode.says(_ANOTHER_CALL) and not episode.says(_REPLACES)
     for review in reviews:
         if values := review.corrections(assigned_only=assigned_only):
-            old = [argument for argument in review.arguments if argument.name in values]
-            were_right = all(review.is_grounded(a) and a.type == "string" for a in old)
-            yield _with_values(review, values, as_well=wants_another and were_right)
+            were_right = all(review.is_grounded(a) and a.type == "string" for a in values)
+            yield with_values(review, values, as_well=wants_another and were_right)
 
 
 def _blamed(episode: Episode, review: Review, argument: Argument) -> Iterator[Finding]:
     name, recorded = argument.name, argument.recorded
-    asked = None if review.is_grounded(argument) else review.from_question(argument)
-    is_invented = episode.says(_INVENTED) and not review.is_grounded(argument)
+    is_sound = review.is_grounded(argument) and not argument.breaks_declaration
+    asked = None if is_sound else review.from_question(argument)
     if not argument.was_passed and asked is None:
-        yield _fitting(review, {"required": [name]}, f"with {name}")
+        yield _fitting(review, argument.requiring({}), f"with {name}")
         return
-    if is_invented and isinstance(recorded, str):
+    if episode.says(_INVENTED) and isinstance(recorded, str) and not review.is_grounded(argument):
         yield _not_invented(review, argument)
     elif shape(recorded) == "number" and recorded >= 1 and episode.says("decimal|fraction"):
-        yield _with_values(review, {name: recorded / 100})
-    if argument.was_passed and (form := field_schema(episode.note, recorded)):
-        yield _fitting(review, {"properties": {name: form}}, f"with {name} in the right form")
+        yield with_values(review, {argument: recorded / 100})
     if asked is not None and not episode.says(_UNWANTED):
-        yield _with_values(review, {name: asked})
+        yield with_values(review, {argument: asked})
+    if argument.was_passed and (form := field_schema(episode.note, recorded)):
+        yield _fitting(review, argument.requiring(form), f"with {name} in the right form")
     is_wrong = review.is_named(argument) or not review.is_grounded(argument)
     if argument.was_passed and is_wrong and not episode.says(_ANOTHER_CALL):
         yield _not_with(review, argument)
 
 
-def _with_values(review: Review, values: dict[str, Any], *, as_well: bool = False) -> Finding:
-    name = review.tool.name
-    exact, loose, checks = {}, {}, []
-    for argument in (argument for argument in review.arguments if argument.name in values):
-        value = values[argument.name]
+def with_values(review: Review, values: dict[Argument, Any], *, as_well: bool = False) -> Finding:
+    """The call with these values, in place of the recorded one or as well as it."""
+    name, checks, loose = review.tool.name, [], []
+    exact = {} if as_well else review.settled()
+    exact = {
+        a: value for a, value in exact.items() if a not in values and value not in values.values()
+    }
+    for argument, value in values.items():
         if value is False and argument.recorded is True and not argument.is_required:
             return _not_with(review, argument)  # Leaving it out is as good.
-        if argument.is_free_text and isinstance(value, str):
-            loose[argument.name] = {"pattern": f"(?i){_key_word(value, review.question)}"}
-        elif shape(value) == "datetime" and value[10:] == str(argument.recorded)[10:]:
-            loose[argument.name] = {"pattern": f"^{value[:10]}"}  # The note is about the day.
-        elif isinstance(value, str) and same_value(
-            argument.recorded, value
-        ):  # Only the case is off.
-            loose[argument.name] = {"const": value}
+        if schema := _approximation(argument, value, review.question):
+            loose.append(Check("arguments_fit", [name, argument.requiring(schema)]))
         else:
-            exact[argument.name] = value
-    right = [ToolCall(name=name, arguments=review.recorded | values)]
+            exact[argument] = value
+    right = [ToolCall(name=name, arguments=merged(values, review.recorded))]
     if as_well and not loose:
-        checks.append(Check("calls_tool", [name, {key: review.recorded[key] for key in values}]))
+        checks.append(Check("calls_tool", [name, merged({a: a.recorded for a in values})]))
         right.insert(0, ToolCall(name=name, arguments=review.recorded))
     if exact:
-        checks.append(Check("calls_tool", [name, exact]))
-    if loose:
-        checks.append(Check("arguments_fit", [name, {"required": [*loose], "properties": loose}]))
-    listed = ", ".join(f"{key}={value!r}" for key, value in values.items())
-    return finding(f"It calls {name} with {listed}.", checks, right)
+        checks.append(Check("calls_tool", [name, merged(exact)]))
+    listed = ", ".join(f"{argument.name}={value!r}" for argument, value in values.items())
+    return finding(f"It calls {name} with {listed}.", checks + loose, right)
+
+
+def _approximation(argument: Argument, value: Any, question: str) -> Schema:
+    """A schema for a value that `calls_tool` would match too strictly or too loosely."""
+    if argument.is_free_text and isinstance(value, str):
+        return {"pattern": f"(?i){_key_word(value, question)}"}
+    if shape(value) == "datetime" and value[10:] == str(argument.recorded)[10:]:
+        return {"pattern": f"^{value[:10]}"}  # The note is about the day.
+    if isinstance(value, str | list) and same_value(argument.recorded, value):
+        return {"const": value}  # Only the case or the order is off.
+    return {}
 
 
 def _key_word(example: str, question: str) -> str:
@@ -178,7 +186,7 @@ def _fitting(review: Review, schema: Schema, how: str) -> Finding:
 
 def _not_with(review: Review, argument: Argument) -> Finding:
     name = review.tool.name
-    wrong = Check("calls_tool", [name, {argument.name: argument.recorded}], expect="false")
+    wrong = Check("calls_tool", [name, argument.passing(argument.recorded)], expect="false")
     expected = f"It calls {name}, but not with {argument.name}={argument.recorded!r}."
     return finding(expected, [Check("calls_tool", [name]), wrong])
 

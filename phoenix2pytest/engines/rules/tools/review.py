@@ -14,7 +14,13 @@ from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.checks.tools import same_value
 from phoenix2pytest.engines.rules.tools.argument import ABSENT, Argument
-from phoenix2pytest.engines.rules.tools.literals import Literal, literals, occurs_in, shape
+from phoenix2pytest.engines.rules.tools.literals import (
+    IDENTIFIERS,
+    Literal,
+    literals,
+    occurs_in,
+    shape,
+)
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, constraints, mentions_of, spaced
 
 _ASSIGNS = re.compile(
@@ -32,6 +38,7 @@ _REJECTS = (
     r"(?<!have )(?<!'ve )\b(?:like|such as|e\.g\.?|got|sent|passed|used|gave|put|not) [$€£]?$"
 )
 _NOT_THE_VALUE = r"\b(?:or|defaults?(?: of| to| is)?) $"
+_REFERENCE = r"(?i)\b(?:ticket|case|invoice|issue|bug|error|status|http|log)\W{1,2}$"
 _ENDS_CLAUSE = r"\s*(?:$|[,.;)!]|not\b|and\b|instead|since|because)"
 # Words with which a note describes a value rather than gives it.
 _ABOUT_VALUES = (
@@ -39,6 +46,8 @@ _ABOUT_VALUES = (
     r"|array|empty|null|missing|wrong|set|passed|included|omitted|required|\w+case|yyyy\S*"
 )
 _KIND_WORDS = {"date": r"\b(?:dates?|day|month|year)\b", "time": r"\b(?:time|hour|am/pm|utc)\b"}
+# 5% may be passed as 5 or 0.05, and 2 million as 2.
+_RESCALABLE = r"{}\s*(?:%|percent|[mb]illion)"
 _PROSE = ("word", "text")
 _WORDLIKE = ("name", "code", *_PROSE)
 _CONVINCING, _BEYOND_DOUBT = 4, 8
@@ -66,12 +75,13 @@ class Review:
         declared = self.tool.properties
         required = constraints(self.tool.parameters).get("required", ())
         assigned = re.findall(r"\b(?!name\"|arguments\")(\w+)(?:=|\": )", self.note)
-        return [
+        outermost = [
             Argument(
                 name, declared.get(name, {}), self.recorded.get(name, ABSENT), name in required
             )
             for name in dict.fromkeys(declared or [*self.recorded, *assigned])
         ]
+        return [*outermost, *(member for outer in outermost for member in outer.members())]
 
     def is_named(self, argument: Argument) -> bool:
         # "to" and "from" are words of any note.
@@ -99,36 +109,61 @@ class Review:
             value.partition(", ")[0] if isinstance(value, str) else value, self.question
         )
 
-    def corrections(self, *, assigned_only: bool = False) -> dict[str, Any]:
+    def is_used(self, value: Any) -> bool:
+        passed = [argument.recorded for argument in self.arguments] + [*self.recorded.values()]
+        passed += [item for items in passed if isinstance(items, list) for item in items]
+        return any(
+            same_value(each, value) or (isinstance(each, str) and occurs_in(value, each[:200]))
+            for each in passed
+        )
+
+    def corrections(self, *, assigned_only: bool = False) -> dict[Argument, Any]:
         """The values that the note gives for arguments that were wrong or missing."""
-        chosen: dict[str, _Pairing] = {}
+        chosen: dict[Argument, _Pairing] = {}
         for pairing in self._pairings:
-            argument, literal = pairing.argument, pairing.literal
-            if argument.name in chosen or any(literal.overlaps(c.literal) for c in chosen.values()):
+            weight, argument, value, literal = pairing
+            if argument in chosen or any(literal.overlaps(c.literal) for c in chosen.values()):
                 continue
-            # One mistake is likelier than two, so a second needs the note to be explicit.
+            # One mistake is likelier than two, so a second needs the note or the question's word.
             is_explicit = self._is_assigned(argument, literal) or (
-                self.is_named(argument) and pairing.weight >= _BEYOND_DOUBT
+                self.is_named(argument) and weight >= _BEYOND_DOUBT
             )
-            if is_explicit or not (chosen or assigned_only):
-                chosen[argument.name] = pairing
-        return {name: pairing.value for name, pairing in chosen.items()}
+            is_swapped = any(
+                (c.value, c.argument.recorded) == (argument.recorded, value)
+                for c in chosen.values()
+            )
+            is_unasked = argument.was_passed and not self.is_grounded(argument)
+            is_second = is_swapped or (is_unasked and occurs_in(value, self.question))
+            if is_explicit or (is_second if chosen else not assigned_only):
+                chosen[argument] = pairing
+        return {argument: pairing.value for argument, pairing in chosen.items()}
+
+    def settled(self) -> dict[Argument, Any]:
+        """What a right call must pass as well: the question's ids, choices and plain numbers."""
+        return {
+            argument: argument.recorded
+            for argument in self.arguments
+            if argument.is_required
+            and (argument.options or shape(argument.recorded) in (*IDENTIFIERS, "number"))
+            and not (argument.is_free_text or argument.breaks_declaration)
+            and self.is_grounded(argument)
+            and not self.is_implicated(argument)
+            and not re.search(_RESCALABLE.format(re.escape(str(argument.recorded))), self.question)
+        }
 
     def from_question(self, argument: Argument) -> Any:
         """The one value in the question that fits the argument and that the call left unused."""
-        fitting = []
+        fitting: list[Any] = []
         for literal in literals(self.question):
             value = argument.value_of(literal)
+            is_renotated = literal.figure and shape(value) != shape(argument.recorded)
+            if is_renotated and occurs_in(value, str(argument.recorded)[:40]):
+                return value  # It was passed, but in another notation: "five", 3/2/2027.
             is_alike = shape(value) == shape(argument.recorded) and shape(value) not in _PROSE
             is_telling = argument.options or (
                 is_alike and not _opens_sentence(self.question, literal)
             )
-            if (
-                value is not None
-                and is_telling
-                and not self._is_used(value)
-                and value not in fitting
-            ):
+            if is_telling and value not in (None, *fitting) and not self.is_used(value):
                 fitting.append(value)
         return fitting[0] if len(fitting) == 1 else None
 
@@ -145,6 +180,7 @@ class Review:
             literal
             for literal in literals(self.note)
             if not any(a - 1 <= literal.start and literal.end <= b + 1 for a, b in spans)
+            and not self._is_aside(literal)
         ]
         suspicion = {argument.name: self._suspicion(argument) for argument in self.arguments}
         for literal in noted:
@@ -158,6 +194,15 @@ class Review:
                 has_one_place = len(takers) == 1 and occurs_in(value, self.question)
                 support = self._support(argument, value, literal) + has_one_place
                 yield _Pairing(suspicion[argument.name] + support, argument, value, literal)
+
+    def _is_aside(self, literal: Literal) -> bool:
+        """A ticket's number, or a word for another tool."""
+        if literal.is_marked or self.note[: literal.start].endswith("="):
+            return False
+        if re.search(_REFERENCE, self.note[: literal.start][-12:]):
+            return not occurs_in(literal.value, self.question)
+        words = stems(literal.value) if shape(literal.value) == "word" else frozenset()
+        return any(words & stems(spaced(name)) for name in self.tool_names)
 
     def _suspicion(self, argument: Argument) -> int:
         """How much speaks for this argument being the wrong one."""
@@ -173,6 +218,8 @@ class Review:
         before, after = self.note[: literal.start][-30:], self.note[literal.end :]
         if not argument.is_free_text and (re.search(_NOT_THE_VALUE, before) or after[:4] == " or "):
             return False
+        if argument.breaks_declaration and shape(value) == "number" and not is_assigned:
+            return occurs_in(value, self.question)  # Any other is the error that it caused.
         if argument.options or not isinstance(value, str):
             return not (value == recorded and shape(value) == shape(recorded))
         if same_value(value, recorded) and not (is_assigned and value != recorded):
@@ -210,10 +257,16 @@ class Review:
         fit += self._is_wanted(literal) + occurs_in(value, self.question)
         if self._is_assigned(argument, literal):
             return fit + 5
+        if literal.figure and (unit := re.match(r" ?([a-z]{3,})", self.note[literal.end :])):
+            fit += 2 * (unit[1] in argument.name)  # "90 min" for duration_minutes
         if argument.is_free_text and argument.was_passed and literal.is_marked:
             return fit + 2  # It may be an example, but only one of its words will be required.
         is_rejected = bool(re.search(_REJECTS, fold(self.note)[: literal.start][-20:]))
-        return fit - 2 * is_rejected - 2 * self._is_used(value)
+        # "Half an hour" repeats the question, whereas the value to pass is given in digits.
+        is_spelled = bool(literal.figure) and self.note[literal.start].isalpha()
+        return fit - 2 * (
+            is_rejected + self.is_used(value) + (is_spelled and shape(value) == "number")
+        )
 
     def _is_wanted(self, literal: Literal) -> bool:
         note = fold(self.note)
@@ -225,13 +278,6 @@ class Review:
             name.end() <= literal.start
             and _ASSIGNS.fullmatch(name.string, name.end(), literal.start)
             for name in mentions_of(argument.name, self.note)
-        )
-
-    def _is_used(self, value: Any) -> bool:
-        return any(
-            same_value(passed, value)
-            or (isinstance(passed, str) and occurs_in(value, passed[:200]))
-            for passed in self.recorded.values()
         )
 
 

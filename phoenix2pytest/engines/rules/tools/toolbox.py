@@ -8,11 +8,8 @@ from itertools import islice
 from typing import Any
 
 from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.engines.rules.formats.fields import ISO_DATE, Schema
 from phoenix2pytest.schema import ToolCall, Trace
-
-Schema = dict[str, Any]
-
-ISO_DATE = r"^\d{4}-\d{2}-\d{2}"
 
 _TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
 _TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
@@ -38,7 +35,7 @@ class Tool:
 
     @property
     def properties(self) -> dict[str, Schema]:
-        return _properties(self.parameters)
+        return properties_of(self.parameters)
 
     @property
     def name_stems(self) -> frozenset[str]:
@@ -85,7 +82,7 @@ def constraints(schema: Schema, depth: int = 0) -> Schema:
         result.setdefault("pattern", ISO_DATE)
     if depth < _DEEPEST and isinstance(schema.get("items"), dict):
         result["items"] = constraints(schema["items"], depth + 1)
-    if depth < _DEEPEST and (inner := _properties(schema)):
+    if depth < _DEEPEST and (inner := properties_of(schema)):
         result["properties"] = {key: constraints(inner[key], depth + 1) for key in inner}
     return result
 
@@ -94,7 +91,7 @@ def type_of(schema: Schema) -> str | None:
     return _TYPES.get(str(schema.get("type")).lower())
 
 
-def _properties(schema: Schema) -> dict[str, Schema]:
+def properties_of(schema: Schema) -> dict[str, Schema]:
     found = schema.get("properties")
     pairs = found.items() if isinstance(found, dict) else ()
     return {key: inner if isinstance(inner, dict) else {} for key, inner in pairs}
