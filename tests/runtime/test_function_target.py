@@ -13,7 +13,7 @@ from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.schema import Trace
-from tests.runtime.project import HISTORY
+from tests.runtime.project import HISTORY, replying
 
 TOOLS = [{"type": "function", "function": {"name": "refund"}}]
 CONTEXT = {"history": HISTORY, "system_prompt": "Be brief.", "documents": ["Fee"], "tools": TOOLS}
@@ -326,3 +326,9 @@ def test_a_client_of_the_application_keeps_its_loop_beside_pytest_asyncio(projec
     )
 
     project.run(asyncio=True).assert_outcomes(passed=3)
+
+
+def test_a_target_in_the_working_folder_is_found_when_the_rootdir_is_elsewhere(project):
+    project.write("suite/pytest.ini", "[pytest]\n")
+
+    project.ask(replying("'68'"), "suite", "--import-mode=importlib").assert_outcomes(passed=1)

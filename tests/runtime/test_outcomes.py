@@ -243,3 +243,22 @@ def test_replay_opens_no_socket(project, monkeypatch):
     project.run("--p2p-replay").assert_outcomes(failed=1)
 
     assert not opened
+
+
+@pytest.mark.parametrize("check", ["answer_is(reply, 68)", "count(reply, 'words') == 1"])
+def test_a_failed_check_is_shown_without_the_address_of_its_function(project, check):
+    project.write(
+        "suite/test_it.py",
+        f"""
+        from phoenix2pytest import checks
+
+        def test_it(ask_app):
+            reply = ask_app("How much?")
+            assert checks.{check}
+        """,
+    )
+
+    result = project.ask(replying("'It is 65.'"))
+
+    result.assert_outcomes(failed=1)
+    assert "<function" not in result.stdout.str()

@@ -118,8 +118,30 @@ def test_a_stream_is_read_without_its_reasoning(name, form):
     assert_is_the_refund(read(iter(form(STREAMS[name]))))
 
 
-def test_geminis_own_type_is_read():
-    assert_is_the_refund(read(gemini.GenerateContentResponse.model_validate(GEMINI)))
+def test_geminis_own_types_are_read_at_every_level():
+    response = gemini.GenerateContentResponse.model_validate(GEMINI)
+    candidate = response.candidates[0]
+
+    for value in (response, candidate, candidate.content, candidate.content.parts):
+        assert_is_the_refund(read(value))
+
+
+def test_a_list_of_blocks_is_a_reply_only_if_an_sdk_made_them():
+    sdk_block = type("Block", (SimpleNamespace,), {"__module__": "anthropic.types"})
+
+    assert_is_the_refund(read([sdk_block(**fields) for fields in BLOCKS]))
+    assert json.loads(read(BLOCKS)) == BLOCKS
+
+
+def test_the_responses_of_a_llamaindex_model_are_read():
+    def chat(text, delta=None):
+        call = SimpleNamespace(tool_name="refund", tool_kwargs={"n": 68})
+        message = SimpleNamespace(content=text, blocks=[SimpleNamespace(text=text), call])
+        return SimpleNamespace(message=message, delta=delta, raw=None)
+
+    assert_is_the_refund(read(chat("68")))
+    assert_is_the_refund(read(iter([chat("6", "6"), chat("68", "8")])))
+    assert read(SimpleNamespace(text="68", delta=None, raw=None)) == "68"
 
 
 def test_a_refusal_is_the_reply():
@@ -184,7 +206,7 @@ def test_a_string_is_the_reply(text):
         (object(), "no reply to read"),
         (httpx.Response(500, text="68"), "an HTTP response"),
         (gemini.GenerateContentResponse(), "no reply to read"),
-        ([gemini.Part(text="65?", thought=True)], "no reply to read"),
+        (gemini.Part(text="65?", thought=True), "no reply to read"),
         ({"promptFeedback": {"blockReason": "SAFETY"}}, "blocked the prompt"),
         ({"object": "response", "output": [], "error": "quota"}, "quota"),
         ({"text": "", "tool_calls": [{"tool": "refund"}]}, "no name"),

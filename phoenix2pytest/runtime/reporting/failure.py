@@ -21,8 +21,8 @@ _LABEL_WIDTH = 16
 _LONGEST_TEXT = 2000
 _MOST_LINKS = 3
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # pytest colours its own comparisons
-# A check's verdict says it all; pytest would repeat it with the function's address and arguments.
-_ORIGIN_OF_VERDICT = re.compile(r"\n \+ +(where|and) +(<function |<.*> = <function ).*")
+# pytest would repeat each call of a check, with the function's address and the whole reply.
+_REPEATED_CALL = re.compile(r"\n \+ +(where|and) .*<function \S+ at 0x.*")
 
 
 def case_if_readable(item: pytest.Item) -> Case | None:
@@ -101,7 +101,7 @@ def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 
 def _message(error: BaseException) -> str:
-    text = _ORIGIN_OF_VERDICT.sub("", _COLOUR.sub("", str(error)))
+    text = _REPEATED_CALL.sub("", _COLOUR.sub("", str(error)))
     return text if text.startswith("assert ") else f"{type(error).__name__}: {text}"
 
 

@@ -97,7 +97,8 @@ class Targets:
 
     def _named(self, spec: str) -> Target:
         if "://" not in spec:
-            return FunctionTarget(import_function(spec, self._config.rootpath), self._caller)
+            folders = self._config.rootpath, self._config.invocation_params.dir
+            return FunctionTarget(import_function(spec, *folders), self._caller)
         from phoenix2pytest.runtime.targets.http import HttpTarget  # httpx is slow to import
 
         if spec not in self._services:

@@ -81,7 +81,7 @@ class FunctionTarget(Target):
         return None
 
 
-def import_function(spec: str, root: Path) -> Callable[..., object]:
+def import_function(spec: str, root: Path, working_folder: Path) -> Callable[..., object]:
     module_name, _, path = spec.partition(":")
     if not all(name.isidentifier() for name in [*module_name.split("."), *path.split(".")]):
         raise UsageError(
@@ -90,6 +90,8 @@ def import_function(spec: str, root: Path) -> Callable[..., object]:
         )
     if str(root) not in sys.path:
         sys.path.insert(0, str(root))
+    if str(working_folder) not in sys.path:  # tests kept elsewhere take the rootdir with them
+        sys.path.append(str(working_folder))
     try:
         found: object = importlib.import_module(module_name)
     except (Exception, SystemExit, pytest.skip.Exception) as error:  # noqa: BLE001

@@ -16,7 +16,8 @@ from phoenix2pytest.schema import ToolCall
 _TEXT_BLOCKS = ("text", "output_text", "text_delta", "refusal")
 _CALL_BLOCKS = ("tool_use", "function_call")
 _LAST_EVENTS = ("completed", "incomplete", "failed")
-_SDKS = ("openai", "anthropic", "google.genai", "langchain", "llama_index")
+_GEMINI = "google.genai"
+_SDKS = ("openai", "anthropic", _GEMINI, "langchain", "llama_index")
 _MESSAGE_FIELDS = ("tool_calls", "additional_kwargs", "response_metadata", "stop_reason")
 
 
@@ -57,7 +58,11 @@ class _Reader:
         elif _is_envelope(value):
             self._json_or_text(_get(value, "text"))
             self._tool_calls(_get(value, "tool_calls"), streamed=False)
-        elif not isinstance(value, Mapping) and hasattr(value, "source_nodes"):  # LlamaIndex
+        elif _is_sdk_blocks(value):  # Anthropic's `content`, OpenAI's `output`
+            self._blocks(value)
+        elif _is_llama_llm_response(value):
+            return self.take(_get(value, "message", "text"))
+        elif hasattr(value, "source_nodes"):  # a LlamaIndex engine
             streaming = hasattr(value, "response_gen") and not _get(value, "response")
             self._json_or_text(str(value) if streaming else _get(value, "response"))
         elif not _is_data(value) and isinstance(text := _get(value, "output_text", "text"), str):
@@ -74,7 +79,11 @@ class _Reader:
             # OpenAI's last event repeats the whole response.
             self.unfinished = kind.removeprefix("response.") not in _LAST_EVENTS
             return self.unfinished or self.take(_get(chunk, "response"))
-        if kind == "content_block_start":  # Anthropic
+        if _is_llama_llm_response(chunk):  # its message holds every call so far
+            self.text.append(_get(chunk, "delta") or "")
+            self.calls.clear()
+            self._tool_calls(_llama_calls(_get(chunk, "message")), streamed=False)
+        elif kind == "content_block_start":  # Anthropic
             self._blocks([_get(chunk, "content_block")], index)
         elif kind == "content_block_delta":
             self._blocks([delta := _get(chunk, "delta")])
@@ -89,6 +98,7 @@ class _Reader:
         calls = (streamed and _get(message, "tool_call_chunks")) or [
             *(_get(message, "tool_calls") or ()),
             *(_get(message, "invalid_tool_calls") or ()),
+            *_llama_calls(message),
         ]
         # LangChain repeats a provider's tool blocks in `tool_calls`.
         self._blocks([content] if isinstance(content, str) else content, with_calls=not calls)
@@ -120,7 +130,8 @@ class _Reader:
         for call in calls or ():
             function = _get(call, "function") or call
             key = _get(call, "index") if streamed else None
-            self._call(key, _get(function, "name"), _get(function, "arguments", "args", "input"))
+            arguments = _get(function, "arguments", "args", "input", "tool_kwargs")
+            self._call(key, _get(function, "name", "tool_name"), arguments)
 
     def _call(self, key: object, name: str | None, arguments: object) -> None:
         """Pieces with the same key are one call. With no key, it is a whole call."""
@@ -179,7 +190,7 @@ def _as_json(value: object) -> str:
 
 def _as_plain_data(value: object) -> object:
     # The JSON of an SDK's object is not what a user reads, so no verdict on it would be true.
-    if not type(value).__module__.startswith(_SDKS):
+    if not _is_from(_SDKS, value):
         with suppress(PydanticSerializationError):
             return dict(value) if isinstance(value, Mapping) else to_jsonable_python(value)
     raise CouldNotTell(
@@ -207,7 +218,32 @@ def _item(value: object, name: str, index: int) -> Any:
 
 
 def _gemini_parts(response: object) -> Any:
+    """Of a whole response, or of the SDK's own Candidate, Content or list of Parts."""
+    if isinstance(response, list):
+        return response if all(_is_from(_GEMINI, part) for part in response) else None
+    if _is_from(_GEMINI, response) and not _has(response, "candidates"):
+        return _get(_get(response, "content") or response, "parts")
     return _get(_get(_item(response, "candidates", 0), "content"), "parts")
+
+
+def _llama_calls(message: object) -> list[object]:
+    return [block for block in _get(message, "blocks") or () if _has(block, "tool_name")]
+
+
+def _is_from(packages: str | tuple[str, ...], value: object) -> bool:
+    return type(value).__module__.startswith(packages)
+
+
+def _is_sdk_blocks(value: object) -> bool:
+    """A list of plain dicts is the application's own JSON, whatever their keys."""
+    kinds = (*_TEXT_BLOCKS, *_CALL_BLOCKS, "message")
+    return isinstance(value, list) and any(
+        _is_from(_SDKS, block) and _get(block, "type") in kinds for block in value
+    )
+
+
+def _is_llama_llm_response(value: object) -> bool:
+    return hasattr(value, "delta") and hasattr(value, "raw")
 
 
 def _is_record(value: object) -> bool:
