@@ -1,18 +1,23 @@
 """The command's job as a Python function."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError, PhoenixError, UsageError
+from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.pipeline import Progress, run_pipeline
+from phoenix2pytest.read import read_files, read_project
 from phoenix2pytest.read.failures import Failure, Reading
 from phoenix2pytest.report import Report
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.settings import load_settings, moment
 from phoenix2pytest.write import Folder, Preview, Suite
+
+if TYPE_CHECKING:
+    from phoenix2pytest.phoenix.client import PhoenixClient
 
 File = str | PathLike[str]
 
@@ -56,6 +61,13 @@ def generate(
         raise UsageError("Give --project or --from-file, not both.")
     if traces is not None and (files or any(filters.values())):
         raise UsageError("`traces` are taken as they are, without files or filters.")
+    if traces is None and not (files or project or span_ids):
+        project = Connection.from_environment(chosen.endpoint).project
+        if not project:
+            raise UsageError(
+                "Say where the failures are, with --project NAME or --from-file FILE. "
+                "`phoenix2pytest demo` needs neither, and --help lists the options."
+            )
     if chosen.out.exists() and not chosen.out.is_dir():
         raise UsageError(f"--out must be a folder, and {chosen.out} is a file.")
 
@@ -65,8 +77,11 @@ def generate(
         try:
             if traces is not None:
                 reading = _reading_of(traces, project)
+            elif files:
+                reading = read_files(files, **filters)
             else:
-                reading = _read(project, files, chosen.endpoint, filters)
+                with _client(chosen.endpoint) as client:
+                    reading = read_project(client, project, **filters)
         except P2PError as error:
             error.args = (redactor.text(str(error)),)  # it may quote what it could not read
             raise error from None
@@ -91,37 +106,20 @@ def generate(
 
 def _reading_of(traces: Iterable[Trace], project: str | None) -> Reading:
     failures = [
-        Failure(trace.dataset_id or trace.span_id or f"trace {number}", trace, project)
+        Failure(trace.dataset_id or trace.span_id or f"row-{number}", trace, project)
         for number, trace in enumerate(traces, 1)
     ]
     return Reading(failures)
 
 
-def _read(
-    project: str | None, files: Sequence[File], endpoint: str | None, filters: Mapping[str, Any]
-) -> Reading:
-    from phoenix2pytest.read import read_files, read_project
+def _client(endpoint: str | None) -> "PhoenixClient":
+    from phoenix2pytest.phoenix.client import PhoenixClient  # httpx is slow to import
 
-    if files:
-        return read_files(files, **filters)
-
-    from phoenix2pytest.phoenix.client import PhoenixClient
-    from phoenix2pytest.phoenix.connection import Connection
-
-    connection = Connection.from_environment(endpoint)
-    if not (project or filters["span_ids"] or (project := connection.project)):
-        raise UsageError(
-            "Say where the failures are, with --project NAME or --from-file FILE. "
-            "`phoenix2pytest demo` needs neither, and --help lists the options."
-        )
-    with PhoenixClient(connection) as client:
-        return read_project(client, project, **filters)
+    return PhoenixClient(Connection.from_environment(endpoint))
 
 
 def _annotate(report: Report, endpoint: str | None) -> None:
     from phoenix2pytest.phoenix.annotate import annotate_spans
-    from phoenix2pytest.phoenix.client import PhoenixClient
-    from phoenix2pytest.phoenix.connection import Connection
 
     tests = {
         case.failure.trace.span_id: case.test
@@ -129,7 +127,7 @@ def _annotate(report: Report, endpoint: str | None) -> None:
         if case.test and case.failure and case.failure.trace.span_id
     }
     try:
-        with PhoenixClient(Connection.from_environment(endpoint)) as client:
+        with _client(endpoint) as client:
             missing = annotate_spans(client, tests)
     except PhoenixError as error:
         report.errors.append(f"The tests are saved, but their spans were not annotated. {error}")

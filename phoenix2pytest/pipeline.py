@@ -32,7 +32,10 @@ EDITED = (
     "Its label or note changed, but the test was edited or moved, so it stays. "
     "Delete the test and its case file to regenerate it."
 )
-DELETED = "Its test was deleted. Delete cases/{}.json too if you want it back."
+DELETED = (
+    "Its test was deleted, or moved out of this folder. "
+    "If it was deleted and you want it back, delete cases/{}.json too."
+)
 
 # How many new tests a kill may cost. A count, unlike a clock, gives the same files on every run.
 _SAVE_EVERY = 2000
@@ -53,9 +56,9 @@ def run_pipeline(
     for done, original in enumerate(reading.failures):
         progress("Redacting", done, len(reading.failures))
         failure, counts = redactor.redact(original)
-        result = CaseResult(failure.id, failure.trace.failure_mode, redacted=counts)
-        result.failure = failure
-        results[Sighting.of(failure)] = result
+        results[Sighting.of(failure)] = CaseResult(
+            failure.id, failure.trace.failure_mode, redacted=counts, failure=failure
+        )
 
     run = _Run(results, suite, engines, known_failing, progress)
     try:

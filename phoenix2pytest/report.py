@@ -35,11 +35,6 @@ class CaseResult:
     proven: ProvenTest | None = field(default=None, repr=False)
     """Set if this run made the test."""
 
-    @property
-    def deleted(self) -> bool:
-        """It had a test, and the user removed it."""
-        return self.case_id is not None and self.test is None
-
     def as_dict(self) -> dict[str, Any]:
         return {
             "id": self.id,

@@ -133,19 +133,19 @@ def demo(
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(envvar="PORT", min=0, max=65535)] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Listen here.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", envvar="PORT", min=0, max=65535)] = 8000,
 ) -> None:
     """Serve the web page."""
     with _errors_as_messages():
         try:
             from phoenix2pytest.web import serve
-        except ModuleNotFoundError as error:
-            raise P2PError(
-                f"The web page needs {error.name}. Install phoenix2pytest with its `web` extra: "
-                'in its checkout, run `pip install ".[web]"`.'
-            ) from None
-        serve(host, port)
+        except ModuleNotFoundError as error:  # it says which extra to install
+            raise P2PError(str(error)) from None
+        try:
+            serve(host, port)
+        except SystemExit:  # uvicorn has said why, and its status 3 means something else here
+            raise P2PError(f"Cannot listen on {host}:{port}. Try another --port.") from None
 
 
 @app.command()

@@ -12,6 +12,8 @@ from phoenix2pytest.errors import UsageError
 
 def run(options: dict[str, Any], *, report_path: Path | None, strict: bool) -> int:
     """Return the exit status."""
+    if report_path == Path("-"):
+        raise UsageError("--report takes a file: standard output holds the summary.")
     inputs = {Path(name).resolve() for name in options.get("from_file", ())}
     if report_path and report_path.resolve() in inputs:
         raise UsageError(f"--report would overwrite the input file {report_path}.")

@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from phoenix2pytest.cli.terminal import complain, say, visible
+from phoenix2pytest.cli.terminal import complain, say
 from phoenix2pytest.report import CaseResult, Report, Status
+from phoenix2pytest.runtime.reporting.text import printable
 
 MOST_ROWS = 25
 MOST_ERRORS = 3
@@ -50,7 +51,7 @@ def _print_table(table: Table) -> None:
 
 
 def _print_diff(diff: str) -> None:
-    text = visible(diff.expandtabs(4))
+    text = printable(diff)
     if sys.stdout.isatty():
         text = "\n".join(
             typer.style(line, _DIFF_COLOURS.get(line[:1])) for line in text.split("\n")
@@ -78,12 +79,13 @@ def _rows(cases: Sequence[CaseResult], errors: Sequence[str]) -> Table:
     if len(rows) > MOST_ROWS:
         rows.sort(key=lambda row: -len(row[1]))
     table = Table("status", box=None, pad_edge=False)
-    table.add_column("failure", overflow="fold")
-    table.add_column("test or reason", overflow="fold")
+    table.add_column("failure", overflow="fold", max_width=20 if sys.stdout.isatty() else None)
+    table.add_column("test or reason")
     for (status, outcome), same in rows[:MOST_ROWS]:
         ids = [_line(case.id, 200) for case in (same if len(cases) <= MOST_ROWS else same[:2])]
         ids += [f"and {len(same) - len(ids):,} more"] if len(same) > len(ids) else []
-        table.add_row(Text(status, _STYLES[status]), Text("\n".join(ids)), Text(outcome))
+        said = Text(outcome, overflow="fold" if same[0].reason else "ellipsis")
+        table.add_row(Text(status, _STYLES[status]), Text("\n".join(ids)), said)
     if rest := sum(len(same) for _, same in rows[MOST_ROWS:]):
         table.add_row("", f"{rest:,} more", "--report FILE lists them all.")
     return table
@@ -99,22 +101,23 @@ def _outcome(case: CaseResult) -> str:
 
 
 def _line(text: str, limit: int) -> str:
-    text = visible(" ".join(text.split()))
+    text = printable(" ".join(text.split()))
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 def _totals(report: Report) -> str:
     if not report.cases:
-        return "No labelled failure was found."
+        return "No failure was read, so no test was written."
     written, kept = (
         len({case.test for case in report.cases if case.status == status})
         for status in ("written", "kept")
     )
     skipped = sum(case.status == "skipped" for case in report.cases)
+    repeats = len(report.cases) - written - kept - skipped
     verb = "written" if report.diff is None else "to write"
     return (
         f"{_count(len(report.cases), 'failure')} read: {_count(written, 'test')} {verb}, "
-        f"{kept:,} kept, {skipped:,} skipped."
+        f"{kept:,} kept, {skipped:,} skipped{f', {repeats:,} seen again' if repeats else ''}."
     )
 
 
@@ -130,7 +133,8 @@ def _details(report: Report) -> Iterator[str]:
             "model alone. Look for REVIEW in the source."
         )
     if redacted := report.redacted:
-        yield "Redacted: " + ", ".join(f"{n:,} {kind}" for kind, n in redacted.most_common()) + "."
+        kinds = ", ".join(f"{kind} ({n:,})" for kind, n in redacted.most_common())
+        yield f"Redacted {_count(redacted.total(), 'value')}: {kinds}."
     if report.diff is not None:
         yield "This was a dry run: nothing was written."
     elif any(case.test for case in report.cases):

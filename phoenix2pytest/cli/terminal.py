@@ -1,5 +1,6 @@
 """Printing, such that text from a trace is never taken for markup or a terminal's escape."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,17 +9,16 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.text import Text
 
 from phoenix2pytest.pipeline import Progress as OnProgress
-
-
-def visible(text: str) -> str:
-    """Spell out every character, other than a line break, that a terminal would act on."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+from phoenix2pytest.runtime.reporting.text import printable
 
 
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:
-    Console(stderr=stderr).print(Text(visible(text), style), soft_wrap=True)
+    console, lines = Console(stderr=stderr), printable(text).split("\n")
+    if console.is_terminal:
+        wrap = textwrap.TextWrapper(console.width, break_long_words=False, break_on_hyphens=False)
+        # An indented line is a command, which must stay whole to be copied.
+        lines = [line if line.startswith(" ") else wrap.fill(line) for line in lines]
+    console.print(Text("\n".join(lines), style), soft_wrap=True)
 
 
 def complain(message: str) -> None:

@@ -1,6 +1,5 @@
 """Where a suite's files are: on disk, or held in memory for a dry run and the web page."""
 
-import difflib
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phoenix2pytest.errors import P2PError
+from phoenix2pytest.write.diff import unified_diff
 
 LOCK = ".phoenix2pytest.lock"
 
@@ -88,15 +88,8 @@ class Preview(Folder):
         """A unified diff, modules first."""
         lines: list[str] = []
         for name in sorted(self.written, key=lambda name: (not name.endswith(".py"), name)):
-            old, new = super().read(name), self.written[name]
             path = (self.root / name).as_posix()
-            lines += difflib.unified_diff(
-                _lines(old),
-                _lines(new),
-                "/dev/null" if old is None else path,
-                "/dev/null" if new is None else path,
-                lineterm="",
-            )
+            lines += unified_diff(path, super().read(name), self.written[name])
         return "\n".join(lines)
 
 
@@ -132,10 +125,6 @@ def _replace(path: Path, data: bytes) -> None:
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
-
-
-def _lines(data: bytes | None) -> list[str]:
-    return [line.decode(errors="replace") for line in (data or b"").splitlines()]
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from phoenix2pytest.errors import P2PError
+from phoenix2pytest.syntax import parse
 from phoenix2pytest.write.identity import digest
 
 _IMPORTS = {"pytest": b"import pytest", "checks": b"from phoenix2pytest import checks"}
@@ -18,7 +19,7 @@ class Module:
     """The file's bytes, cut into pieces so that a test can change while all else stays."""
 
     def __init__(self, path: Path, data: bytes) -> None:
-        body = _parse(path, data).body
+        body = _statements(path, data)
         self.tests = dict(reversed(list(_marked_tests(body))))
         """Each case's test, named as in a pytest node id."""
         self.names = {name for node in body for name in _bound_names(node)}
@@ -81,7 +82,7 @@ class Module:
 
 def fingerprint(source: str) -> str:
     """A digest of code and comments that a formatter cannot change."""
-    tree = ast.parse(source)
+    tree = parse(source)
     for owner in (tree, *tree.body):
         match getattr(owner, "body", None):
             case [ast.Expr(ast.Constant(str(text)) as docstring), *_]:
@@ -90,9 +91,9 @@ def fingerprint(source: str) -> str:
     return digest(ast.unparse(tree), comments)
 
 
-def _parse(path: Path, data: bytes) -> ast.Module:
+def _statements(path: Path, data: bytes) -> list[ast.stmt]:
     try:
-        return ast.parse(data.decode("utf-8-sig"), path)
+        return list(parse(data.decode("utf-8-sig"), str(path)).body)
     except SyntaxError as error:
         problem = f"has a syntax error on line {error.lineno} ({error.msg})"
     except ValueError:

@@ -180,7 +180,7 @@ class Suite:
                 case_id=case_id,
                 dataset=dataset,
                 engine=proven.engine,
-                urls=[source.url for source in case.sources if source.url],
+                urls=[s.url or f"Span {s.span_id}" for s in case.sources if s.url or s.span_id],
                 known_failing=known_failing,
             )
             yield _Addition(case, name, tagged(source, tag), replaces)

@@ -8,12 +8,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import phoenix2pytest
 from phoenix2pytest.cli.summary import print_report
-from phoenix2pytest.cli.terminal import visible
 from phoenix2pytest.llm.usage import Usage
 from phoenix2pytest.report import CaseResult, Report
 from phoenix2pytest.settings import moment
@@ -95,6 +92,7 @@ def test_exit_status(traces, flags, status):
         ([*FROM_FILE, "--engine", "magic"], "'openai' or 'rules'"),
         ([*FROM_FILE, "--out", "rows.jsonl"], "is a file"),
         ([*FROM_FILE, "--report", "rows.jsonl"], "would overwrite"),
+        ([*FROM_FILE, "--report", "-"], "takes a file"),
         (["--project", "shop", "demo"], "after `demo`"),
     ],
 )
@@ -105,6 +103,7 @@ def test_wrong_usage(arguments, message):
 
     assert result.exit_code == 2
     assert message in result.stderr
+    assert not result.stdout
     assert not OUT.exists()
 
 
@@ -173,7 +172,7 @@ def test_nothing_private_is_printed_reported_or_written(flags):
 
     result = command(*FROM_FILE, "--report", "report.json", *flags)
 
-    assert "Redacted: 1 e-mail address" in result.output
+    assert "Redacted 1 value: e-mail address (1)." in result.output
     written = b"".join([Path("report.json").read_bytes(), *files().values()]).decode()
     assert "corp" not in result.output + written
 
@@ -188,9 +187,22 @@ def test_markup_and_escapes_are_printed_as_text():
     assert printed.replace("\n", "").isprintable()
 
 
-@given(st.text(st.characters()))
-def test_any_text_is_made_printable(text):
-    assert visible(text).replace("\n", "").isprintable()
+def test_on_a_terminal_prose_wraps_at_words_and_commands_stay_whole():
+    out = "a-folder-whose-name-is-so-long/that-the-command-cannot-fit"
+    save(sum_trace())
+
+    printed = command(*FROM_FILE, "--out", out, env={"TTY_COMPATIBLE": "1", "COLUMNS": "60"}).stdout
+
+    assert "then run\nyour application:" in printed
+    assert f"  pytest {out} --p2p-replay\n" in printed
+
+
+def test_the_totals_account_for_every_failure():
+    save(sum_trace(), sum_trace(dataset_id="again"), unprovable_trace(2))
+
+    printed = command(*FROM_FILE).stdout
+
+    assert "3 failures read: 1 test written, 0 kept, 1 skipped, 1 seen again." in printed
 
 
 def test_the_summary_of_a_large_run_is_short(capsys):
@@ -210,6 +222,14 @@ def test_upload_with_nothing_waiting():
     result = command("upload")
 
     assert (result.exit_code, result.stdout) == (0, "No results are waiting to be sent.\n")
+
+
+def test_serve_on_a_port_in_use_is_an_error():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = command("serve", "--port", str(taken.getsockname()[1]))
+
+    assert result.exit_code == 1
+    assert "Try another --port" in result.stderr
 
 
 def test_version():

@@ -131,3 +131,9 @@ def test_failures_that_differ_only_in_private_data_are_one_case():
 
     assert number_of_tests(run(asked_by("ann@corp.io"), asked_by("bob@corp.io"))) == 1
     assert not any(b"corp.io" in data for data in files().values())
+
+
+def test_a_test_names_its_spans_even_without_a_server_to_link_to():
+    run(seen("a" * 16), seen("b" * 16))
+
+    assert f"    Span {'a' * 16}\n    Span {'b' * 16}\n" in MODULE.read_text()

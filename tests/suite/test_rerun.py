@@ -1,6 +1,8 @@
 """A re-run adds what is new and leaves everything else byte for byte."""
 
 import ast
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -103,7 +105,7 @@ def test_a_deleted_test_stays_deleted_and_fails_no_run():
 
     for report in (run(sum_trace()), run(CORRECTED, refresh=True)):
         [case] = report.cases
-        assert (case.status, case.test, case.deleted) == ("skipped", None, True)
+        assert (case.status, case.test) == ("skipped", None)
         assert "deleted" in case.reason
         assert report.exit_status(strict=True) == 0
     assert not MODULE.exists()
@@ -275,3 +277,20 @@ def test_dry_run_shows_what_a_real_run_then_writes():
 def test_dry_run_makes_no_folder():
     assert "+++ generated_tests/cases/" in run(sum_trace(), dry_run=True).diff
     assert not OUT.exists()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_diff_of_a_refresh_turns_the_suite_into_what_a_real_run_writes():
+    traces = [sum_trace(n) for n in range(12)]
+    run(*traces[:10])
+    for n in (0, 4, 5, 9):
+        traces[n] = sum_trace(n, ideal_behavior=f"The right answer is {n + 100}.")
+    traces[7] = sum_trace(7, failure_mode="hallucination")
+    shutil.copytree(OUT, "real")
+    run(*traces, refresh=True, out="real")
+
+    diff = run(*traces, refresh=True, dry_run=True).diff
+
+    subprocess.run(["git", "apply", "-p0"], input=f"{diff}\n".encode(), check=True)
+    assert files() == files(Path("real"))
+    assert "What is 2 plus" not in diff
