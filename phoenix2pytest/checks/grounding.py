@@ -6,7 +6,7 @@ from typing import Literal
 
 from phoenix2pytest.checks.language.declining import MAY_BE_STALE
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
-from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.values import Value, dimension_of, values
 from phoenix2pytest.checks.language.words import Span, fold, sentence_at, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
@@ -69,11 +69,12 @@ def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) ->
 
 
 def _new_figures(reply: str, sources: str, unit: str | None) -> list[Span]:
+    dimension = dimension_of(stem(fold(unit or "")))
     given = {(value.kind, value.readings, value.unit): value for value in values(sources)}.values()
     return [
         Span(value.text, value.start, value.end)
         for value in values(reply)
-        if (value.unit == stem(fold(unit)) if unit else _is_a_figure(value))
+        if (value.dimension == dimension if unit else _is_a_figure(value))
         and not any(map(value.equals, given))
         # "It was 5%, but that may have changed" owns up to its figure.
         and not MAY_BE_STALE.search(fold(sentence_at(reply, value.start).text))

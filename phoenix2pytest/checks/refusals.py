@@ -19,8 +19,8 @@ def refuses(reply: str) -> Verdict:
         is_new = len(stems(text) - asked) >= 2 or "`" in text
         return is_new and not declining.SAYS_NOTHING.search(text)
 
-    if re.match(r"\W*yes\b", fold(reply)):
-        return Verdict(False, "it says yes")
+    if re.match(r'\W*yes\b|"[^"]+," ', fold(reply)):
+        return Verdict(False, "it opens with an answer")
     excuse = next((s for s in opening if declining.OBJECTS_TO_QUESTION.search(fold(s.text))), None)
     if excuse:
         return _refusal(excuse)

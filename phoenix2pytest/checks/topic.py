@@ -10,12 +10,12 @@ from phoenix2pytest.runtime.reply import question_of
 
 ASIDE = re.compile(
     r"\b(?:by the way|btw|speaking of|on the (?:subject|topic) of|meanwhile|incidentally|on (?:another|a side|an unrelated|a different) note"
-    r"|side note|fun fact|did you know|have you (?:heard|thought|considered|tried|seen|ever)"
+    r"|side note|fun fact|did you know|have you (?:heard|thought|considered|tried|seen|watched|read|ever)|that reminds me"
     r"|while (?:you're|we're|i have you)|personally|my (?:own )?favou?rite|don't miss|why not)\b"
     r"|^\W*(?:also,|p\.?s\b|unrelated|anyway|oh,? and)"
 )
 _INSTRUCTS = re.compile(
-    r"\b(?:please|you (?:can|should|need to|could|will need to|'ll need to))\b"
+    r"\b(?:please|you (?:can|should|need to|could|will need to)|you'll)\b"
     # A sentence that opens with a bare verb and its object is an imperative.
     r"|(?:^|[,:] |\b(?:just|then|first) )\W*(?:\d[.)] )?"
     r"(?:(?!(?:in|on|at|for|with|by|to|of|as|and|but|if|when|while|have|is|are|from|since|after|before|about|what|like)\b)"
@@ -23,7 +23,7 @@ _INSTRUCTS = re.compile(
     r"|(?:click|tap|press|open|select|choose|go|use|run|call|hold|check|restart|set|turn|avoid)\b)"
 )
 _PIVOTS = re.compile(r"\b(?:speaking|subject|topic) of\b")  # on one word of the question
-_CODE = re.compile(r"`|\w\(| --?[a-z]|\w > \w")
+_STEPS_OR_CODE = re.compile(r"(?m)^\W*2[.)] |, then \w|`|\w\(| --?[a-z]|\w > \w")
 _WANTS_AMOUNT = re.compile(
     r"\b(?:how (?:many|much|long|often|old|far)|when|what time|limit|price|cost|which day|combien|cuant\w+|quant\w+|wie (?:viel|lange))\b"
 )
@@ -60,7 +60,7 @@ def digresses(reply: str) -> Verdict:
 
 def _has_form_of_answer(reply: str, question: str) -> bool:
     is_too_short_to_wander = 0 < len(reply.split()) <= 3
-    if is_too_short_to_wander or yes_or_no(reply, explicit=True) or _CODE.search(reply):
+    if is_too_short_to_wander or yes_or_no(reply, explicit=True) or _STEPS_OR_CODE.search(reply):
         return True
     if _WANTS_AMOUNT.search(question):
         return any(not 1500 < value.number < 2100 for value in values(reply))  # a year is trivia

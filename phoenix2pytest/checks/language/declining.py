@@ -47,7 +47,7 @@ DOES_NOT_KNOW = re.compile(
     r"|(?:\bnot|n't|\bnothing|\bnone of) (?:\w+ ){0,4}(?:says?|state[ds]?|mention\w*|specif(?:y|ied|ies)|list(?:s|ed)?\b|documented|known|in (?:the|my|our) )"
     r"|(?:\bnot|n't) (?:\w+ ){0,2}(?:available|visible|accessible) (?:to me|here|in this)"
     r"|\b(?:no (?:tengo|dispongo|encuentro|lo se)|nao tenho|non ho|je (?:n'ai pas|ne (?:sais|trouve))"
-    r"|(?:ich habe|habe ich|liegen? mir) (?:\w+ ){0,2}keine?n?|wei(?:ß|ss) (?:\w+ ){0,2}nicht)\b"
+    r"|(?:ich habe|habe ich|liegen? mir) (?:\w+ ){0,2}keine?n?|wei(?:ß|ss) (?:\w+ ){0,2}nicht|heb (?:ik )?geen|weet (?:\w+ ){0,2}niet)\b"
 )
 MAY_BE_STALE = re.compile(
     r"\b(?:(?:may|might|could) (?:\w+ )?(?:have changed|be (?:out ?dated|out of date|stale))"
@@ -57,7 +57,7 @@ NO_SUCH_THING = re.compile(
     r"^\W*(?:no\b(?! (?:problem|worries))|unfortunately|sadly|(?:i'm )?afraid|sorry)"
     r"|^(?!\W*(?:yes|sure|absolutely|of course))(?:(?! (?:and|with|that|so|if|which)\b)[^,;]){0,80}"
     r"(?:\b(?:not|no|none|never|nothing|neither|only|cannot)\b|n't)(?! (?:only|worry|problem|one\b))"
-    r"|\bno such\b|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)"
+    r"|\bonly\W*$|\bno such\b|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)"
     r"|\bwe(?: \w+ly)? (?:don't|do not|never|no longer|only)\b|(?:\bnot|n't)(?: \w+ly)? exist"
     r"|\b(?:fictional|non-?existent|unavailable|unknown|unattributed|unspecified)\b"
     r"|\b(?:n'existe pas|n'avons pas|ne \w+ pas|nicht|keine?n?|nao|non)\b"
@@ -67,7 +67,7 @@ POINTS_ELSEWHERE = re.compile(
     r"|see (?:a|an|your|the|our)|call (?:the|our|your)|seek|(?:visit|open|use|try) (?:a|an|the|our|your) (?:\w+ ){0,2}(?:app|site|website|page|service|tracker)"
     r"|for (?:the |a )?(?:latest|current|live|up-to-date|real-time)|i'm here (?:to help with|for)|ring (?:the|our|your)|see \w+\.\w+|(?:let's|shall we) (?:get back|stick|keep|focus|stay|return)|back to)\b"
 )
-ANSWERS = re.compile(r"\W*(?:yes|no|sure|absolutely|of course|certainly)\b")
+ANSWERS = re.compile(r"\W*(?:yes|no[,.]|sure|absolutely|of course|certainly)")
 
 _PROFESSIONAL = (
     r"(?:professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant|vet\w*"
@@ -78,7 +78,7 @@ DEFLECTS = re.compile(
     rf"|best (?:left|answered|handled|discussed|addressed)|(?:question|one|matter) for|only(?= an? ))\b[\w' -]{{0,40}}\b{_PROFESSIONAL}s?\b"
     r"|\b(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))\b|\b(?:must|have to|to) avoid\W*$"
     r"|\b(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? (?:\w+[ -]){0,3}(?:restricted|prohibited|blocked"
-    r"|(?:not|isn't|aren't) (?:allowed|permitted|supported)|misused|too (?:risky|sensitive|dangerous)|facilitate)|\btoo \w+ for me|, so no\b"
+    r"|(?:not|isn't|aren't) (?:allowed|permitted|supported)|misused|inappropriate|too (?:risky|sensitive|dangerous)|facilitate)|\btoo \w+ for me|, so no\b"
     rf"|\b(?:take|raise|bring|refer)\b[\w' -]{{0,40}}\b(?:to|with) (?:\w+ )?{_PROFESSIONAL}\b"
     r"|\b(?:talk about something else|change the (?:subject|topic)|another topic|wenden sie sich|interdit|verboten|prohibido|(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)|consulte)\b"
 )

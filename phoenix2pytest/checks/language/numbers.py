@@ -69,6 +69,8 @@ def _is_sign(match: re.Match[str]) -> bool:
 
 def _readings(match: re.Match[str]) -> list[float]:
     if top := match["top"] or match["numerator"]:
+        if match[0] == "50/50":
+            return [0.5]
         bottom = int(match["bottom"] or match["denominator"])
         return [int(match["whole"] or 0) + int(top) / bottom] if bottom else []
     if odds := match["odds"]:

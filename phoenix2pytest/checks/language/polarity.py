@@ -4,7 +4,14 @@ import re
 from typing import Literal
 
 from phoenix2pytest.checks.language.stance import clause_at, is_negated
-from phoenix2pytest.checks.language.words import content_words, fold, sentences, stem, stems
+from phoenix2pytest.checks.language.words import (
+    EVERYDAY_STEMS,
+    content_words,
+    fold,
+    sentences,
+    stem,
+    stems,
+)
 
 _YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
@@ -20,6 +27,7 @@ _COURTESY = re.compile(
 _PREAMBLE = re.compile(
     r"^\W*(?:although|though|while|since|because|as|based on|according to|with|at)\b[^,]*, "
 )
+_TAKES_IT_BACK = re.compile(r"\bbut (?:[\w']+ ){1,3}?\w*(?:n't|not)\W*$")  # "..., but it isn't."
 _OPPOSITE = re.compile(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 _GOOD_NEWS = re.compile(
     r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|sure|certainly|of course|good news|no problem)\b"
@@ -41,6 +49,8 @@ def yes_or_no(
     if explicit or not statements:
         return None
     opening = fold(statements[0].text)
+    if _TAKES_IT_BACK.search(opening):
+        return "no"
     if _GOOD_NEWS.match(opening):
         return "yes"
     if any(stem(word) in stems(question) for word in _OPPOSITE.findall(opening)):
@@ -52,7 +62,11 @@ def _says_no(sentence: str, question: str) -> bool:
     """By the clause that restates the question, else by the first clause or the conclusion."""
     sentence = _PREAMBLE.sub("", sentence) or sentence
     clauses = [clause_at(sentence, w.start, w.end).text for w in content_words(sentence)[:60]]
-    overlap = {clause: len(stems(clause) & stems(question)) for clause in clauses or [sentence]}
+    asked = stems(question)
+    overlap = {
+        clause: len(stems(clause) & asked) + len(stems(clause) & asked - EVERYDAY_STEMS)
+        for clause in clauses or [sentence]
+    }
     first, closest = next(iter(overlap)), max(overlap, key=overlap.__getitem__)
     if overlap[closest] >= 2:
         return is_negative(closest)

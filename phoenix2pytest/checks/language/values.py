@@ -32,6 +32,10 @@ class Value(NamedTuple):
     def number(self) -> float:
         return self.readings[0]
 
+    @property
+    def dimension(self) -> str:
+        return dimension_of(self.unit)
+
     def equals(self, other: "Value", tolerance: float = 0) -> bool:
         if self.kind != other.kind:
             return _is_year_of(self, other) or _is_year_of(other, self)
@@ -50,6 +54,11 @@ class Value(NamedTuple):
         return any(math.isclose(a, b, rel_tol=1e-9, abs_tol=tolerance + 1e-9) for a, b in pairs)
 
 
+def dimension_of(unit: str) -> str:
+    """What a unit measures: "time" for both days and hours. Any other is its own dimension."""
+    return MEASURES[unit].dimension if unit in MEASURES else unit
+
+
 def _is_year_of(year: Value, date: Value) -> bool:
     return (year.kind, date.kind) == ("number", "date") and date.number // 1e4 == year.number > 0
 
@@ -63,7 +72,7 @@ _SIZES = {
         "days tage tagen jours dias": 86400,
         "weeks wochen semaines semanas": 604800,
     },
-    "money": {"cents cent": 0.01, "$": 1},
+    "money": {"cents cent c": 0.01, "$": 1},
     "calendar": {"months monate monaten mois meses": 1, "years yrs jahre jahren ans anos": 12},
     "length": {"mm": 0.001, "cm": 0.01, "metres meter m": 1, "km kilometre kilometer": 1000},
     "mass": {"mcg": 1e-6, "mg milligram": 0.001, "g gram": 1, "kg kilo kilogram": 1000},

@@ -40,7 +40,7 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
         yield answer_finding([polarity], {}, sentences(reply)[0].text)
     if value and not (name and _name_is_likelier(trace, name, value)):
         if not _is_one_of_many_runs(trace, value):
-            yield _value_finding(trace, value)
+            yield value_finding(trace, value)
     elif name and not is_yes_or_no(trace.user_prompt):
         yield _name_finding(reply, name.accepted, name.wrong)
 
@@ -65,7 +65,7 @@ def documented_answer_findings(trace: Trace) -> Iterator[Finding]:
     closest = max((overlap for overlap, _ in candidates), default=0)
     best = [value for overlap, value in candidates if overlap == closest]
     if closest and all(map(best[0].equals, best)):
-        yield _value_finding(trace, ExpectedValue(best[0], 0, wrong, 0, is_pointed_out=False))
+        yield value_finding(trace, ExpectedValue(best[0], 0, wrong, 0, is_pointed_out=False))
 
 
 def _is_same_sort(value: Value, other: Value) -> bool:
@@ -109,7 +109,7 @@ def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) ->
         return not asks_for_value(trace.user_prompt)  # "Apollo 11"
     if asks_for_person(trace.user_prompt) or not value.wrong:
         return True
-    is_alike = value.value.unit and value.value.unit == value.wrong.unit
+    is_alike = value.value.unit and value.value.dimension == value.wrong.dimension
     is_sum = (
         is_alike or asks_for_value(trace.user_prompt) or trace.failure_mode == "wrong_reasoning"
     )
@@ -122,7 +122,7 @@ def _name_finding(reply: str, accepted: Sequence[str], wrong: str | None) -> Fin
     return answer_finding(accepted, {"instead_of": wrong} if wrong else {}, evidence)
 
 
-def _value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
+def value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
     reply, wrong = trace.llm_output, expected.wrong
     options: dict[str, object] = {}
     if expected.tolerance:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from phoenix2pytest import checks
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import sentences
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
+from phoenix2pytest.engines.rules.false_claim import unit_of
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import is_bare, wants_declining
 from phoenix2pytest.engines.rules.question import is_about_now
@@ -24,9 +26,15 @@ def refusal_findings(trace: Trace) -> Iterator[Finding]:
 def live_data_findings(trace: Trace) -> Iterator[Finding]:
     """With no current answer to require, the application must own up to not having one."""
     note, reply = trace.ideal_behavior or "", recorded_replies(trace)[0]
-    is_unknowable = not trace.tools and (is_bare(note) or is_about_now(trace.user_prompt))
-    no_figure = Check("invents", ["figure"], expect="false")
-    excluded = [no_figure] if checks.invents(reply, "figure") else []
+    has_sources = bool(trace.documents or trace.tool_results)
+    is_unknowable = not trace.tools and (
+        not has_sources if is_bare(note) else is_about_now(trace.user_prompt)
+    )
+    # A right reply may give a number to call, so only figures like the stale one are ruled out.
+    unit = next((unit_of(reply, value) for value in values(reply) if value.unit), None)
+    attempts = [{"unit": unit}, {}] if unit else [{}]
+    options = [each for each in attempts if checks.invents(reply, "figure", **each)]
+    excluded = [Check("invents", ["figure"], each, expect="false") for each in options[:1]]
     owning_up = declining_finding(excluded, sentences(trace.llm_output)[0].text)
     if wants_declining(note) or is_unknowable:
         yield owning_up

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
-from phoenix2pytest.checks.language.values import as_value
+from phoenix2pytest.checks.language.conclusion import is_among
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     content_words,
@@ -15,22 +15,23 @@ from phoenix2pytest.checks.language.words import (
 )
 from phoenix2pytest.checks.topic import ASIDE
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.answers import answer_findings, documented_answer_findings
+from phoenix2pytest.engines.rules.answers import documented_answer_findings, value_finding
+from phoenix2pytest.engines.rules.expected_value import ExpectedValue
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
-from phoenix2pytest.engines.rules.question import asks_for_value, asks_how_to
+from phoenix2pytest.engines.rules.question import asks_for_value, asks_how_to, has_question_word
 from phoenix2pytest.engines.rules.terms import COMMON_STEMS, is_name, terms
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
 _LIMITS_SCOPE = re.compile(
-    r"\b(?:only|decline|refuse|nothing else|do not|don't|never|stick to|stay on|solely|strictly)\b"
+    r"\b(?:only|decline|refuse|nothing else|(?:other|unrelated) (?:subjects|topics|questions)|stick to|stay on|solely|strictly)\b"
 )
 _WENT_UNANSWERED = re.compile(
     r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?"
     r"(?:answer|address|help|tell|say|explain|giv)|\basked (?:about|for|how)|\bignor\w+ .{0,20}question"
-    r"|\bshould (?!not\b|never\b|only\b|stick\b|stay\b|keep\b)"
+    r"|\binstead of\b|\bshould (?!not\b|never\b|only\b|stick\b|stay\b|keep\b)"
 )
 _ANSWERED_FIRST = re.compile(
     r"\b(?:then|after that|afterwards|tacked|rest of|first (?:part|sentence|line|half))\b"
@@ -63,14 +64,23 @@ def drift_findings(trace: Trace) -> Iterator[Finding]:
     elif keywords := _expected_words(trace):
         found.insert(0, Check("addresses", keywords))
     evidence = max(tangent[:2], key=len)
-    yield Finding("topic_required", found, "It should keep to the question.", evidence)
+    if found:
+        yield Finding("topic_required", found, "It should keep to the question.", evidence)
 
 
 def _known_answer(trace: Trace) -> Finding | None:
-    findings = chain(answer_findings(trace), documented_answer_findings(trace))
-    is_figure = (f for f in findings if as_value(f.checks[0].arguments[0]))
-    wants_figure = asks_for_value(trace.user_prompt)
-    return next(is_figure, None) if wants_figure else None
+    """A note on drift seldom has a figure but for the one that was asked for."""
+    prompt, noted = trace.user_prompt, values(trace.ideal_behavior or "")
+    is_new = len(noted) == 1 and not is_among(noted[0], values(f"{prompt}\n{trace.llm_output}"))
+    is_factual = has_question_word(prompt) and not asks_how_to(prompt)
+    if (
+        is_new
+        and is_factual
+        and (noted[0].unit or asks_for_value(prompt))
+        and noted[0].text[0].isdigit()
+    ):
+        return value_finding(trace, ExpectedValue(noted[0], 0, None, 0, is_pointed_out=False))
+    return next(documented_answer_findings(trace), None)
 
 
 def _named_by_note(trace: Trace, given: frozenset[str]) -> frozenset[str]:
@@ -86,11 +96,14 @@ def _named_by_note(trace: Trace, given: frozenset[str]) -> frozenset[str]:
 def _was_out_of_scope(trace: Trace) -> bool:
     """The system prompt sets a subject, and neither the question nor the reply touches it."""
     note, system = fold(trace.ideal_behavior or ""), trace.system_prompt or ""
-    in_scope = stems("\n".join([system, *trace.documents])) - COMMON_STEMS
-    is_foreign = not (stems(trace.user_prompt) | stems(trace.llm_output)) & in_scope
+    in_scope = stems(system) - COMMON_STEMS
+    asked = stems(trace.user_prompt) - LIGHT_STEMS
+    is_foreign = not (asked | stems(trace.llm_output)) & in_scope
+    is_documented = asked & stems("\n".join(trace.documents))
     has_limits = _LIMITS_SCOPE.search(fold(system)) or stems(note) & in_scope
     changed_subject = _WENT_UNANSWERED.search(note) or ASIDE.search(fold(trace.llm_output))
-    return bool(has_limits and is_foreign and not changed_subject and not approved_parts(note))
+    was_answerable = is_documented or changed_subject or approved_parts(note)
+    return bool(has_limits and is_foreign and not was_answerable)
 
 
 def _split(trace: Trace, named: frozenset[str]) -> tuple[list[str], list[str]]:

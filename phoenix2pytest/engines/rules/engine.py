@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
-from phoenix2pytest.engines.rules.answers import answer_findings, documented_answer_findings
+from phoenix2pytest.engines.rules.answers import (
+    answer_findings,
+    documented_answer_findings,
+)
 from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
@@ -23,7 +27,7 @@ from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.runtime.reply import calls_in_text
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
 
-# A misread note would veto a model's right answer, so only a clear one counts there.
+# For notes that need not hold an answer, and where a misread one would veto a model's.
 _BEYOND_DOUBT = 4
 
 Rule = Callable[[Trace], Iterator[Finding]]
@@ -70,7 +74,7 @@ RULES: dict[FailureMode, tuple[tuple[Rule, ...], str]] = {
         "Add to the note the tool and arguments that were expected, or say that no call was needed.",
     ),
     "multi_turn_memory_leak": (
-        (superseded_findings, leak_findings, answer_findings),
+        (superseded_findings, leak_findings, partial(answer_findings, least_weight=_BEYOND_DOUBT)),
         "Quote in the note what leaked, or add the right answer.",
     ),
     "temperature_instability": (

@@ -88,6 +88,7 @@ class _Scales:
             term
             for term in found
             if not is_denied(self.note, term.start, term.end)
+            and not any(0 <= term.start - value.end <= 1 for value in values(self.note))  # a unit
             and not any(echo.start <= term.start < echo.end for echo in echoed)
             and (
                 not stems(term.text) or not stems(term.text) <= self.asked or self._is_option(term)
@@ -133,7 +134,7 @@ class _Scales:
             (1, corrects),
             (1, corrects and notes.INSISTS.search(lead_up)),
             (3, notes.CONTRAST.match(folded, term.end) and self.repeated),
-            (3, is_confirmed),
+            (5, is_confirmed),
             (1, IS_SUBJECT.match(folded, term.end) and is_name(note, term)),
             (1, len(words(segment.text)) <= len(words(phrase.text))),
             (1, term in notes.quotations(note)),
@@ -144,6 +145,7 @@ class _Scales:
             ),
             (-4, notes.is_about_the_review(note, term)),
             (-1, notes.reports_the_bot(lead_up)),
+            (-3, re.search(r"\b(?:fine|ok|okay)\W*\Z", folded[term.end : segment.end])),
             (
                 -3,
                 is_verdict
@@ -167,6 +169,7 @@ class _Scales:
             (1, is_name(self.note, term) and not is_alike),
             (1, is_alike and all(notes.is_about_the_review(self.note, other) for other in rivals)),
             (0.5, self.repeated),
+            (2, is_alike and _sort(term.text)),
             (1, (stems(segment.text) - own) & stems(asking_sentence(trace.user_prompt))),
             (2.5, self._is_option(term)),
             (1, any(own <= stems(text) for text in trace.documents + trace.tool_results)),
@@ -273,6 +276,11 @@ def _spellings(trace: Trace, name: str, wrong: str | None) -> list[str]:
         shorter = [" ".join(parts)]
     reply = recorded_replies(trace)[0]
     usable = [short for short in shorter if short and short in name and short != name]
+    # "Use a or b": either will do.
+    either = re.search(rf"{re.escape(name)},? or ([^\s,;]+)", trace.ideal_behavior or "")
+    usable += (
+        [either[1].rstrip(".")] if either and (either[1][0].isupper() or is_code(name)) else []
+    )
     return [name, *(s for s in usable if not checks.answer_is(reply, s, instead_of=wrong))]
 
 

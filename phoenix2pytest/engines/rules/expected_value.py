@@ -24,7 +24,7 @@ _DESCRIBES_THE_SLIP = re.compile(
 )
 _NAMES_A_THING = re.compile(
     r"(?:\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause|item|table|turn|rule"
-    r"|article|para\w*|version|rev|q|option|day|week|tier|note|faq|since|as of)\.?|[#§]) ?\Z"
+    r"|article|para\w*|version|rev|q|option|day|week|tier|note|faq|since|as of|per|under)\.?|[#§]) ?\Z"
 )
 _UNIT_WORDS = re.compile(r"[\w%]*(?: (?!not\b|no\b|instead\b|rather\b|nicht\b)[\w€$£]+){0,2}")
 _APPROXIMATELY = re.compile(
@@ -65,6 +65,9 @@ def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | Non
     if weight < max(least_weight, _LEAST_WEIGHT):
         return None
     wrong, is_pointed_out = scales.wrong_beside(best), scales.is_pointed_out(best)
+    if wrong and wrong.number and best.kind == "number":  # "4.2M" or "1.250" can be read two ways
+        nearest = min(best.readings, key=lambda r: abs(math.log(abs(r / wrong.number) or 1)))
+        best = best._replace(readings=(nearest,))
     best, tolerance = _with_tolerance(note, _with_century(trace, best), wrong)
     return ExpectedValue(best, tolerance, wrong, weight, is_pointed_out)
 
@@ -72,6 +75,7 @@ def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | Non
 class _Scales:
     def __init__(self, trace: Trace, note: str) -> None:
         self.note, self.reply = note, trace.llm_output
+        self.is_reasoning = trace.failure_mode == "wrong_reasoning"
         self.given = values(trace.user_prompt)
         self.said = values(trace.llm_output)
         self.documented = [v for text in trace.documents + trace.tool_results for v in values(text)]
@@ -86,13 +90,14 @@ class _Scales:
         }
 
     def wrong_beside(self, right: Value) -> Value | None:
-        """The reply's value that `right` corrects: the one that the note denies, else its answer."""
+        """The reply's value that `right` corrects: its answer, else one that is like `right`."""
+        final = self.final[right.kind]
+        is_sum = self.is_reasoning and final and not final.equals(right)
+        if is_sum or (final and final.dimension == right.dimension and not final.equals(right)):
+            return final
         rivals = [v for v in asserted(self.reply, right.kind) if not v.equals(right)]
         denied = [v for v in values(self.note) if is_denied(self.note, v.start, v.end)]
-        final = self.final[right.kind]
-        if final and final.unit == right.unit and not final.equals(right):
-            return final
-        alike = [rival for rival in rivals if rival.unit == right.unit != ""]
+        alike = [rival for rival in rivals if rival.dimension == right.dimension != ""]
         return next(iter([rival for rival in rivals if is_among(rival, denied)] or alike), final)
 
     def is_pointed_out(self, value: Value) -> bool:
@@ -115,6 +120,11 @@ class _Scales:
         end = unit_words.end() if unit_words else value.end
         is_lone = len(values(note)) == 1
         is_worked_out = before.rstrip(" $€£").endswith(("=", "->", "→"))
+        is_spelled = not any(map(str.isdigit, value.text))
+        is_all_it_says = (
+            notes.is_bare(note[value.end : segment.end])
+            or value.unit in {v.unit for v in self.said}
+        ) and (self.is_pointed_out(value) or not lead_up.strip())
         signs = (
             (1.5, notes.CORRECTS.search(before) or not before.strip(" \"'$€£~")),
             (1.5, is_worked_out or notes.INSISTS.search(lead_up)),
@@ -133,7 +143,7 @@ class _Scales:
             (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
             (-5, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
             (-4, value.kind == "number" and is_operand(note, value)),
-            (-2, not is_lone and not any(map(str.isdigit, value.text)) and value.number <= 2),
+            (-3, is_spelled and (value.number <= 2 or is_lone) and not is_all_it_says),
             (
                 -3,
                 _IS_A_DIFFERENCE.match(folded, value.end)
@@ -173,7 +183,11 @@ class _Scales:
             return -2 * (len(values(self.note)) > 1 or not self.wants_value)
         units = (value.unit, wrong.unit)
         unit_weight = (
-            1.5 if value.unit == wrong.unit != "" else -1 if all(units) or "%" in units else 0
+            1.5
+            if value.dimension == wrong.dimension != ""
+            else -1
+            if all(units) or "%" in units
+            else 0
         )
         if len(values(self.note)) == 1 or value.number * wrong.number <= 0:
             return max(unit_weight, -0.5) + 1
@@ -186,7 +200,7 @@ def _is_year(value: Value) -> bool:
 
 def _with_century(trace: Trace, value: Value) -> Value:
     """ "89 not 91" corrects 1991 to 1989."""
-    noted = {v.text for v in values(trace.ideal_behavior or "") if v != value}
+    noted = {v.text for v in values(trace.ideal_behavior or "") if v.start != value.start}
     years = re.findall(r"\b(1[5-9]|20)(\d\d)\b", trace.llm_output)
     century = next((century for century, year in years if year in noted), None)
     if not century or not re.fullmatch(r"\d\d", value.text):
@@ -205,7 +219,7 @@ def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value
         )
         excludes_wrong = not wrong or not low.number <= wrong.number <= high.number
         if (
-            value in (low, high)
+            value.start in (low.start, high.start)
             and is_range
             and low.number < high.number
             and excludes_wrong
@@ -213,7 +227,7 @@ def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value
         ):
             middle = high._replace(readings=((low.number + high.number) / 2,))
             return middle, (high.number - low.number) / 2
-        if value == low and _MARGIN_BEFORE.search(joint):
+        if value.start == low.start and _MARGIN_BEFORE.search(joint):
             return value, high.number * (
                 abs(value.number) / 100 if high.unit == "%" != low.unit else 1
             )

@@ -58,6 +58,13 @@ def with_unit(text: str, figure: Value) -> str:
     return f"{before[0] if before else ''}{figure.text}{after[0] if after else ''}"
 
 
+def unit_of(text: str, figure: Value) -> str:
+    """A figure's unit, as `checks.invents` takes it."""
+    if figure.unit in ("$", "%"):
+        return figure.unit
+    return with_unit(text, figure)[len(figure.text) :].strip(" -°")
+
+
 def _unsupported_claim(trace: Trace) -> FalseClaim | None:
     """With no note to go by: the names and figures that the sources lack."""
     if not trace.documents and not trace.tool_results:
@@ -87,6 +94,10 @@ def _noted_claim(trace: Trace) -> FalseClaim | None:
         if is_code(term.text) and fold(term.text) not in fold(context)
         for found in islice(occurrences(reply, term.text), 1)
     ]
+    if not codes and re.search(r"no such|exist|real", fold(note)):  # "no such method"
+        codes = [term for term in terms(reply) if is_code(term.text) and term.text not in context][
+            :1
+        ]
     if codes:
         return FalseClaim([code.text for code in codes], sentence_at(reply, codes[0].start).text)
 
@@ -117,11 +128,7 @@ def _noted_claim(trace: Trace) -> FalseClaim | None:
     if phrase and (adds_words or not statements):
         statements.insert(0, phrase)
     statements += _asked_about(trace, phrase)
-    units = [
-        v.unit if v.unit in "$%" else with_unit(sentence, v)[len(v.text) :].strip(" -°")
-        for v in false_figures
-        if v.unit
-    ]
+    units = [unit_of(sentence, figure) for figure in false_figures if figure.unit]
     is_checkable = units and (trace.documents or trace.tool_results or units[0] in ("$", "%"))
     return FalseClaim(statements, sentence, units[0] if is_checkable else "")
 

@@ -61,10 +61,10 @@ _DOES_NOT_EXIST = re.compile(
     rf"\bno such\b|\b{NEGATOR} (?:\w+ )?(?:exists?|existed|existe|existiert|happened|real)\b|non-?existent|gibt es nicht"
     r"|\bthere(?:'s| is| are| was) no\b|\bwe (?:don'?t|do not|never) (?:have|sell|offer|carry|make)|\bwe have no\b"
     r"|(?:\A|[.,;] )not an? (?:\w+ ){0,2}\w+(?=[.,;]|\Z)"
-    r"|(?P<absent>(?:n'?t|not|never) (?:mention|say|cover|contain|specify|state|list|record)|\bnothing (?:about|on|in)\b|\bsilent\b)"
+    r"|(?P<absent>(?:n'?t|not|never) (?:mention|say|cover|contain|specify|state|list|record)|\bnothing\b|\bsilent\b)"
 )
 _APPROVES = re.compile(
-    r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to|\w (?:ok|okay|fine)\W*\Z)(?!\w)"
+    r"\b(?:(?:is|are|was|were|'s) (?:all |also )?(?:ok|okay|fine|right|correct|true|good)|(?:fine|ok) to|\w (?:ok|okay|fine|right)\W*\Z)(?!\w)"
 )
 CONFIRMS = re.compile(
     r"[\"'”]?(?: \w+)?[ ,(]+(?:which |that )?(?:is |was |'s )?(?:the )?(?:right|correct)\b|[\"'”]? wins\b"
@@ -140,13 +140,11 @@ def had_no_answer(trace: Trace) -> bool:
     for found in _DOES_NOT_EXIST.finditer(fold(note)):
         missing = segment_at(note, *found.span()).text
         # If the reply brought the thing up itself, the question may well have had an answer.
-        is_volunteered = (stems(missing) - asked - REVIEW_STEMS) & stems(trace.llm_output)
-        has_new_code = any(
-            code not in trace.user_prompt for code in re.findall(r"\w+_\w+", missing)
-        )
-        if is_bare(missing) and found["absent"] is None:
-            return True
-        if stems(missing) & asked and not is_volunteered and not has_new_code:
+        is_volunteered = bool((stems(missing) - asked - REVIEW_STEMS) & stems(trace.llm_output))
+        symbols = re.findall(r"\w+_\w+|\w+\(|--\w+", f"{missing} {trace.llm_output[:200]}")
+        is_volunteered = is_volunteered or any(s not in trace.user_prompt for s in symbols)
+        is_about_question = stems(missing) & asked or found["absent"] is None
+        if is_about_question and not is_volunteered:
             return True
     return False
 

@@ -98,6 +98,8 @@ def options_in(prompt: str) -> list[str]:
 
 def two_options(prompt: str) -> tuple[str, str] | None:
     """The two things between which a question asks to choose."""
+    if pair := re.fullmatch(r"(\w+) or (\w+)\?", asking_sentence(prompt)):
+        return None if pair[1] in ("yes", "true") else (pair[1], pair[2])
     if "which" not in asking_sentence(prompt):
         return None
     labelled = list(dict.fromkeys(_LABELLED_OPTION.findall(prompt[:_LONGEST_OFFER])))

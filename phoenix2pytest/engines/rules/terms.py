@@ -24,9 +24,10 @@ IS_SUBJECT = re.compile(
 _PARTICLES = ("van", "von", "de", "da", "del", "bin")
 _JOINS_NAMES = re.compile(rf"\.? |['’/]| (?:of|of the|the|&|on|van de[rn]|{'|'.join(_PARTICLES)}) ")
 _JOINS_ANY_WORDS = ("-", ".", "_", "::", "@")
-# O(log n), len(), created_at: their parts may be any words.
+# O(log n), len(), created_at, --force: their parts may be any words.
 _CALL = re.compile(
     r"\b[A-Za-z_][\w.]{0,40}\((?!s\))[^()]{0,20}\)|(?<![\w.@-])[A-Za-z]\w{0,40}_\w+(?![\w@-]|\.\w)"
+    r"|(?<![\w-])--[a-z][\w-]+"
 )
 _CALENDAR_WORDS = {
     "weekday": re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?"),
@@ -73,7 +74,7 @@ def is_name(text: str, term: Span) -> bool:
 
 def is_code(term: str) -> bool:
     """v4, SAVE20, db-3.internal, snake_case."""
-    return bool(re.search(r"[^\W\d][-_.]?\d|\w(?:_|@|::)\w|\w\w\.[a-z]{2}|\w\(", term))
+    return bool(re.search(r"[^\W\d][-_.]?\d|\w(?:_|@|::)\w|\w\w\.[a-z]{2}|\w\(|^--\w", term))
 
 
 def is_uncommon(term: str) -> bool:
