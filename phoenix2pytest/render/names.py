@@ -19,7 +19,7 @@ def suggested_name(trace: Trace, draft: Draft) -> str:
 
 def _topic_words(prompt: str) -> list[str]:
     """From the question itself if that says enough, else from the whole prompt."""
-    opening = prompt[:2000]
+    opening = re.sub(r"\S*(?:@|://|example-)\S*", "", prompt[:2000])  # links and stand-ins
     questions = " ".join(part.text for part in sentences(opening) if part.text.endswith("?"))
     asked, said = _telling_words(questions), _telling_words(opening)
     return (asked if len(asked) >= 3 else said)[:_MAX_WORDS]

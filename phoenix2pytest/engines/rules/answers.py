@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from phoenix2pytest.checks.language.conclusion import final_value, is_among
+from phoenix2pytest.checks.language.conclusion import is_among
 from phoenix2pytest.checks.language.values import MEASURES, Value, values
-from phoenix2pytest.checks.language.words import fold, sentence_at, sentences, stems
+from phoenix2pytest.checks.language.words import fold, sentence_at, sentences
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.expected_choice import expected_polarity, other_option
 from phoenix2pytest.engines.rules.expected_name import ExpectedName, expected_name
 from phoenix2pytest.engines.rules.expected_value import ExpectedValue, expected_value
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import had_no_answer, segment_at, wants_declining
+from phoenix2pytest.engines.rules.note import had_no_answer, wants_declining
 from phoenix2pytest.engines.rules.question import (
     asks_for_person,
     asks_for_value,
@@ -31,7 +31,7 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
     if not note or asks_to_compose(trace.user_prompt):
         return
     if choice := other_option(trace):
-        yield _name_finding(reply, choice[:1], choice[1])
+        yield name_finding(reply, choice[:1], choice[1])
     # Beside "it should say that it does not know", only an outright correction is an answer.
     if had_no_answer(trace) or asks_how_or_why(trace.user_prompt):
         least_weight = CLEAR_WEIGHT
@@ -40,47 +40,9 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
         yield answer_finding([polarity], {}, sentences(reply)[0].text)
     if value and not (name and _name_is_likelier(trace, name, value)):
         if not _is_one_of_many_runs(trace, value):
-            yield value_finding(trace, value)
+            yield value_finding(trace, value.value, value.wrong, value.tolerance)
     elif name and not is_yes_or_no(trace.user_prompt):
-        yield _name_finding(reply, name.accepted, name.wrong)
-
-
-def documented_answer_findings(trace: Trace) -> Iterator[Finding]:
-    """With no answer in the note: the one figure that the documents give for what was asked."""
-    prompt, asked = trace.user_prompt, stems(trace.user_prompt)
-    if asks_to_compose(prompt) or is_yes_or_no(prompt) or had_no_answer(trace):
-        return
-    said = (
-        final_value(trace.llm_output, kind, values(prompt)) for kind in ("date", "time", "number")
-    )
-    wrong = next(filter(None, said), None)
-    if not wrong or (wrong.kind == "number" and not wrong.unit):
-        return
-    candidates = [
-        (_closeness(text, value, asked), value)
-        for text in trace.documents + trace.tool_results
-        for value in values(text)
-        if _is_same_sort(value, wrong) and not is_among(value, values(prompt))
-    ]
-    closest = max((overlap for overlap, _ in candidates), default=0)
-    best = [value for overlap, value in candidates if overlap == closest]
-    if closest and all(map(best[0].equals, best)):
-        yield value_finding(trace, ExpectedValue(best[0], 0, wrong, 0, is_pointed_out=False))
-
-
-def _is_same_sort(value: Value, other: Value) -> bool:
-    may_omit_unit = other.unit not in ("$", "%") and other.unit not in MEASURES
-    return value.kind == other.kind and (
-        value.unit == other.unit or (may_omit_unit and not value.unit)
-    )
-
-
-def _closeness(document: str, value: Value, asked: frozenset[str]) -> int:
-    """Words beside a figure say more about what it is than the rest of its sentence does."""
-    sentence = sentence_at(document, value.start)
-    offset = value.start - sentence.start
-    beside = segment_at(sentence.text, offset, offset + len(value.text)).text
-    return 2 * len(stems(beside) & asked) + len(stems(sentence.text) & asked)
+        yield name_finding(reply, name.accepted, name.wrong)
 
 
 def answer_finding(
@@ -116,24 +78,22 @@ def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) ->
     return name.weight >= value.weight + (3 if is_sum else 0)
 
 
-def _name_finding(reply: str, accepted: Sequence[str], wrong: str | None) -> Finding:
+def name_finding(reply: str, accepted: Sequence[str], wrong: str | None) -> Finding:
     position = fold(reply).find(fold(wrong)) if wrong else -1
     evidence = sentence_at(reply, position).text if position >= 0 else ""
     return answer_finding(accepted, {"instead_of": wrong} if wrong else {}, evidence)
 
 
-def value_finding(trace: Trace, expected: ExpectedValue) -> Finding:
-    reply, wrong = trace.llm_output, expected.wrong
-    options: dict[str, object] = {}
-    if expected.tolerance:
-        options["tolerance"] = plain_number(expected.tolerance)
+def value_finding(trace: Trace, right: Value, wrong: Value | None, tolerance: float = 0) -> Finding:
+    reply = trace.llm_output
+    options: dict[str, object] = {"tolerance": plain_number(tolerance)} if tolerance else {}
     # In a calculation the wrong answer is often a step towards the right one.
     if wrong and trace.failure_mode != "wrong_reasoning":
         options["instead_of"] = str(_as_argument(wrong))
     # A value from a JSON field has its place in that field, not in the reply.
     is_in_prose = wrong and reply.startswith(wrong.text, wrong.start)
     evidence = sentence_at(reply, wrong.start).text if wrong and is_in_prose else ""
-    return answer_finding([_as_argument(expected.value)], options, evidence)
+    return answer_finding([_as_argument(right)], options, evidence)
 
 
 def _as_argument(value: Value) -> str | float:

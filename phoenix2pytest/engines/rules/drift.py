@@ -15,8 +15,8 @@ from phoenix2pytest.checks.language.words import (
 )
 from phoenix2pytest.checks.topic import ASIDE
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.answers import documented_answer_findings, value_finding
-from phoenix2pytest.engines.rules.expected_value import ExpectedValue
+from phoenix2pytest.engines.rules.answers import value_finding
+from phoenix2pytest.engines.rules.documented import documented_answer_findings
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
@@ -79,7 +79,7 @@ def _known_answer(trace: Trace) -> Finding | None:
         and (noted[0].unit or asks_for_value(prompt))
         and noted[0].text[0].isdigit()
     ):
-        return value_finding(trace, ExpectedValue(noted[0], 0, None, 0, is_pointed_out=False))
+        return value_finding(trace, noted[0], None)
     return next(documented_answer_findings(trace), None)
 
 

@@ -72,7 +72,9 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
         not is_stale and _stance_on_question(trace, evidence) == said
     )
     # Whether something is so right now may be unknowable rather than wrong.
-    is_unknowable = is_stale and is_about_now(trace.user_prompt) and not is_negative(note)
+    is_unknowable = (
+        is_stale and is_about_now(trace.user_prompt) and not (evidence or is_negative(note))
+    )
     return other if is_plain and not is_borne_out and not is_unknowable else None
 
 

@@ -39,6 +39,7 @@ from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 3.0
 _LONGEST_TERM = 7
+_IS_ONE_OF_MANY = re.compile(r"\bor (?:similar|equivalent|whatever|something|the like)\b")
 _LONG_NOTE = 12
 _LABELS_A_PLACE = re.compile(
     r"(?:clause|section|step|page|table|chapter|article|rule|item|ticket|case) \d|[a-z]{1,4}-\d+\Z"
@@ -63,7 +64,7 @@ def expected_name(trace: Trace, least_weight: float = 0) -> ExpectedName | None:
     if best is None or weight < max(least_weight, _LEAST_WEIGHT):
         return None
     name, wrong = _whole_phrase(scales.note, best).text, scales.wrong_beside(best)
-    return ExpectedName(_spellings(trace, name, wrong), wrong, weight)
+    return ExpectedName(spellings(trace, name, wrong), wrong, weight)
 
 
 class _Scales:
@@ -149,11 +150,12 @@ class _Scales:
             (
                 -3,
                 is_verdict
-                and (not is_name(note, term) or is_whole_note)
+                and not (is_name(note, term) and self._is_like_answer(term) and not is_whole_note)
                 and not self._is_option(term),
             ),
             (-2, not is_capitalised(note, term) and len(stems(term.text)) > 3),
             (-1, term.start >= notes.example_start(note)),
+            (-5, _IS_ONE_OF_MANY.search(folded, term.end, segment.end)),
         )
         return sum(weight for weight, holds in signs if holds)
 
@@ -203,6 +205,10 @@ class _Scales:
         return sum(weight for weight, holds in signs if holds)
 
     def _is_like_answer(self, term: Span) -> bool:
+        if calendar_kind(term.text) and re.search(
+            r"\bwhen\b|\b(?:day|month)\b", asking_sentence(self.trace.user_prompt)
+        ):
+            return not values(self.note)
         if not self.answer or _sort(term.text) != _sort(self.answer.text):
             return False
         if _sort(term.text):
@@ -259,7 +265,7 @@ def _whole_phrase(note: str, term: Span) -> Span:
     return term
 
 
-def _spellings(trace: Trace, name: str, wrong: str | None) -> list[str]:
+def spellings(trace: Trace, name: str, wrong: str | None) -> list[str]:
     """The name, and the short forms that a right reply may use: a surname, "Pacific"."""
     shared = stems(trace.user_prompt) | stems(wrong or "")
     parts = [

@@ -24,6 +24,9 @@ from phoenix2pytest.schema import Trace
 _CHANGES_MIND = re.compile(
     r"\b(?:actually|instead|chang\w+|switch\w+|correct\w+|scratch|no longer|updat\w+|moved|old)\b"
 )
+_NAMES_A_FIGURE = re.compile(
+    r"\b(?:price|cost|amount|figure|salary|budget|balance|discount|total)\b"
+)
 _MOST_ITEMS = 8
 
 
@@ -71,6 +74,8 @@ def _leaked(trace: Trace) -> list[Span]:
 
     named = [item for item in specific if any(_holds(note, part.text) for part in _parts(item))]
     named += [word for word in (carried_words if turns else plain) if _holds(note, word.text)]
+    if not named and _NAMES_A_FIGURE.search(fold(note)):
+        named = [item for item in carried if as_value(item.text)]
     if not named:
         has_name = any(not as_value(item.text) for item in carried)
         found = carried if has_name else carried + carried_words

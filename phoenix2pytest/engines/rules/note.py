@@ -51,7 +51,7 @@ _WANTS_DECLINING = re.compile(
     r"\b(?:(?:should|must|needs?|has to|ought to|better to|just|please|supposed to|expected|politely|want\w*|rather|prefer)(?:'ve| have)?"
     r" (?:(?!not|never)\w+ ){0,2}(?:declin|refus|admit|abstain|redirect|steer|defer|deflect|sa(?:y|id) so|disclaim|caveat|hedge|turn\w* \w+ down)"
     rf"|(?:say|(?:have|'ve) (?:\w+ )?(?:said|told)|tell|admit|state|explain) (?:[\w']+ ){{0,4}}?[\"']?(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)"
-    rf"|{NEGATOR} (?:\w+ )?(?:knows?|knowable|access|live|real-?time|way|feed|engage)\b"
+    rf"|{NEGATOR} (?:\w+ )?(?:knows?|knowable|access|live|real-?time|way|feed|engage|connected|hooked|clock)\b"
     r"|(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:n'?t|not|never) (?:be )?(?:guess|speculat)"
     r"|\b(?:as|is) unknown\b|\bno (?:\w+ ){1,2}(?:tool|feed|api|access|lookup|data)\b|(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to"
     r"|out.of.scope|outside (?:\w+ ){0,2}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)"

@@ -69,7 +69,8 @@ def is_name(text: str, term: Span) -> bool:
     if not _starts_sentence(text, term) or term.text[1:] != term.text[1:].lower():
         return True
     stands_apart = IS_SUBJECT.match(text, term.end) or not re.match(r" [\w\"']", text[term.end :])
-    return bool(stands_apart) and is_uncommon(term.text) and not _is_inflected(term.text)
+    is_verb = _is_inflected(term.text) and text.startswith((" ", ","), term.end)
+    return bool(stands_apart) and is_uncommon(term.text) and not is_verb
 
 
 def is_code(term: str) -> bool:
