@@ -8,13 +8,11 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
-from phoenix2pytest.engines.rules.answers import (
-    answer_findings,
-    documented_answer_findings,
-)
+from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
+from phoenix2pytest.engines.rules.documented import documented_answer_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
 from phoenix2pytest.engines.rules.fabrications import fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
