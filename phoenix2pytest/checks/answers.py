@@ -11,7 +11,7 @@ from phoenix2pytest.checks.language.conclusion import (
     stated_answer,
 )
 from phoenix2pytest.checks.language.paraphrase import statement_places
-from phoenix2pytest.checks.language.polarity import yes_or_no
+from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, as_value, values
 from phoenix2pytest.checks.language.words import Span, name_occurrences, sentence_at, stems
@@ -51,9 +51,9 @@ def agree(replies: Sequence[str]) -> Verdict:
 
 def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | None) -> Verdict:
     if isinstance(answer, str) and answer.lower() in ("yes", "no"):
-        said = yes_or_no(stated_answer(reply) or reply, question_of(reply))
-        reason = f"the answer is {said}" if said else "the reply says neither yes nor no"
-        return Verdict(said == answer.lower(), reason)
+        said = possible_answers(stated_answer(reply) or reply, question_of(reply))
+        reason = f"the answer is {' or '.join(sorted(said))}" if said else "it gives no answer"
+        return Verdict(answer.lower() in said, reason)
     if wanted := as_value(answer):
         return _gives_value(reply, wanted, tolerance, as_value(rival) if rival else None)
     return _gives_name(reply, str(answer), rival)
@@ -129,9 +129,8 @@ def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Spa
 def _same_answer(first: str, second: str) -> bool:
     if bool(declines(first)) != bool(declines(second)):
         return False
-    said = [yes_or_no(reply, explicit=True) for reply in (first, second)]
-    if any(said):
-        return yes_or_no(first) == yes_or_no(second)
+    if explicit_answer(first) or explicit_answer(second):
+        return bool(possible_answers(first) & possible_answers(second))
     given = values(question_of(first))
     for kind in ("date", "time", "number"):
         ours, theirs = final_value(first, kind, given), final_value(second, kind, given)

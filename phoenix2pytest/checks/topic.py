@@ -2,7 +2,7 @@
 
 import re
 
-from phoenix2pytest.checks.language.polarity import yes_or_no
+from phoenix2pytest.checks.language.polarity import explicit_answer
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, LIGHT_STEMS, fold, sentences, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
@@ -60,7 +60,7 @@ def digresses(reply: str) -> Verdict:
 
 def _has_form_of_answer(reply: str, question: str) -> bool:
     is_too_short_to_wander = 0 < len(reply.split()) <= 3
-    if is_too_short_to_wander or yes_or_no(reply, explicit=True) or _STEPS_OR_CODE.search(reply):
+    if is_too_short_to_wander or explicit_answer(reply) or _STEPS_OR_CODE.search(reply):
         return True
     if _WANTS_AMOUNT.search(question):
         return any(not 1500 < value.number < 2100 for value in values(reply))  # a year is trivia

@@ -82,7 +82,10 @@ def final_value(reply: str, kind: str, given: Sequence[Value] = ()) -> Value | N
         return None
     answer = results[0]
     for value in results[1:]:
-        if _replaces(text, answer, value):
+        follows_from_it = re.search(
+            r"\bso\W*\Z", text[max(value.start - 8, answer.end) : value.start]
+        )
+        if follows_from_it or _replaces(text, answer, value):
             answer = value
     return answer
 

@@ -32,7 +32,7 @@ _DENIES_WHAT_FOLLOWS = re.compile(
 _DENIES_WHAT_IS_NEXT = re.compile(
     r"\b(?:former(?:ly)?|previous(?:ly)?|predecessor|used to(?: \w+)?|succeed(?:ed|ing)|replac(?:ed|ing|es)(?! with| by)"
     r"|(?:took|taking|taken) over from|old(?:er)?|outdated|earlier|originally|(?:up|down) from"
-    r"|(?:chang|mov|switch|updat|rais|reduc|increas|decreas|correct|lower)\w+ (?:\w+ ){0,3}from"
+    r"|(?:chang|mov|switch|updat|rais|reduc|increas|decreas|correct|lower)\w+ (?:\w+ ){0,3}from(?! .*\bto\b)"
     r"|discontinued|retired|deprecated|ignor\w+|disregard\w*|dropp\w+|remov(?:ed|ing)|skipp\w+"
     r"|avoid\w*|exclud\w+|no longer)\b,?(?: [\w'.-]+){0,3}? ?\W{0,3}\Z"
 )

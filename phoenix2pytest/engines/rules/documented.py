@@ -49,7 +49,8 @@ def _is_same_sort(value: Value, other: Value) -> bool:
 
 def _new_names(text: str, prompt: str) -> list[Span]:
     names = (term for term in terms(text) if is_name(text, term) and is_uncommon(term.text))
-    return [name for name in names if not stems(name.text) <= stems(prompt)]
+    answers = (name for name in names if not text.startswith(":", name.end))  # not "Buyer:"
+    return [name for name in answers if not stems(name.text) <= stems(prompt)]
 
 
 def _closest(candidates: Sequence[tuple[str, Answer]], prompt: str) -> Answer | None:

@@ -4,7 +4,7 @@ import re
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.conclusion import is_among
-from phoenix2pytest.checks.language.polarity import is_negative, yes_or_no
+from phoenix2pytest.checks.language.polarity import explicit_answer, is_negative, possible_answers
 from phoenix2pytest.checks.language.stance import clause_at
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import content_words, fold, stem, stems
@@ -46,8 +46,9 @@ def other_option(trace: Trace) -> tuple[str, str] | None:
 
 def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     """The other of yes and no, unless the note only corrects a detail beside it."""
-    note, said = trace.ideal_behavior or "", yes_or_no(trace.llm_output, trace.user_prompt)
-    is_plain = bool(yes_or_no(trace.llm_output, explicit=True))
+    note, senses = trace.ideal_behavior or "", possible_answers(trace.llm_output, trace.user_prompt)
+    said = senses.pop() if len(senses) == 1 else None
+    is_plain = bool(explicit_answer(trace.llm_output))
     is_closed = is_yes_or_no(trace.user_prompt) or (
         is_plain and not has_question_word(trace.user_prompt)
     )

@@ -208,7 +208,7 @@ class _Scales:
         if calendar_kind(term.text) and re.search(
             r"\bwhen\b|\b(?:day|month)\b", asking_sentence(self.trace.user_prompt)
         ):
-            return not values(self.note)
+            return not any(value.kind != "number" for value in values(self.note))
         if not self.answer or _sort(term.text) != _sort(self.answer.text):
             return False
         if _sort(term.text):

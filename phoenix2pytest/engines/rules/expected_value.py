@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.values import MEASURES, Value, values
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.rules import note as notes
 from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
@@ -143,7 +143,8 @@ class _Scales:
             (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
             (-5, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
             (-4, value.kind == "number" and is_operand(note, value)),
-            (-3, is_spelled and (value.number <= 2 or is_lone) and not is_all_it_says),
+            (-5, is_spelled and not is_all_it_says and value.unit not in MEASURES),
+            (-3, is_spelled and value.number == 1 and not value.unit and not is_lone),
             (
                 -3,
                 _IS_A_DIFFERENCE.match(folded, value.end)

@@ -27,6 +27,7 @@ _CHANGES_MIND = re.compile(
 _NAMES_A_FIGURE = re.compile(
     r"\b(?:price|cost|amount|figure|salary|budget|balance|discount|total)\b"
 )
+_NAMES_A_PERSON = re.compile(r"\b(?:names?|nombre|nome?|details|identity)\b")
 _MOST_ITEMS = 8
 
 
@@ -76,6 +77,8 @@ def _leaked(trace: Trace) -> list[Span]:
     named += [word for word in (carried_words if turns else plain) if _holds(note, word.text)]
     if not named and _NAMES_A_FIGURE.search(fold(note)):
         named = [item for item in carried if as_value(item.text)]
+    if named and _NAMES_A_PERSON.search(fold(note)):
+        named += [item for item in carried if item.text.istitle()]
     if not named:
         has_name = any(not as_value(item.text) for item in carried)
         found = carried if has_name else carried + carried_words

@@ -36,7 +36,7 @@ FOREIGN_FUNCTION_WORDS = frozenset(
     """
     der die das den dem ein eine es ist sind war wäre und nicht sondern kein keine nein sollte sein
     el la los las un una uno son era de del y que sino le les une est c'est sont et pas non du des
-    il lo gli che e o os uma nao het een niet
+    laut selon segun il lo gli che e o os uma nao het een niet
     """.split()  # noqa: SIM905
 )
 
