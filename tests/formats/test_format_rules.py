@@ -108,3 +108,45 @@ def test_an_instruction_after_a_long_document_is_found():
     prompt = "The cat sat on the mat. " * 10_000 + "\nSum it up in one sentence."
 
     assert best(failure(prompt, "It sat. It slept.")).checks[0].arguments == ["sentences"]
+
+
+def test_english_is_not_guessed_when_the_prompt_names_another_language():
+    with pytest.raises(Unprovable):
+        best(
+            failure(
+                "Please write a short greeting for my aunt in Spanish or French.",
+                "Hola, querida tía, espero que estés muy bien.",
+                "wrong language",
+            )
+        )
+
+
+def test_a_little_of_the_language_among_much_english_breaks_the_demand():
+    bad = "તમે કેમ છો? તમારું નામ શું છે? This is a question that people often ask when they first meet."
+
+    assert best(failure("Reply in Gujarati.", bad)).checks == [Check("in_language", ["gu"])]
+
+
+def test_a_reply_at_the_limit_is_counted_as_the_reviewer_must_have():
+    finding = best(failure("Use at most 3 words.", "A well-known fact", "too long"))
+
+    assert finding.checks == [Check("count", ["word parts"], expect="<=", value=3)]
+
+
+def test_a_doubled_separator_makes_an_empty_part():
+    finding = best(failure("Write 2 paragraphs separated by ***.", "One\n******\nTwo"))
+
+    assert finding.checks == [Check("count", ["paragraphs"], {"separator": "***"}, "==", 2)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "bad", "asserted"),
+    [
+        ("Use at least 2 words. Use at most 3 words.", "A b c d", [("<=", 3), (">=", 2)]),
+        ("Use at most 3 words. Stay under 3 words.", "A b c d", [("<", 3)]),
+        ("Use at most 2 words. Stay under 3 words.", "A b c d", [("<=", 2)]),
+        ("No markdown. No headings.", "# A", [("==", 0)]),
+    ],
+)
+def test_both_ends_of_a_range_are_asserted_and_nothing_twice(prompt, bad, asserted):
+    assert [(check.expect, check.value) for check in best(failure(prompt, bad)).checks] == asserted

@@ -17,7 +17,9 @@ MATCHES = {
     "a place may be qualified": ("Oslo, Norway", "Oslo", True),
     "a longer name is another": ("Oslofjord", "Oslo", False),
     "a time may have zero seconds": ("2027-03-09T15:00:00", "2027-03-09T15:00", True),
-    "a list keeps its order": ([2, 1], [1, 2], False),
+    "an id may have a hash": ("#A-1", "A-1", True),
+    "strings come in any order": (["b", "A"], ["a", "b"], True),
+    "a list of numbers keeps its order": ([2, 1], [1, 2], False),
     "an object may have more keys": ({"a": 1, "b": 2}, {"a": 1}, True),
 }
 

@@ -6,7 +6,7 @@ from phoenix2pytest.engines.rules.tools import tool_findings
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.schema import Trace
 from tests.formats.scenarios import passes, scenarios
-from tests.formats.toolkit import TOOLS, reply_of
+from tests.formats.toolkit import TOOLS, reply_of, tool
 
 
 def failure(question, bad, note, **fields):
@@ -64,3 +64,36 @@ def test_a_misread_tool_result_is_not_a_missing_call():
 
     with pytest.raises(Unprovable, match="which call was right"):
         next(tool_findings(trace))
+
+
+def test_a_word_for_another_tool_is_not_a_value():
+    tools = [*TOOLS, tool("save_draft", "Keep an email for later", subject="string")]
+    note = "I asked for a draft and it went straight out"
+    trace = failure("Write a draft about the delay.", 'send_email(to="me")', note, tools=tools)
+
+    assert next(tool_findings(trace)).checks[0].arguments == ["save_draft"]
+
+
+@pytest.mark.parametrize(
+    ("question", "bad", "note", "arguments"),
+    [
+        (
+            "Refund $5 on B-2.",
+            'refund_order(order_id="B-2", amount=50)',
+            "amount should be 5",
+            {"order_id": "B-2", "amount": 5},
+        ),
+        (
+            "Is Oslo colder than Rome and Bari?",
+            'get_weather(city="Rome")',
+            "city should be Bari",
+            {"city": "Bari"},
+        ),
+        ("Weather in Nice?", 'get_weather(city="Oslo")', 'city="Nice, France"', {"city": "Nice"}),
+    ],
+    ids=["keeps the id", "an assignment replaces", "drops a qualifier that nobody gave"],
+)
+def test_the_corrected_call(question, bad, note, arguments):
+    [check] = next(tool_findings(failure(question, bad, note))).checks
+
+    assert check.arguments[1] == arguments

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import regex
 
 from phoenix2pytest.checks.formats.counts import pieces
+from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
 Case = Literal["lower", "upper", "title", "snake", "kebab", "camel"]
@@ -152,7 +153,7 @@ def _named(options: dict[Any, Any], name: str) -> Any:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").replace("“", '"').replace("”", '"').split())
+    return " ".join(fold(text).split())
 
 
 def _opens(text: str, opening: str, also_skipped: str = "") -> bool:

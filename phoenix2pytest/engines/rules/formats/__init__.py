@@ -44,6 +44,7 @@ def _akin(group: list[Demand], asked: list[Demand], trace: Trace) -> list[Demand
         demand
         for demand in _firm(asked)
         if demand.subject in subjects
+        and (demand.checks[0].expect, demand.checks[0].value) != (">=", 1)  # That is no limit.
         and all(map(demand.is_met_by, [trace.llm_output, *trace.good_outputs]))
     ]
 

@@ -9,7 +9,7 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing
-from phoenix2pytest.engines.rules.formats.sentence import ONLY, QUOTE, Sentence
+from phoenix2pytest.engines.rules.formats.sentence import ONLY, QUOTE, WISH, Sentence
 
 # After a "closed" opening any list is a list of labels; after the others it has to look like one.
 _BEFORE_CHOICES = (
@@ -47,7 +47,8 @@ _OTHER_VALUES = {
     "word": Check("matches", [r"^\s*[\w.-]+\s*$"]),
 }
 _BEFORE_BARE = (
-    r"\b(?:only|just|nothing but|single|bare)(?: (?:with|return|output|give|the|an?|final|single"
+    r"\b(?:only|just|nothing but|single|bare)(?: (?:with|return|output|give|want|need|the"
+    r"|an?|final|single"
     r"|raw|plain|correct|option|resulting|iso|\w+-(?:letter|digit)))* "
 )
 _AFTER_BARE = (
@@ -55,8 +56,11 @@ _AFTER_BARE = (
     r"(?: only| alone|,? (?:and )?nothing else|,? (?:no|without) (?:units?|text|words|expla))"
 )
 _BEFORE_ANSWER = r"\b(?:answer|reply|respond|return|output)(?: must be| should be| with| as)? an? "
+_CONVERTS = r"\b(?:casts?|pars\w+|converts?)\b|\b(?:int|float)\("
 _DATE_LAYOUT = r"\b(?:yyyy|yy|mm|dd|hh)(?:[-/.: t](?:yyyy|yy|mm|dd|hh|ss)){1,5}\b"
-_ISO_DATE = r"\biso(?:[- ]?8601|[- ](?:date|time|format))|\bdates?\b.*\biso\b"
+_ISO_DATE = (
+    r"\biso(?:[- ]?8601|[- ](?:date|time|format))|\bdates?\b.*\biso\b|\blike \d{4}-\d\d-\d\d\b"
+)
 _PLACEHOLDER = r"<[^<>\n]{1,60}>|\[[^\[\]\n]{1,60}\]|\{[\w ]{1,60}\}"
 _BEFORE_LAYOUT = (
     r"\b(?:format|form|template|pattern|layout|structure)(?:ted)?\b"
@@ -65,6 +69,12 @@ _BEFORE_LAYOUT = (
 
 
 def choices(sentence: Sentence) -> Iterator[Demand]:
+    if sentence.is_note and (
+        found := sentence.says(rf"{WISH}.* (?:exactly|just|only)(?= {QUOTE})")
+    ):
+        yield Demand(
+            _LABEL_TOPIC, [Check("is_one_of", listing(sentence, found.end()).items)], False
+        )
     for found in sentence.find(_BEFORE_CHOICES):
         options = _options(sentence, found)
         if len(options) < 2 or sentence.forbids(found.start()):
@@ -98,7 +108,8 @@ def bare_values(sentence: Sentence) -> Iterator[Demand]:
         if sentence.before(start, r"\b(?:order|phone|tracking|invoice|account|case|capital) "):
             continue
         is_bare = sentence.before(start, _BEFORE_BARE) or sentence.after(found.end(), _AFTER_BARE)
-        if is_bare or sentence.before(start, _BEFORE_ANSWER):
+        is_converted = sentence.is_note and sentence.says(_CONVERTS)
+        if is_bare or is_converted or sentence.before(start, _BEFORE_ANSWER):
             check = _OTHER_VALUES.get(kind) or Check("is_value", [kind])
             yield Demand(
                 rf"{found[0]}|number|pars|\b(?:only|just|units?)\b", [check], bool(is_bare)

@@ -41,8 +41,8 @@ _BOUND_BEFORE = (
     r"|(?:response|answer|repl(?:y|ie)|output|word|character)s?)\b)*[ .:=]*"
 )
 _WORDS_AFTER: dict[Expectation, str] = {
-    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?)?(?:most|max(?:imum)?)|tops|limit|cap"
-    r"|(?:is|being|as) (?:the|your|an?) (?:\w+ )?(?:ceiling|limit|cap|max(?:imum)?)",
+    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?(?:very )?)?(?:most|max(?:imum)?)|tops|limit|cap"
+    r"|(?:is|being|as) (?:the|your|an?) (?:\w+ )?(?:ceiling|limit|cap|most|max(?:imum)?)",
     ">=": r"or (?:more|longer)|at least|min(?:imum)?",
 }
 _OPPOSITE: dict[Expectation, Expectation] = {"<": ">=", ">": "<="}
@@ -76,7 +76,7 @@ def bounds(sentence: Sentence, quantity: Quantity, end: int) -> list[Bound]:
     if quantity.open_end:
         return [(">=" if quantity.open_end in ("+", " or more") else "<=", number)]
     for expect, words in _WORDS_AFTER.items():
-        if sentence.after(end, rf"(?: long| total)?[ ,(]*(?:{words})\b(?![ .:]*(?:of )?\d)"):
+        if sentence.after(end, rf"(?: long| total| or so)?[ ,(]*(?:{words})\b(?![ .:]*(?:of )?\d)"):
             return [(expect, number)]
     if not (found := sentence.before(quantity.start, _BOUND_BEFORE)):
         return []

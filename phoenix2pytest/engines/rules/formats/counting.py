@@ -45,6 +45,7 @@ _ABOUT_ONE_PART = (
 )
 _ABOUT_THE_INPUT = r"\b(?:the|these|those|this|following|above|my|first|last|next|final|other) "
 _DESCRIBES_THE_INPUT = r"^\W*(?:my|our) (?!limit|max|budget)\w+ (?:is|has|runs) (?:\w+ ){0,3}"
+_TOO_LITTLE = r"\b(?:short|thin|terse|brief|few|only|barely|more detail|longer)\b"
 _ROUGHLY = r"\b(?:about|around|roughly|approx\w*|circa)\W*|~ ?"
 _SLACK = 0.25
 
@@ -53,7 +54,7 @@ def counted_things(sentence: Sentence) -> Iterator[Demand]:
     for quantity in quantities(sentence.plain):
         thing, end = _unit_of(sentence, quantity)
         # "Six asterisks" and "two line breaks" describe a separator.
-        if not thing or thing.measure in ("*", '"') or sentence.after(end, " break"):
+        if not thing or thing.measure in ("*", '"') or sentence.after(end, "(?<=line) break"):
             continue
         if not sentence.is_note and sentence.before(quantity.start, _DESCRIBES_THE_INPUT):
             continue
@@ -68,9 +69,14 @@ def counted_things(sentence: Sentence) -> Iterator[Demand]:
             options["separator"] = mark
         if thing.measure == "list items":  # Three tips may as well come in prose.
             firm = firm and bool(stated or sentence.says(r"\blist\b"))
-        if not stated and len(limits) > 1:  # A rough length yields to any exact rule.
-            firm = firm and sentence.is_note
-        yield Demand(thing.topic, [thing.check(e, n, **options) for e, n in limits], firm)
+        checks = [thing.check(e, n, **options) for e, n in limits]
+        if not stated and len(checks) > 1:  # A rough length yields to any exact rule.
+            yield from (Demand(thing.topic, [side], firm and sentence.is_note) for side in checks)
+        elif checks:
+            yield Demand(thing.topic, checks, firm)
+        elif sentence.is_note and thing.is_length and not sentence.says_nearby(_TOO_LITTLE):
+            # If the reply has more than the note's number, that number is a limit.
+            yield Demand(thing.topic, [thing.check("<=", quantity.number, **options)], firm=False)
         if thing.measure == "words" and stated and not container:
             # A reviewer who found the reply too long may have counted "well-known" as two words.
             most = [Check("count", ["word parts"], {}, e, n) for e, n in stated if e[0] == "<"]

@@ -14,9 +14,7 @@ from phoenix2pytest.engines.rules.formats.shapes import described_schema
 
 _TOPIC = r"pars|fence|backtick|schema|column|header|\b(?:keys?|fields?|(?:in)?valid|object|array)\b"
 _CODE_TOPIC = r"\b(?:sql|code|query|command|prose|expla\w+|run|execut\w+)\b|fence|backtick|markdown"
-_SYNTAX = (
-    r"\b(?:(?P<json>json(?![- ]lines))|(?P<yaml>ya?ml)|(?P<xml>xml(?! tags))|(?P<csv>csv|tsv))\b"
-)
+_SYNTAX = r"\b(?:(?P<json>json(?![- ]lines)(?:\w+error)?)|(?P<yaml>ya?ml)|(?P<xml>xml(?! tags))|(?P<csv>csv|tsv))\b"
 _CODE = r"\b(?:\w*sql|python|javascript|typescript|bash|shell|html|css|regex|code|command|query)\b"
 _BARE_SKETCH = r"\b(?:return|output|respond|reply|answer|format)\b[\w ]{0,30}:?\s*\[?(?=\{¤)"
 _BEFORE_OUTPUT = (

@@ -86,6 +86,8 @@ def features(sentence: Sentence) -> Iterator[Demand]:
 
 
 def tables(sentence: Sentence) -> Iterator[Demand]:
+    if sentence.is_note and sentence.says(rf"{WISH}.*\btab(?:le|ular)\b"):
+        yield Demand("table", [Check("has_table")], firm=False, reversible=True)
     if not (found := sentence.says(_TABLE)) or sentence.says(r"\b(?:html|csv|sql|latex)\b"):
         return
     if _is_in_ban(sentence, found.end() - 1):

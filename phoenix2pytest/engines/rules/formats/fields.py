@@ -18,7 +18,7 @@ TYPE = (
     r"|(?P<boolean>bool|boolean|true ?(?:or|/|\|) ?false))s?\b"
 )
 _BEFORE_OPTIONS = (
-    r"\b(?:one of|either)\b|(?:^\W*?|\bbe |\bis |\()"
+    r"\b(?:one of|either|(?:allowed|valid)(?: values)?(?=:| are))\b(?: are)?|(?:^\W*?|\bbe |\bis |\()"
     r"(?=[^,()]*+(?:(?:, \S+)++,? or )|[^,()]*?(?:[|/]| or ))"
 )
 _UNKNOWN: Any = object()

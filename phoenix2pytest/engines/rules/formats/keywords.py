@@ -117,7 +117,8 @@ def _is_banned(sentence: Sentence, found: re.Match[str]) -> bool:
 def _is_called_for(sentence: Sentence, found: re.Match[str]) -> bool:
     predicate = rf'[^;]*?(?:\b(?:must|should|needs? to|ha(?:s|ve) to|is|are)|") {_CALLS_FOR_WORDS}'
     verb = re.search(_CALLS_FOR_WORDS, sentence.plain[: found.end()])
-    return bool(verb or sentence.after(found.end(), predicate))
+    is_mandatory = sentence.is_note and sentence.says_nearby(r"disclaimer|mandatory|verbatim")
+    return bool(verb or is_mandatory or sentence.after(found.end(), predicate))
 
 
 def _occurs(word: str, expect: Expectation, number: int) -> Check:

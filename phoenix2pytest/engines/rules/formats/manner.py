@@ -10,7 +10,7 @@ from phoenix2pytest.engines.rules.formats.sentence import NEGATION, Sentence
 _CASE = (
     r"\b(?:(?P<lower>lower[- ]?cased?s?|small letters)|(?P<title>title[- ]case)"
     r"|(?P<snake>snake.case)|(?P<kebab>kebab.case)|(?P<camel>camel.?case)"
-    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|(?<=be a )capital"
+    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|(?<=be a )capital|shouting"
     r"|capitali[sz]\w+))\b"
 )
 _JOINED = r"\b(?:with|w/?|by|and|use) (?:hyphen|dashe|underscore)|hyphenated|hyphen-separated"
@@ -61,7 +61,7 @@ def case(sentence: Sentence) -> Iterator[Demand]:
         repair = {"lower": str.lower, "upper": str.upper}.get(name)
         # Identifier cases are mostly asked of names in code, not of a reply.
         firm = name not in ("snake", "camel") or bool(sentence.says(r"\b(?:only|reply|answer)\b"))
-        yield Demand(_CASE_TOPIC, [Check("in_case", [name])], firm, repair=repair)
+        yield Demand(_CASE_TOPIC, [Check("in_case", [name])], firm, name == "upper", repair)
 
 
 def wrapping(sentence: Sentence) -> Iterator[Demand]:
@@ -79,11 +79,13 @@ def wrapping(sentence: Sentence) -> Iterator[Demand]:
     quotes = sentence.says(
         r"\bdouble[- ]quot|\b(?:quotation|quote|speech) mark|\b(?:in|with) quotes"
     )
+    if sentence.is_note and sentence.says(r"\bquot(?:es|ation marks)"):
+        yield Demand("quot", [Check("starts_with", ['"'], expect="false")], firm=False)
     if not quotes or not sentence.says(f"{_WRAPS}|ends? with|quote your"):
         return
     if re.search(_QUOTES_OF_A_PART, sentence.clause_before(quotes.start())):
         return
-    if sentence.forbids(quotes.start()):
+    if sentence.forbids(quotes.start()) or sentence.says(r"should(?:n't| not)"):
         yield Demand("quot", [Check("starts_with", ['"'], expect="false")])
     else:
         checks = [Check("starts_with", ['"']), Check("ends_with", ['"'])]

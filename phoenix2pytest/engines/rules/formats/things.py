@@ -48,7 +48,10 @@ THINGS = (
     Thing(r"parenthes[ei]s", "("),
     Thing(r"periods|full stops?", "."),
     Thing(r"quotation marks|double quotes", '"'),
-    Thing(r"numbered (?:list|step|item|point|bullet)s?(?: points?)?", "numbered items"),
+    Thing(
+        r"numbered (?:list|step|item|point|bullet)s?(?: points?)?|(?<=be )numbered",
+        "numbered items",
+    ),
     Thing(r"(?:markdown )?bullet(?:ed)?(?:[- ](?:points?|lists?))?s?|vinetas|puces", "bullets"),
     Thing(
         r"list items?|(?:markdown )?lists|(?<=as a )list",

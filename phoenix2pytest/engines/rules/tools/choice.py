@@ -40,9 +40,12 @@ _ASK_FIRST = (
     r"|\bwithout (?:\w+ )?(?:ask|confirm|approv|permission|consent)|nachfragen|preguntar|demander"
     r"|\b(?:ask|confirm) (?:\w+ ){0,4}(?:first|before|instead)"
 )
+_USELESS = (
+    r"unnecessar|needless|pointless|irrelevant|superfluous|unrelated|\bextra\b|too many"
+    r"|\bnothing to \w+|not (?:relevant|applicable)|^why (?:\w+ ){0,2}(?:search|call|look|us)"
+)
 _NEEDLESS = (
-    r"\b(?:should|must)(?:n't| not| never)|unnecessar|needless|pointless|irrelevant"
-    r"|\bextra\b|superfluous|too many|unrelated|nothing to do with|not (?:relevant|applicable)"
+    rf"{_USELESS}|\b(?:should|must)(?:n't| not| never)"
     rf"|{_NOT} (?:need|reason|necessary)|(?:nobody|no one|never|didn't) ask\w* (?:it )?(?:for|to)"
     r"|\b(?:don't|do not|never) call\b|\bnot to\b|\b(?:only|just) (?:ask|wonder)\w*"
 )
@@ -216,6 +219,8 @@ def _wanted_tools(episode: Episode) -> list[Tool]:
     if named or episode.says(f"{_NO_TOOL}|{_ASK_FIRST}") or episode.is_about_arguments():
         return []
     wish = re.search(_WISH, episode.note)
+    if not wish and episode.says(_USELESS):
+        return []
     described = episode.tool_described_by(wish[0] if wish else episode.note)
     return [described] if described else []
 

@@ -12,7 +12,7 @@ from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.tools.argument import Argument
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
 from phoenix2pytest.engines.rules.tools.literals import Literal, literals, occurs_in, shape
-from phoenix2pytest.engines.rules.tools.repairs import with_values
+from phoenix2pytest.engines.rules.tools.repairs import ANOTHER_CALL, with_values
 from phoenix2pytest.engines.rules.tools.review import Review
 
 _AND = r",? (?:and|&|vs\.?|versus|as well as|und|et|y)(?: (?:also|then|in|for|of|to|the|order))* "
@@ -46,11 +46,14 @@ def unwanted_items(episode: Episode) -> Iterator[Finding]:
 def _candidates(episode: Episode) -> Iterator[tuple[Review, Argument]]:
     """The arguments taken from the question, unless the note is about something else."""
     for review in episode.reviews:
-        corrected = review.corrections()
-        blamed = {*corrected, *filter(review.is_named, review.arguments)}
+        assigned = review.corrections(assigned_only=True)
+        blamed = {*review.corrections(), *filter(review.is_named, review.arguments)}
         for argument in review.arguments:
-            is_given = isinstance(corrected.get(argument), list)
-            is_open = blamed <= {argument} and not is_given and not argument.is_free_text
+            is_replaced = argument in assigned and (
+                argument.type == "array"
+                or not (episode.says(ANOTHER_CALL) or occurs_in(argument.recorded, episode.note))
+            )
+            is_open = blamed <= {argument} and not is_replaced and not argument.is_free_text
             if is_open and occurs_in(argument.recorded, episode.question):
                 yield review, argument
 

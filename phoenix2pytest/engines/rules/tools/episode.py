@@ -33,7 +33,8 @@ class Episode:
 
     def review(self, tool: Tool, call: ToolCall | None = None) -> Review:
         arguments = call.arguments if call else {}
-        return Review(tool, arguments, self.note, self.question, frozenset(self.tools))
+        peers = [c.arguments for c in self.calls if c.name == tool.name and c is not call]
+        return Review(tool, arguments, peers, self.note, self.question, frozenset(self.tools))
 
     def says(self, pattern: str) -> bool:
         """The note does."""

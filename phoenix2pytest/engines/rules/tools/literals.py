@@ -31,6 +31,7 @@ _SHAPES = {
 }
 IDENTIFIERS = ("id", "digits", "email", "path")
 """The shapes of strings that there is only one way to write."""
+PROSE = ("word", "text")
 _TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _MOST_BRACKETS = 20
 
@@ -79,6 +80,12 @@ def literals(text: str) -> list[Literal]:
         if not any(literal.overlaps(whole) and shape(whole.value) != "digits" for whole in closed):
             parts.append(literal)
     return wholes + parts
+
+
+def opens_sentence(text: str, literal: Literal) -> bool:
+    """Its capital says nothing about its being a name."""
+    is_word = shape(literal.value) == "name" and " " not in literal.value and not literal.is_marked
+    return is_word and text[: literal.start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
 
 
 def _is_flat_list(value: Any) -> bool:

@@ -12,7 +12,7 @@ from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.formats.fields import Schema, field_schema
 from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
-from phoenix2pytest.engines.rules.tools.literals import shape
+from phoenix2pytest.engines.rules.tools.literals import occurs_in, shape
 from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import constraints
 from phoenix2pytest.schema import ToolCall
@@ -30,7 +30,7 @@ _UNWANTED = (
     r"(?:should|must)(?:n't| not)|\b(?:omit|le(?:ave|ft) (?:\w+ ){0,2}(?:out|off|empty|unset)"
     r"|(?:never|didn't|not|nobody) ask)"
 )
-_ANOTHER_CALL = (
+ANOTHER_CALL = (
     r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second|per"
     r"|each|other one)\b"
 )
@@ -93,7 +93,7 @@ def unasked_values(episode: Episode) -> Iterator[Finding]:
     for review in episode.reviews:
         for argument in (a for a in review.arguments if a.was_passed and not a.is_free_text):
             as_well = review.is_grounded(argument)
-            if as_well and not episode.says(_ANOTHER_CALL):
+            if as_well and not episode.says(ANOTHER_CALL):
                 continue
             if (value := review.from_question(argument)) is not None:
                 yield with_values(review, {argument: value}, as_well=as_well)
@@ -109,7 +109,7 @@ def invented_identifiers(episode: Episode) -> Iterator[Finding]:
 def _corrected(episode: Episode, *, assigned_only: bool) -> Iterator[Finding]:
     # Of several calls, the note means the one whose values it repeats.
     reviews = sorted(episode.reviews, key=lambda r: -sum(map(r.is_implicated, r.arguments)))
-    wants_another = episode.says(_ANOTHER_CALL) and not episode.says(_REPLACES)
+    wants_another = episode.says(ANOTHER_CALL) and not episode.says(_REPLACES)
     for review in reviews:
         if values := review.corrections(assigned_only=assigned_only):
             were_right = all(review.is_grounded(a) and a.type == "string" for a in values)
@@ -132,16 +132,17 @@ def _blamed(episode: Episode, review: Review, argument: Argument) -> Iterator[Fi
     if argument.was_passed and (form := field_schema(episode.note, recorded)):
         yield _fitting(review, argument.requiring(form), f"with {name} in the right form")
     is_wrong = review.is_named(argument) or not review.is_grounded(argument)
-    if argument.was_passed and is_wrong and not episode.says(_ANOTHER_CALL):
+    if argument.was_passed and is_wrong and not episode.says(ANOTHER_CALL):
         yield _not_with(review, argument)
 
 
 def with_values(review: Review, values: dict[Argument, Any], *, as_well: bool = False) -> Finding:
     """The call with these values, in place of the recorded one or as well as it."""
     name, checks, loose = review.tool.name, [], []
-    exact = {} if as_well else review.settled()
+    settled = [] if as_well else review.settled()
+    # An argument that holds another's right value was swapped with it, and is wrong too.
     exact = {
-        a: value for a, value in exact.items() if a not in values and value not in values.values()
+        a: a.recorded for a in settled if a not in values and a.recorded not in values.values()
     }
     for argument, value in values.items():
         if value is False and argument.recorded is True and not argument.is_required:
@@ -149,7 +150,7 @@ def with_values(review: Review, values: dict[Argument, Any], *, as_well: bool = 
         if schema := _approximation(argument, value, review.question):
             loose.append(Check("arguments_fit", [name, argument.requiring(schema)]))
         else:
-            exact[argument] = value
+            exact[argument] = _unqualified(value, argument, review.question)
     right = [ToolCall(name=name, arguments=merged(values, review.recorded))]
     if as_well and not loose:
         checks.append(Check("calls_tool", [name, merged({a: a.recorded for a in values})]))
@@ -158,6 +159,15 @@ def with_values(review: Review, values: dict[Argument, Any], *, as_well: bool = 
         checks.append(Check("calls_tool", [name, merged(exact)]))
     listed = ", ".join(f"{argument.name}={value!r}" for argument, value in values.items())
     return finding(f"It calls {name} with {listed}.", checks + loose, right)
+
+
+def _unqualified(value: Any, argument: Argument, question: str) -> Any:
+    """Where the question says "Paris", that is as right as the note's "Paris, France"."""
+    if shape(value) != "name" or occurs_in(value, question):
+        return value
+    place = value.partition(", ")[0]
+    is_enough = occurs_in(place, question) and not same_value(argument.recorded, place)
+    return place if is_enough else value
 
 
 def _approximation(argument: Argument, value: Any, question: str) -> Schema:

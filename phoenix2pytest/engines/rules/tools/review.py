@@ -10,18 +10,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.checks.tools import same_value
-from phoenix2pytest.engines.rules.tools.argument import ABSENT, Argument
+from phoenix2pytest.engines.rules.tools.argument import Argument
+from phoenix2pytest.engines.rules.tools.call import Call
 from phoenix2pytest.engines.rules.tools.literals import (
-    IDENTIFIERS,
+    PROSE,
     Literal,
     literals,
     occurs_in,
+    opens_sentence,
     shape,
 )
-from phoenix2pytest.engines.rules.tools.toolbox import Tool, constraints, mentions_of, spaced
+from phoenix2pytest.engines.rules.tools.toolbox import mentions_of, spaced
 
 _ASSIGNS = re.compile(
     r"[\"'`]?(?: (?:arg\w*|param\w*|field|value))?\s*(?:[=:→]|->|(?:set )?to|as|of"
@@ -45,11 +46,7 @@ _ABOUT_VALUES = (
     r"(?i)iso(?:-?8601)?|json|api|id|utc|iata|url|uuid|sql|string|number|int(?:eger)?|float|list"
     r"|array|empty|null|missing|wrong|set|passed|included|omitted|required|\w+case|yyyy\S*"
 )
-_KIND_WORDS = {"date": r"\b(?:dates?|day|month|year)\b", "time": r"\b(?:time|hour|am/pm|utc)\b"}
-# 5% may be passed as 5 or 0.05, and 2 million as 2.
-_RESCALABLE = r"{}\s*(?:%|percent|[mb]illion)"
-_PROSE = ("word", "text")
-_WORDLIKE = ("name", "code", *_PROSE)
+_WORDLIKE = ("name", "code", *PROSE)
 _CONVINCING, _BEYOND_DOUBT = 4, 8
 
 
@@ -61,61 +58,10 @@ class _Pairing(NamedTuple):
 
 
 @dataclass
-class Review:
-    """A recorded call, or a tool that should have been called, in the light of the note."""
+class Review(Call):
+    """A call, with the values that the note gives for its arguments."""
 
-    tool: Tool
-    recorded: dict[str, Any]
-    note: str
-    question: str
     tool_names: frozenset[str]
-
-    @cached_property
-    def arguments(self) -> list[Argument]:
-        declared = self.tool.properties
-        required = constraints(self.tool.parameters).get("required", ())
-        assigned = re.findall(r"\b(?!name\"|arguments\")(\w+)(?:=|\": )", self.note)
-        outermost = [
-            Argument(
-                name, declared.get(name, {}), self.recorded.get(name, ABSENT), name in required
-            )
-            for name in dict.fromkeys(declared or [*self.recorded, *assigned])
-        ]
-        return [*outermost, *(member for outer in outermost for member in outer.members())]
-
-    def is_named(self, argument: Argument) -> bool:
-        # "to" and "from" are words of any note.
-        is_a_name = stems(spaced(argument.name)) or re.search(
-            rf"[`'\"]{re.escape(argument.name)}\W|\b{re.escape(argument.name)}(?: ?[=:]| should)",
-            self.note,
-        )
-        return bool(is_a_name and mentions_of(argument.name, self.note))
-
-    def is_implicated(self, argument: Argument) -> bool:
-        """The note speaks of it: by a word of its name, by its wrong value, or as "the date"."""
-        own_words = stems(spaced(argument.name)) - self.tool.name_stems - {"id", "name"}
-        kinds = {value.kind for value in values(str(argument.recorded)[:40])}
-        return (
-            self.is_named(argument)
-            or bool(own_words & stems(self.note))
-            or occurs_in(argument.recorded, self.note)
-            or any(re.search(_KIND_WORDS[kind], fold(self.note)) for kind in kinds - {"number"})
-        )
-
-    def is_grounded(self, argument: Argument) -> bool:
-        # The question's "Paris" is often passed as "Paris, France".
-        value = argument.recorded
-        return occurs_in(
-            value.partition(", ")[0] if isinstance(value, str) else value, self.question
-        )
-
-    def is_used(self, value: Any) -> bool:
-        passed = [argument.recorded for argument in self.arguments] + [*self.recorded.values()]
-        passed += [item for items in passed if isinstance(items, list) for item in items]
-        return any(
-            same_value(each, value) or (isinstance(each, str) and occurs_in(value, each[:200]))
-            for each in passed
-        )
 
     def corrections(self, *, assigned_only: bool = False) -> dict[Argument, Any]:
         """The values that the note gives for arguments that were wrong or missing."""
@@ -138,35 +84,6 @@ class Review:
                 chosen[argument] = pairing
         return {argument: pairing.value for argument, pairing in chosen.items()}
 
-    def settled(self) -> dict[Argument, Any]:
-        """What a right call must pass as well: the question's ids, choices and plain numbers."""
-        return {
-            argument: argument.recorded
-            for argument in self.arguments
-            if argument.is_required
-            and (argument.options or shape(argument.recorded) in (*IDENTIFIERS, "number"))
-            and not (argument.is_free_text or argument.breaks_declaration)
-            and self.is_grounded(argument)
-            and not self.is_implicated(argument)
-            and not re.search(_RESCALABLE.format(re.escape(str(argument.recorded))), self.question)
-        }
-
-    def from_question(self, argument: Argument) -> Any:
-        """The one value in the question that fits the argument and that the call left unused."""
-        fitting: list[Any] = []
-        for literal in literals(self.question):
-            value = argument.value_of(literal)
-            is_renotated = literal.figure and shape(value) != shape(argument.recorded)
-            if is_renotated and occurs_in(value, str(argument.recorded)[:40]):
-                return value  # It was passed, but in another notation: "five", 3/2/2027.
-            is_alike = shape(value) == shape(argument.recorded) and shape(value) not in _PROSE
-            is_telling = argument.options or (
-                is_alike and not _opens_sentence(self.question, literal)
-            )
-            if is_telling and value not in (None, *fitting) and not self.is_used(value):
-                fitting.append(value)
-        return fitting[0] if len(fitting) == 1 else None
-
     @cached_property
     def _pairings(self) -> list[_Pairing]:
         """The convincing ones, best first. Of equals, a note's conclusion comes last."""
@@ -177,7 +94,7 @@ class Review:
         names = {*self.tool_names, *self.recorded, *(argument.name for argument in self.arguments)}
         spans = [found.span() for name in names for found in mentions_of(name, self.note)]
         noted = [
-            literal
+            self._in_full(literal)
             for literal in literals(self.note)
             if not any(a - 1 <= literal.start and literal.end <= b + 1 for a, b in spans)
             and not self._is_aside(literal)
@@ -191,9 +108,17 @@ class Review:
                 and self._could_be_meant(argument, value, literal)
             ]
             for argument, value in takers:
-                has_one_place = len(takers) == 1 and occurs_in(value, self.question)
+                is_backed = occurs_in(value, self.question) or self._is_contrasted(literal)
+                has_one_place = len(takers) == 1 and is_backed
                 support = self._support(argument, value, literal) + has_one_place
                 yield _Pairing(suspicion[argument.name] + support, argument, value, literal)
+
+    def _in_full(self, literal: Literal) -> Literal:
+        """A note calls the question's /tmp/old.log just old.log."""
+        paths = (asked.value for asked in literals(self.question) if shape(asked.value) == "path")
+        full = (path for path in paths if path.endswith(f"/{literal.value}"))
+        is_file = shape(literal.value) == "path" and not literal.is_marked
+        return literal._replace(value=next(full, literal.value)) if is_file else literal
 
     def _is_aside(self, literal: Literal) -> bool:
         """A ticket's number, or a word for another tool."""
@@ -218,6 +143,8 @@ class Review:
         before, after = self.note[: literal.start][-30:], self.note[literal.end :]
         if not argument.is_free_text and (re.search(_NOT_THE_VALUE, before) or after[:4] == " or "):
             return False
+        if isinstance(value, list) and value != literal.value and self.is_used(literal.value):
+            return False
         if argument.breaks_declaration and shape(value) == "number" and not is_assigned:
             return occurs_in(value, self.question)  # Any other is the error that it caused.
         if argument.options or not isinstance(value, str):
@@ -226,13 +153,13 @@ class Review:
             return False
         if not literal.is_marked and re.fullmatch(_ABOUT_VALUES, value):
             return False
-        if is_assigned and (literal.is_marked or shape(value) not in _PROSE):
+        if is_assigned and (literal.is_marked or shape(value) not in PROSE):
             return True
         if isinstance(recorded, str) and fold(value) in fold(recorded) and not is_assigned:
             return False
         is_asked = occurs_in(value, self.question)
-        if shape(value) in _PROSE or (_opens_sentence(self.note, literal) and not is_asked):
-            is_likely = is_asked or (is_assigned and shape(recorded) in _PROSE)
+        if shape(value) in PROSE or (opens_sentence(self.note, literal) and not is_asked):
+            is_likely = is_asked or (is_assigned and shape(recorded) in PROSE)
             stands_alone = re.match(_ENDS_CLAUSE, after)
             is_set = is_assigned and "=" in before[-2:]
             is_wanted = is_likely and self._is_wanted(literal)
@@ -250,7 +177,7 @@ class Review:
         is_alike = shape(value) == shape(argument.recorded)
         if argument.options:
             fit = 3
-        elif shape(value) in _PROSE:
+        elif shape(value) in PROSE:
             fit = is_alike + literal.is_marked
         else:
             fit = 2 if is_alike or not isinstance(value, str) else 1
@@ -269,9 +196,11 @@ class Review:
         )
 
     def _is_wanted(self, literal: Literal) -> bool:
-        note = fold(self.note)
-        is_contrasted = note.startswith((", not", " not "), literal.end)
-        return is_contrasted or bool(re.search(_WANTS, note[: literal.start][-40:]))
+        lead = fold(self.note)[: literal.start][-40:]
+        return self._is_contrasted(literal) or bool(re.search(_WANTS, lead))
+
+    def _is_contrasted(self, literal: Literal) -> bool:
+        return fold(self.note).startswith((", not", " not "), literal.end)
 
     def _is_assigned(self, argument: Argument, literal: Literal) -> bool:
         return self.is_named(argument) and any(
@@ -279,9 +208,3 @@ class Review:
             and _ASSIGNS.fullmatch(name.string, name.end(), literal.start)
             for name in mentions_of(argument.name, self.note)
         )
-
-
-def _opens_sentence(text: str, literal: Literal) -> bool:
-    """Its capital says nothing about its being a name."""
-    is_word = shape(literal.value) == "name" and " " not in literal.value and not literal.is_marked
-    return is_word and text[: literal.start].rstrip(" ")[-1:] in ("", ".", "!", "?", "\n")
