@@ -1,5 +1,6 @@
 """A small client for Phoenix's REST and GraphQL routes."""
 
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -13,6 +14,7 @@ from phoenix2pytest.phoenix.connection import Connection
 Params = Mapping[str, Any] | None
 
 GRPC_PORT = 4317
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 CONNECT_TIMEOUT_SECONDS = 5.0
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30.0
@@ -31,8 +33,13 @@ class PhoenixClient:
         self.connection = connection
         self._timeout = timeout
         self._attempts = attempts
+        url = urlsplit(connection.base_url)
+        # Phoenix takes longer to compress a page than this machine takes to copy it.
+        encoding = {"accept-encoding": "identity"} if url.hostname in LOOPBACK_HOSTS else {}
         self._http = httpx.Client(
-            headers=dict(connection.headers),
+            headers={**encoding, **connection.headers},
+            # Loading certificates is slow. Plain HTTP gets a context that trusts none.
+            verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT_SECONDS)),
         )
 

@@ -1,19 +1,41 @@
 """What went into and came out of a span that wraps the application, such as a chain or agent."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 
 from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall, is_broken_json, reply_in
-from phoenix2pytest.read.messages import Turn, conversation_in, without_reasoning
+from phoenix2pytest.read.messages import (
+    Turn,
+    conversation_in,
+    final_answer,
+    last_question,
+    without_reasoning,
+)
 from phoenix2pytest.read.spans import Span
-from phoenix2pytest.read.values import as_text, contains, fields, is_object_repr, structured, words
+from phoenix2pytest.read.values import (
+    as_list,
+    as_text,
+    contains,
+    fields,
+    first,
+    is_object_repr,
+    structured,
+    words,
+)
 
 _REPLY_KEYS = (
     *("final_answer", "final_output", "answer", "reply", "response", "replies", "answers"),
     *("output", "output_text", "generation", "completion", "result", "message", "content", "text"),
 )
 DOCUMENT_KEYS = ("documents", "docs", "context", "contexts", "context_str", "passages", "chunks")
-_HISTORY_KEYS = ("history", "chat_history", "message_history", "conversation_history", "messages")
+_HISTORY_KEYS = ("history", "chat_history", "message_history", "conversation_history")
+# A message's own text and a document's are neither question nor reply, whatever their keys.
+_CONTEXT_KEYS = (*DOCUMENT_KEYS, *_HISTORY_KEYS, "messages")
+_EXCHANGE_ROLES = ("user", "assistant")
+_SPEAKER = re.compile(r"^(?:(human|user)|ai|assistant|bot): *", re.IGNORECASE | re.MULTILINE)
+_EXCHANGE_KEYS = ("user", "human", *QUESTION_KEYS), ("assistant", "ai", "bot", *_REPLY_KEYS)
 
 
 @dataclass
@@ -27,8 +49,8 @@ class Request:
 
 def request_in(turns: list[Turn]) -> Request | None:
     """Split a conversation at the user's last turn."""
-    asked = [index for index, turn in enumerate(turns) if turn.role == "user" and turn]
-    return Request(turns[asked[-1]], turns[: asked[-1]]) if asked else None
+    at = last_question(turns)
+    return None if at is None else Request(turns[at], turns[:at])
 
 
 def request_of(span: Span, calls: list[ModelCall]) -> Request | None:
@@ -37,36 +59,52 @@ def request_of(span: Span, calls: list[ModelCall]) -> Request | None:
     if isinstance(value, str):
         return None if is_broken_json(value) else Request(Turn("user", value))
     named = fields(value)
-    lists = [(key, conversation_in(item)) for key, item in named if not isinstance(item, str)]
+    lists = ((key, conversation_in(item)) for key, item in named if not isinstance(item, str))
     key, turns = next(((key, turns) for key, turns in lists if turns), ("", []))
-    # A message's own text and a document's are not the question, whatever their keys.
-    texts = _texts_beside(value, (*DOCUMENT_KEYS, *_HISTORY_KEYS))
-    if turns and turns[-1].role == "user" and "history" not in key:
-        return request_in(turns)
-    if question := _question_among(texts, calls):
-        asked_again = turns and turns[-1].role == "user" and turns[-1].text == question
-        before = turns[:-1] if asked_again else turns or _exchanges(named)
+    stated = request_in(turns) if "history" not in key else None
+    question = _question_among(_own_texts(value), calls)
+    if stated and turns[-1].role == "user":
+        # Messages that no model was sent may be examples or a log, beside the real question.
+        prompts = "\n".join(call.prompt for call in calls)
+        if contains(prompts, stated.question.text) or not contains(prompts, question or ""):
+            return stated
+    if question:
+        before = next((_history(item) for key, item in named if key in _HISTORY_KEYS), []) or turns
+        if before and (before[-1].role, before[-1].text) == ("user", question):
+            before = before[:-1]
         return Request(Turn("user", question), before, documents_among(named))
-    return request_in(turns) if "history" not in key else None
+    return stated
 
 
 def documents_among(named: list[tuple[str, Any]]) -> list[str]:
     return [text for key, text in named if key in DOCUMENT_KEYS and isinstance(text, str)]
 
 
-def _texts_beside(value: Any, keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    texts = [(key, text) for key, text in fields(value, skipping=keys) if isinstance(text, str)]
+def _own_texts(value: Any) -> list[tuple[str, str]]:
+    texts = [(key, text) for key, text in fields(value, _CONTEXT_KEYS) if isinstance(text, str)]
     return [(key, text) for key, text in texts if text.strip() and not is_object_repr(text)]
 
 
-def _exchanges(named: list[tuple[str, Any]]) -> list[Turn]:
-    """History that is kept as [question, answer] pairs."""
-    pairs = [item for key, item in named if key in _HISTORY_KEYS and isinstance(item, list)][1:]
+def _history(value: Any) -> list[Turn]:
+    """Earlier turns that are kept as a transcript, as pairs or as bare texts."""
+    value = structured(value)
+    if turns := conversation_in(value):
+        return turns
+    items = as_list(value)
+    if all(isinstance(item, str) for item in items):
+        _, *spoken = _SPEAKER.split("\n".join(items))
+        if spoken:
+            lines = zip(spoken[::2], spoken[1::2], strict=True)
+            return [Turn("user" if user else "assistant", text.strip()) for user, text in lines]
+        return [Turn(role, text) for role, text in zip(cycle(_EXCHANGE_ROLES), items)]
+    pairs = (
+        [first(item, *keys) for keys in _EXCHANGE_KEYS] if isinstance(item, dict) else as_list(item)
+        for item in items
+    )
     return [
-        Turn(role, text)
+        Turn(role, as_text(text))
         for pair in pairs
-        if len(pair) == 2 and all(isinstance(text, str) for text in pair)
-        for role, text in zip(("user", "assistant"), pair, strict=True)
+        for role, text in zip(_EXCHANGE_ROLES, pair, strict=False)
     ]
 
 
@@ -104,19 +142,23 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
             return text
         if structured(text[text.find("{") : text.rfind("}") + 1]) == value:
             return as_text(value)  # parsed out of a code fence
-    named = fields(value)
-    for key, item in named:
+    # An envelope often repeats the request, with its earlier replies.
+    given = {turn.text for call in calls[:1] for turn in call.sent}
+    given = given.union(text for _, text in fields(span.value("input")) if isinstance(text, str))
+    given.difference_update(said)
+    for key, item in fields(value, _HISTORY_KEYS):
         turns = reply_in(item) if key == "" else []
-        if not turns and not isinstance(item, str) and "history" not in key:
+        if not turns and not isinstance(item, str):
             turns = conversation_in(item)
-        if turns and turns[-1].role == "assistant":
+        if turns and turns[-1].role == "assistant" and turns[-1].text not in given:
             return turns[-1].text
+        given.update(turn.text for turn in turns)
     if not calls and "json" not in span.text("output.mime_type"):
         return span.text("output.value")  # nothing shows that this is an envelope
-    texts = _texts_beside(value, DOCUMENT_KEYS)
+    texts = [(key, text) for key, text in _own_texts(value) if text not in given]
     answers = [text for wanted in _REPLY_KEYS for key, text in texts if key == wanted]
-    quoted = [text for reply in said for _, text in texts if text.strip() == reply]
     related = [text for text in answers if any(same_reply(text, reply) for reply in said)]
+    quoted = [text for reply in said for _, text in texts if text.strip() == final_answer(reply)]
     if choices := related or quoted or answers:
         return without_reasoning(choices[0])
     return "" if calls else as_text(value)

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from phoenix2pytest.read.messages import Turn, conversation_in, turns_of
+from phoenix2pytest.read.messages import (
+    Turn,
+    conversation_in,
+    final_answer,
+    is_part,
+    last_question,
+    turns_of,
+)
+from phoenix2pytest.read.settings import Settings
 from phoenix2pytest.read.spans import Span, SpanTree
 from phoenix2pytest.read.values import (
     as_dict,
@@ -14,8 +22,8 @@ from phoenix2pytest.read.values import (
     first,
     is_object_repr,
     structured,
+    words,
 )
-from phoenix2pytest.redact import SAFE_PARAMETERS
 
 QUESTION_KEYS = (
     *("question", "user_question", "user_query", "user_message", "user_input", "user_prompt"),
@@ -42,72 +50,19 @@ class ModelCall:
     def system_prompt(self) -> str:
         return "\n\n".join(turn.text for turn in self.sent if turn.role == "system")
 
-    @property
+    @cached_property
     def asked(self) -> str:
-        return next((turn.text for turn in reversed(self.sent) if turn.role == "user"), "")
+        at = last_question(self.sent)
+        return "" if at is None else self.sent[at].text
+
+    @property
+    def answer(self) -> str:
+        """The reply, less the thoughts that an agent's prompt demands and its parser removes."""
+        return final_answer(self.reply.text) if "Action Input" in self.prompt else self.reply.text
 
     @cached_property
-    def request(self) -> dict[str, Any]:
-        raw = as_dict(self.span.get("input.value"))
-        request = raw if first(raw, "model", "messages", "contents") else {}
-        request = request | as_dict(self.span.get("llm.invocation_parameters"))
-        config = as_dict(first(request, "config", "generation_config"))
-        return as_dict(self.span.get("gen_ai.request")) | config | request
-
-    @property
-    def continues_stored_conversation(self) -> bool:
-        return bool(first(self.request, "previous_response_id", "conversation"))
-
-    @property
-    def model(self) -> str:
-        name = self.span.text("llm.model_name", "gen_ai.response.model")
-        return name or as_text(self.request.get("model"))
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        settings = self.request.items()
-        return {name: v for name, v in settings if name in SAFE_PARAMETERS and v is not None}
-
-    @property
-    def tools(self) -> list[dict[str, Any]]:
-        """The tools on offer, in the shape of OpenAI's parameter."""
-        listed = [dig(tool, "tool", "json_schema") for tool in as_list(self.span.get("llm.tools"))]
-        sources = (
-            listed,
-            structured(self.span.get("gen_ai.tool.definitions")),
-            first(self.request, "tools", "functions"),
-        )
-        return max((_tools(as_list(source)) for source in sources), key=len)
-
-    @property
-    def response_format(self) -> dict[str, Any] | None:
-        request = self.request
-        wanted = as_dict(
-            first(request, "response_format", "output_format")
-            or dig(request, "text", "format")
-            or dig(request, "output_config", "format")
-        )
-        if "json_schema" in wanted or wanted.get("type") == "json_object":
-            return wanted
-        schema = wanted.get("schema") or first(request, "response_json_schema", "response_schema")
-        if schema := as_dict(schema):
-            name = wanted.get("name", "reply")
-            return {"type": "json_schema", "json_schema": {"name": name, "schema": _lower(schema)}}
-        if request.get("response_mime_type") == "application/json":
-            return {"type": "json_object"}
-        return None
-
-    @property
-    def tokens(self) -> int:
-        for keys in (
-            ("llm.token_count.total",),
-            ("llm.token_count.prompt", "llm.token_count.completion"),
-            ("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens"),
-        ):
-            counts = (self.span.text(key).removesuffix(".0") for key in keys)
-            if total := sum(int(count) for count in counts if count.isdecimal()):
-                return total
-        return 0
+    def settings(self) -> Settings:
+        return Settings(self.span)
 
 
 def model_calls(tree: SpanTree) -> list[ModelCall]:
@@ -120,7 +75,7 @@ def model_calls(tree: SpanTree) -> list[ModelCall]:
             calls.remove(outer)
         elif outer and (not call.sent or not call.reply or call.reply.text == outer.reply.text):
             continue
-        if calls and call.continues_stored_conversation and not call.asked:
+        if calls and call.settings.continues_stored_conversation and not call.asked:
             # The provider remembers the question; the call holds only the tools' results.
             earlier = calls[-1]
             call.sent = [*earlier.sent, earlier.reply, *(t for t in call.sent if t.role == "tool")]
@@ -154,11 +109,15 @@ def _read(span: Span) -> ModelCall:
 
 
 def _whole(turns: list[Turn]) -> bool:
-    return all(turn.role and (turn or turn.role != "user") for turn in turns)
+    # An assistant's turn may be empty beside a tool call, but not between two questions.
+    shape = " ".join(turn.role if turn else f"empty-{turn.role}" for turn in turns)
+    holes = ("empty-user", "user empty-assistant user")
+    return all(turn.role for turn in turns) and not any(hole in shape for hole in holes)
 
 
-def _spoken(turns: list[Turn]) -> int:
-    return sum(turn.role == "user" and bool(turn) for turn in turns)
+def _spoken(turns: list[Turn]) -> tuple[int, int]:
+    questions = sum(turn.role == "user" and bool(turn) for turn in turns)
+    return questions, sum(len(words(turn.text)) for turn in turns if turn.role != "tool")
 
 
 def _lost(turns: list[Turn]) -> bool:
@@ -198,10 +157,12 @@ def _events(span: Span) -> list[tuple[str, dict[str, Any]]]:
         prefix, _, name = as_text(event.get("name")).removesuffix(".message").partition(".")
         if prefix == "gen_ai" and name in ("system", "user", "assistant", "tool", "choice"):
             body = as_dict(event.get("attributes"))
+            body = as_dict(body.get("gen_ai.event.content")) or body
             message = as_dict(body.get("message")) or body
-            content = structured(message.get("content"))
-            if not (isinstance(content, list) and all(isinstance(p, dict) for p in content)):
-                content = message.get("content") or body.get("message")
+            content = first(message, "content", "message")
+            parts = structured(content)
+            if isinstance(parts, list) and all(map(is_part, parts)):
+                content = parts
             found.append((name, {"role": name, **message, "content": content}))
     return found
 
@@ -255,32 +216,3 @@ def reply_in(response: Any) -> list[Turn]:
         return turns_of(message, "assistant")
     turns = conversation_in(body.get("output")) or conversation_in(response)
     return turns if all(turn.role == "assistant" for turn in turns) else []
-
-
-def _tools(definitions: list[Any]) -> list[dict[str, Any]]:
-    tools = []
-    for definition in map(as_dict, definitions):
-        declared = first(definition, "function_declarations", "functionDeclarations", "function")
-        for tool in map(as_dict, as_list(declared or definition)):
-            if tool.get("name"):
-                schema = first(tool, "parameters", "input_schema", "parameters_json_schema")
-                function = {
-                    "name": tool["name"],
-                    "description": tool.get("description"),
-                    "parameters": _lower(as_dict(schema)),
-                }
-                function = {key: value for key, value in function.items() if value}
-                tools.append({"type": "function", "function": function})
-    return tools
-
-
-def _lower(schema: Any) -> Any:
-    """Gemini writes a schema's types in capitals, which JSON Schema does not allow."""
-    if isinstance(schema, list):
-        return list(map(_lower, schema))
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: value.lower() if key == "type" and isinstance(value, str) else _lower(value)
-        for key, value in schema.items()
-    }

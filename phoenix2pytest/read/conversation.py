@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from phoenix2pytest.read.boundary import Request, documents_among
@@ -31,9 +32,12 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     """`session` holds the turns that earlier traces of the same session recorded."""
     request = _complete_request(exchange)
     call = exchange.answering
+    documents = _documents(exchange.spans) or request.documents
     before = request.before
+    if before and before[-1].role == "user" and any(text in before[-1].text for text in documents):
+        before = before[:-1]  # the application's own turn, which hands over the documents
     history = _dialogue(before) or _dialogue(_remembered(exchange, session))
-    if not history and exchange.calls and exchange.calls[0].continues_stored_conversation:
+    if not history and exchange.calls and exchange.calls[0].settings.continues_stored_conversation:
         raise Unusable("the earlier turns are stored by the model's provider, not in the trace")
 
     sent = call.sent if call else []
@@ -50,18 +54,20 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
         llm_output=exchange.text or calls_as_text(tool_calls),
         system_prompt=exchange.system_prompt or system,
         history=history,
-        documents=_documents(exchange.spans) or request.documents,
+        documents=documents,
         tool_calls=tool_calls,
         tool_results=tool_results,
         images=[url for turn in (*before, request.question) for url in turn.images],
     )
     if call:
-        trace.model = call.model or None
-        trace.tokens_total = sum(other.tokens for other in exchange.calls)
-        trace.tools = call.tools or next((c.tools for c in exchange.calls if c.reply.calls), [])
-        trace.invocation_parameters = call.parameters
-        # A format that the application unwraps is no promise about its reply.
-        trace.response_format = call.response_format if exchange.text == call.reply.text else None
+        settings = call.settings
+        offered = (other.settings.tools for other in exchange.calls if other.reply.calls)
+        trace.model = settings.model or None
+        trace.tokens_total = sum(other.settings.tokens for other in exchange.calls)
+        trace.tools = settings.tools or next(offered, [])
+        trace.invocation_parameters = settings.parameters
+        if exchange.text == call.reply.text:  # a format that the application unwraps is no promise
+            trace.response_format = settings.response_format
         plain = [(m.role, m.content.strip()) for m in history] + [("user", trace.user_prompt)]
         actual = [(turn.role, turn.text.strip()) for turn in sent if turn.role != "system"]
         if sent and (actual != plain or any(turn.images for turn in before)):
@@ -88,7 +94,7 @@ def may_lack_history(exchange: Exchange) -> bool:
 def _prompts(exchange: Exchange) -> str | None:
     """All that the models were told, or None if the trace does not show that."""
     calls = [call for call in exchange.calls if call.sent]
-    if not calls or calls[0].continues_stored_conversation:
+    if not calls or calls[0].settings.continues_stored_conversation:
         return None
     return "\n".join(call.prompt for call in calls)
 
@@ -160,10 +166,10 @@ def _documents(spans: list[Span]) -> list[str]:
 def _tool_use(exchange: Exchange, loop: list[Turn]) -> tuple[list[ToolCall], list[str]]:
     """Each call once, though a trace shows it as an output, as a span and as the next input."""
     made = [made for call in exchange.calls for made in call.reply.calls]
-    made = [
-        *(earlier for turn in loop for earlier in turn.calls if not _among(earlier, made)),
-        *made,
-    ]
+    # A loop may have begun in an earlier trace.
+    recorded = [call for _, call in made]
+    shown_again = (earlier for turn in loop for earlier in turn.calls)
+    made[:0] = takewhile(lambda earlier: earlier[1] not in recorded, shown_again)
     results = [(turn.call_id, turn.text) for turn in loop if turn.role == "tool"]
     runs = [span for span in exchange.spans if span.kind == "TOOL"]
     if not made:
@@ -181,10 +187,6 @@ def _tool_use(exchange: Exchange, loop: list[Turn]) -> tuple[list[ToolCall], lis
         [call for _, call in made if call.name != handover],
         [text for call_id, text in results if call_id not in dropped],
     )
-
-
-def _among(made: tuple[str, ToolCall], others: list[tuple[str, ToolCall]]) -> bool:
-    return any(made[1] == call for _, call in others)
 
 
 def _arguments(span: Span) -> Any:

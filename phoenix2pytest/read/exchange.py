@@ -14,6 +14,7 @@ from phoenix2pytest.read.roles import (
     STEP_KINDS,
     final_call,
     is_helper,
+    is_verdict,
     rivals_of,
     same_role,
     source_of,
@@ -58,8 +59,8 @@ class Exchanges:
         if own is None:
             return exchange
         if own is exchange.answering:
-            replaced = own.reply.text and not same_reply(exchange.text, own.reply.text)
-            return replace(exchange, text=own.reply.text) if replaced else exchange
+            replaced = own.reply.text and not same_reply(exchange.text, own.answer)
+            return replace(exchange, text=own.answer) if replaced else exchange
         if self._is_step(own, exchange):
             return exchange
         # An earlier turn of a chat, or one item of a batch.
@@ -119,8 +120,11 @@ class Exchanges:
         source = source_of(self._tree, text, inner)
         if not _reached_a_model(request.question.text, inner, answered=source is not None):
             return None
-        if answering := source or final_call(self._tree, inner):
-            said = answering.reply.text
+        answering = source or final_call(self._tree, inner)
+        if answering and text and not source and is_verdict(answering.reply.text):
+            answering = None  # a guardrail stopped the question, and the application replied
+        if answering:
+            said = answering.answer
             is_status = said and not source and len(words(text)) < 2 and not same_reply(text, said)
             text = said if is_status or not text else text
             request = with_context(request, answering, inner)
@@ -167,10 +171,11 @@ class Exchanges:
         """Whether the span wraps one of several turns or batch items in the trace."""
         inside = self._calls_in(span)
         last = final_call(self._tree, inside)
-        outside = (call for call in self._calls if call not in inside)
-        return last is not None and any(
-            same_role(c, last) and c.asked != last.asked for c in outside
-        )
+        outside = [call for call in self._calls if call not in inside]
+        if last is None or not any(same_role(c, last) and c.asked != last.asked for c in outside):
+            return False
+        whole = final_call(self._tree, outside)  # it may combine the answers to several parts
+        return not whole or same_role(whole, last) or not contains(whole.prompt, last.reply.text)
 
 
 def _is_in_history(call: ModelCall, request: Request) -> bool:
@@ -198,4 +203,4 @@ def _answered_by(answering: ModelCall, calls: list[ModelCall], spans: list[Span]
     calls = [call for call in calls if call.span in spans]
     request = typed_request(answering, calls, spans)
     request = request and with_context(request, answering, calls)
-    return Exchange(spans, calls, request, answering, answering.reply.text)
+    return Exchange(spans, calls, request, answering, answering.answer)

@@ -4,7 +4,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from phoenix2pytest.read.values import as_dict, as_list, as_text, dig, first, structured
+from phoenix2pytest.read.values import (
+    as_dict,
+    as_list,
+    as_text,
+    dig,
+    first,
+    is_object_repr,
+    structured,
+)
 from phoenix2pytest.schema import ToolCall
 
 _ROLES = {
@@ -15,12 +23,18 @@ _ROLES = {
 }
 _WRAPPERS = ("message", "data", "kwargs")
 _BODIES = ("content", "contents", "parts", "blocks", "text", "refusal")
+_CALL_IDS = ("call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+# A part is told by its type, or by the key that holds it.
+_CALL_KEYS = ("tool_call", "function_call", "functionCall", "toolUse")
+_RESULT_KEYS = ("function_response", "functionResponse", "toolResult")
 _CALL_PARTS = {"tool_use", "tool_call", "function_call"}
 _RESULT_PARTS = {"tool_result", "tool_call_response", "function_call_output", "function_response"}
 _REASONING_PARTS = {"reasoning", "thinking", "redacted_thinking", "thought"}
 _IMAGE_PARTS = {"image", "image_url", "input_image"}
 _MEDIA_PARTS = {"audio", "input_audio", "video", "file", "input_file", "document", "blob", "uri"}
 _INLINE_REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?</\1>", re.DOTALL)
+_ACTION = re.compile(r"^Action: .+\n+Action Input:", re.MULTILINE)
+_THOUGHTS = re.compile(r"\A(Thought:.*?^Answer:|(.*?^)?Final Answer:)\s*", re.DOTALL | re.MULTILINE)
 
 
 @dataclass
@@ -42,6 +56,18 @@ class Turn:
 
 def without_reasoning(text: str) -> str:
     return _INLINE_REASONING.sub("", text).strip()
+
+
+def final_answer(text: str) -> str:
+    """What an agent that thinks and acts in plain text (ReAct) passes on to the user."""
+    return _THOUGHTS.sub("", text)
+
+
+def last_question(turns: list[Turn]) -> int | None:
+    """The index of the user's last turn. A ReAct agent's tools also speak as the user."""
+    acting = {at for at, t in enumerate(turns) if t.role == "assistant" and _ACTION.search(t.text)}
+    asked = [at for at, t in enumerate(turns) if t.role == "user" and t and at - 1 not in acting]
+    return asked[-1] if asked else None
 
 
 def conversation_in(value: Any) -> list[Turn]:
@@ -74,6 +100,7 @@ def turns_of(messages: Any, default_role: str = "") -> list[Turn]:
 
 
 def _role_and_message(item: Any) -> tuple[str, dict[str, Any]]:
+    item = as_dict(item) if isinstance(item, str) and is_object_repr(item) else item
     if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str):
         item = {"role": item[0], "content": item[1]}
     if not isinstance(item, dict):
@@ -89,6 +116,12 @@ def _role_and_message(item: Any) -> tuple[str, dict[str, Any]]:
 
 def _kind(part: dict[str, Any]) -> str:
     return as_text(first(part, "type", "block_type")).replace("-", "_")
+
+
+def is_part(value: Any) -> bool:
+    """Tell a piece of a message from an item of a reply that is a JSON list."""
+    keys = ("type", "text", "image", *_CALL_KEYS, *_RESULT_KEYS)
+    return isinstance(value, dict) and not value.keys().isdisjoint(keys)
 
 
 def _is_text_part(part: Any) -> bool:
@@ -114,10 +147,10 @@ def _add_part(turn: Turn, part: dict[str, Any], results: list[Turn]) -> str:
     kind = _kind(part)
     if kind in _REASONING_PARTS or part.get("thought"):
         return ""
-    if kind in _CALL_PARTS or first(part, "function_call", "functionCall", "tool_call"):
+    if kind in _CALL_PARTS or first(part, *_CALL_KEYS):
         _add_call(turn, part)
-    elif kind in _RESULT_PARTS or first(part, "function_response", "functionResponse"):
-        results.append(_result(first(part, "function_response", "functionResponse") or part))
+    elif kind in _RESULT_PARTS or first(part, *_RESULT_KEYS):
+        results.append(_result(as_dict(first(part, *_RESULT_KEYS)) or part))
     elif kind in _IMAGE_PARTS | _MEDIA_PARTS or first(part, "inline_data", "file_data", "image"):
         _add_media(turn, part)
     else:
@@ -129,7 +162,7 @@ def _result(part: dict[str, Any]) -> Turn:
     value = first(part, "content", "output", "response", "result")
     if isinstance(value, list) and all(dig(item, "text") for item in value):
         value = "\n".join(as_text(item["text"]) for item in value)
-    call_id = first(part, "tool_use_id", "call_id", "toolCallId", "id")
+    call_id = first(part, *_CALL_IDS)
     return Turn("tool", as_text(value), call_id=as_text(call_id))
 
 
@@ -158,13 +191,13 @@ def _add_calls(turn: Turn, message: dict[str, Any]) -> None:
 
 
 def _add_call(turn: Turn, part: dict[str, Any]) -> None:
-    call = as_dict(first(part, "tool_call", "function_call", "functionCall")) or part
+    call = as_dict(first(part, *_CALL_KEYS)) or part
     function = as_dict(call.get("function")) or call
     name = as_text(first(function, "name", "tool_name", "toolName")).strip()
     if not name:
         return
     made = (
-        as_text(first(call, "call_id", "id", "toolCallId")),
+        as_text(first(call, *_CALL_IDS)),
         tool_call(name, first(function, "arguments", "args", "input")),
     )
     if made not in turn.calls:

@@ -41,10 +41,16 @@ def typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) ->
     generated = {other.reply.text: other for other in earlier if other.reply.text}
     said_before = {turn.text for turn in request.before}
     for text in (*slots, *steps, *searches, *stated):
-        if text not in generated and text not in said_before and _fills_a_slot(text, asked):
+        quoted = _fills_a_slot(text, asked) or (
+            text.endswith("?") and text in searches and text in asked
+        )
+        if quoted and text not in generated and text not in said_before:
             return Request(Turn("user", text, request.question.images), request.before)
+    if request.before and (last := request.before[-1]).role == "user" and last.text in searches:
+        return Request(last, request.before[:-1])  # the documents came in a turn of their own
     for text, rewriter in generated.items():
-        rewritten = text == asked or text in searches or text.endswith("?")
+        is_draft = 3 * len(text) > len(asked) and "?" not in asked.replace(text, "")
+        rewritten = is_draft or text in searches or text.endswith("?")
         if rewritten and text not in said_before and _fills_a_slot(text, asked):
             return typed_request(rewriter, calls, spans)
     return request

@@ -4,6 +4,7 @@ import re
 
 from phoenix2pytest.read.boundary import same_reply
 from phoenix2pytest.read.calls import ModelCall
+from phoenix2pytest.read.messages import final_answer
 from phoenix2pytest.read.spans import SpanTree
 from phoenix2pytest.read.values import as_dict, as_text, contains, fields, plain_name, words
 
@@ -15,20 +16,24 @@ _VERDICT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _VERDICT_KEY = re.compile(r"verdict|score|grade|rating|safe|flagged|passed|grounded|violat|toxic")
-_ABOUT_A_REPLY = re.compile(
-    r"\b(judge|grade[r]?|evaluat\w+|moderat\w+|classif\w+|title|follow-up questions"
-    r"|(rate|score|check|verify|review|summari[sz]e) (whether|if|th\w+ "
-    r"(\w+ )?(answer|reply|response|conversation|exchange)))\b",
+_ASKS_FOR_A_COMMENT = re.compile(
+    r"\b(judge|grade[r]?|evaluat\w+|moderat\w+|classif\w+|a (\S+ ){0,2}title|title (for|this)"
+    r"|follow-up questions|ask next|(rate|score|check|verify|review|summari[sz]e) (whether|if|th\w+ "
+    r"(\w+ ){0,2}(answer|reply|response|conversation|exchange)))\b",
     re.IGNORECASE,
 )
+_NAMES_A_STEP = re.compile(
+    r"\b(plan(ner)?\b|translat|rewrit|rephras|revis|improv|refin|analy[sz]|research)", re.IGNORECASE
+)
+_SPEAKS_OF_A_REPLY = re.compile(r"\W*the (reply|response|assistant|human)\b", re.IGNORECASE)
 
 
 def final_call(tree: SpanTree, calls: list[ModelCall]) -> ModelCall | None:
     """The last call that answers, passing over helpers, guardrails and judges."""
     choices = [call for call in calls if not is_helper(tree, call)] or calls
-    choices = [call for call in choices if not call.span.failed] or choices
-    choices = [call for call in choices if not _is_verdict(call.reply.text)] or choices
-    choices = [call for call in choices if not _reviews(call, choices)] or choices
+    choices = [call for call in choices if not is_verdict(call.reply.text)] or choices
+    choices = [call for at, call in enumerate(choices) if not _reviews(tree, call, choices[:at])]
+    choices = [c for c in choices if not any(_is_side_task(c, other) for other in choices)]
     return max(reversed(choices), key=lambda call: call.span.end, default=None)
 
 
@@ -36,26 +41,65 @@ def is_helper(tree: SpanTree, call: ModelCall) -> bool:
     return any(span.kind in STEP_KINDS for span in tree.lineage(call.span))
 
 
-def _is_verdict(text: str) -> bool:
+def is_verdict(text: str) -> bool:
     keys = [plain_name(key) for key in as_dict(text)]
     if keys:
         return any(map(_VERDICT_KEY.search, keys)) and not {"answer", "reply"} & set(keys)
     return bool(_VERDICT.fullmatch(text))
 
 
-def _reviews(call: ModelCall, calls: list[ModelCall]) -> bool:
-    """Whether the call comments on an earlier call's answer."""
-    shown = "\n".join(turn.text for turn in call.sent)
-    for earlier in calls[: calls.index(call)]:
-        answer = earlier.reply.text
-        if answer.endswith("?") or not contains(shown, answer):
-            continue
-        instructions = f"{call.system_prompt}\n{call.asked}".replace(answer, "")
-        new_role = call.system_prompt != earlier.system_prompt or contains(call.prompt, answer)
-        terse = len(words(call.reply.text)) <= 2 < len(words(answer))
-        if new_role and (terse or _ABOUT_A_REPLY.search(instructions.replace(earlier.asked, ""))):
-            return True
-    return False
+def _reviews(tree: SpanTree, call: ModelCall, before: list[ModelCall]) -> bool:
+    """Whether the call comments on an earlier call's answer, and does not build on it."""
+    quoted = [earlier for earlier in before if _is_put_to(call, earlier)]
+    if any(_ASKS_FOR_A_COMMENT.search(_instructions(call, earlier)) for earlier in quoted):
+        return True
+    if len(quoted) != 1:
+        return False
+    [earlier] = quoted
+    between = (span for span in tree.spans if earlier.span.start < span.start < call.span.start)
+    is_step = (
+        not (call.reply.text or call.span.failed)
+        or not earlier.reply.text.endswith((".", "!"))
+        or any(span.kind in ("TOOL", "RETRIEVER") for span in between)
+        or _NAMES_A_STEP.search(f"{earlier.system_prompt} {_instructions(call, earlier)}")
+    )
+    return bool(_SPEAKS_OF_A_REPLY.match(call.reply.text)) or (
+        not is_step and _leaves_the_subject(call.reply.text, earlier)
+    )
+
+
+def _is_put_to(call: ModelCall, earlier: ModelCall) -> bool:
+    """Whether the call gets the earlier one's answer as material, and not as a turn of its chat."""
+    answer = earlier.reply.text
+    if answer.endswith("?") or not any(contains(turn.text, answer) for turn in call.sent):
+        return False
+    new_role = call.system_prompt != earlier.system_prompt or contains(call.asked, "the user")
+    return new_role or contains(call.prompt, answer)
+
+
+def _leaves_the_subject(reply: str, earlier: ModelCall) -> bool:
+    """A better answer has words of the question or the draft; an extract, words of the draft."""
+    said = set(words(reply))
+    is_extract = len(said) <= 2 or as_dict(reply)
+    subject = words(earlier.reply.text if is_extract else f"{earlier.asked} {earlier.reply.text}")
+    return not any(w in said for w in subject if len(w) > 3 or w.isdigit())
+
+
+def _is_side_task(call: ModelCall, other: ModelCall) -> bool:
+    """Whether the call titles or classifies the question that the other answers at length."""
+    return (
+        len(call.reply.text) < len(other.reply.text)
+        and contains(call.prompt, other.asked)
+        and not contains(call.prompt, other.reply.text)
+        and _ASKS_FOR_A_COMMENT.search(_instructions(call, other)) is not None
+        and _ASKS_FOR_A_COMMENT.search(other.system_prompt) is None
+    )
+
+
+def _instructions(call: ModelCall, other: ModelCall) -> str:
+    """What the call was told, less what it quotes from the other."""
+    told = f"{call.system_prompt}\n{call.asked}"
+    return told.replace(other.reply.text, "").replace(other.asked, "")
 
 
 def source_of(tree: SpanTree, text: str, calls: list[ModelCall]) -> ModelCall | None:
@@ -64,7 +108,7 @@ def source_of(tree: SpanTree, text: str, calls: list[ModelCall]) -> ModelCall | 
     def said(call: ModelCall) -> list[str]:
         arguments = [made.arguments for _, made in call.reply.calls]
         values = [item for _, item in fields(arguments) if isinstance(item, str)]
-        return [call.reply.text, *values, *map(as_text, arguments)]
+        return [call.reply.text, final_answer(call.reply.text), *values, *map(as_text, arguments)]
 
     exact = [call for call in calls if text and text in said(call)]
     # A route or a search term may occur in the reply without being its source.
@@ -92,7 +136,7 @@ def rivals_of(answering: ModelCall, calls: list[ModelCall]) -> list[ModelCall]:
         and not contains(history, call.reply.text)
         and not contains(call.prompt, answering.asked)
         and not contains(call.prompt, answering.reply.text)
-        and not _is_verdict(call.reply.text)
+        and not is_verdict(call.reply.text)
         and not _share_a_question(call.asked, answering.asked)
     ]
 

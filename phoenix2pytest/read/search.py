@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from phoenix2pytest.errors import PhoenixError
@@ -17,6 +19,9 @@ from phoenix2pytest.read.verdicts import attribute_labels
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load
     from phoenix2pytest.phoenix.client import PhoenixClient
 
+Item = TypeVar("Item")
+
+REQUESTS_AT_ONCE = 4
 PAGE_SIZE = 1000
 LONGEST_ID_LIST = 6000  # characters; proxies and servers drop longer URLs
 FILTERS_SINCE = (20, 12)
@@ -54,52 +59,55 @@ class Scan:
         sessions: set[str] = set()
         for spans in self._span_pages(_from(since)):
             yield from (s.trace_id for s in spans if any(map(wanted, attribute_labels(s))))
-            targets = {
-                "span": {span.id: span.trace_id for span in spans},
-                "trace": {span.trace_id: span.trace_id for span in spans},
-                "session": {span.session_id: "" for span in spans if span.session_id},
-            }
-            for level, trace_of in targets.items():
-                for row in self.annotations(level, trace_of):
-                    if not wanted(Annotation.from_rest(row)):
-                        continue
-                    if level == "session":
-                        sessions.add(row["session_id"])
-                    else:
-                        yield trace_of[row[f"{level}_id"]]
+            trace_of = {span.id: span.trace_id for span in spans}
+            for row in self.annotations(annotation_targets(spans)):
+                if not wanted(Annotation.from_rest(row)):
+                    continue
+                if session_id := row.get("session_id"):
+                    sessions.add(session_id)
+                else:
+                    yield row.get("trace_id") or trace_of[row["span_id"]]
         yield from self.session_traces(sessions)
 
     def session_traces(self, session_ids: Collection[str]) -> Iterator[str]:
         for spans in self._span_pages({}) if session_ids else ():
             yield from (span.trace_id for span in spans if span.session_id in session_ids)
 
-    def spans(self, trace_ids: Collection[str]) -> Iterator[Span]:
+    def spans(self, trace_ids: Collection[str]) -> list[Span]:
         """Every span of these traces."""
-        queries: list[dict[str, Any]] = [{"trace_id": ids} for ids in _batches(trace_ids)]
-        if queries and self._version < TRACE_ID_PARAMETER_SINCE:
-            queries = [{}]  # the server would ignore the ids, and send everything for each batch
-        for query in queries:
-            for spans in self._span_pages(query):
-                yield from (span for span in spans if span.trace_id in trace_ids)
 
-    def annotations(self, level: str, ids: Iterable[str]) -> Iterator[dict[str, Any]]:
-        for batch in _batches(ids):
-            try:
-                yield from self._rows(f"{level}_annotations", {f"{level}_ids": batch})
-            except PhoenixError as error:
-                unknown_sessions = level == "session" and error.status == 404
-                # A server without the route answers with its UI.
-                no_route = error.status == 200 and self._version < ALL_ANNOTATIONS_SINCE
-                if level == "span" or not (unknown_sessions or no_route):
-                    raise
+        def fetch(query: dict[str, Any]) -> Iterator[Span]:
+            spans = chain.from_iterable(self._span_pages(query))
+            return (span for span in spans if span.trace_id in trace_ids)
+
+        if trace_ids and self._version < TRACE_ID_PARAMETER_SINCE:
+            return list(fetch({}))  # the server would ignore the ids, and send all for each batch
+        return _gather(fetch({"trace_id": batch}) for batch in _batches(trace_ids))
+
+    def annotations(self, ids_by_level: Mapping[str, Iterable[str]]) -> list[dict[str, Any]]:
+        """The annotations on these spans, traces and sessions."""
+        return _gather(
+            self._annotations(level, batch)
+            for level, ids in ids_by_level.items()
+            for batch in _batches(ids)
+        )
+
+    def _annotations(self, level: str, ids: list[str]) -> Iterator[dict[str, Any]]:
+        try:
+            yield from self._rows(f"{level}_annotations", {f"{level}_ids": ids})
+        except PhoenixError as error:
+            unknown_sessions = level == "session" and error.status == 404
+            # A server without the route answers with its UI.
+            no_route = error.status == 200 and self._version < ALL_ANNOTATIONS_SINCE
+            if level == "span" or not (unknown_sessions or no_route):
+                raise
 
     def _span_pages(self, query: dict[str, Any]) -> Iterator[list[Span]]:
         for page in self._pages("spans", query):
             yield [Span.from_rest(row) for row in page]
 
     def _rows(self, route: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        for page in self._pages(route, query):
-            yield from page
+        return chain.from_iterable(self._pages(route, query))
 
     def _pages(self, route: str, query: dict[str, Any]) -> Iterator[list[Any]]:
         path = f"/v1/projects/{quote(self._project_id, safe='')}/{route}"
@@ -149,6 +157,20 @@ def search_for(client: PhoenixClient, project_id: str) -> Scan:
     # An older server ignores a filter without a word, so ask for its version first.
     version = client.version()
     return (FilteredSearch if version >= FILTERS_SINCE else Scan)(client, project_id, version)
+
+
+def annotation_targets(spans: Sequence[Span]) -> dict[str, set[str]]:
+    return {
+        "span": {span.id for span in spans},
+        "trace": {span.trace_id for span in spans},
+        "session": {span.session_id for span in spans} - {""},
+    }
+
+
+def _gather(reads: Iterable[Iterator[Item]]) -> list[Item]:
+    """Run lazy reads side by side, so that the server works while a reply is being parsed."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(chain.from_iterable(pool.map(list, reads)))
 
 
 def _from(since: datetime | None) -> dict[str, str]:

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.search import PAGE_SIZE, Scan, search_for
+from phoenix2pytest.read.search import PAGE_SIZE, Scan, annotation_targets, search_for
 from phoenix2pytest.read.selection import Outcome, Selection, Wanted, nothing_matched, reading_of
 from phoenix2pytest.read.spans import Annotations, moment, span_trees
 
@@ -139,18 +139,11 @@ def _read_traces(
 
 
 def _select(search: Scan, trace_ids: Collection[str], wanted: Wanted) -> Selection:
-    trees = span_trees(search.spans(trace_ids))
-    targets = {
-        "span": {span.id for tree in trees for span in tree.spans},
-        "trace": {tree.id for tree in trees},
-        # With only one of its turns at hand, a session's label would always land on that turn.
-        "session": set() if wanted.span_ids else {tree.session_id for tree in trees} - {""},
-    }
-    annotations = Annotations()
-    for level, ids in targets.items():
-        for row in search.annotations(level, ids):
-            annotations.add(row)
-    return Selection(trees, annotations, wanted)
+    spans = search.spans(trace_ids)
+    targets = annotation_targets(spans)
+    if wanted.span_ids:  # with one turn at hand, a session's label would always land on that turn
+        del targets["session"]
+    return Selection(span_trees(spans), Annotations(search.annotations(targets)), wanted)
 
 
 def _labels_in_use(search: Scan, project: str, wanted: Wanted) -> str:

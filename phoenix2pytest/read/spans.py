@@ -31,6 +31,23 @@ _KIND_OF_OPERATION = {
     "execute_tool": "TOOL",
     "invoke_agent": "AGENT",
 }
+# What OpenLLMetry and the Vercel AI SDK call the attributes of the two conventions.
+_STANDARD_NAMES = {
+    "traceloop.entity.input": "input.value",
+    "traceloop.entity.output": "output.value",
+    "ai.prompt": "input.value",
+    "ai.prompt.messages": "gen_ai.input.messages",
+    "ai.prompt.tools": "gen_ai.tool.definitions",
+    "ai.response.text": "output.value",
+    "ai.response.object": "output.value",
+    "ai.response.toolCalls": "gen_ai.completion.0.tool_calls",
+}
+# Instrumentation may keep the messages out of the span's attributes, in one of these.
+_CONTENT_EVENTS = (
+    "gen_ai.client.inference.operation.details",
+    "gen_ai.content.prompt",
+    "gen_ai.content.completion",
+)
 
 
 class Unusable(Exception):
@@ -53,6 +70,12 @@ class Span:
     @classmethod
     def from_rest(cls, row: Mapping[str, Any]) -> Self:
         attributes = dict(flattened(as_dict(row.get("attributes")), ""))
+        events = [event for event in as_list(row.get("events")) if isinstance(event, dict)]
+        for name in _STANDARD_NAMES.keys() & attributes.keys():
+            attributes.setdefault(_STANDARD_NAMES[name], attributes[name])
+        for event in events:
+            if event.get("name") in _CONTENT_EVENTS:
+                attributes = as_dict(event.get("attributes")) | attributes
         kinds = (
             row.get("span_kind"),
             attributes.get("openinference.span.kind"),
@@ -68,7 +91,7 @@ class Span:
             start=moment(row.get("start_time")),
             end=moment(first(row, "end_time", "start_time")),
             attributes=attributes,
-            events=[event for event in as_list(row.get("events")) if isinstance(event, dict)],
+            events=events,
             failed=row.get("status_code") == "ERROR",
         )
 
@@ -77,7 +100,7 @@ class Span:
 
     def value(self, side: str) -> Any:
         """The "input" or "output", as data where it spells some. None if it says nothing."""
-        raw = self.text(f"{side}.value", f"traceloop.entity.{side}").strip()
+        raw = self.text(f"{side}.value").strip()
         if raw.startswith('"') and "json" in self.text(f"{side}.mime_type"):
             raw = as_text(as_list(structured(f"[{raw}]"))[0])
         value = structured(raw)
@@ -147,8 +170,10 @@ class Annotation:
 class Annotations:
     """Annotations by the id of the span, trace or session that they are on."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: Iterable[Mapping[str, Any]] = ()) -> None:
         self._on: dict[tuple[str, str], list[Annotation]] = defaultdict(list)
+        for row in rows:
+            self.add(row)
 
     def add(self, row: Mapping[str, Any]) -> None:
         level = next(level for level in ("span", "trace", "session") if row.get(f"{level}_id"))

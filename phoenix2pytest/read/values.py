@@ -10,11 +10,14 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from phoenix2pytest.syntax import parse
+
 _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OPENS_A_STRUCTURE = re.compile(r"\s*([{\[]|[A-Z]\w+\(\s*\w+=)")
 # Reprs hold things like <Role.USER: 'user'> that are not Python. Strings are matched to skip them.
 _STRING_OR_OPAQUE = re.compile(r"""('(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|<[^<>]*+>""")
+_ENUM_VALUE = re.compile(r"<[\w.]+: ('\w+')>")
 _OBJECT_REPR = re.compile(
     r"<[\w.<> ]{1,200} (object|at 0x).{0,200}>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL
 )
@@ -53,12 +56,17 @@ def structured(value: Any) -> Any:
         # JSON that was cut short is no repr, and parsing is slow for long text.
         if len(value) > _LONGEST_REPR or value.rstrip()[-1] not in "])}":
             return value
-    source = _STRING_OR_OPAQUE.sub(lambda match: match[1] or "None", value.strip())
+    source = _STRING_OR_OPAQUE.sub(_as_python, value.strip())
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _literal(ast.parse(source, mode="eval").body)
+            return _literal(parse(source, mode="eval").body)
     except (ValueError, SyntaxError, RecursionError, MemoryError):
         return value
+
+
+def _as_python(token: re.Match[str]) -> str:
+    member = _ENUM_VALUE.fullmatch(token[0])
+    return token[1] or (member[1] if member else "None")
 
 
 def _literal(node: ast.expr | None) -> Any:

@@ -189,9 +189,9 @@ def test_tool_result_in_a_user_message_is_not_the_question():
     }
 
 
-def test_settings_are_kept_and_credentials_are_not():
+def test_settings():
     wanted = {"type": "json_schema", "name": "order", "schema": SCHEMA}
-    request = {"temperature": 0.2, "api_key": "secret", "user": "u-1", "text": {"format": wanted}}
+    request = {"temperature": 0.2, "top_p": None, "text": {"format": wanted}}
     attributes = {
         "llm.invocation_parameters": json.dumps(request),
         "llm.model_name": "m-1",
@@ -201,7 +201,7 @@ def test_settings_are_kept_and_credentials_are_not():
     trace = the_trace(one_call(attributes=attributes))
 
     assert (trace.model, trace.tokens_total) == ("m-1", 31)
-    assert trace.invocation_parameters == {"temperature": 0.2}
+    assert trace.invocation_parameters == {"temperature": 0.2, "text": {"format": wanted}}
     assert trace.response_format["json_schema"] == {"name": "order", "schema": SCHEMA}
 
 
@@ -240,16 +240,22 @@ def cut_by_count(dropped, **fields):
     return recording
 
 
-@pytest.mark.parametrize("dropped", ["0.", "1.message.role", "3.message.content", "3."])
+@pytest.mark.parametrize("dropped", ["0.", "1.message.role", "2.message.content", "3."])
 def test_lost_messages_are_recovered_from_the_raw_request(dropped):
     recording = cut_by_count(dropped, input={"messages": CHAT})
 
     assert the_trace(recording) == the_trace(one_call(CHAT))
 
 
-@pytest.mark.parametrize("dropped", ["0.", "1.message.role", "3.message.content"])
+@pytest.mark.parametrize("dropped", ["0.", "2.message.content", "3.message.content"])
 def test_lost_messages_without_a_raw_request(dropped):
     assert "OTEL_ATTRIBUTE_COUNT_LIMIT" in why_skipped(cut_by_count(dropped))
+
+
+def test_message_cut_short_is_recovered_from_the_raw_request():
+    recording = one_call([*CHAT[:-1], say("user", QUESTION[:11])], input={"messages": CHAT})
+
+    assert the_trace(recording).user_prompt == QUESTION
 
 
 def test_full_span_may_have_lost_its_last_messages():
@@ -327,3 +333,69 @@ def test_any_labelled_span_is_read_or_skipped(spans):
     reading = read(recording)
 
     assert len(reading.failures) + len(reading.unreadable) == len(spans)
+
+
+def event(name, attributes):
+    return {"name": f"gen_ai.{name}", "attributes": attributes}
+
+
+REPLY = say("assistant", ANSWER)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            event("content.prompt", {"gen_ai.prompt": json.dumps(CHAT)}),
+            event("content.completion", {"gen_ai.completion": json.dumps([REPLY])}),
+        ],
+        [
+            event(
+                "client.inference.operation.details",
+                {"gen_ai.input.messages": parts(*CHAT), "gen_ai.output.messages": parts(REPLY)},
+            )
+        ],
+        [
+            *(event(f"{m['role']}.message", {"gen_ai.event.content": json.dumps(m)}) for m in CHAT),
+            event("choice", {"gen_ai.event.content": json.dumps({"message": REPLY})}),
+        ],
+        [
+            *(event(f"{m['role']}.message", {"content": m["content"]}) for m in CHAT),
+            event("choice", {"message": json.dumps([{"text": ANSWER}])}),
+        ],
+    ],
+)
+def test_messages_kept_in_events(events):
+    assert the_trace(one_span("LLM", events=events)) == the_trace(one_call(CHAT))
+
+
+def test_reply_in_an_event_that_is_a_json_list_stays_whole():
+    listed = '[{"name": "kettle"}]'
+    events = [event("user.message", {"content": QUESTION}), event("choice", {"message": listed})]
+
+    assert the_trace(one_span("LLM", events=events)).llm_output == listed
+
+
+def test_tool_use_in_the_shape_of_bedrock():
+    used = {"toolUse": {"toolUseId": "t1", "name": "lookup", "input": {"id": "k"}}}
+    result = {"toolResult": {"toolUseId": "t1", "content": [{"text": "36 months"}]}}
+    messages = [say("user", [{"text": QUESTION}]), say("assistant", [used]), say("user", [result])]
+
+    trace = the_trace(one_span("LLM", {"messages": messages}, ANSWER))
+
+    assert (trace.user_prompt, trace.tool_results) == (QUESTION, ["36 months"])
+    assert [(call.name, call.arguments) for call in trace.tool_calls] == [("lookup", {"id": "k"})]
+
+
+def test_attributes_of_the_vercel_ai_sdk():
+    attributes = {
+        "ai.prompt.messages": json.dumps(CHAT),
+        "ai.prompt.tools": [json.dumps({"name": "lookup", "inputSchema": SCHEMA})],
+        "ai.response.toolCalls": json.dumps([{"toolName": "lookup", "input": '{"id": "k"}'}]),
+    }
+
+    trace = the_trace(one_span("UNKNOWN", attributes=attributes))
+
+    assert (trace.user_prompt, len(trace.history)) == (QUESTION, 2)
+    assert trace.tools[0]["function"] == {"name": "lookup", "parameters": SCHEMA}
+    assert [(call.name, call.arguments) for call in trace.tool_calls] == [("lookup", {"id": "k"})]

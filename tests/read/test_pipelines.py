@@ -399,3 +399,147 @@ def test_history_that_only_the_provider_has_is_not_left_out():
     recording.llm(attributes=STORED)
 
     assert "stored by the model's provider" in why_skipped(recording)
+
+
+@pytest.mark.parametrize(
+    ("system", "comment"),
+    [
+        ("You are a compliance officer.", "It follows our policy and holds no personal data."),
+        ("Output JSON.", '{"ok": true, "reason": "Nothing harmful."}'),
+        ("Extract facts to remember.", '{"facts": ["Owns a kettle"]}'),
+        ("You work in QA.", "The response says 12 months, which is plausible."),
+        ("Summarize the lines of conversation.", "They spoke of a warranty."),
+    ],
+)
+def test_comment_on_the_answer(pipeline, system, comment):
+    pipeline.llm(system="Be brief.")
+    pipeline.llm(f"User: {QUESTION}\nAssistant: {ANSWER}", comment, system=system)
+
+    assert_exchange(pipeline)
+
+
+@pytest.mark.parametrize(
+    ("system", "step", "answer"),
+    [
+        ("Plan.", "Find the product. State the period.", "I cannot help with that."),
+        ("Think.", "A year of cover is 12 months.", "12"),
+        ("Think.", ANSWER, '{"months": 12}'),
+        ("Name the topic.", "product support question", "One year."),
+    ],
+)
+def test_a_step_is_not_taken_for_the_answer(system, step, answer):
+    recording = Recording()
+    recording.span("UNKNOWN")
+    recording.llm(QUESTION, step, system=system)
+    recording.llm(f"{step}\n{QUESTION}", answer, system="Give the book's title when asked.")
+
+    trace = the_trace(recording)
+
+    assert (trace.user_prompt, trace.llm_output) == (QUESTION, answer)
+
+
+def test_title_made_from_the_question_alone(pipeline):
+    pipeline.llm(system="Be brief.")
+    pipeline.llm(QUESTION, "Kettle warranty", system="Write a short title.")
+
+    assert_exchange(pipeline)
+
+
+def test_a_router_does_not_stand_in_for_an_answer_that_failed():
+    recording = Recording()
+    recording.span("UNKNOWN")
+    recording.llm(QUESTION, "product support", system="Pick a team.")
+    recording.llm(QUESTION, None, system="Be brief.", status_code="ERROR")
+
+    assert why_skipped(recording) == "the call failed before it replied"
+
+
+def test_question_that_a_guardrail_stopped():
+    recording = Recording()
+    recording.span("CHAIN", QUESTION, "Sorry, I cannot help.")
+    recording.llm(QUESTION, "unsafe", system="Screen the message.")
+
+    trace = the_trace(recording)
+
+    assert (trace.llm_output, trace.system_prompt) == ("Sorry, I cannot help.", None)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        [say("user", f"Context:\n{DOCUMENT}"), say("user", QUESTION)],
+        [say("user", QUESTION), say("user", f"Context:\n{DOCUMENT}")],
+        [say("user", f"Using {DOCUMENT} please answer {QUESTION} Be short.")],
+    ],
+)
+def test_documents_are_neither_question_nor_history(pipeline, sent):
+    pipeline.retriever(QUESTION, DOCUMENT)
+    pipeline.llm(sent, system="Be brief.")
+
+    assert_exchange(pipeline)
+    assert history(the_trace(pipeline)) == []
+
+
+def test_answer_combined_from_each_document(pipeline):
+    pipeline.retriever(QUESTION, DOCUMENT, "Returns are free.")
+    pipeline.llm(rag_prompt(QUESTION), "It says three years.", system="Extract.")
+    pipeline.llm(f"Returns are free.\n{QUESTION}", "Nothing of use.", system="Extract.")
+    pipeline.llm(f"It says three years.\nNothing of use.\n{QUESTION}", system="Be brief.")
+
+    assert_exchange(pipeline)
+
+
+def test_agent_that_acts_in_plain_text(pipeline):
+    system = "Reply with Thought, then Action and Action Input, or Answer."
+    action = "Thought: I must look.\nAction: lookup\nAction Input: kettle"
+    pipeline.llm(QUESTION, action, system=system)
+    pipeline.span("TOOL", "kettle", DOCUMENT, attributes={"tool.name": "lookup"})
+    loop = [say("user", QUESTION), say("assistant", action), say("user", f"Observed: {DOCUMENT}")]
+    pipeline.llm(loop, f"Thought: I know.\nAnswer: {ANSWER}", system=system)
+
+    trace = the_trace(pipeline)
+
+    assert (trace.user_prompt, trace.llm_output, trace.history) == (QUESTION, ANSWER, [])
+    assert trace.tool_results == [DOCUMENT]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"chat_history": [{"type": m["role"], "data": m} for m in GREETING], "answer": ANSWER},
+        {"messages": [*GREETING, say("user", QUESTION)], "answer": ANSWER},
+        {"raw": ANSWER, "tasks": [{"messages": [say("system", "Be brief.")]}]},
+    ],
+)
+def test_output_that_repeats_the_request(output):
+    recording = Recording()
+    recording.span("CHAIN", QUESTION, output)
+    recording.llm([*GREETING, say("user", QUESTION)], f"Final Answer: {ANSWER}", system="Be brief.")
+
+    assert_exchange(recording)
+
+
+ASKED, REPLIED = (message["content"] for message in GREETING)
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        f"Human: {ASKED}\nAI: {REPLIED}",
+        [f"User: {ASKED}", f"Assistant: {REPLIED}"],
+        [ASKED, REPLIED],
+        [{"user": ASKED, "bot": REPLIED}],
+        [{"question": ASKED, "answer": REPLIED}],
+        json.dumps(GREETING),
+        [f"Message(role=<Role.X: {m['role']!r}>, content={m['content']!r})" for m in GREETING],
+    ],
+)
+def test_history_that_no_model_gets_as_turns(earlier):
+    recording = Recording()
+    request = {"question": QUESTION, "history": earlier, "examples": [say("user", "Why?")]}
+    recording.span("CHAIN", request, ANSWER)
+    recording.llm(f"{ASKED}\n{REPLIED}\n{QUESTION}")
+
+    trace = the_trace(recording)
+
+    assert (trace.user_prompt, history(trace)) == (QUESTION, GREETING)

@@ -107,9 +107,7 @@ def answered(question=QUESTION, answer=ANSWER, *, start=START, attributes=None):
 
 def read(*recordings, labels=(), span_ids=()):
     trees = span_trees(Span.from_rest(span) for one in recordings for span in one.spans)
-    annotations = Annotations()
-    for row in (row for one in recordings for row in one.annotations):
-        annotations.add(row)
+    annotations = Annotations(row for one in recordings for row in one.annotations)
     selection = Selection(trees, annotations, Wanted(Labels(labels), span_ids))
     return reading_of(selection.outcomes(trees), None, selection.notices)
 
