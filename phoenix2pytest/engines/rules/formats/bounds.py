@@ -43,7 +43,7 @@ _BOUND_BEFORE = (
 _WORDS_AFTER: dict[Expectation, str] = {
     "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?(?:very )?)?(?:most|max(?:imum)?)|tops|limit|cap"
     r"|(?:is|being|as) (?:the|your|an?) (?:\w+ )?(?:ceiling|limit|cap|most|max(?:imum)?)",
-    ">=": r"or (?:more|longer)|at least|min(?:imum)?",
+    ">=": r"or (?:more|longer)|(?:at (?:the |a )?(?:very )?)?min(?:imum)?|at (?:the very )?least",
 }
 _OPPOSITE: dict[Expectation, Expectation] = {"<": ">=", ">": "<="}
 _PENALTY = (

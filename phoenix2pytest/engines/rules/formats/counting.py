@@ -17,7 +17,7 @@ _ADJECTIVES = (
 )
 _STRETCH_OF_TEXT = (
     r" (?:\w+ ){0,2}?(?:sections?|parts?|phrases?|(?:key ?)?words?|texts?|times|terms?|names?"
-    r"|variables?|blanks?|fields?|spots?|places?)\b| of (?:the|your)\b"
+    r"|variables?|blanks?|fields?|(?:spot|place|point|idea)s?)\b| of (?:the|your)\b"
 )
 # How a clause says that the stretches which it counts are to be marked.
 _MARKINGS = {

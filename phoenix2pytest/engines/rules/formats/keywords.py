@@ -22,7 +22,7 @@ _NAMES_WORDS = (
     rf"|\b(?:write|avoid|no|never)(?= {QUOTE})|^\W*(?={QUOTE})"
 )
 _CALLS_FOR_WORDS = (
-    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|shows? up|add|be in|present|required)\b"
+    rf"\b(?:{_USES}|ha(?:s|ve)|with|appear\w*|shows? up|needs|add|be in|present|required)\b"
 )
 _BANNED_AFTERWARDS = (
     r"(?:[^,;]|, \W)*?(?<!and \W)(?:(?:should|must|may|can?|shall|is|are|do|does) ?"

@@ -46,7 +46,7 @@ _NARRATION = (
 )
 _INSTRUCTION = (
     rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|don't|never|always|avoid|no|only|just|in|max\w*)\b"
-    r"|\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like"
+    r"|\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like|prefer"
     r"|allowed|limits|marked|response|answer|reply|output)\b"
 )
 _CONDITION = (

@@ -76,6 +76,10 @@ class Call:
             value.partition(", ")[0] if isinstance(value, str) else value, self.question
         )
 
+    def is_contradicted(self, argument: Argument) -> bool:
+        """The question has another value for it."""
+        return not self.is_grounded(argument) and self.from_question(argument) is not None
+
     def is_used(self, value: Any) -> bool:
         passed = [argument.recorded for argument in self.arguments] + [*self.recorded.values()]
         passed += [item for items in passed if isinstance(items, list) for item in items]

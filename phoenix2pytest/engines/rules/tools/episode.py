@@ -64,6 +64,7 @@ class Episode:
         return any(
             review.corrections()
             or any(review.is_named(a) and (a.was_passed or "_" in a.name) for a in review.arguments)
+            or any(review.is_implicated(a) and review.is_contradicted(a) for a in review.arguments)
             for review in self.reviews
         )
 

@@ -34,6 +34,9 @@ ANOTHER_CALL = (
     r"\b(?:only (?:\w+ed|did|got|one|the first)|both|also|too(?! \w)|as well|second|per"
     r"|each|other one)\b"
 )
+_LEFT_OUT = (
+    r"\b(?:miss|omit|drop|forg[eo]t|ignor|lost|left|need|should|must|without|no\b|never)|n't"
+)
 _REPLACES = r"instead|, not\b|wrong|should be"
 
 
@@ -121,7 +124,8 @@ def _blamed(episode: Episode, review: Review, argument: Argument) -> Iterator[Fi
     is_sound = review.is_grounded(argument) and not argument.breaks_declaration
     asked = None if is_sound else review.from_question(argument)
     if not argument.was_passed and asked is None:
-        yield _fitting(review, argument.requiring({}), f"with {name}")
+        if review.is_named(argument) or episode.says(_LEFT_OUT):
+            yield _fitting(review, argument.requiring({}), f"with {name}")
         return
     if episode.says(_INVENTED) and isinstance(recorded, str) and not review.is_grounded(argument):
         yield _not_invented(review, argument)

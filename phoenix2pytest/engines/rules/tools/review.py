@@ -121,9 +121,11 @@ class Review(Call):
         return literal._replace(value=next(full, literal.value)) if is_file else literal
 
     def _is_aside(self, literal: Literal) -> bool:
-        """A ticket's number, or a word for another tool."""
+        """A ticket's number, the size of the error, or a word for another tool."""
         if literal.is_marked or self.note[: literal.start].endswith("="):
             return False
+        if self.note.startswith(" times too", literal.end):
+            return True
         if re.search(_REFERENCE, self.note[: literal.start][-12:]):
             return not occurs_in(literal.value, self.question)
         words = stems(literal.value) if shape(literal.value) == "word" else frozenset()
