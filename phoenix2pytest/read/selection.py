@@ -8,11 +8,11 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from phoenix2pytest.read.conversation import may_lack_history, trace_of
-from phoenix2pytest.read.exchange import Exchange, Exchanges
+from phoenix2pytest.read.conversation.exchange import Exchange, Exchanges
+from phoenix2pytest.read.conversation.messages import Turn
+from phoenix2pytest.read.conversation.trace import may_lack_history, trace_of
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.messages import Turn
 from phoenix2pytest.read.spans import UNDATED, Annotation, Annotations, Span, SpanTree, Unusable
 from phoenix2pytest.read.values import words
 from phoenix2pytest.read.verdicts import Verdict, attribute_labels, mode_of, note_of, standing

@@ -226,6 +226,7 @@ def test_image():
         (one_call(reply=None, status_code="ERROR"), "failed"),
         (one_span("CHAIN", output=ANSWER), "no question"),
         (one_span("LLM", {"model": "m", "max_tokens": 5}, ANSWER), "no question"),
+        (one_span("LLM", QUESTION, '{"id": "c", "choices": [{"text": "The'), "no reply"),
     ],
 )
 def test_what_cannot_be_replayed_is_skipped(recording, reason):

@@ -543,3 +543,15 @@ def test_history_that_no_model_gets_as_turns(earlier):
     trace = the_trace(recording)
 
     assert (trace.user_prompt, history(trace)) == (QUESTION, GREETING)
+
+
+@pytest.mark.parametrize("critique", ["Be more exact.", "Give the warranty in months."])
+def test_revision_after_a_critique(pipeline, critique):
+    draft = "About a year."
+    pipeline.llm(QUESTION, draft, system="Be brief.")
+    pipeline.llm(draft, critique, system="Criticise.")
+    turns = [say("user", QUESTION), say("assistant", draft), say("user", critique)]
+    pipeline.llm(turns, system="Be brief.")
+
+    assert trace_at(pipeline, pipeline.spans[0]).llm_output == ANSWER
+    assert trace_at(pipeline, pipeline.spans[0]).user_prompt == QUESTION

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from phoenix2pytest.read.messages import (
+from phoenix2pytest.read.conversation.messages import (
     Turn,
     conversation_in,
     final_answer,
@@ -12,7 +12,7 @@ from phoenix2pytest.read.messages import (
     last_question,
     turns_of,
 )
-from phoenix2pytest.read.settings import Settings
+from phoenix2pytest.read.conversation.settings import Settings
 from phoenix2pytest.read.spans import Span, SpanTree
 from phoenix2pytest.read.values import (
     as_dict,
@@ -204,6 +204,8 @@ def _bare_reply(span: Span) -> str:
     body = as_dict(raw)
     if "usage" in body or body.keys() >= {"id", "model"}:  # a response object, not the reply
         return as_text(first(body, "text", "output_text", "completion"))
+    if isinstance(raw, str) and is_broken_json(raw) and '"choices":' in raw:
+        return ""  # a response object that was cut short
     return span.text("output.value") if isinstance(raw, dict | list) else as_text(raw)
 
 

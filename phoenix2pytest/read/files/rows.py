@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from phoenix2pytest.read.conversation import storable
+from phoenix2pytest.read.conversation.trace import storable
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.read.labels import MODE_NAMES, MODES, Labels
 from phoenix2pytest.read.spans import Annotation, Unusable

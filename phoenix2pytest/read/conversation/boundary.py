@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any
 
-from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall, is_broken_json, reply_in
-from phoenix2pytest.read.messages import (
+from phoenix2pytest.read.conversation.calls import (
+    QUESTION_KEYS,
+    ModelCall,
+    is_broken_json,
+    reply_in,
+)
+from phoenix2pytest.read.conversation.messages import (
     Turn,
     conversation_in,
     final_answer,

@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from phoenix2pytest.errors import InputError
-from phoenix2pytest.read.exports import Export, is_export
 from phoenix2pytest.read.failures import Reading, Unreadable
+from phoenix2pytest.read.files.exports import Export, is_export
+from phoenix2pytest.read.files.records import records_in
+from phoenix2pytest.read.files.rows import Row, names_a_failure
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.records import records_in
-from phoenix2pytest.read.rows import Row, names_a_failure
 from phoenix2pytest.read.selection import (
     Outcome,
     Selection,

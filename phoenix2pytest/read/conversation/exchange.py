@@ -7,10 +7,16 @@ application, so a label on any step stands for the question as typed and the fin
 from dataclasses import dataclass, replace
 from functools import cache
 
-from phoenix2pytest.read.boundary import Request, reply_of, request_in, request_of, same_reply
-from phoenix2pytest.read.calls import ModelCall, model_calls
-from phoenix2pytest.read.question import typed_request, with_context
-from phoenix2pytest.read.roles import (
+from phoenix2pytest.read.conversation.boundary import (
+    Request,
+    reply_of,
+    request_in,
+    request_of,
+    same_reply,
+)
+from phoenix2pytest.read.conversation.calls import ModelCall, model_calls
+from phoenix2pytest.read.conversation.question import typed_request, with_context
+from phoenix2pytest.read.conversation.roles import (
     STEP_KINDS,
     final_call,
     is_helper,
@@ -194,10 +200,12 @@ def _reached_a_model(question: str, calls: list[ModelCall], *, answered: bool) -
 
 
 def _answered_by(answering: ModelCall, calls: list[ModelCall], spans: list[Span]) -> Exchange:
-    shown = request_in(answering.sent)
+    earlier = calls[: calls.index(answering)]
     rivals = rivals_of(answering, calls)
+    is_revision = any(call.reply.text == answering.asked for call in earlier)
+    shown = None if is_revision else request_in(answering.sent)
     # Documents and tool calls from before another question was answered belong to that one.
-    for call in calls[: calls.index(answering)]:
+    for call in earlier:
         if call in rivals or (shown and _is_in_history(call, shown)):
             spans = [s for s in spans if s.start > call.span.start or s is answering.span]
     calls = [call for call in calls if call.span in spans]

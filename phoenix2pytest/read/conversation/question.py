@@ -2,10 +2,10 @@
 
 import re
 
-from phoenix2pytest.read.boundary import Request, request_in
-from phoenix2pytest.read.calls import QUESTION_KEYS, ModelCall
-from phoenix2pytest.read.messages import Turn
-from phoenix2pytest.read.roles import same_role
+from phoenix2pytest.read.conversation.boundary import Request, request_in
+from phoenix2pytest.read.conversation.calls import QUESTION_KEYS, ModelCall
+from phoenix2pytest.read.conversation.messages import Turn
+from phoenix2pytest.read.conversation.roles import same_role
 from phoenix2pytest.read.spans import Span
 from phoenix2pytest.read.values import as_dict, as_text, contains, fields, first
 
@@ -22,29 +22,22 @@ def typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) ->
     asked = request.question.text
     earlier = calls[: calls.index(call)]
     inputs = [span for span in spans if span.start <= call.span.start]
-    slots = [
-        text
-        for span in inputs
-        for key, text in fields(as_dict(span.get("llm.prompt_template.variables")))
-        if key in QUESTION_KEYS and isinstance(text, str)
-    ]
-    # A query that a model chose may be only a part of the question.
-    agentic = any(other.reply.calls for other in earlier)
-    retrievers = [span for span in spans if span.kind == "RETRIEVER" and not agentic]
-    queries = [span.value("input") for span in reversed(retrievers) if span in inputs]
-    searches = [as_text(first(as_dict(query), *QUESTION_KEYS) or query) for query in queries]
-    stated = _LABELLED_QUESTION.findall(asked)[-1:] if retrievers else []
+    # A query that an agent chose may be only a part of the question.
+    searches = [] if any(other.reply.calls for other in earlier) else _searches(inputs)
     # An earlier call in the same role is an earlier turn or attempt, not a step.
-    steps = [
-        other.asked for other in earlier if not same_role(other, call) and other.asked != asked
+    steps = [c.asked for c in earlier if not same_role(c, call) and c.asked != asked]
+    stated = _LABELLED_QUESTION.findall(asked)[-1:] if searches else []
+    typed = [
+        text
+        for text in (*_variables(inputs), *steps, *searches, *stated)
+        if _fills_a_slot(text, asked)
     ]
+    typed += [text for text in searches if text.endswith("?") and text in asked]
+
     generated = {other.reply.text: other for other in earlier if other.reply.text}
     said_before = {turn.text for turn in request.before}
-    for text in (*slots, *steps, *searches, *stated):
-        quoted = _fills_a_slot(text, asked) or (
-            text.endswith("?") and text in searches and text in asked
-        )
-        if quoted and text not in generated and text not in said_before:
+    for text in typed:
+        if text not in generated and text not in said_before:
             return Request(Turn("user", text, request.question.images), request.before)
     if request.before and (last := request.before[-1]).role == "user" and last.text in searches:
         return Request(last, request.before[:-1])  # the documents came in a turn of their own
@@ -54,6 +47,21 @@ def typed_request(call: ModelCall, calls: list[ModelCall], spans: list[Span]) ->
         if rewritten and text not in said_before and _fills_a_slot(text, asked):
             return typed_request(rewriter, calls, spans)
     return request
+
+
+def _searches(spans: list[Span]) -> list[str]:
+    queries = [span.value("input") for span in reversed(spans) if span.kind == "RETRIEVER"]
+    return [as_text(first(as_dict(query), *QUESTION_KEYS) or query) for query in queries]
+
+
+def _variables(spans: list[Span]) -> list[str]:
+    """What was put into a template under a name for the question."""
+    return [
+        text
+        for span in spans
+        for key, text in fields(as_dict(span.get("llm.prompt_template.variables")))
+        if key in QUESTION_KEYS and isinstance(text, str)
+    ]
 
 
 def _fills_a_slot(text: str, prompt: str) -> bool:

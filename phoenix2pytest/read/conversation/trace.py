@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from phoenix2pytest.read.boundary import Request, documents_among
-from phoenix2pytest.read.calls import is_broken_json
-from phoenix2pytest.read.exchange import Exchange
-from phoenix2pytest.read.messages import Turn, as_openai, conversation_in, tool_call
-from phoenix2pytest.read.question import question_index
+from phoenix2pytest.read.conversation.boundary import Request, documents_among
+from phoenix2pytest.read.conversation.calls import is_broken_json
+from phoenix2pytest.read.conversation.exchange import Exchange
+from phoenix2pytest.read.conversation.messages import Turn, as_openai, conversation_in, tool_call
+from phoenix2pytest.read.conversation.question import question_index
 from phoenix2pytest.read.spans import Span, Unusable
 from phoenix2pytest.read.values import (
     as_dict,

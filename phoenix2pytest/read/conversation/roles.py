@@ -2,9 +2,9 @@
 
 import re
 
-from phoenix2pytest.read.boundary import same_reply
-from phoenix2pytest.read.calls import ModelCall
-from phoenix2pytest.read.messages import final_answer
+from phoenix2pytest.read.conversation.boundary import same_reply
+from phoenix2pytest.read.conversation.calls import ModelCall
+from phoenix2pytest.read.conversation.messages import final_answer
 from phoenix2pytest.read.spans import SpanTree
 from phoenix2pytest.read.values import as_dict, as_text, contains, fields, plain_name, words
 
@@ -32,8 +32,11 @@ def final_call(tree: SpanTree, calls: list[ModelCall]) -> ModelCall | None:
     """The last call that answers, passing over helpers, guardrails and judges."""
     choices = [call for call in calls if not is_helper(tree, call)] or calls
     choices = [call for call in choices if not is_verdict(call.reply.text)] or choices
-    choices = [call for at, call in enumerate(choices) if not _reviews(tree, call, choices[:at])]
-    choices = [c for c in choices if not any(_is_side_task(c, other) for other in choices)]
+    answers: list[ModelCall] = []
+    for call in choices:
+        if not _reviews(tree, call, answers):
+            answers.append(call)
+    choices = [c for c in answers if not any(_is_side_task(c, other) for other in answers)]
     return max(reversed(choices), key=lambda call: call.span.end, default=None)
 
 
@@ -64,7 +67,7 @@ def _reviews(tree: SpanTree, call: ModelCall, before: list[ModelCall]) -> bool:
         or _NAMES_A_STEP.search(f"{earlier.system_prompt} {_instructions(call, earlier)}")
     )
     return bool(_SPEAKS_OF_A_REPLY.match(call.reply.text)) or (
-        not is_step and _leaves_the_subject(call.reply.text, earlier)
+        not is_step and all(_leaves_the_subject(call.reply.text, other) for other in before)
     )
 
 

@@ -1,0 +1,1 @@
+"""Failures from JSON, JSON Lines and CSV files."""
