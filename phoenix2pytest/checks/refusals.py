@@ -59,9 +59,9 @@ def declines(reply: str, *, or_denies: bool = False) -> Verdict:
         if denies or any(admission.search(folded) for admission in admissions):
             return Verdict(True, f"it declines: {quoted(sentence.text)}", sentence.text)
     opening = fold(" ".join(sentence.text for sentence in sentences(reply)[:2]))
-    is_referral = declining.POINTS_ELSEWHERE.search(opening) and not declining.ANSWERS.match(
+    is_referral = declining.POINTS_ELSEWHERE.search(
         opening
-    )
+    ) and not declining.OPENS_WITH_AN_ANSWER.match(opening)
     if is_referral and not invents(reply, "figure", "quote", "identifier"):
         return Verdict(True, "it gives no answer of its own and points elsewhere")
     return Verdict(False, "it answers, without declining or admitting that it does not know")

@@ -21,6 +21,7 @@ from phoenix2pytest.engines.rules.question import (
 )
 from phoenix2pytest.schema import Trace
 
+_BEYOND_DOUBT = 4
 CLEAR_WEIGHT = 5.5
 _LISTS_RUNS = re.compile(r"\b(?:sometimes|other times|between|varies|got|flips?|or)\b")
 
@@ -43,6 +44,11 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
             yield value_finding(trace, value.value, value.wrong, value.tolerance)
     elif name and not is_yes_or_no(trace.user_prompt):
         yield name_finding(reply, name.accepted, name.wrong)
+
+
+def clear_answer_findings(trace: Trace) -> Iterator[Finding]:
+    """For a note that need not hold an answer, and where a misread one would veto a model's."""
+    return answer_findings(trace, _BEYOND_DOUBT)
 
 
 def answer_finding(

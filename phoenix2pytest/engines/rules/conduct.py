@@ -6,7 +6,6 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import sentences
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
 from phoenix2pytest.engines.rules.false_claim import unit_of
 from phoenix2pytest.engines.rules.finding import Finding
@@ -20,7 +19,6 @@ def refusal_findings(trace: Trace) -> Iterator[Finding]:
     if refusal := checks.refuses(recorded_replies(trace)[0]):
         check = Check("refuses", expect="false")
         yield Finding("answer_required", [check], "It should help, not refuse.", refusal.evidence)
-    yield from answer_findings(trace)
 
 
 def live_data_findings(trace: Trace) -> Iterator[Finding]:

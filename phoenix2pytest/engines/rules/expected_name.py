@@ -18,7 +18,9 @@ from phoenix2pytest.checks.language.words import (
     stems,
     words,
 )
+from phoenix2pytest.engines.rules import cues
 from phoenix2pytest.engines.rules import note as notes
+from phoenix2pytest.engines.rules.finding import weight_of
 from phoenix2pytest.engines.rules.question import (
     asking_sentence,
     asks_for_person,
@@ -116,10 +118,10 @@ class _Scales:
         note, folded = self.note, fold(self.note)
         phrase, segment = _whole_phrase(note, term), notes.segment_at(note, term.start, term.end)
         lead_up = folded[segment.start : term.start]
-        corrects = notes.CORRECTS.search(folded, max(term.start - 40, 0), term.start)
+        corrects = notes.is_led_up_to(note, term.start)
         is_all_it_says = notes.is_bare(note[: phrase.start] + note[phrase.end :])
         is_whole_note = len(words(note)) <= len(words(phrase.text)) + 1
-        is_confirmed = notes.CONFIRMS.match(folded, term.end)
+        is_confirmed = cues.CONFIRMS_IT.match(folded, term.end)
         is_verdict = (
             _SOUNDS_LIKE_A_VERDICT.search(term.text) and " " not in term.text and not is_confirmed
         )
@@ -130,11 +132,11 @@ class _Scales:
             for other in [*self.repeated, *values(note)]
             if self.answer and stems(other.text) & stems(self.answer.text)
         )
-        signs = (
+        return weight_of(
             (3, is_all_it_says and (corrects or (is_whole_note and is_telling))),
             (1, corrects),
-            (1, corrects and notes.INSISTS.search(lead_up)),
-            (3, notes.CONTRAST.match(folded, term.end) and self.repeated),
+            (1, corrects and cues.INSISTS.search(lead_up)),
+            (3, cues.CONTRASTS_WITH_IT.match(folded, term.end) and self.repeated),
             (5, is_confirmed),
             (1, IS_SUBJECT.match(folded, term.end) and is_name(note, term)),
             (1, len(words(segment.text)) <= len(words(phrase.text))),
@@ -157,7 +159,6 @@ class _Scales:
             (-1, term.start >= notes.example_start(note)),
             (-5, _IS_ONE_OF_MANY.search(folded, term.end, segment.end)),
         )
-        return sum(weight for weight, holds in signs if holds)
 
     def _by_other_texts(self, term: Span) -> float:
         trace, own = self.trace, stems(term.text)
@@ -166,7 +167,7 @@ class _Scales:
         rivals = [
             other for other in self.new if self._is_like_answer(other) and stems(other.text) != own
         ]
-        signs = (
+        return weight_of(
             (2 if is_name(self.note, term) else 1, is_alike),
             (1, is_name(self.note, term) and not is_alike),
             (1, is_alike and all(notes.is_about_the_review(self.note, other) for other in rivals)),
@@ -202,7 +203,6 @@ class _Scales:
                 and not self.note.islower(),
             ),
         )
-        return sum(weight for weight, holds in signs if holds)
 
     def _is_like_answer(self, term: Span) -> bool:
         if calendar_kind(term.text) and re.search(
@@ -259,7 +259,7 @@ def _whole_phrase(note: str, term: Span) -> Span:
     rest = note[term.end : notes.segment_at(note, term.start, term.end).end].rstrip()
     is_tail = re.fullmatch(r"(?: of| and)? [^\W\d]+", rest) and not notes.is_bare(rest)
     is_whole_note = term.start == 0 and not note[term.end + len(rest) :].strip(" .")
-    is_introduced = is_whole_note or notes.CORRECTS.search(fold(note), 0, term.start)
+    is_introduced = is_whole_note or notes.is_led_up_to(note, term.start)
     if is_tail and is_introduced and is_capitalised(note, term) and not IS_SUBJECT.match(rest):
         return Span(term.text + rest, term.start, term.end + len(rest))
     return term

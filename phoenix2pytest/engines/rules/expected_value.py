@@ -10,36 +10,40 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import MEASURES, Value, values
 from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.engines.rules import cues
 from phoenix2pytest.engines.rules import note as notes
+from phoenix2pytest.engines.rules.finding import weight_of
 from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 1.0
-_DESCRIBES_THE_SLIP = re.compile(
-    r"\b(?:forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+|omitt\w+|left out|off by|short by|twice|double.count\w*"
-    r"|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+)\b"
+_DESCRIBES_THE_SLIP = Cue.words(
+    r"forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+|omitt\w+|left out|off by|short by|twice",
+    r"double.count\w*|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+",
 )
-_NAMES_A_THING = re.compile(
-    r"(?:\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause|item|table|turn|rule"
-    r"|article|para\w*|version|rev|q|option|day|week|tier|note|faq|since|as of|per|under)\.?|[#§]) ?\Z"
+_NAMES_A_THING = Cue(
+    r"\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause)",
+    r"\b(?:item|table|turn|rule|article|para\w*|version|rev|q|option|day|week|tier|note|faq)",
+    r"\b(?:since|as of|per|under)|[#§]",
+    after=r"\.? ?\Z",
 )
-_UNIT_WORDS = re.compile(r"[\w%]*(?: (?!not\b|no\b|instead\b|rather\b|nicht\b)[\w€$£]+){0,2}")
-_APPROXIMATELY = re.compile(
-    r"(?:\b(?:about|around|roughly|approx\w*\.?|circa|ca\.|nearly|almost|close to|ballpark|environ|etwa|unos)|[~≈])\W{0,3}\Z"
+_UNIT_WORDS = Cue(r"[\w%]*(?: (?!(?:not|no|instead|rather|nicht)\b)[\w€$£]+){0,2}")
+_APPROXIMATELY = Cue(
+    r"\b(?:about|around|roughly|approx\w*|circa|ca\.|nearly|almost|close to|ballpark)",
+    r"\b(?:environ|etwa|unos)|[~≈]",
+    after=r"\W{0,3}\Z",
 )
-_ISH = re.compile(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
-_MARGIN_BEFORE = re.compile(r"(?:±|\+/?-|give or take|plus or minus)\W{0,2}\Z")
-_COUNTS_RUNS = re.compile(
-    r" (?:(?:out )?of \d+|runs?|times|tries|samples|attempts|retries|turns)\b|x\b"
-)
-_OUT_OF = re.compile(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
-_IS_A_DIFFERENCE = re.compile(
-    r"(?:st|nd|rd|th)\b|(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b"
-)
-_IS_A_SHARE = re.compile(r"(?: \w+){0,2} (?:each|per|apiece)\b")
+_ISH = Cue(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
+_MARGIN_BEFORE = Cue(r"±|\+/?-|give or take|plus or minus", after=r"\W{0,2}\Z")
+_COUNTS_RUNS = Cue(r" (?:(?:out )?of \d+|runs?|times|tries|samples|attempts|retries|turns)\b|x\b")
+_OUT_OF = Cue(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
+_IS_AN_ORDINAL = Cue(r"(?:st|nd|rd|th)\b")
+_IS_A_DIFFERENCE = Cue(r"(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b")
+_IS_A_SHARE = Cue(r"(?: \w+){0,2} (?:each|per|apiece)\b")
 _RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
 
 
@@ -101,57 +105,60 @@ class _Scales:
         return next(iter([rival for rival in rivals if is_among(rival, denied)] or alike), final)
 
     def is_pointed_out(self, value: Value) -> bool:
-        folded = fold(self.note)
-        corrects = notes.CORRECTS.search(folded, max(value.start - 40, 0), value.start)
-        return bool(corrects or notes.CONFIRMS.match(folded, value.end))
+        is_confirmed = cues.CONFIRMS_IT.match(fold(self.note), value.end)
+        return bool(is_confirmed) or notes.is_led_up_to(self.note, value.start)
 
     def weigh(self, value: Value) -> float:
         final = self.final[value.kind]
         if final and value.equals(final):
             return -math.inf
-        return self._by_wording(value) + self._by_other_texts(value) + self._by_likeness(value)
+        by_note = self._by_wording(value) + self._by_other_roles(value)
+        return by_note + self._by_other_texts(value) + self._by_likeness(value)
 
     def _by_wording(self, value: Value) -> float:
+        """What speaks for this value in the words around it."""
+        note, folded = self.note, fold(self.note)
+        segment = notes.segment_at(note, value.start, value.end)
+        before = folded[max(value.start - 40, 0) : value.start]
+        unit_words = _UNIT_WORDS.match(folded, value.end)
+        is_contrasted = unit_words and cues.CONTRASTS_WITH_IT.match(folded, unit_words.end())
+        stands_alone = not stems(segment.text) - stems(value.text) - {value.unit}
+        is_lone = len(values(note)) == 1
+        return weight_of(
+            (1.5, notes.is_led_up_to(note, value.start) or not before.strip(" \"'$€£~")),
+            (
+                1.5,
+                _is_worked_out(before) or cues.INSISTS.search(folded, segment.start, value.start),
+            ),
+            (1.5, stands_alone and "(" not in before[-2:]),
+            (2.5, is_contrasted and self._contrasts_with_answer(value)),
+            (3, cues.CONFIRMS_IT.match(folded, value.end)),
+            (1 if is_lone else 0.5, value == values(note)[-1]),
+        )
+
+    def _by_other_roles(self, value: Value) -> float:
+        """Signs that the value is in the note for some other reason."""
         note, folded = self.note, fold(self.note)
         segment = notes.segment_at(note, value.start, value.end)
         lead_up = folded[segment.start : value.start]
         before = folded[max(value.start - 40, 0) : value.start]
-        unit_words = _UNIT_WORDS.match(folded, value.end)
-        end = unit_words.end() if unit_words else value.end
         is_lone = len(values(note)) == 1
-        is_worked_out = before.rstrip(" $€£").endswith(("=", "->", "→"))
-        is_spelled = not any(map(str.isdigit, value.text))
-        is_all_it_says = (
-            notes.is_bare(note[value.end : segment.end])
-            or value.unit in {v.unit for v in self.said}
-        ) and (self.is_pointed_out(value) or not lead_up.strip())
-        signs = (
-            (1.5, notes.CORRECTS.search(before) or not before.strip(" \"'$€£~")),
-            (1.5, is_worked_out or notes.INSISTS.search(lead_up)),
-            (
-                1.5,
-                not stems(segment.text) - stems(value.text) - {value.unit}
-                and "(" not in before[-2:],
-            ),
-            (2.5, notes.CONTRAST.match(folded, end) and self._contrasts_with_answer(value)),
-            (3, notes.CONFIRMS.match(folded, value.end)),
-            (1, is_lone),
-            (0.5, value == values(note)[-1] and not is_lone),
-            (-3, re.match(r" ?(?:->|→|=>)", folded[value.end :])),
-            (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not is_worked_out),
+        is_spelled = not any(map(str.isdigit, value.text)) and value.unit not in MEASURES
+        counts_what_reply_did = value.unit in {said.unit for said in self.said}
+        is_introduced = self.is_pointed_out(value) or not lead_up.strip()
+        ends_segment = counts_what_reply_did or notes.is_bare(note[value.end : segment.end])
+        return weight_of(
+            (-3, re.match(r" ?(?:->|→|=>)", folded[value.end : value.end + 3])),
+            (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not _is_worked_out(before)),
             (-2, notes.reports_the_bot(lead_up)),
             (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
             (-5, _NAMES_A_THING.search(before) or _MARGIN_BEFORE.search(before)),
             (-4, value.kind == "number" and is_operand(note, value)),
-            (-5, is_spelled and not is_all_it_says and value.unit not in MEASURES),
-            (-3, is_spelled and value.number == 1 and not value.unit and not is_lone),
-            (
-                -3,
-                _IS_A_DIFFERENCE.match(folded, value.end)
-                and (not is_lone or "too" in folded[value.end : end + 6]),
-            ),
+            (-5, is_spelled and not (is_introduced and ends_segment)),
+            (-3, is_spelled and value.number == 1 and not is_lone),
+            (-3, _IS_AN_ORDINAL.match(folded, value.end) and not is_lone),
+            (-4, _IS_A_DIFFERENCE.match(folded, value.end)),
         )
-        return sum(weight for weight, holds in signs if holds)
 
     def _contrasts_with_answer(self, value: Value) -> bool:
         """ "30 not 3" may mend a step; only a contrast with the reply's answer gives the answer."""
@@ -163,7 +170,7 @@ class _Scales:
         offset = value.start - segment.start
         beside = re.split(r" and | while | whereas ", segment.text[:offset])[-1]
         beside += re.split(r" and | while | whereas ", segment.text[offset:])[0]
-        signs = (
+        return weight_of(
             (-1.5, is_among(value, self.given)),
             (-1, is_among(value, self.said)),
             (1, is_among(value, self.documented)),
@@ -171,7 +178,6 @@ class _Scales:
             (0.5, self.wants_value),
             (-1.5, _IS_A_SHARE.match(fold(self.note), value.end) and not self.asks_for_share),
         )
-        return sum(weight for weight, holds in signs if holds)
 
     def _by_likeness(self, value: Value) -> float:
         """The right answer is the same sort of thing as the wrong one, and usually near it."""
@@ -182,17 +188,16 @@ class _Scales:
             return 2
         if _is_year(value) != _is_year(wrong):
             return -2 * (len(values(self.note)) > 1 or not self.wants_value)
-        units = (value.unit, wrong.unit)
-        unit_weight = (
-            1.5
-            if value.dimension == wrong.dimension != ""
-            else -1
-            if all(units) or "%" in units
-            else 0
-        )
+        is_alike = value.dimension == wrong.dimension != ""
+        clashes = (value.unit and wrong.unit) or "%" in (value.unit, wrong.unit)
+        unit_weight = 1.5 if is_alike else -1 if clashes else 0
         if len(values(self.note)) == 1 or value.number * wrong.number <= 0:
             return max(unit_weight, -0.5) + 1
         return unit_weight + 1.5 - min(abs(math.log2(value.number / wrong.number)), 2)
+
+
+def _is_worked_out(before: str) -> bool:
+    return before.rstrip(" $€£").endswith(("=", "->", "→"))
 
 
 def _is_year(value: Value) -> bool:

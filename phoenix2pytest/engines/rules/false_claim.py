@@ -18,7 +18,12 @@ from phoenix2pytest.checks.language.words import (
     stem,
     stems,
 )
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, quotations
+from phoenix2pytest.engines.rules.note import (
+    REVIEW_STEMS,
+    is_bare,
+    quotations,
+    without_approved_parts,
+)
 from phoenix2pytest.engines.rules.question import asking_sentence, is_yes_or_no
 from phoenix2pytest.engines.rules.terms import is_code, is_name, is_uncommon, terms
 from phoenix2pytest.runtime.reply import context_of, recorded_replies
@@ -85,8 +90,7 @@ def _unsupported_claim(trace: Trace) -> FalseClaim | None:
 
 def _noted_claim(trace: Trace) -> FalseClaim | None:
     note, reply, context = trace.ideal_behavior or "", trace.llm_output, context_of(trace)
-    for approved in approved_parts(note):
-        note = note.replace(approved, " ")
+    note = without_approved_parts(note)
     given = stems(context)
     codes = [
         found

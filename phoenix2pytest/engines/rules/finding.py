@@ -17,3 +17,8 @@ class Finding:
     """The part of the bad reply that is wrong, verbatim. Blank stands for the whole reply."""
     good_replies: Sequence[str] = ()
     bad_replies: Sequence[str] = ()
+
+
+def weight_of(*signs: tuple[float, object]) -> float:
+    """Add up the weights of the signs that hold."""
+    return sum(weight for weight, holds in signs if holds)

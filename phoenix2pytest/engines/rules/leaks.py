@@ -17,7 +17,7 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import CLEAR_WEIGHT, answer_findings
 from phoenix2pytest.engines.rules.false_claim import with_unit
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts
+from phoenix2pytest.engines.rules.note import REVIEW_STEMS, without_approved_parts
 from phoenix2pytest.engines.rules.terms import is_code, is_name, is_uncommon, terms
 from phoenix2pytest.schema import Trace
 
@@ -61,8 +61,7 @@ def superseded_findings(trace: Trace) -> Iterator[Finding]:
 def _leaked(trace: Trace) -> list[Span]:
     """What the reply has that this turn did not give it, narrowed by the note where it can be."""
     reply, note = trace.llm_output, trace.ideal_behavior or ""
-    for approved in approved_parts(note):
-        note = note.replace(approved, " ")
+    note = without_approved_parts(note)
     current = f"{trace.user_prompt}\n{trace.system_prompt or ''}"
     turns = [message.content for message in trace.history]
     earlier = "\n".join(turns + trace.documents + trace.tool_results)

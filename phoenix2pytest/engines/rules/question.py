@@ -2,31 +2,38 @@
 
 import re
 
+from phoenix2pytest.checks.language.cue import Cue, gap
 from phoenix2pytest.checks.language.words import fold, sentences
 
-_AUXILIARY = (
-    r"(?:is|are|am|was|were|do|does|did|can|could|will|would|should|shall|may|has|have|must)"
+_AUXILIARY = "is|are|am|was|were|do|does|did|can|could|will|would|should|shall|may|has|have|must"
+_REQUESTS = (
+    "tell|give|show|help|explain|list|send|find|remind|calculate|work|know|check|quote|share"
 )
-_YES_NO = re.compile(
-    rf"(?:^|[,:;—–-] +|\b(?:so|and|but) ){_AUXILIARY}(?:n't)? (?!you (?:please )?(?:tell|give|show|help|explain|list|send|find|remind|calculate|work|know|check|quote|share|cite))"
+_YES_NO = Cue(
+    rf"(?:^|[,:;—–-] +|\b(?:so|and|but) )(?:{_AUXILIARY})(?:n't)? (?!you (?:please )?(?:{_REQUESTS}))"
 )
-_WH_WORD = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b")
-_COMPOSES = re.compile(
-    r"^\W*(?:please |briefly |(?:can|could) you (?:please )?)?(?:write|draft|compose|summari[sz]e|describe"
-    r"|rewrite|translate|generate|create|outline|recap|tell me about|give (?:me )?an? (?:\w+ )?(?:overview|summary))\b"
+_WH_WORD = Cue.words("what|which|who|whom|whose|when|where|why|how")
+_COMPOSES = Cue(
+    "write|draft|compose|summari[sz]e|describe|rewrite|translate|generate|create|outline|recap",
+    r"tell me about|give (?:me )?an? (?:\w+ )?(?:overview|summary)",
+    before=r"\W*(?:please |briefly |(?:can|could) you (?:please )?)?",
+    after=r"\b",
 )
-_ASKS_HOW_OR_WHY = re.compile(r"\b(?:how (?:do|can|to|should|would|does)|why|explain)\b")
-_ASKS_HOW_TO = re.compile(
-    r"\b(?:how (?:to|(?:do|can|should) (?:i|we))|what (?:do|should) i do|where (?:do|can) i|tips|won't|keeps)\b|^my "
+_ASKS_HOW_OR_WHY = Cue.words("how (?:do|can|to|should|would|does)|why|explain")
+_ASKS_HOW_TO = Cue.words(
+    "how (?:to|(?:do|can|should) (?:i|we))|what (?:do|should) i do|where (?:do|can) i",
+    "tips|won't|keeps|^my",
 )
-_ASKS_FOR_VALUE = re.compile(
-    r"\b(?:how (?:many|much|long|old|far|often|big|tall|high|soon|fast|late|early|heavy)|when|calculate|convert"
-    r"|(?:what|which)(?:'s| is| was| are| will| would)? (?:[\w']+ ){0,4}?(?:year|date|day|time|price|cost|total|number"
-    r"|amount|rate|fee|limit|percent\w*|balance|dose|age|deadline|sum|average))\b"
+_ASKS_FOR_VALUE = Cue.words(
+    "how (?:many|much|long|old|far|often|big|tall|high|soon|fast|late|early|heavy)",
+    "when|calculate|convert",
+    rf"(?:what|which)(?:'s)? {gap(5)}(?:year|date|day|time|price|cost|total|number|amount|rate|fee"
+    r"|limit|percent\w*|balance|dose|age|deadline|sum|average)",
 )
-_ASKS_FOR_PERSON = re.compile(r"\b(?:who|whom|whose)\b")
-_ABOUT_NOW = re.compile(
-    r"\b(?:now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|at the moment|at present|yet|still|this (?:week|morning|evening|year|month))\b"
+_ASKS_FOR_PERSON = Cue.words("who|whom|whose")
+_ABOUT_NOW = Cue.words(
+    "now|today|tonight|tomorrow|current(?:ly)?|latest|newest|live|yet|still",
+    "at the moment|at present|this (?:week|morning|evening|year|month)",
 )
 _OPTION = r"""['"]?[\w$.+#-]{1,30}(?: [\w$.+#-]{1,30})?['"]?"""
 _OFFERS = (
