@@ -122,6 +122,7 @@ class _Run:
                     continue
                 group.replaces = case
                 replaced.add(case.id)
+                self._coverage.remove(case)  # nothing may join a test that is about to go
             work.append(group)
         return work
 
@@ -210,6 +211,7 @@ class _Run:
             self._suite.remember_skip(self._attempt_id(group), group.failure.id, reason)
         if group.replaces:
             reason = f"Its label or note changed, but the old test stays. {reason}"
+            self._coverage.add(group.replaces)
         self._explain(group, reason)
         self._failed.append(group)
 
@@ -227,8 +229,6 @@ class _Run:
         )
         dataset = f"{group.failure.project or 'phoenix2pytest'}/{proven.trace.failure_mode}"
         self._suite.add(case, proven, dataset=dataset, known_failing=self._known_failing)
-        if old:
-            self._coverage.remove(old)
         self._coverage.add(case)
         self._proofs[case.id] = proven
         self._join(group, case)

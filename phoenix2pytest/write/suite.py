@@ -61,7 +61,7 @@ class Suite:
         self._case_files: dict[str, str] = {}
         self._modules: dict[str, Module] = {}
         self._new: dict[str, tuple[ProvenTest, str, bool, str | None]] = {}
-        self._changed: dict[str, Case] = {}
+        self._changed: set[str] = set()
         self._unfinished: list[_Addition] = []
 
         self._read_modules()
@@ -143,7 +143,7 @@ class Suite:
             self._apply(self._unfinished)
             self._unfinished = []
         while self._changed:
-            self._write_case(self._changed.popitem()[1])
+            self._write_case(self.cases[self._changed.pop()])
 
     def files(self) -> dict[str, str]:
         """The text of every saved file, by its path in the folder."""
@@ -151,7 +151,7 @@ class Suite:
 
     def _update(self, case: Case) -> None:
         if case.id not in self._new:
-            self._changed[case.id] = case
+            self._changed.add(case.id)
 
     def _laid_out(self) -> list[_Addition]:
         additions = list(self._rendered())

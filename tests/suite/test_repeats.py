@@ -137,3 +137,27 @@ def test_a_test_names_its_spans_even_without_a_server_to_link_to():
     run(seen("a" * 16), seen("b" * 16))
 
     assert f"    Span {'a' * 16}\n    Span {'b' * 16}\n" in MODULE.read_text()
+
+
+def test_a_new_failure_does_not_join_a_test_that_the_same_run_replaces():
+    run(seen("a"))
+    traces = seen("a", ideal_behavior="should be 7002"), seen("b", llm_output="It is 7002.")
+
+    corrected, new = run(*traces, refresh=True).cases
+    before = files()
+
+    assert corrected.test != new.test
+    assert case_file(corrected)["trace"]["ideal_behavior"] == "should be 7002"
+    assert statuses(run(*traces, refresh=True)) == ["kept", "kept"]
+    assert files() == before
+
+
+def test_a_new_failure_joins_a_refreshed_test_without_undoing_the_refresh():
+    run(seen("a"))
+    traces = seen("a", ideal_behavior="The answer is 101."), seen("b", llm_output="It is 9.")
+
+    reworded, new = run(*traces, refresh=True).cases
+
+    assert reworded.test == new.test
+    assert case_file(reworded)["trace"]["ideal_behavior"] == "The answer is 101."
+    assert sorted(spans_of(reworded)) == ["a", "b"]
