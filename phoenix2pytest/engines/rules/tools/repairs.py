@@ -94,12 +94,13 @@ def broken_declaration(episode: Episode) -> Iterator[Finding]:
 def unasked_values(episode: Episode) -> Iterator[Finding]:
     """The question has a value of the same kind as one that was passed, and it went unused."""
     for review in episode.reviews:
-        for argument in (a for a in review.arguments if a.was_passed and not a.is_free_text):
-            as_well = review.is_grounded(argument)
-            if as_well and not episode.says(ANOTHER_CALL):
-                continue
-            if (value := review.from_question(argument)) is not None:
-                yield with_values(review, {argument: value}, as_well=as_well)
+        for argument in review.arguments:
+            if (
+                argument.was_passed
+                and not argument.is_free_text
+                and review.is_contradicted(argument)
+            ):
+                yield with_values(review, {argument: review.from_question(argument)})
 
 
 def invented_identifiers(episode: Episode) -> Iterator[Finding]:
