@@ -1,5 +1,7 @@
 """The options. Each command imports what it needs itself, so that --help stays quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Iterator
@@ -184,4 +186,5 @@ def _errors_as_messages() -> Iterator[None]:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a trace may be in any script
+    atexit.register(gc.freeze)  # Python's last collection would take a tenth of a short run
     app(prog_name="phoenix2pytest")
