@@ -47,7 +47,8 @@ def gemini(monkeypatch):
 
 def test_every_offline_trace_reads_back_as_it_was_written(ingest, stored):
     def sighting(trace, reply):
-        ignored = {"span_id", "model_messages", "other_outputs", "llm_output"}
+        ignored = dict.fromkeys(["span_id", "model_messages", "other_outputs", "llm_output"], True)
+        ignored["invocation_parameters"] = {"response_format"}  # it has a field of its own
         return json.dumps([reply, trace.model_dump(exclude=ignored)], sort_keys=True)
 
     assert ingest("--skip-real") == 0
