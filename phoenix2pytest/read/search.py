@@ -119,18 +119,16 @@ class FilteredSearch(Scan):
 
     def labelled_traces(self, labels: Labels | None, since: datetime | None) -> Iterator[str]:
         try:
-            yield from self._traces_with_attribute()
             in_use = self._client.graphql(_NAMES_QUERY, {"project": self._project_id})["node"]
+            reads = [self._traces_with_attribute()]
             for level, names in in_use.items():
-                if not names:
-                    continue
-                condition = "a.name is not None" if labels is None else _condition(labels, names)
-                query = {"filter": f"any({condition} for a in {level}_annotations)"}
-                if level == "session":
-                    traces = (t for row in self._rows("sessions", query) for t in row["traces"])
-                else:
-                    traces = (row for row in self._rows("traces", query | _from(since)))
-                yield from (trace["trace_id"] for trace in traces)
+                if names:
+                    condition = (
+                        "a.name is not None" if labels is None else _condition(labels, names)
+                    )
+                    reads.append(self._annotated_traces(level, condition, since))
+            # Any label at all may be on every trace, and the caller takes only a sample.
+            yield from chain(*reads) if labels is None else _gather(reads)
         except PhoenixError as error:
             if error.transient or error.status in (None, 401):
                 raise
@@ -142,6 +140,16 @@ class FilteredSearch(Scan):
             yield from (
                 row["trace_id"] for row in self._rows("traces", {"session_identifier": batch})
             )
+
+    def _annotated_traces(
+        self, level: str, condition: str, since: datetime | None
+    ) -> Iterator[str]:
+        query = {"filter": f"any({condition} for a in {level}_annotations)"}
+        if level == "session":
+            for session in self._rows("sessions", query):
+                yield from (trace["trace_id"] for trace in session["traces"])
+        else:
+            yield from (trace["trace_id"] for trace in self._rows("traces", query | _from(since)))
 
     def _traces_with_attribute(self) -> Iterator[str]:
         variables = {"project": self._project_id, "filter": _HAS_MODE_ATTRIBUTE}

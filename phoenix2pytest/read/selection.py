@@ -47,6 +47,15 @@ class Labelled:
     mode: FailureMode | None
     note: str
 
+    @property
+    def needs_session(self) -> bool:
+        exchange = self.exchange
+        return (
+            bool(self.tree.session_id)
+            and isinstance(exchange, Exchange)
+            and may_lack_history(exchange)
+        )
+
 
 @dataclass
 class Selection:
@@ -69,11 +78,7 @@ class Selection:
 
     def sessions_needed(self) -> set[str]:
         """The sessions whose earlier traces may hold a failure's history."""
-        return {
-            found.tree.session_id
-            for found in self.labelled
-            if isinstance(found.exchange, Exchange) and may_lack_history(found.exchange)
-        } - {""}
+        return {found.tree.session_id for found in self.labelled if found.needs_session}
 
     def outcomes(self, session_trees: list[SpanTree]) -> list[Outcome]:
         """One outcome per labelled span, oldest first."""
@@ -171,7 +176,7 @@ class Selection:
         failure_id = dataset_id or span.id
         if isinstance(exchange, Unusable):
             return Unreadable(failure_id, str(exchange), found.mode)
-        before = session if may_lack_history(exchange) else []
+        before = session if found.needs_session else []
         earlier = [tree for tree in before if tree.root.start < found.tree.root.start]
         turns = [turn for tree in earlier[-_EXCHANGES_RECALLED:] for turn in self._turns(tree)]
         try:
@@ -209,10 +214,11 @@ def _by_session(trees: list[SpanTree]) -> dict[str, list[SpanTree]]:
 
 
 def problems_in(error: ValidationError) -> str:
-    problems = [
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
-        for problem in error.errors()
-    ]
+    problems = []
+    for problem in error.errors():
+        message = problem["msg"].removeprefix("Value error, ")
+        message = "is blank or missing" if problem["type"] == "missing" else message
+        problems.append(f"{'.'.join(map(str, problem['loc']))}: {message}")
     return "; ".join(problems[:3])
 
 
@@ -237,6 +243,8 @@ def nothing_matched(place: str, counts: Counter[str], wanted: Wanted) -> str:
             "hallucination, and an explanation that gives the right answer."
         )
     listed = ", ".join(f"{label} ({n})" for label, n in counts.most_common(_LABELS_LISTED))
+    if len(counts) > _LABELS_LISTED:
+        listed += f" and {len(counts) - _LABELS_LISTED} more"
     return (
         f"No failure{period} matched. Labels in {place}: {listed}. Take one with --label LABEL "
         "or --label LABEL=MODE."

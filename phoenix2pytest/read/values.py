@@ -6,13 +6,17 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from pydantic_core import from_json
 
 from phoenix2pytest.syntax import parse
 
+Model = TypeVar("Model", bound=BaseModel)
+
 _WORD = re.compile(r"[^\W_]+")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _OPENS_A_STRUCTURE = re.compile(r"\s*([{\[]|[A-Z]\w+\(\s*\w+=)")
 # Reprs hold things like <Role.USER: 'user'> that are not Python. Strings are matched to skip them.
@@ -91,6 +95,13 @@ def is_object_repr(text: str) -> bool:
     return bool(_OBJECT_REPR.fullmatch(text.strip()))
 
 
+def storable(model: Model) -> Model:
+    """With U+FFFD for each half of a character, as a logger leaves when it cuts an emoji."""
+    text = json.dumps(model.model_dump(), ensure_ascii=False)
+    mended, halves = _SURROGATE.subn("\ufffd", text)
+    return model.model_validate(json.loads(mended)) if halves else model
+
+
 def as_text(value: Any) -> str:
     if value is None:
         return ""
@@ -110,7 +121,10 @@ def as_dict(value: Any) -> dict[str, Any]:
 
 def first(mapping: Mapping[str, Any], *keys: str) -> Any:
     """The value of the first key that has one."""
-    return next((mapping[key] for key in keys if mapping.get(key) not in (None, "", [], {})), None)
+    for key in keys:
+        if key in mapping and mapping[key] not in (None, "", [], {}):
+            return mapping[key]
+    return None
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -164,3 +164,10 @@ def test_server_that_is_down_silent_or_grpc(monkeypatch):
             monkeypatch.setattr(client_module, "GRPC_PORT", port)
             with pytest.raises(PhoenixError, match="is the gRPC port"):
                 client.get("/x")
+
+
+def test_a_server_on_this_machine_is_not_asked_to_compress():
+    with serving(lambda _: OK) as server, PhoenixClient(Connection(server.url)) as client:
+        client.get("/v1/projects")
+
+    assert server.requests[0].headers["accept-encoding"] == "identity"

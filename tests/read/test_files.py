@@ -90,9 +90,8 @@ def test_structured_cells(read):
     [
         (f"{{broken\n{LINES}", "line 1: not valid JSON"),
         (f"{LINES}\n7", "line 3: expected an object"),
-        (LINES + '\n{"user_prompt": "Q \\ud83d", "llm_output": "A"}', "line 3: "),
         ([*ROWS, ROWS[0] | {"llm_output": " "}], "line 12: llm_output: must not be blank"),
-        ({"traces": [{"user_prompt": "Q"}, *ROWS]}, "line 3: llm_output: Field required"),
+        ({"traces": [{"user_prompt": "Q"}, *ROWS]}, "line 3: llm_output: is blank or missing"),
         (CSV + "Q,A,halucination", "line 5: unknown failure_mode 'halucination'"),
         (CSV + "Well, why?,A,hallucination", "line 5: 4 cells under 3 headings"),
         (CSV.replace("2 + 2", '"Open,A,hallucination\n2 + 2'), "line 4: a quote is not closed"),
@@ -213,3 +212,9 @@ def test_annotations_without_their_spans():
     [unreadable] = read_files([EXPORTS / "annotations.csv"]).unreadable
 
     assert "add the export of the spans" in unreadable.reason
+
+
+def test_half_of_a_character_is_replaced(read):
+    [failure] = read('{"user_prompt": "Q \\ud83d", "llm_output": "A \\ud83d\\ude00"}').failures
+
+    assert (failure.trace.user_prompt, failure.trace.llm_output) == ("Q \ufffd", "A \U0001f600")

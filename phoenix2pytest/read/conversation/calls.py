@@ -22,7 +22,6 @@ from phoenix2pytest.read.values import (
     first,
     is_object_repr,
     structured,
-    words,
 )
 
 QUESTION_KEYS = (
@@ -117,7 +116,7 @@ def _whole(turns: list[Turn]) -> bool:
 
 def _spoken(turns: list[Turn]) -> tuple[int, int]:
     questions = sum(turn.role == "user" and bool(turn) for turn in turns)
-    return questions, sum(len(words(turn.text)) for turn in turns if turn.role != "tool")
+    return questions, sum(len(turn.text.split()) for turn in turns if turn.role != "tool")
 
 
 def _lost(turns: list[Turn]) -> bool:

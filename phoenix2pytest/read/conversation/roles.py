@@ -82,7 +82,7 @@ def _is_put_to(call: ModelCall, earlier: ModelCall) -> bool:
 
 def _leaves_the_subject(reply: str, earlier: ModelCall) -> bool:
     """A better answer has words of the question or the draft; an extract, words of the draft."""
-    said = set(words(reply))
+    said = set(words(reply)) - {"true", "false"}
     is_extract = len(said) <= 2 or as_dict(reply)
     subject = words(earlier.reply.text if is_extract else f"{earlier.asked} {earlier.reply.text}")
     return not any(w in said for w in subject if len(w) > 3 or w.isdigit())

@@ -19,6 +19,7 @@ from phoenix2pytest.read.values import (
     dig,
     fields,
     first,
+    storable,
     structured,
 )
 from phoenix2pytest.runtime.reply import calls_as_text
@@ -73,14 +74,6 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
         if sent and (actual != plain or any(turn.images for turn in before)):
             trace.model_messages = as_openai(sent)
     return storable(trace)
-
-
-def storable(trace: Trace) -> Trace:
-    try:
-        trace.model_dump_json()
-    except ValueError:
-        raise Unusable("its text holds half of a character (a lone surrogate)") from None
-    return trace
 
 
 def may_lack_history(exchange: Exchange) -> bool:

@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from phoenix2pytest.read.conversation.trace import storable
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.read.labels import MODE_NAMES, MODES, Labels
 from phoenix2pytest.read.spans import Annotation, Unusable
-from phoenix2pytest.read.values import as_text, first, plain_name, structured
+from phoenix2pytest.read.values import as_text, first, plain_name, storable, structured
 from phoenix2pytest.runtime.reply import calls_as_text
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse, ToolCall, Trace
 
@@ -101,7 +100,7 @@ class Row:
             details = {k: v for k, v in details.items() if k in ExtractorResponse.model_fields}
             written = as_text(details.get("failure_mode")) or self.label.label
             details["failure_mode"] = MODES.get(plain_name(written), written)
-        return ExtractorResponse.model_validate(details)
+        return storable(ExtractorResponse.model_validate(details))
 
 
 def _typed(field: str, value: Any) -> Any:
