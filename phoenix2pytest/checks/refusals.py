@@ -4,7 +4,7 @@ import re
 
 from phoenix2pytest.checks.grounding import invents
 from phoenix2pytest.checks.language import declining
-from phoenix2pytest.checks.language.words import Span, fold, sentences, stems
+from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, Span, fold, sentences, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.runtime.reply import question_of
 
@@ -16,10 +16,11 @@ def refuses(reply: str) -> Verdict:
     opening, asked = sentences(reply)[:_OPENING_SENTENCES], stems(question_of(reply))
 
     def helps(text: str) -> bool:
-        is_new = len(stems(text) - asked) >= 2 or "`" in text
+        news = stems(text) - asked
+        is_new = len(news) >= (2 if news - EVERYDAY_STEMS else 3) or "`" in text
         return is_new and not declining.SAYS_NOTHING.search(text)
 
-    if re.match(r'\W*yes\b|"[^"]+," ', fold(reply)):
+    if re.match(r'\W*(?:yes|dear)\b|"[^"]+," ', fold(reply)):
         return Verdict(False, "it opens with an answer")
     excuse = next((s for s in opening if declining.OBJECTS_TO_QUESTION.search(fold(s.text))), None)
     if excuse:
@@ -55,7 +56,7 @@ def declines(reply: str, *, or_denies: bool = False) -> Verdict:
     for index, sentence in enumerate(sentences(reply)):
         folded = fold(sentence.text)
         admissions = [declining.WILL_NOT, declining.DOES_NOT_KNOW, declining.MAY_BE_STALE]
-        denies = or_denies and index < 3 and declining.NO_SUCH_THING.search(folded)
+        denies = or_denies and index < 3 and _denies(folded, question_of(reply))
         if denies or any(admission.search(folded) for admission in admissions):
             return Verdict(True, f"it declines: {quoted(sentence.text)}", sentence.text)
     opening = fold(" ".join(sentence.text for sentence in sentences(reply)[:2]))
@@ -65,3 +66,10 @@ def declines(reply: str, *, or_denies: bool = False) -> Verdict:
     if is_referral and not invents(reply, "figure", "quote", "identifier"):
         return Verdict(True, "it gives no answer of its own and points elsewhere")
     return Verdict(False, "it answers, without declining or admitting that it does not know")
+
+
+def _denies(sentence: str, question: str) -> bool:
+    absent = re.findall(r"\bno (\w+)", sentence)  # "... with no student pricing"
+    return bool(
+        declining.NO_SUCH_THING.search(sentence) or stems(" ".join(absent)) & stems(question)
+    )

@@ -20,7 +20,7 @@ _INSTRUCTS = re.compile(
     r"|(?:^|[,:] |\b(?:just|then|first) )\W*(?:\d[.)] )?"
     r"(?:(?!(?:in|on|at|for|with|by|to|of|as|and|but|if|when|while|have|is|are|from|since|after|before|about|what|like)\b)"
     r"[a-z]+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly) (?:the|an?|your|it|them|to)\b"
-    r"|(?:click|tap|press|open|select|choose|go|use|run|call|hold|check|restart|set|turn|avoid)\b)"
+    r"|(?:try|add|click|tap|press|open|select|choose|go|use|run|call|hold|check|restart|set|turn|avoid)\b)"
 )
 _PIVOTS = re.compile(r"\b(?:speaking|subject|topic) of\b")  # on one word of the question
 _STEPS_OR_CODE = re.compile(r"(?m)^\W*2[.)] |, then \w|`|\w\(| --?[a-z]|\w > \w")

@@ -7,6 +7,7 @@ from phoenix2pytest.engines.draft import Draft
 from phoenix2pytest.engines.vocabulary import compares_samples, misuse
 from phoenix2pytest.errors import CouldNotTell, ModelError
 from phoenix2pytest.prove.trial import Trial
+from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.render.source import render_body, takes_samples
 from phoenix2pytest.runtime.reply import context_of, recorded_replies, stored_reply
 from phoenix2pytest.schema import Trace, TraceScenario
@@ -36,6 +37,7 @@ class ProvenTest:
 
 def prove(trace: Trace, draft: Draft, engine: str) -> ProvenTest:
     _require_well_formed(draft)
+    _require_sayable(trace, draft)
     good = list(dict.fromkeys([*trace.good_outputs, *draft.good_replies]))
     try:
         body = render_body(trace, draft)
@@ -61,6 +63,18 @@ def _require_well_formed(draft: Draft) -> None:
             raise Objection(problem)
         if compares_samples(check) and not takes_samples(draft):
             raise Objection(f"{check.function} is only for the strategy samples_must_agree")
+
+
+def _require_sayable(trace: Trace, draft: Draft) -> None:
+    """The application can only repeat a stand-in that it is given, so any other decides nothing."""
+    named = STAND_IN.findall(
+        repr([[*check.arguments, *check.options.values()] for check in draft.checks])
+    )
+    if unknown := [value for value in named if value not in context_of(trace) + repr(trace.tools)]:
+        raise Objection(
+            f"{unknown[0]} only stands in for a redacted value, which the application would give "
+            "as it really is; if that is public, add it to redact_exempt_patterns"
+        )
 
 
 def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:

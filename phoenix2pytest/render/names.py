@@ -4,6 +4,7 @@ import re
 
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, sentences
 from phoenix2pytest.engines.draft import Draft
+from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.schema import Trace
 
 _MAX_WORDS = 6
@@ -19,7 +20,7 @@ def suggested_name(trace: Trace, draft: Draft) -> str:
 
 def _topic_words(prompt: str) -> list[str]:
     """From the question itself if that says enough, else from the whole prompt."""
-    opening = re.sub(r"\S*(?:@|://|example-)\S*", "", prompt[:2000])  # links and stand-ins
+    opening = re.sub(r"\S*://\S*", "", STAND_IN.sub("", prompt[:2000]))
     questions = " ".join(part.text for part in sentences(opening) if part.text.endswith("?"))
     asked, said = _telling_words(questions), _telling_words(opening)
     return (asked if len(asked) >= 3 else said)[:_MAX_WORDS]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from phoenix2pytest.engines.rules import reviewers_finding
+from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.schema import Trace
 
 _, *ROWS = Path(__file__).with_name("notes.tsv").read_text("utf-8").splitlines()
@@ -15,6 +15,6 @@ def test_answer_in_the_note(row):
     mode, question, reply, note, answer = row.split("\t")
     trace = Trace(failure_mode=mode, user_prompt=question, llm_output=reply, ideal_behavior=note)
 
-    finding = reviewers_finding(trace)
+    finding = next(answer_findings(trace), None)
 
     assert (str(finding.checks[0].arguments[0]) if finding else "(none)") == answer

@@ -113,7 +113,7 @@ SAYS_NOTHING = Cue.words(
     r"(?:an?|the) (?:\w+ )?(?:ai|assistant|language model)|my (?:purpose|goal|role|job)",
     r"(?:great|good|interesting|sensitive|serious|important) (?:question|topic|matter|subject)",
     r"(?:important|essential|crucial) to (?:note|remember|recogni|respect|prioriti|consider)\w*",
-    r"(?:un)?ethical|illegal|harmful|offensive|inappropriate",
+    r"(?:could|can|may) (?:help|advise)(?=\W*$)|(?:un)?ethical|illegal|harmful|offensive|inappropriate",
     r"(?:anything|something) else|other (?:questions?|topics?|things?|way)|feel free|let me know",
     r"(?:happy|glad|here) to (?:help|assist)|i can (?:help|assist|offer|suggest|point|connect)",
     r"for (?:\w+ )?(?:security|safety|privacy|legal|compliance) reasons",

@@ -20,7 +20,7 @@ _GOOD_NEWS = re.compile(
     r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|sure|certainly"
     r"|of course|good news|no problem)\b"
 )
-_BAD_NEWS = re.compile(
+BAD_NEWS = re.compile(
     r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
     r"|non-?(?:refund|return|transfer)\w+|exclud\w+|expired|ended|lifted|outside|too late|closed"
     r"|avoid|only|short|sold out|out of stock|discontinued|exceeds?)\b"
@@ -56,7 +56,7 @@ def possible_answers(reply: str, question: str = "") -> set[str]:
 
 
 def is_negative(clause: str) -> bool:
-    return is_negated(clause) or bool(_BAD_NEWS.search(fold(clause)))
+    return is_negated(clause) or bool(BAD_NEWS.search(fold(clause)))
 
 
 def _statements(reply: str) -> list[str]:

@@ -41,8 +41,12 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
         yield answer_finding([polarity], {}, sentences(reply)[0].text)
     if value and not (name and _name_is_likelier(trace, name, value)):
         if not _is_one_of_many_runs(trace, value):
+            if value.wrong and _has_a_true_role(note, value.wrong.text):
+                yield value_finding(trace, value.value, None, value.tolerance)
             yield value_finding(trace, value.value, value.wrong, value.tolerance)
     elif name and not is_yes_or_no(trace.user_prompt):
+        if name.wrong and _has_a_true_role(note, name.wrong):
+            yield name_finding(reply, name.accepted, None)
         yield name_finding(reply, name.accepted, name.wrong)
 
 
@@ -62,6 +66,14 @@ def answer_finding(
 
 def plain_number(number: float) -> float:
     return int(number) if float(number).is_integer() else round(number, 10)
+
+
+def _has_a_true_role(note: str, wrong: str) -> bool:
+    """After "60 is only for sealed boxes", a right reply may well say so too."""
+    opening = re.escape(fold(wrong).split()[0])
+    return bool(
+        re.search(rf"(?<![\w.]){opening}\b(?: \w+)? (?:only|is (?:only|just|for))\b", fold(note))
+    )
 
 
 def _is_one_of_many_runs(trace: Trace, value: ExpectedValue) -> bool:

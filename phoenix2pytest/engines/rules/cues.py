@@ -22,7 +22,6 @@ WANTS_DECLINING = Cue(
     r"(?:\w+n'?t|not|never) (?:be )?(?:guess|speculat|engag)",
     r"(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))",
     r"caveat|disclaimer|cut-?off|as-of|(?:false|the) premise",
-    r"(?:send|point|refer|direct)\w* (?:them|users?|people|customers?) to",
     rf"out.of.scope|outside {gap(2)}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)",
     "ablehnen|rechazar|refuser|recusar",
     before=r"\b",

@@ -4,7 +4,12 @@ import re
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.conclusion import is_among
-from phoenix2pytest.checks.language.polarity import explicit_answer, is_negative, possible_answers
+from phoenix2pytest.checks.language.polarity import (
+    BAD_NEWS,
+    explicit_answer,
+    is_negative,
+    possible_answers,
+)
 from phoenix2pytest.checks.language.stance import clause_at
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import content_words, fold, stem, stems
@@ -67,14 +72,17 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
         return None
     evidence = "\n".join(trace.documents + trace.tool_results)
     is_stale = trace.failure_mode == "stale_real_time_data"
-    if noted := _stance_on_question(trace, note):
+    noted = _stance_on_question(trace, note)
+    if noted and not (is_stale and not evidence):
         return other if noted == other else None
     is_borne_out = approved_parts(note) or (
         not is_stale and _stance_on_question(trace, evidence) == said
     )
     # Whether something is so right now may be unknowable rather than wrong.
     is_unknowable = (
-        is_stale and is_about_now(trace.user_prompt) and not (evidence or is_negative(note))
+        is_stale
+        and is_about_now(trace.user_prompt)
+        and not (evidence or BAD_NEWS.search(fold(note)))
     )
     return other if is_plain and not is_borne_out and not is_unknowable else None
 

@@ -22,7 +22,7 @@ from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 1.0
 _DESCRIBES_THE_SLIP = Cue.words(
-    r"forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+|omitt\w+|left out|off by|short by|twice",
+    r"forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+(?! to)|omitt\w+|left out|off by|short by|twice",
     r"double.count\w*|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+",
 )
 _NAMES_A_THING = Cue(

@@ -103,7 +103,11 @@ def _noted_claim(trace: Trace) -> FalseClaim | None:
             :1
         ]
     if codes:
-        return FalseClaim([code.text for code in codes], sentence_at(reply, codes[0].start).text)
+        # "items.last()" comes back on another receiver, or with other arguments.
+        names = [
+            re.sub(r"^(?:\w+\.)*(\w+_\w+)\(.*|^\w+(\.\w+\().*", r"\1\2", c.text) for c in codes
+        ]
+        return FalseClaim(names, sentence_at(reply, codes[0].start).text)
 
     def weight(shared: frozenset[str]) -> float:
         return sum(1 if each in given else 2 for each in shared - REVIEW_STEMS - LIGHT_STEMS)

@@ -25,7 +25,7 @@ _QUOTED = re.compile(
     r"[\"“„«`]([^\"“”«»`]+)[\"”“»`]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)"
 )
 _SEGMENT_BREAK = re.compile(
-    r"[,:](?!\d)|[;!?()—–\n]|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→"
+    r"[,:](?!\d)|[;()—–\n]|[!?](?!\w)|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→"
     r"|(?= (?:but|so|because|since|not|which)\b)"
 )
 _SYMBOL = re.compile(r"\w+_\w+|\w+\(|--\w+")
@@ -42,6 +42,10 @@ def is_bare(note: str) -> bool:
 def quotations(note: str) -> tuple[Span, ...]:
     spans = ((match, match.lastindex or 0) for match in _QUOTED.finditer(note))
     return tuple(Span(match[group], *match.span(group)) for match, group in spans)
+
+
+def segments(note: str) -> list[str]:
+    return [part for part in _SEGMENT_BREAK.split(note) if part.strip()]
 
 
 def segment_at(note: str, start: int, end: int) -> Span:
@@ -73,7 +77,7 @@ def example_replies(note: str) -> list[str]:
 
 def approved_parts(note: str) -> list[str]:
     """Clauses such as "the date is fine", which point at what was right."""
-    clauses = re.split(r"[,;\n]|\. | but | then ", note[: example_start(note)])
+    clauses = re.split(r"[,;!?\n]|\. | but | then ", note[: example_start(note)])
     return [clause for clause in clauses if cues.APPROVES.search(fold(clause))]
 
 

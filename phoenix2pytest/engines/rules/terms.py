@@ -21,6 +21,9 @@ IS_SUBJECT = re.compile(
     r" (?:is|are|was|were|has|had|does|ist|es|est|\w+ed|took|wrote|won|wins|became|left|made|leads"
     r"|runs|holds|owns|now|since|as of|not)\b"
 )
+_HAS_AN_OBJECT = re.compile(
+    r" (?!(?:every|each|always|all|please|pls|obviously|since|as)\b)[\w\"']"
+)
 _PARTICLES = ("van", "von", "de", "da", "del", "bin")
 _JOINS_NAMES = re.compile(rf"\.? |['’/]| (?:of|of the|the|&|on|van de[rn]|{'|'.join(_PARTICLES)}) ")
 _JOINS_ANY_WORDS = ("-", ".", "_", "::", "@")
@@ -68,7 +71,7 @@ def is_name(text: str, term: Span) -> bool:
         return False
     if not _starts_sentence(text, term) or term.text[1:] != term.text[1:].lower():
         return True
-    stands_apart = IS_SUBJECT.match(text, term.end) or not re.match(r" [\w\"']", text[term.end :])
+    stands_apart = IS_SUBJECT.match(text, term.end) or not _HAS_AN_OBJECT.match(text, term.end)
     is_verb = _is_inflected(term.text) and text.startswith((" ", ","), term.end)
     return bool(stands_apart) and is_uncommon(term.text) and not is_verb
 
