@@ -30,6 +30,12 @@ class Hit(NamedTuple):
 
 JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 
+STATE = (
+    "[a-z]{1,20}(?:ed|ing|ly|ble|ful|less|ive)|(?:in)?(?:correct|valid|secure)|(?:un)?(?:known|safe)"
+    "|strong|simple|secret|private|hidden|stolen|forgotten|different|necessary|mandatory|important"
+)
+"""Words that say how things stand with a secret, in the place where the secret could be."""
+
 _ESCAPE = re.compile(r"(?<!\\)\\++(?:[nrt]|u([0-9a-fA-F]{4}))")
 _TYPOGRAPHY = re.compile("([\u00a0\u2009\u202f])|[\u2010-\u2013]")
 

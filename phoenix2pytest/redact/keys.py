@@ -8,7 +8,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind
+from phoenix2pytest.redact.hits import JSON_NUMBER, STATE, Hit, Kind
 from phoenix2pytest.redact.stand_ins import STAND_IN
 
 _PEOPLE = (
@@ -17,11 +17,11 @@ _PEOPLE = (
 )
 _PERSON = "contact"
 _OWNERS = {"my", "our", "your", *_PEOPLE.split()}
-_PERSONAL_KEYS = ("email", "email_address", "emailAddress", "ssn", "dob", "date_of_birth")
+_PERSONAL_KEYS = ("email", "email_address", "emailAddress", "phone", "ssn", "dob", "date_of_birth")
 # A key is telling when it ends in one of these. The longest ending decides; None means harmless.
 _ENDINGS: dict[Kind | None, str] = {
     Kind.PASSWORD: "password passwords passwd pwd pw passphrase passcode pin pin_code otp cvv cvc"
-    " security_code security_answer pgpassword db_pass",
+    " security_code security_answer pgpassword db_pass password_hash password_confirmation",
     Kind.KEY: "api_key api_keys apikey access_key secret_key private_key account_key license_key"
     " subscription_key signing_key encryption_key secret secrets token authorization cookie"
     " credential credentials",
@@ -49,7 +49,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _SHAPES = {
-    Kind.KEY: re.compile(r"(?![a-z]{1,11}$)(?!\d{1,7}$).{6}", re.DOTALL),
+    Kind.KEY: re.compile(rf"(?!(?:{STATE})$)(?!\d{{1,7}}$).{{6}}", re.DOTALL),
     Kind.PHONE: re.compile(r"(?:\D*+\d){5}"),
     Kind.CARD: re.compile(r"(?:\D*+\d){8}"),
     Kind.IBAN: re.compile(r"\D*\d"),
@@ -61,6 +61,7 @@ _WORDS_BESIDE_EMAIL = re.compile(r"(?<!\S)[^\s@]++(?: [^\s@]++(?!@))*+(?!@)")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 
 _OBJECT_START = re.compile(r"""\[?\{\s*+\\*+["'][\w -]{1,60}\\*+["']:""")
+_ELEMENT = re.compile(r"<(?:\w{1,20}:)?([\w-]{1,60})>\s*+([^<>]{1,500}+)</")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SEPARATOR = re.compile(r"""(?:=>|[:=]| is\b:?)(?![=/])\**\s*|(?=\{\s*+\\*+["'])""")
 _LABEL_BACKWARDS = re.compile(r"""\s?(?:["']\\*|\*\*)?((?:[\w$]+[ .-]?)*)""")
@@ -90,7 +91,9 @@ _BARE = {
 }
 _BARE_NUMBER = re.compile(r"([A-Z]{0,4}[+(]?\d(?:[ ()./-]{0,2}\d){2,30})(?!\w)")
 _WHOLE_NUMBER = re.compile(rf"{JSON_NUMBER.pattern}(?=,|\s*+[\]}}])")
-_ASSIGNED_WORD = re.compile(r"""([^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)""")
+_ASSIGNED_WORD = re.compile(
+    r"""(\w[\w ]{1,40}+(?=;)|[^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)"""
+)
 _LAST_WORD_OF_LINE = re.compile(r"(\w{4,}+)(?=[\t\r\n]|$)")
 _PERSONAL_KEY_AHEAD = re.compile(
     rf"""[^{{}}\[]{{0,300}}?["']({"|".join(_PERSONAL_KEYS)})\\*["']\s?:"""
@@ -137,6 +140,9 @@ class TellingKeys:
         return inherited
 
     def find(self, text: str) -> Iterator[Hit]:
+        for element in _ELEMENT.finditer(text):
+            if kind := self.below(TOP, element[1]).kind:
+                yield from self.in_value(text, *element.span(2), kind)
         position = 0
         while separator := _SEPARATOR.search(text, position):
             before = text[max(0, separator.start() - 60) : separator.start()]

@@ -20,23 +20,11 @@ _NOT_A_NAME = re.compile(
     r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|.{0,2}", re.IGNORECASE
 )
 _JSON_PUNCTUATION = "\"'[]{},: \n\\"
-_NUMBERED = (Kind.PHONE, Kind.CARD, Kind.ID, Kind.IBAN)
-_LONG_FORMS = {
-    "N": "North",
-    "E": "East",
-    "S": "South",
-    "W": "West",
-    "St": "Street",
-    "Rd": "Road",
-    "Ave": "Avenue",
-    "Dr": "Drive",
-    "Blvd": "Boulevard",
-    "Ln": "Lane",
-    "Ct": "Court",
-    "Pl": "Place",
-    "Sq": "Square",
-    "Hwy": "Highway",
-}
+_ABBREVIATIONS = (
+    "N:North E:East S:South W:West St:Street Rd:Road Ave:Avenue Dr:Drive Blvd:Boulevard Ln:Lane"
+    " Ct:Court Pl:Place Sq:Square Hwy:Highway"
+)
+_LONG_FORMS = dict(pair.split(":") for pair in _ABBREVIATIONS.split())
 _SHORT_FORMS = {long: short for short, long in _LONG_FORMS.items()}
 
 
@@ -113,11 +101,8 @@ class Ledger:
     def _remember(self, value: str, replacement: str) -> None:
         value = value.strip(_JSON_PUNCTUATION)
         # A security code of 120 says nothing about a price of 120.
-        if len(value) < (4 if JSON_NUMBER.fullmatch(value) else 2) or value in (
-            "true",
-            "false",
-            "null",
-        ):
+        shortest = 4 if JSON_NUMBER.fullmatch(value) else 2
+        if len(value) < shortest or value in ("true", "false", "null"):
             return
         spellings = {value, value.upper(), value.title(), re.escape(value)}
         if not value.isalpha():  # The name Mark leaves the verb alone.
@@ -143,7 +128,7 @@ def _identity(kind: Kind, value: str) -> str:
     """What two spellings of one value have in common."""
     if kind is Kind.PHONE:
         return national_digits(value)
-    if kind in _NUMBERED:
+    if kind in (Kind.CARD, Kind.ID, Kind.IBAN):
         return re.sub(r"\W", "", value).upper()
     if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
         return unquote("".join(value.split()))

@@ -27,17 +27,21 @@ def _cue(words: str) -> re.Pattern[str]:
 _ENOUGH_DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){5}|\d\d[A-Z]\d\d[A-Z]\d{3}")
 _ORDER_CUE = _cue("order|invoice|tracking|ticket|ref|reference|sku|isbn|serial|part|transaction")
 _PHONE_CUE = _cue(
-    "(?:tele)?phone|tel|mobile|cell|fax|whatsapp|sms|call|dial|text me|my number|reach|contact"
+    "(?:tele)?phone|tel|mobile|cell|fax|whatsapp|sms|call|dial|text me|my number(?:.s)?|reach|contact"
 )
+_IBAN_CUE = _cue("iban")
 _CARD_CUE = _cue("card|visa|mastercard|amex")
-_ID_CUE = _cue("ssn|social security|passport|national id|aadhaar|(?-i:SIN|BSN|NHS)|pesel|tax id")
+_ID_CUE = _cue(
+    "ssn|social security|my social|passport|national id|aadhaar|(?-i:SIN|BSN|NHS)|pesel|tax id"
+    "|driv(?:er.?s|ing) licen[cs]e"
+)
 
-_CARD = _number(r"\d{4}([ .-]?)(?:\d{4}\1\d{4}\1\d{4}(?:\d{3})?|\d{6}\1\d{4,5})")
+_CARD = _number(r"\d{4}( {0,2}|[.-])(?:\d{4}\1\d{4}\1\d{4}(?:\d{3})?|\d{6}\1\d{4,5})")
 _ISSUER = re.compile(r"(?:4|5[0-8]|2[2-7]|6|35)\d{14,}|3[0-9]\d{12,13}")
 _IBAN = re.compile(
-    r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE | re.ASCII
+    r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]{4}){2,7}(?:[ -]?[A-Z0-9]{1,3})?\b", re.IGNORECASE | re.ASCII
 )
-_CUED_ID = _number(r"[A-Z]{0,2}\d(?:[ -]?\d){5,13}")
+_CUED_ID = _number(r"[A-Z]{0,2}\d(?:[ .-]?\d){5,13}")
 # Each shape with the `stdnum` module that knows its checksum, if it has one.
 _NATIONAL_IDS = (
     (_number(r"\d{3}-\d\d-\d{4}"), None),  # US social security number
@@ -50,8 +54,12 @@ _NATIONAL_IDS = (
     (_number(r"\d{6}(?:19|20)\d{9}[\dX]"), "cn.ric"),
 )
 
-DIGIT_RUN = _number(r"(?:\((?=\+?\d{1,5}\)))?\+?\d(?:(?:[ .-]|\)[ -]?| ?\((?=\d{1,5}\)))?\d){6,18}")
-_NORTH_AMERICAN = _number(r"(?:1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}")
+DIGIT_RUN = _number(
+    r"(?:\((?=\+?\d{1,5}\)))?\+?\d(?:(?:[ .-]|(?<=0\d{3})/|\)[ -]?| ?\((?=\d{1,5}\)))?\d){6,18}"
+)
+_NORTH_AMERICAN = _number(
+    r"(?:1[ .-]?)?(?:\([2-9]\d\d\) ?\d{3}[ .-]?|[2-9]\d\d[ .-]\d{3}[ .-])\d{4}"
+)
 _WITH_TRUNK_ZERO = re.compile(r"\(?0[1-9]\d{0,3}\)?(?: \d{2,8}){1,4}|0[1-9](?:\.\d\d){4}")
 _DATE = re.compile(r"(?:\d{4}([.-])\d\d?\1\d\d?|\d\d?([.-])\d\d?\2\d{4})\b")
 
@@ -97,6 +105,8 @@ def _ibans(text: str) -> Iterator[Hit]:
 
         starts = _without_last_groups(match[0])
         found = next((start for start in starts if iban.is_valid(start, check_country=False)), "")
+        if not found and _follows(_IBAN_CUE, text, match.start()):  # mistyped, and still private
+            found = re.sub(r"(?<=\d)(?: [A-Za-z]+)+$", "", match[0])
         position = match.start() + (len(found) or 4)
         if found:
             yield Hit(match.start(), position, Kind.IBAN)
@@ -145,6 +155,8 @@ def _phone_in(run: str, announced: bool) -> str | None:
         if phone := next(iter(valid), None) or next(possible, None):
             return phone
     for start in starts:
+        if re.match(r"00[1-9]\d{0,2} ", start) and _is_valid_phone(f"+{start[2:]}"):
+            return start
         if _WITH_TRUNK_ZERO.fullmatch(start) and len(digits_of(start)) in (10, 11, 12):
             return start
     return starts[0] if announced else None

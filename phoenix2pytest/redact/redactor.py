@@ -1,28 +1,24 @@
 """Redacts a whole failure: first finds every private value, then replaces each one everywhere."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import regex
 from pydantic import BaseModel
 
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of, find_numbers
 from phoenix2pytest.redact.stand_ins import STAND_IN
-
-if TYPE_CHECKING:  # the reader imports SAFE_PARAMETERS
-    from phoenix2pytest.read.failures import Failure
 
 SETTING_KEYS = ("redact_patterns", "redact_keys", "redact_exempt_patterns", "redact_exempt_keys")
 
