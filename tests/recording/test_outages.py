@@ -143,11 +143,26 @@ def test_a_late_upload_never_prunes(unsent, suite, pytester, stored):
 
 def test_a_slow_server_gets_everything(unsent, pytester, proxy, stored, monkeypatch):
     monkeypatch.setattr(request_queue, "THREADS", 1)
-    monkeypatch.setattr(request_queue, "PATIENCE_SECONDS", 4)
+    monkeypatch.setattr(request_queue, "PATIENCE_IF_SLOW_SECONDS", 4)
+    monkeypatch.setattr("phoenix2pytest.runtime.recording.unsent.UPLOAD_PATIENCE_SECONDS", 4)
     proxy.latency = 0.15  # 30 requests, so together they outlast the patience
 
     assert upload(pytester.path)[0].problem is None
     assert_all_stored(stored)
+
+
+def test_a_server_that_is_slow_from_the_start_is_given_longer(proxy):
+    answers = []
+    with request_queue.RequestQueue(Connection(proxy.url), patience=0.01) as queue:
+
+        def ask_twice():
+            for name, proxy.latency in [("a", 1.5), ("b", 0.1)]:
+                answers.append(queue.client.get("/v1/datasets", {"name": name}))
+
+        queue.add(request_queue.Job(ask_twice, pytest.fail))
+        queue.wait()
+
+    assert len(answers) == 2
 
 
 def test_only_what_was_refused_stays(unsent, pytester, proxy, stored):
@@ -158,6 +173,7 @@ def test_only_what_was_refused_stays(unsent, pytester, proxy, stored):
 
     assert "7 of 8 runs and 14 of 16 scores" in receipt.line()
     assert "422" in receipt.problem
+    assert f"still kept in {unsent}" in receipt.problem
     assert len(json.loads(unsent.read_text())["runs"]) == 1
     upload(pytester.path)
     assert_all_stored(stored)

@@ -15,8 +15,11 @@ from phoenix2pytest.phoenix.connection import Connection
 THREADS = 16
 PATIENCE_SECONDS = 6.0
 """How long a server may go without completing any request before we stop waiting for it."""
+PATIENCE_IF_SLOW_SECONDS = 8.5
+"""The most that it grows to, so that a server which hangs costs a run under ten seconds."""
 PATIENCE_IF_DOWN_SECONDS = 1.0
-REQUEST_TIMEOUT_SECONDS = 30.0
+REQUEST_TIMEOUT_SECONDS = THREADS * PATIENCE_IF_SLOW_SECONDS
+"""A slow server may take our requests one at a time."""
 FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 1.0
 
@@ -37,15 +40,21 @@ class WatchedClient(PhoenixClient):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection, timeout=REQUEST_TIMEOUT_SECONDS, attempts=1)
         self.last_progress = 0.0
+        self.slowest_answer: float | None = None
         self._done: set[int] = set()
 
     def get(self, path: str, params: Params = None) -> Any:
-        return self._noted(super().get(path, params), path, params)
+        return self._watched(super().get, path, params)
 
     def post(self, path: str, json: Any = None, params: Params = None) -> Any:
-        return self._noted(super().post(path, json, params), path, json)
+        return self._watched(super().post, path, json, params)
 
-    def _noted(self, reply: Any, *request: object) -> Any:
+    def _watched(self, send: Callable[..., Any], *request: object) -> Any:
+        start = time.monotonic()
+        try:
+            reply = send(*request)
+        finally:
+            self.slowest_answer = max(self.slowest_answer or 0, time.monotonic() - start)
         if (key := hash(repr(request))) not in self._done:
             self._done.add(key)
             self.last_progress = time.monotonic()
@@ -53,8 +62,9 @@ class WatchedClient(PhoenixClient):
 
 
 class RequestQueue:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, patience: float = PATIENCE_SECONDS) -> None:
         self.client = WatchedClient(connection)
+        self._least_patience = patience
         self._jobs: PriorityQueue[tuple[int, int, Job | None]] = PriorityQueue()
         self._order = itertools.count()
         self._changed = threading.Condition()
@@ -102,9 +112,11 @@ class RequestQueue:
             self._changed.notify_all()
 
     def _patience(self) -> float:
-        if not self.found_nothing:
-            return PATIENCE_SECONDS
-        return PATIENCE_IF_DOWN_SECONDS if self.client.connection.configured else 0.0
+        if self.found_nothing:
+            return PATIENCE_IF_DOWN_SECONDS if self.client.connection.configured else 0.0
+        # Until its first answer, any server may be a slow one.
+        slowest = self.client.slowest_answer or PATIENCE_IF_SLOW_SECONDS
+        return max(self._least_patience, min(2 * slowest, PATIENCE_IF_SLOW_SECONDS))
 
     def _work(self) -> None:
         while (job := self._jobs.get()[2]) and not self._closed:

@@ -12,6 +12,8 @@ from phoenix2pytest.runtime.recording.records import Plan, Receipt, Run
 from phoenix2pytest.runtime.recording.request_queue import RequestQueue
 
 FOLDER = Path(".phoenix2pytest", "unsent")
+UPLOAD_PATIENCE_SECONDS = 20.0
+"""Longer than pytest's, so that what a very slow server missed can still reach it."""
 
 
 class Unsent(BaseModel):
@@ -47,7 +49,7 @@ def upload(start: Path | None = None, endpoint: str | None = None) -> list[Recei
         for run in unsent.runs:
             delivery.add(run)
         if not outage:
-            with RequestQueue(connection) as queue:
+            with RequestQueue(connection, UPLOAD_PATIENCE_SECONDS) as queue:
                 delivery.start(queue)
                 queue.wait()
             if not queue.client.last_progress:  # the other files would only wait as long
@@ -55,6 +57,7 @@ def upload(start: Path | None = None, endpoint: str | None = None) -> list[Recei
         receipts.append(receipt := delivery.receipt())
         if receipt.problem:
             _write(path, unsent.plan, delivery.unsent() or [])
+            receipt.problem += f"\nThe rest is still kept in {path}."
         else:
             path.unlink(missing_ok=True)
     return receipts
