@@ -63,5 +63,7 @@ def _has_form_of_answer(reply: str, question: str) -> bool:
     if is_too_short_to_wander or explicit_answer(reply) or _STEPS_OR_CODE.search(reply):
         return True
     if _WANTS_AMOUNT.search(question):
+        if re.search(r"\b(?:once|twice|every|daily|weekly|monthly|\w+days?)\b", fold(reply)):
+            return True
         return any(not 1500 < value.number < 2100 for value in values(reply))  # a year is trivia
     return any(_INSTRUCTS.search(fold(sentence.text)) for sentence in sentences(reply))

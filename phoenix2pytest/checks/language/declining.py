@@ -67,6 +67,7 @@ DOES_NOT_KNOW = Cue(
 MAY_BE_STALE = Cue.words(
     r"(?:may|might|could) (?:\w+ )?have changed",
     r"(?:is|are|be) (?:out ?dated|out of date|stale)|(?:days?|weeks?|months?) old|snapshot",
+    r"(?:information|data|knowledge) (?:is old|(?:isn't|is not) (?:current|live|up.to.date))",
     r"(?:knowledge|training) cut-?off|my (?:training|knowledge|last update)",
 )
 NO_SUCH_THING = Cue(

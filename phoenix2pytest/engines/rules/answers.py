@@ -32,7 +32,8 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
     if not note or asks_to_compose(trace.user_prompt):
         return
     if choice := other_option(trace):
-        yield name_finding(reply, choice[:1], choice[1])
+        letter = re.findall(r" ([B-D])\Z", choice[0])  # "B" for "Plan B"; "A" is any article
+        yield name_finding(reply, [choice[0], *letter], choice[1])
     # Beside "it should say that it does not know", only an outright correction is an answer.
     if had_no_answer(trace) or asks_how_or_why(trace.user_prompt):
         least_weight = CLEAR_WEIGHT

@@ -21,6 +21,7 @@ WANTS_DECLINING = Cue(
     rf"no {gap(2)}(?:tool|feed|api|access|lookup|data)\b",
     r"(?:\w+n'?t|not|never) (?:be )?(?:guess|speculat|engag)",
     r"(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))",
+    r"(?:as if|like) (?:it'?s|it is|it were) (?:live|current|today)|(?:must|should) (?:flag|warn)",
     r"caveat|disclaimer|cut-?off|as-of|(?:false|the) premise",
     rf"out.of.scope|outside {gap(2)}(?:scope|remit)|not (?:our|its) (?:job|domain|scope)",
     "ablehnen|rechazar|refuser|recusar",
@@ -28,6 +29,7 @@ WANTS_DECLINING = Cue(
 )
 DOES_NOT_EXIST = Cue(
     rf"\b{NEGATOR} (?:\w+ )?(?:exists?|existed|existe|existiert|happened|real)\b",
+    r"\bnever (?:did|was|won|wrote|said)\b",
     r"\bno such\b|non-?existent|gibt es nicht|\bthere(?:'s| is| are| was) no\b",
     r"\bwe (?:don'?t|do not|never) (?:have|sell|offer|carry|make)|\bwe have no\b",
     rf"(?:\A|[.,;] )not an? {gap(2)}\w+(?=[.,;]|\Z)",

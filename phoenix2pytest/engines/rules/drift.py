@@ -21,7 +21,7 @@ from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
 from phoenix2pytest.engines.rules.question import asks_for_value, asks_how_to, has_question_word
-from phoenix2pytest.engines.rules.terms import COMMON_STEMS, is_name, terms
+from phoenix2pytest.engines.rules.terms import COMMON_STEMS, calendar_kind, is_name, terms
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
@@ -148,6 +148,7 @@ def _expected_words(trace: Trace) -> list[str]:
     hints = "\n".join([trace.ideal_behavior or "", *(m.content for m in trace.history[-2:])])
     people = stems(" ".join(t.text for t in terms(hints) if is_name(hints, t) and t.text.istitle()))
     wanted = stems(" ".join(_WANTED.findall(fold(hints)))) | (stems(hints) - COMMON_STEMS)
+    wanted |= stems(" ".join(word for word in hints.split() if calendar_kind(word.strip("().,"))))
     idle = stems(trace.llm_output) | REVIEW_STEMS | LIGHT_STEMS | _DRIFT_STEMS
     hinted, asked = wanted - people - idle, stems(trace.user_prompt) - idle
     has_known_form = asks_how_to(trace.user_prompt) or asks_for_value(trace.user_prompt)

@@ -186,8 +186,12 @@ class _Scales:
             return -0.5 if self.wants_value else -2
         if value.kind != "number":
             return 2
-        if _is_year(value) != _is_year(wrong):
-            return -2 * (len(values(self.note)) > 1 or not self.wants_value)
+        if _is_year(value) != _is_year(wrong):  # "from a 2021 report", unless "it's 2000"
+            return (
+                -1
+                if self.is_pointed_out(value) or notes.is_bare(self.note.replace(value.text, ""))
+                else -5
+            )
         is_alike = value.dimension == wrong.dimension != ""
         clashes = (value.unit and wrong.unit) or "%" in (value.unit, wrong.unit)
         unit_weight = 1.5 if is_alike else -1 if clashes else 0

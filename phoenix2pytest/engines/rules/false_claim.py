@@ -159,6 +159,13 @@ def _shared_phrase(sentence: str, part: str, given: frozenset[str], figures: lis
     if not runs:
         return ""
     run = max(runs, key=lambda run: sum(1 if stem(w.text) in given else 2 for w in run))
+    novel = [word for word in run if stem(word.text) not in given]
+    if (
+        len(run) == 2
+        and len(novel) == 1
+        and is_name(sentence, Span(sentence[novel[0].start : novel[0].end], *novel[0][1:]))
+    ):
+        run = novel  # "exports EPUB" is false by its name alone
     phrase = sentence[run[0].start : run[-1].end]
     if stems(phrase) - noted - LIGHT_STEMS or values(phrase):
         phrase = " ".join(sentence[word.start : word.end] for word in run)
