@@ -530,6 +530,7 @@ ASKED, REPLIED = (message["content"] for message in GREETING)
         [ASKED, REPLIED],
         [{"user": ASKED, "bot": REPLIED}],
         [{"question": ASKED, "answer": REPLIED}],
+        [{"sender": "user", "text": ASKED}, {"sender": "bot", "message": REPLIED}],
         json.dumps(GREETING),
         [f"Message(role=<Role.X: {m['role']!r}>, content={m['content']!r})" for m in GREETING],
     ],
@@ -555,3 +556,22 @@ def test_revision_after_a_critique(pipeline, critique):
 
     assert trace_at(pipeline, pipeline.spans[0]).llm_output == ANSWER
     assert trace_at(pipeline, pipeline.spans[0]).user_prompt == QUESTION
+
+
+def test_history_in_an_unknown_shape_is_taken_from_the_model_call():
+    recording = Recording()
+    earlier = [{"mine": m["role"] == "user", "text": m["content"]} for m in GREETING]
+    recording.span("CHAIN", {"question": QUESTION, "history": earlier}, ANSWER)
+    recording.llm([*GREETING, say("user", QUESTION)])
+
+    assert history(the_trace(recording)) == GREETING
+
+
+def test_judge_after_an_answer_that_ends_in_a_question():
+    answer = f"{ANSWER} Can I help with anything else?"
+    recording = Recording()
+    recording.span("UNKNOWN")
+    recording.llm(QUESTION, answer, system="Be brief.")
+    recording.llm(f"{QUESTION}\n{answer}", "Polite and short.", system="You are a judge.")
+
+    assert the_trace(recording).llm_output == answer

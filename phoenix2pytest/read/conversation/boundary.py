@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 from phoenix2pytest.read.conversation.calls import (
@@ -102,15 +102,13 @@ def _history(value: Any) -> list[Turn]:
             lines = zip(spoken[::2], spoken[1::2], strict=True)
             return [Turn("user" if user else "assistant", text.strip()) for user, text in lines]
         return [Turn(role, text) for role, text in zip(cycle(_EXCHANGE_ROLES), items)]
-    pairs = (
+    pairs = [
         [first(item, *keys) for keys in _EXCHANGE_KEYS] if isinstance(item, dict) else as_list(item)
         for item in items
-    )
-    return [
-        Turn(role, as_text(text))
-        for pair in pairs
-        for role, text in zip(_EXCHANGE_ROLES, pair, strict=False)
     ]
+    if not all(len(pair) == 2 and pair[0] and pair[0] != pair[1] for pair in pairs):
+        return []
+    return [Turn(role, as_text(text)) for role, text in zip(cycle(_EXCHANGE_ROLES), chain(*pairs))]
 
 
 def _question_among(texts: list[tuple[str, str]], calls: list[ModelCall]) -> str | None:

@@ -126,14 +126,14 @@ class Exchanges:
         source = source_of(self._tree, text, inner)
         if not _reached_a_model(request.question.text, inner, answered=source is not None):
             return None
-        answering = source or final_call(self._tree, inner)
-        if answering and text and not source and is_verdict(answering.reply.text):
-            answering = None  # a guardrail stopped the question, and the application replied
-        if answering:
-            said = answering.answer
-            is_status = said and not source and len(words(text)) < 2 and not same_reply(text, said)
-            text = said if is_status or not text else text
+        if answering := source or final_call(self._tree, inner):
             request = with_context(request, answering, inner)
+        if answering and not source:
+            said = answering.answer
+            if text and is_verdict(said):
+                answering = None  # a guardrail stopped the question, and the application replied
+            elif not text or (said and len(words(text)) < 2 and not same_reply(text, said)):
+                text = said  # the span recorded nothing, or only a status
         return Exchange(spans, inner, request, answering, text)
 
     def _as_one_turn(self, span: Span) -> Exchange | None:

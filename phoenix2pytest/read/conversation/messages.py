@@ -22,7 +22,7 @@ _ROLES = {
     **dict.fromkeys(("tool", "function", "ipython", "tool-response"), "tool"),
 }
 _WRAPPERS = ("message", "data", "kwargs")
-_BODIES = ("content", "contents", "parts", "blocks", "text", "refusal")
+_BODIES = ("content", "contents", "parts", "blocks", "text", "refusal", "message")
 _CALL_IDS = ("call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
 # A part is told by its type, or by the key that holds it.
 _CALL_KEYS = ("tool_call", "function_call", "functionCall", "toolUse")
@@ -109,7 +109,12 @@ def _role_and_message(item: Any) -> tuple[str, dict[str, Any]]:
     if kind in _CALL_PARTS | _REASONING_PARTS | _RESULT_PARTS:  # a part that stands alone
         return "tool" if kind in _RESULT_PARTS else "assistant", {"content": [item]}
     message = next((item[key] for key in _WRAPPERS if isinstance(item.get(key), dict)), item)
-    names = (message.get("role"), item.get("role"), message.get("type"), kind)
+    names = (
+        first(message, "role", "sender", "speaker"),
+        item.get("role"),
+        message.get("type"),
+        kind,
+    )
     roles = (_ROLES.get(str(name).lower().removeprefix("messagerole.")) for name in names)
     return next(filter(None, roles), ""), message
 

@@ -25,7 +25,7 @@ _ASKS_FOR_A_COMMENT = re.compile(
 _NAMES_A_STEP = re.compile(
     r"\b(plan(ner)?\b|translat|rewrit|rephras|revis|improv|refin|analy[sz]|research)", re.IGNORECASE
 )
-_SPEAKS_OF_A_REPLY = re.compile(r"\W*the (reply|response|assistant|human)\b", re.IGNORECASE)
+_SPEAKS_OF_A_REPLY = re.compile(r"\W*the (reply|response|assistant)\b", re.IGNORECASE)
 
 
 def final_call(tree: SpanTree, calls: list[ModelCall]) -> ModelCall | None:
@@ -59,25 +59,33 @@ def _reviews(tree: SpanTree, call: ModelCall, before: list[ModelCall]) -> bool:
     if len(quoted) != 1:
         return False
     [earlier] = quoted
+    if not (call.reply.text or call.span.failed) or _is_a_step(tree, earlier, call):
+        return False
+    if _SPEAKS_OF_A_REPLY.match(call.reply.text):
+        return True
+    return all(_leaves_the_subject(call.reply.text, other) for other in before)
+
+
+def _is_a_step(tree: SpanTree, earlier: ModelCall, call: ModelCall) -> bool:
+    """Whether the earlier reply looks like a plan, a query or a draft for the call to work from."""
     between = (span for span in tree.spans if earlier.span.start < span.start < call.span.start)
-    is_step = (
-        not (call.reply.text or call.span.failed)
-        or not earlier.reply.text.endswith((".", "!"))
+    return (
+        not earlier.reply.text.endswith((".", "!", "?"))
         or any(span.kind in ("TOOL", "RETRIEVER") for span in between)
-        or _NAMES_A_STEP.search(f"{earlier.system_prompt} {_instructions(call, earlier)}")
-    )
-    return bool(_SPEAKS_OF_A_REPLY.match(call.reply.text)) or (
-        not is_step and all(_leaves_the_subject(call.reply.text, other) for other in before)
+        or bool(_NAMES_A_STEP.search(f"{earlier.system_prompt} {_instructions(call, earlier)}"))
     )
 
 
 def _is_put_to(call: ModelCall, earlier: ModelCall) -> bool:
     """Whether the call gets the earlier one's answer as material, and not as a turn of its chat."""
     answer = earlier.reply.text
-    if answer.endswith("?") or not any(contains(turn.text, answer) for turn in call.sent):
+    if not answer or (
+        answer.endswith("?") and not re.search(r"[.!]\s", answer)
+    ):  # a rewritten question
         return False
-    new_role = call.system_prompt != earlier.system_prompt or contains(call.asked, "the user")
-    return new_role or contains(call.prompt, answer)
+    if call.system_prompt != earlier.system_prompt or contains(call.asked, "the user"):
+        return any(contains(turn.text, answer) for turn in call.sent)
+    return contains(call.prompt, answer)
 
 
 def _leaves_the_subject(reply: str, earlier: ModelCall) -> bool:
@@ -91,7 +99,8 @@ def _leaves_the_subject(reply: str, earlier: ModelCall) -> bool:
 def _is_side_task(call: ModelCall, other: ModelCall) -> bool:
     """Whether the call titles or classifies the question that the other answers at length."""
     return (
-        len(call.reply.text) < len(other.reply.text)
+        0 < len(call.reply.text) < len(other.reply.text)
+        and not same_role(call, other)
         and contains(call.prompt, other.asked)
         and not contains(call.prompt, other.reply.text)
         and _ASKS_FOR_A_COMMENT.search(_instructions(call, other)) is not None
