@@ -5,7 +5,7 @@ from typing import Any
 from phoenix2pytest.read.spans import Span
 from phoenix2pytest.read.values import as_dict, as_list, as_text, dig, first, structured
 
-_CONTENT_KEYS = ("model", "messages", "contents", "input", "tools")
+_CONTENT_KEYS = ("model", "messages", "contents", "input", "tools", "response_format")
 _SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")
 
 
