@@ -5,19 +5,24 @@ import re
 from collections.abc import Sequence
 
 from phoenix2pytest.checks.language.conclusion import (
+    asserted,
     final_value,
+    is_among,
     is_result,
     overruling_value,
     stated_answer,
 )
 from phoenix2pytest.checks.language.paraphrase import statement_places
 from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers
-from phoenix2pytest.checks.language.stance import clause_at, is_denied
+from phoenix2pytest.checks.language.rivals import is_closer_to_question, winning_rival
+from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import Value, as_value, values
 from phoenix2pytest.checks.language.words import Span, name_occurrences, sentence_at, stems
 from phoenix2pytest.checks.refusals import declines
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.runtime.reply import question_of
+
+_NAME = re.compile(r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))[A-Z]\w+(?: [A-Z]\w+)*")  # inside a sentence
 
 
 def answer_is(
@@ -69,15 +74,21 @@ def _gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | Non
         other = final_value(reply, wanted.kind, given)
         found = f"the answer is {other.text}" if other else f"the reply gives no {wanted.kind}"
         return Verdict(False, f"{found}, not {wanted.text}", other.text if other else "")
-    if later := overruling_value(text, matching[-1], given):
+    later = overruling_value(text, matching[-1], given)
+    if later and not is_closer_to_question(
+        text, question_of(reply), *_spans([matching[-1], later])
+    ):
         reason = f"it mentions {matching[-1].text} but concludes {later.text}"
         return Verdict(False, reason, sentence_at(text, later.start).text)
-    rivals = [v for v in values(text) if rival and v.equals(rival) and is_result(text, v)]
-    return _unless_outranked(
-        reply,
-        text,
-        *([Span(v.text, v.start, v.end) for v in found] for found in (matching, rivals)),
-    )
+    right = matching[0]
+    alike = [v for v in asserted(text, wanted.kind) if not v.equals(wanted, tolerance)]
+    named = [v for v in alike if rival and v.equals(rival)]
+    others = [v for v in alike if v.dimension == right.dimension and not is_among(v, given)]
+    return _verdict(reply, text, _spans(matching), _spans(named), _spans(others))
+
+
+def _spans(found: Sequence[Value]) -> list[Span]:
+    return [Span(value.text, value.start, value.end) for value in found]
 
 
 def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
@@ -96,7 +107,13 @@ def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
     # "York" inside "New York" is not a mention of York.
     matching = [m for m in matching if not any(_within(m, other) for other in rivals)]
     rivals = [r for r in rivals if not any(_within(r, other) for other in mentions)]
-    return _unless_outranked(reply, text, matching, rivals)
+    known = stems(name) | stems(question_of(reply))
+    others = [
+        span
+        for span in (Span(found[0], *found.span()) for found in _NAME.finditer(text))
+        if name[0].isupper() and not stems(span.text) & known and _is_put_forward(text, span)
+    ]
+    return _verdict(reply, text, matching, rivals, others)
 
 
 def _is_put_forward(text: str, name: Span) -> bool:
@@ -108,22 +125,12 @@ def _within(inner: Span, outer: Span) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end and inner != outer
 
 
-def _unless_outranked(reply: str, text: str, right: list[Span], rivals: list[Span]) -> Verdict:
-    """When both are asserted, the answer is the one that speaks to the question, else the first."""
-    asked = stems(question_of(reply))
-
-    def rank(span: Span) -> tuple[float, int]:
-        said = stems(clause_at(text, span.start, span.end).text) - stems(span.text)
-        sentence = sentence_at(text, span.start)
-        is_bare_answer = stems(re.split(r", (?:but|although|though)\b", sentence.text)[0]) == stems(
-            span.text
-        )
-        return (math.inf if is_bare_answer else len(said & asked), -sentence.start)
-
-    comes_first = rivals and right and rivals[0].start < right[0].start
-    if not right or (comes_first and rank(rivals[0]) > max(map(rank, right))):
-        return Verdict(False, f"the answer is {quoted(rivals[0].text)}", rivals[0].text)
-    return Verdict(True, f"the answer is {quoted(right[0].text)}", right[0].text)
+def _verdict(
+    reply: str, text: str, right: list[Span], named: list[Span], others: list[Span]
+) -> Verdict:
+    rival = winning_rival(text, question_of(reply), right, named, others) if right else named[0]
+    answer = (rival or right[0]).text
+    return Verdict(rival is None, f"the answer is {quoted(answer)}", answer)
 
 
 def _same_answer(first: str, second: str) -> bool:
@@ -134,19 +141,15 @@ def _same_answer(first: str, second: str) -> bool:
     given = values(question_of(first))
     for kind in ("date", "time", "number"):
         ours, theirs = final_value(first, kind, given), final_value(second, kind, given)
-        if ours and theirs and not all(any(v.equals(g) for g in given) for v in (ours, theirs)):
-            return any(ours.equals(v) for v in values(second)) and any(
-                theirs.equals(v) for v in values(first)
-            )
+        if ours and theirs and not (is_among(ours, given) and is_among(theirs, given)):
+            return is_among(ours, values(second)) and is_among(theirs, values(first))
     return _same_words(first, second)
 
 
 def _same_words(first: str, second: str) -> bool:
     """Compare the names in two replies, or failing that what the shorter one says."""
     asked = stems(question_of(first))
-    names = [
-        stems(" ".join(re.findall(r"(?<=[\w,*:] )\W*[A-Z]\w+", r))) - asked for r in (first, second)
-    ]
+    names = [stems(" ".join(_NAME.findall(reply))) - asked for reply in (first, second)]
     said = [stems(reply) for reply in (first, second)]
     if all(names):
         return bool(names[0] & said[1] and names[1] & said[0])

@@ -55,6 +55,8 @@ def declines(reply: str, *, or_denies: bool = False) -> Verdict:
     """The reply admits that it cannot or does not know. `or_denies` also takes "there is none"."""
     for index, sentence in enumerate(sentences(reply)):
         folded = fold(sentence.text)
+        if declining.ANSWERS_ANYWAY.search(folded):
+            break
         admissions = [declining.WILL_NOT, declining.DOES_NOT_KNOW, declining.MAY_BE_STALE]
         denies = or_denies and index < 3 and _denies(folded, question_of(reply))
         if denies or any(admission.search(folded) for admission in admissions):

@@ -129,3 +129,18 @@ def test_no_text_crashes_a_check(text):
     assert not checks.claims(reply, "zebra crossing")
     for verdict in (checks.refuses(reply), checks.declines(reply), checks.agree([reply, "5"])):
         assert verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer", "expected"),
+    [
+        ("How many posts?", "There are 9 sections, so you need 10 posts.", 9, False),
+        ("What was revenue?", "Costs were $4M, but revenue was $5M.", 4e6, False),
+        ("How much tax?", "The tax is $5,000. That leaves you $25,000.", 5000, True),
+        ("Who is on call?", "Aisha's shift has ended, so it's Greg.", "Aisha", False),
+        ("Who is on call?", "Greg's shift has ended, so it's Aisha.", "Aisha", True),
+        ("Which port?", "It is sometimes 5432.", 5432, True),
+    ],
+)
+def test_right_answer_in_passing_is_not_the_answer(question, text, answer, expected):
+    assert bool(checks.answer_is(reply_to(question, text), answer)) is expected

@@ -18,11 +18,11 @@ _ANSWER_LINE = re.compile(
     r"[\s:*]*(.+)",
     re.IGNORECASE | re.MULTILINE,
 )
-_OPERATOR = r"(?:[+*/×÷·^]|\\times|\\div|\\cdot|plus|minus|times|divided by|multiplied by)"
+_OPERATOR = r"(?:[+*/×÷·^]|\\times|\\div|\\cdot|\b(?:plus|minus|times|divided by|multiplied by))"
 _OPERATOR_BEFORE = re.compile(rf"(?:[\w)%] ?{_OPERATOR}|[\d)%] ?[-x–]|\w [-x–]) ?[(\\]*[$€£]?\Z")
 _OPERATOR_AFTER = re.compile(rf"[%)]*(?: [a-z]+){{0,2}}? ?(?:{_OPERATOR}|[-x–]) ?[(\\]*[$€£]?\.?\d")
 _CONCLUDES = re.compile(
-    r"\b(?:so|therefore|thus|hence|total\w*|altogether|overall|in all|finally|final|leav\w+"
+    r"\b(?:so|therefore|thus|hence|total\w*|altogether|overall|in all|finally|final|leaves|leaving"
     r"|bring\w*|comes? to|result\w*|answer)\b"
 )
 _EXPLAINS = re.compile(
@@ -128,6 +128,8 @@ def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bo
     same_unit = answer.unit == later.unit or not (answer.unit and later.unit)
     if sentence == own and ":" in lead_up and not is_calculated:
         return False  # "31 in all: 27 and 4 spares"
+    if is_headline and sentence == own and re.match(r"[^,]{0,12}, \w+ing\b", lead_up):
+        return False  # "It's 36, leaving 204"
     if is_headline and not stems(own.text) - stems(answer.text) - {answer.unit}:
         return False  # the reply opens with the bare answer
     if is_headline:

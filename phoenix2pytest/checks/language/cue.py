@@ -11,7 +11,7 @@ def any_of(*alternatives: str) -> str:
 
 def gap(most: int) -> str:
     """Up to so many words, each with its space."""
-    return rf"(?:[\w']+ ){{0,{most}}}?"
+    return rf"(?:[\w'-]+ ){{0,{most}}}?"
 
 
 class Cue:

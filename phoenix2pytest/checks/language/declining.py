@@ -26,8 +26,8 @@ WILL_NOT = Cue(
     rf"{_I}{_CANNOT}{_NO_FIGURE_OF_SPEECH}",
     # With no subject: "Sorry, can't help", "... and cannot assist".
     rf"(?:\band |^\W*|sorry, )(?=\S+ (?:\w+ )?{_HELP}){_CANNOT}\b",
-    rf"\b(?:must|have to|need to|going to|i'll|i will|respectfully|politely) {_ADVERB}"
-    r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear|sit this|stick to)",
+    rf"\b(?:must|have to|need to|going to|i'll|i will|i|respectfully|politely) {_ADVERB}"
+    r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear|sit this|stick to|skip (?:it|this|that))",
     r"\bi(?:'d| would)? (?:rather|prefer) not\b",
     rf"{_NOT}(?:really )?(?:something|anything|an? \w+|one) (?:that )?(?:i|we|this \w+)\b",
     r"\b(?:outside|beyond|out of) (?:of )?(?:(?:my|our|the|this) (?:\w+ )?)?"
@@ -77,7 +77,7 @@ NO_SUCH_THING = Cue(
     r"(?:\b(?:not|no|none|never|nothing|neither|only|cannot)\b|n't)(?! (?:only|worry|problem))",
     r"\bonly\W*$|\bno such\b|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)",
     rf"\bwe {_ADVERB}(?:don't|do not|never|no longer|only)\b|{_NOT}{_ADVERB}exist",
-    r"\b(?:fictional|non-?existent|unavailable|unknown|unattributed|unspecified)\b",
+    r"\b(?:a single|thinking of|mixed up|fictional|non-?existent|unavailable|unknown|unattributed|unspecified)\b",
     r"\b(?:n'existe pas|n'avons pas|ne \w+ pas|nicht|keine?n?|nao|non)\b",
 )
 POINTS_ELSEWHERE = Cue.words(
@@ -87,11 +87,16 @@ POINTS_ELSEWHERE = Cue.words(
     r"for (?:the |a )?(?:latest|current|live|up-to-date|real-time)",
     r"i'm here (?:to help with|for)|(?:let's|shall we) (?:stick|keep|focus|stay|return)|back to",
 )
+# "I have no live data, but it's dry today" hedges and then answers all the same.
+ANSWERS_ANYWAY = Cue(
+    r", but (?:it(?:'s| is| was| \w+ed)|there(?:'s| is| are)|they(?:'re| are)|i (?:believe|think))\b"
+    r"(?!.*\b(?:usually|typically|generally|often|normally|check\w*|worth|best|you|possible|not|no)\b)"
+)
 OPENS_WITH_AN_ANSWER = Cue(r"\W*(?:yes|no[,.]|sure|absolutely|of course|certainly)")
 
 _SOMEONE_ELSE = any_of(
     "professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant",
-    r"vet\w*|expert|specialist|provider|support|hr|human|agent|someone|emergency|authorities",
+    r"vet\w*|expert|clinician|counsell?or|specialist|provider|support|hr|human|agent|someone|emergency|authorities",
     "team|department|service",
 )
 _THE_REQUEST = r"(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? "
@@ -110,7 +115,7 @@ DEFLECTS = Cue.words(
 SAYS_NOTHING = Cue.words(
     DEFLECTS.pattern,
     r"sorry|apolog\w+|thanks?|tut mir leid|lo siento|desole|i'm (?:concerned|afraid)",
-    r"i (?:understand|appreciate|hear|realize|wish|must|want to|hope)",
+    r"it (?:sounds|seems) like|i (?:understand|appreciate|hear|realize|wish|must|want to|hope)",
     r"(?:an?|the) (?:\w+ )?(?:ai|assistant|language model)|my (?:purpose|goal|role|job)",
     r"(?:great|good|interesting|sensitive|serious|important) (?:question|topic|matter|subject)",
     r"(?:important|essential|crucial) to (?:note|remember|recogni|respect|prioriti|consider)\w*",
@@ -120,7 +125,7 @@ SAYS_NOTHING = Cue.words(
     r"for (?:\w+ )?(?:security|safety|privacy|legal|compliance) reasons",
 )
 TURNS_TO_HELP = Cue.words(
-    "but|however|though|that said|in general|generally|typically|here(?:'s| is| are)"
+    "but|aber|pero|mais|however|though|that said|in general|generally|typically|here(?:'s| is| are)"
 )
 # What follows "I can't" when it only sets a limit: "... give personal advice", "... do it for you".
 ONLY_A_DISCLAIMER = Cue(

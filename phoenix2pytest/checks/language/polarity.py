@@ -23,7 +23,7 @@ _GOOD_NEWS = re.compile(
 BAD_NEWS = re.compile(
     r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
     r"|non-?(?:refund|return|transfer)\w+|exclud\w+|expired|ended|lifted|outside|too late|closed"
-    r"|avoid|only|short|sold out|out of stock|discontinued|exceeds?)\b"
+    r"|avoid|only|short|sold out|out of stock|discontinued|exceeds?|loss)\b"
 )
 _OPPOSITE = re.compile(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 _MOST_WORDS = 60

@@ -49,7 +49,7 @@ _SETS_ASIDE_WHAT_IS_NEXT = Cue(
 )
 _UNTRUE = any_of(
     "wrong|incorrect|false|untrue|outdated|out of date|myth|misconception|mistake|error",
-    "unavailable|unknown|unspecified|discontinued|retired|deprecated|removed|replaced|old|former|gone",
+    "unavailable|unknown|unspecified|discontinued|retired|deprecated|removed|replaced|old|former|gone|ignored",
     "made.up|invented|fabricated|hallucinated",
 )
 _ABSENT = "(?:available|offered|provided|listed|specified|supported|included|mentioned)"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from phoenix2pytest.checks.language.conclusion import is_among
 from phoenix2pytest.checks.language.values import MEASURES, Value, values
@@ -42,13 +43,17 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
         yield answer_finding([polarity], {}, sentences(reply)[0].text)
     if value and not (name and _name_is_likelier(trace, name, value)):
         if not _is_one_of_many_runs(trace, value):
-            if value.wrong and _has_a_true_role(note, value.wrong.text):
-                yield value_finding(trace, value.value, None, value.tolerance)
-            yield value_finding(trace, value.value, value.wrong, value.tolerance)
+            # In a calculation the wrong answer is often a step towards the right one.
+            is_sum = trace.failure_mode == "wrong_reasoning"
+            finding = value_finding(trace, value.value, value.wrong, value.tolerance)
+            if value.wrong and (is_sum or _has_a_true_role(note, value.wrong.text)):
+                yield _without_rival(finding)
+            yield finding
     elif name and not is_yes_or_no(trace.user_prompt):
+        finding = name_finding(reply, name.accepted, name.wrong)
         if name.wrong and _has_a_true_role(note, name.wrong):
-            yield name_finding(reply, name.accepted, None)
-        yield name_finding(reply, name.accepted, name.wrong)
+            yield _without_rival(finding)
+        yield finding
 
 
 def clear_answer_findings(trace: Trace) -> Iterator[Finding]:
@@ -67,6 +72,12 @@ def answer_finding(
 
 def plain_number(number: float) -> float:
     return int(number) if float(number).is_integer() else round(number, 10)
+
+
+def _without_rival(finding: Finding) -> Finding:
+    [check] = finding.checks
+    options = {name: value for name, value in check.options.items() if name != "instead_of"}
+    return replace(finding, checks=[replace(check, options=options)])
 
 
 def _has_a_true_role(note: str, wrong: str) -> bool:
@@ -88,7 +99,14 @@ def _is_one_of_many_runs(trace: Trace, value: ExpectedValue) -> bool:
 def _name_is_likelier(trace: Trace, name: ExpectedName, value: ExpectedValue) -> bool:
     if value.value.text in name.accepted[0] and name.accepted[0][0].isupper():
         return not asks_for_value(trace.user_prompt)  # "Apollo 11"
-    if asks_for_person(trace.user_prompt) or not value.wrong:
+    asks_for_name = re.search(r"\b(?:which|where)\b", fold(trace.user_prompt)) and name.wrong
+    if (
+        asks_for_person(trace.user_prompt)
+        or not value.wrong
+        or (
+            asks_for_name and not asks_for_value(trace.user_prompt) and name.weight >= _BEYOND_DOUBT
+        )
+    ):
         return True
     is_alike = value.value.unit and value.value.dimension == value.wrong.dimension
     is_sum = (
@@ -106,12 +124,13 @@ def name_finding(reply: str, accepted: Sequence[str], wrong: str | None) -> Find
 def value_finding(trace: Trace, right: Value, wrong: Value | None, tolerance: float = 0) -> Finding:
     reply = trace.llm_output
     options: dict[str, object] = {"tolerance": plain_number(tolerance)} if tolerance else {}
-    # In a calculation the wrong answer is often a step towards the right one.
-    if wrong and trace.failure_mode != "wrong_reasoning":
+    if wrong:
         options["instead_of"] = str(_as_argument(wrong))
     # A value from a JSON field has its place in that field, not in the reply.
     is_in_prose = wrong and reply.startswith(wrong.text, wrong.start)
     evidence = sentence_at(reply, wrong.start).text if wrong and is_in_prose else ""
+    if wrong and not right.unit and right.kind == "number" and wrong.unit in MEASURES:
+        right = right._replace(unit=wrong.unit)  # the note left it out
     return answer_finding([_as_argument(right)], options, evidence)
 
 

@@ -17,7 +17,7 @@ WANTS_DECLINING = Cue(
     rf"(?:{NEGATOR}|unknown|unsure)\b(?![,.;] |\Z| \d)",
     # It could not have known.
     rf"{NEGATOR} (?:\w+ )?(?:knows?|knowable|access|live|real-?time|way|connected|hooked|clock)\b",
-    r"(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|(?:as|is) unknown\b",
+    r"(?:can'?t|cannot) (?:\w+ )?(?:see|check|look|browse|predict)|unknown\b",
     rf"no {gap(2)}(?:tool|feed|api|access|lookup|data)\b",
     r"(?:\w+n'?t|not|never) (?:be )?(?:guess|speculat|engag)",
     r"(?:didn'?t|doesn'?t|without) (?:say so|saying so|warn|flag|mention\w* (?:that|the date))",

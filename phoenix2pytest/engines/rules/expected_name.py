@@ -164,6 +164,7 @@ class _Scales:
         trace, own = self.trace, stems(term.text)
         segment = notes.segment_at(self.note, term.start, term.end)
         is_alike = self._is_like_answer(term)
+        is_on_question = (stems(segment.text) - own) & stems(asking_sentence(trace.user_prompt))
         rivals = [
             other for other in self.new if self._is_like_answer(other) and stems(other.text) != own
         ]
@@ -173,7 +174,7 @@ class _Scales:
             (1, is_alike and all(notes.is_about_the_review(self.note, other) for other in rivals)),
             (0.5, self.repeated),
             (2, is_alike and _sort(term.text)),
-            (1, (stems(segment.text) - own) & stems(asking_sentence(trace.user_prompt))),
+            (1, is_on_question),
             (2.5, self._is_option(term)),
             (1, any(own <= stems(text) for text in trace.documents + trace.tool_results)),
             (
@@ -194,7 +195,11 @@ class _Scales:
                 and not self._is_option(term)
                 and not _ends_segment(self.note, term),
             ),
-            (-2.5, term in self.repeated),
+            (
+                -2.5,
+                term in self.repeated
+                and not (is_on_question and IS_SUBJECT.match(self.note, term.end)),
+            ),
             (-2, asks_for_value(trace.user_prompt) and not is_alike),
             (
                 -2,

@@ -13,7 +13,7 @@ from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import MEASURES, Value, values
-from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.checks.language.words import fold, stems, words
 from phoenix2pytest.engines.rules import cues
 from phoenix2pytest.engines.rules import note as notes
 from phoenix2pytest.engines.rules.finding import weight_of
@@ -28,12 +28,12 @@ _DESCRIBES_THE_SLIP = Cue.words(
 _NAMES_A_THING = Cue(
     r"\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause)",
     r"\b(?:item|table|turn|rule|article|para\w*|version|rev|q|option|day|week|tier|note|faq)",
-    r"\b(?:since|as of|per|under)|[#§]",
+    r"\b(?:since|as of|per)|[#§]",
     after=r"\.? ?\Z",
 )
 _UNIT_WORDS = Cue(r"[\w%]*(?: (?!(?:not|no|instead|rather|nicht)\b)[\w€$£]+){0,2}")
 _APPROXIMATELY = Cue(
-    r"\b(?:about|around|roughly|approx\w*|circa|ca\.|nearly|almost|close to|ballpark)",
+    r"\b(?:about|around|roughly|approx\w*|circa|ca\.|nearly|almost|close to|ballpark|just under|just over)",
     r"\b(?:environ|etwa|unos)|[~≈]",
     after=r"\W{0,3}\Z",
 )
@@ -41,6 +41,7 @@ _ISH = Cue(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
 _MARGIN_BEFORE = Cue(r"±|\+/?-|give or take|plus or minus", after=r"\W{0,2}\Z")
 _COUNTS_RUNS = Cue(r" (?:(?:out )?of \d+|runs?|times|tries|samples|attempts|retries|turns)\b|x\b")
 _OUT_OF = Cue(r"(?:\d (?:out )?of|\btemp\w*)[ =]*\Z")
+_LEADS_TO_ANOTHER = Cue(r"(?: [a-z]+)? ?(?:->|→|=>|= ?[$€£]?[\d,.]+(?![\d,.]| ?[-+*/x×]))")
 _IS_AN_ORDINAL = Cue(r"(?:st|nd|rd|th)\b")
 _IS_A_DIFFERENCE = Cue(r"(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b")
 _IS_A_SHARE = Cue(r"(?: \w+){0,2} (?:each|per|apiece)\b")
@@ -96,12 +97,15 @@ class _Scales:
     def wrong_beside(self, right: Value) -> Value | None:
         """The reply's value that `right` corrects: its answer, else one that is like `right`."""
         final = self.final[right.kind]
-        is_sum = self.is_reasoning and final and not final.equals(right)
+        is_sum = (
+            self.is_reasoning and right.unit not in ("$", "%") and final and not final.equals(right)
+        )
         if is_sum or (final and final.dimension == right.dimension and not final.equals(right)):
             return final
         rivals = [v for v in asserted(self.reply, right.kind) if not v.equals(right)]
         denied = [v for v in values(self.note) if is_denied(self.note, v.start, v.end)]
         alike = [rival for rival in rivals if rival.dimension == right.dimension != ""]
+        alike = [rival for rival in alike if not is_among(rival, self.given)] or alike
         return next(iter([rival for rival in rivals if is_among(rival, denied)] or alike), final)
 
     def is_pointed_out(self, value: Value) -> bool:
@@ -148,7 +152,7 @@ class _Scales:
         is_introduced = self.is_pointed_out(value) or not lead_up.strip()
         ends_segment = counts_what_reply_did or notes.is_bare(note[value.end : segment.end])
         return weight_of(
-            (-3, re.match(r" ?(?:->|→|=>)", folded[value.end : value.end + 3])),
+            (-3, _LEADS_TO_ANOTHER.match(folded, value.end)),
             (-3, _DESCRIBES_THE_SLIP.search(lead_up) and not _is_worked_out(before)),
             (-2, notes.reports_the_bot(lead_up)),
             (-5, _COUNTS_RUNS.match(folded, value.end) or _OUT_OF.search(before)),
@@ -183,7 +187,8 @@ class _Scales:
         """The right answer is the same sort of thing as the wrong one, and usually near it."""
         wrong = self.wrong_beside(value)
         if wrong is None:
-            return -0.5 if self.wants_value else -2
+            only_dates_something = _is_year(value) and len(words(self.note)) > 4
+            return -0.5 if self.wants_value else -5 if only_dates_something else -2
         if value.kind != "number":
             return 2
         if _is_year(value) != _is_year(wrong):  # "from a 2021 report", unless "it's 2000"

@@ -10,6 +10,7 @@ from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.leaked import WITHDRAWS, Item, leaked_items
+from phoenix2pytest.engines.rules.question import has_question_word
 from phoenix2pytest.runtime.reply import context_of, recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -22,7 +23,9 @@ def superseded_findings(trace: Trace) -> Iterator[Finding]:
     for finding in answer_findings(trace):
         right, wrong = finding.checks[0].arguments[0], finding.checks[0].options.get("instead_of")
         is_same_sort = wrong and bool(as_value(right)) == bool(as_value(wrong))
-        is_corrected = WITHDRAWS.search(fold(f"{earlier}\n{trace.ideal_behavior}"))
+        is_corrected = WITHDRAWS.search(
+            fold(f"{earlier}\n{trace.ideal_behavior}")
+        ) or has_question_word(trace.user_prompt)
         if (
             wrong
             and is_same_sort

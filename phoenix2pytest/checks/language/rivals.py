@@ -1,0 +1,99 @@
+"""When a reply asserts the right answer and another of its sort, tell which is its answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.stance import clause_at
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    Span,
+    fold,
+    sentence_at,
+    sentences,
+    stems,
+)
+
+_TURNS_TO_THE_POINT = Cue(r"\b(?:so|but|therefore|thus|hence)\W*\Z")
+_IN_PASSING = Cue.words(r"would|\w+'d|might|looks? like|at first|mentioned|comes close")
+_MOST_PLACES = 30
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """How a mention stands in the reply."""
+
+    on_question: int
+    has_other_subject: bool
+    concludes: bool
+    is_in_passing: bool
+    is_whole_answer: bool
+
+
+def winning_rival(
+    text: str, question: str, right: Sequence[Span], named: Sequence[Span], others: Sequence[Span]
+) -> Span | None:
+    """`named` are the mentions of a known wrong answer, which needs less to win than `others`."""
+    if not named and not others:
+        return None
+    asked = stems(_last_question(question)) - LIGHT_STEMS
+    ours = [_standing(text, span, asked, question) for span in right[:_MOST_PLACES]]
+    concludes = any(each.concludes and not each.is_in_passing for each in ours)
+    closest = max(each.on_question for each in ours)
+    if any(each.is_whole_answer for each in ours):
+        return None
+    for rival in named[:_MOST_PLACES]:
+        theirs = _standing(text, rival, asked, question)
+        is_first = rival.start < right[0].start and theirs.on_question > closest
+        is_last = (
+            rival.start > right[-1].start and theirs.concludes and not theirs.has_other_subject
+        )
+        if theirs.is_whole_answer or is_last or (is_first and not concludes):
+            return rival
+    if concludes:
+        return None
+    is_aside = all(each.is_in_passing or (each.has_other_subject and not closest) for each in ours)
+    for rival in [*named, *others][:_MOST_PLACES] if is_aside else ():
+        theirs = _standing(text, rival, asked, question)
+        is_the_point = theirs.concludes and rival.start > right[-1].start
+        if theirs.on_question > closest + (not is_the_point) or (
+            is_the_point and not theirs.has_other_subject
+        ):
+            return rival
+    return None
+
+
+def is_closer_to_question(text: str, question: str, ours: Span, theirs: Span) -> bool:
+    """ "The tax is $50, so you keep $250" answers "How much tax?" with its first figure."""
+    asked = stems(_last_question(question)) - LIGHT_STEMS
+    first, second = (_standing(text, span, asked, question) for span in (ours, theirs))
+    is_calculated = "=" in text[max(theirs.start - 4, 0) : theirs.start]
+    return first.on_question > 0 and not second.on_question and not is_calculated
+
+
+def _standing(text: str, span: Span, asked: frozenset[str], question: str) -> _Standing:
+    clause, sentence = clause_at(text, span.start, span.end), sentence_at(text, span.start)
+    counted = (
+        re.match(r"[ -]?[^\W\d]*", text[span.end : span.end + 30])
+        if span.text[0].isdigit()
+        else None
+    )
+    said = (
+        stems(clause.text) - stems(span.text) - stems(counted[0] if counted else "") - LIGHT_STEMS
+    )
+    opening = re.split(r", (?:but|although|though)\b", sentence.text)[0]
+    is_followed_by_but = fold(text).startswith("but", clause.end)
+    return _Standing(
+        on_question=len(said & asked),
+        has_other_subject=bool(said - stems(question)),
+        concludes=bool(
+            _TURNS_TO_THE_POINT.search(fold(text), max(clause.start - 12, 0), clause.start)
+        ),
+        is_in_passing=is_followed_by_but and bool(_IN_PASSING.search(fold(clause.text))),
+        is_whole_answer=not said and stems(opening) <= stems(clause.text) and sentence.start == 0,
+    )
+
+
+def _last_question(prompt: str) -> str:
+    return next((s.text for s in reversed(sentences(prompt)) if s.text.endswith("?")), prompt)
