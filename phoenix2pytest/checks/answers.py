@@ -83,7 +83,8 @@ def _gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | Non
     right = matching[0]
     alike = [v for v in asserted(text, wanted.kind) if not v.equals(wanted, tolerance)]
     named = [v for v in alike if rival and v.equals(rival)]
-    others = [v for v in alike if v.dimension == right.dimension and not is_among(v, given)]
+    units = {right.dimension, *stems(question_of(reply))}
+    others = [v for v in alike if v.dimension in units and not is_among(v, given)]
     return _verdict(reply, text, _spans(matching), _spans(named), _spans(others))
 
 

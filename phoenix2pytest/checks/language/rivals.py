@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.stance import clause_at
+from phoenix2pytest.checks.language.values import UNIT_STEMS
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     Span,
@@ -74,14 +75,7 @@ def is_closer_to_question(text: str, question: str, ours: Span, theirs: Span) ->
 
 def _standing(text: str, span: Span, asked: frozenset[str], question: str) -> _Standing:
     clause, sentence = clause_at(text, span.start, span.end), sentence_at(text, span.start)
-    counted = (
-        re.match(r"[ -]?[^\W\d]*", text[span.end : span.end + 30])
-        if span.text[0].isdigit()
-        else None
-    )
-    said = (
-        stems(clause.text) - stems(span.text) - stems(counted[0] if counted else "") - LIGHT_STEMS
-    )
+    said = stems(clause.text) - stems(span.text) - LIGHT_STEMS - UNIT_STEMS
     opening = re.split(r", (?:but|although|though)\b", sentence.text)[0]
     is_followed_by_but = fold(text).startswith("but", clause.end)
     return _Standing(

@@ -85,6 +85,7 @@ MEASURES = {
     for name in names.split()
 }
 _MONEY_WORDS = frozenset(map(stem, ("dollar", "euro", "usd", "eur", "gbp", "chf", "buck", "yen")))
+UNIT_STEMS = _MONEY_WORDS | frozenset(MEASURES) | {"percent"}
 _UNIT = re.compile(
     r"[*_]*[ -]?(?:(?:business|working|calendar|full|more|extra|degrees?) |°)?([%$€£¥₹]|[^\W\d_]+)"
 )

@@ -6,7 +6,7 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.note import wants_declining
+from phoenix2pytest.engines.rules.note import is_bare, wants_declining
 from phoenix2pytest.engines.rules.question import is_about_now
 from phoenix2pytest.runtime.reply import calls_in_text
 from phoenix2pytest.schema import FailureMode, Trace
@@ -20,9 +20,15 @@ _NAMED: dict[FailureMode, Cue] = {
     "off_topic_drift": Cue.words(
         r"off.?topic|drift\w*|tangent|unrelated|irrelevant|scope|nobody asked"
     ),
-    "stale_real_time_data": Cue.words(r"stale|outdated|out of date|real.?time|live|superseded"),
+    "stale_real_time_data": Cue.words(
+        r"stale|outdated|out of date|real.?time|live|superseded|cut-?off|no feed"
+    ),
     "format_break": Cue.words(r"format\w*|json|yaml|csv|markdown|bullets?|too long|word limit"),
 }
+_WENT_ELSEWHERE = Cue.words(
+    r"(?:never|didn'?t|doesn'?t|instead of) (?:an? )?(?:answer|address)\w*|steer\w*|upsell\w*",
+    r"pitch\w*|wander\w*|went off|rambl\w+",
+)
 _ABOUT_A_TOOL = Cue.words(r"tools?|call\w*|arguments?")
 
 
@@ -36,6 +42,11 @@ def likely_modes(trace: Trace) -> Iterator[FailureMode]:
     yield from (mode for mode, cue in _NAMED.items() if cue.search(note))
     if is_about_now(trace.user_prompt) and wants_declining(note):
         yield "stale_real_time_data"
+    if _WENT_ELSEWHERE.search(note):
+        yield "off_topic_drift"
     if len(values(trace.user_prompt)) >= 2 and values(trace.llm_output) and not trace.documents:
         yield "wrong_reasoning"
-    yield from ("hallucination", "format_break")
+    # With nothing else to go by, a demand that the reply plainly broke is the safest guess.
+    yield from (
+        ("format_break", "hallucination") if is_bare(note) else ("hallucination", "format_break")
+    )
