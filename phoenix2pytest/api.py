@@ -1,20 +1,21 @@
 """The command's job as a Python function."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from datetime import datetime, timedelta
+from functools import partial
 from os import PathLike
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError, PhoenixError, UsageError
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.pipeline import Progress, run_pipeline
 from phoenix2pytest.read import read_files, read_project
 from phoenix2pytest.read.failures import Failure, Reading
-from phoenix2pytest.report import Report
+from phoenix2pytest.report import Progress, Report
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.settings import load_settings, moment
-from phoenix2pytest.write import Folder, Preview, Suite
 
 if TYPE_CHECKING:
     from phoenix2pytest.phoenix.client import PhoenixClient
@@ -71,17 +72,21 @@ def generate(
     if chosen.out.exists() and not chosen.out.is_dir():
         raise UsageError(f"--out must be a folder, and {chosen.out} is a file.")
 
+    if traces is not None:
+        read: Callable[[], Reading] = partial(_reading_of, traces, project)
+    elif files:
+        read = partial(read_files, files, **filters)
+    else:
+        read = _start_reading(_client(chosen.endpoint), project, filters).result
+    # Loaded only now, so that it happens while Phoenix looks for the failures.
+    from phoenix2pytest.pipeline import run_pipeline
+    from phoenix2pytest.write import Folder, Preview, Suite
+
     with choose_engines(chosen.engine, chosen.for_engines) as engines:
         log(f"Engine: {engines.description}")
         progress("Reading", 0, 0)
         try:
-            if traces is not None:
-                reading = _reading_of(traces, project)
-            elif files:
-                reading = read_files(files, **filters)
-            else:
-                with _client(chosen.endpoint) as client:
-                    reading = read_project(client, project, **filters)
+            reading = read()
         except P2PError as error:
             error.args = (redactor.text(str(error)),)  # it may quote what it could not read
             raise error from None
@@ -110,6 +115,23 @@ def _reading_of(traces: Iterable[Trace], project: str | None) -> Reading:
         for number, trace in enumerate(traces, 1)
     ]
     return Reading(failures)
+
+
+def _start_reading(
+    client: "PhoenixClient", project: str | None, filters: dict[str, Any]
+) -> Future[Reading]:
+    """On a daemon thread, so that Ctrl-C need not wait for a slow server."""
+    reading: Future[Reading] = Future()
+
+    def read() -> None:
+        try:
+            with client:
+                reading.set_result(read_project(client, project, **filters))
+        except Exception as error:  # noqa: BLE001 - raised again by `result`
+            reading.set_exception(error)
+
+    Thread(target=read, daemon=True).start()
+    return reading
 
 
 def _client(endpoint: str | None) -> "PhoenixClient":

@@ -1,7 +1,7 @@
 """Redact, recognise, prove, write: what the command, `generate` and the web page all run."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from multiprocessing.pool import ThreadPool
 
 from phoenix2pytest.engines import Engines
@@ -9,7 +9,7 @@ from phoenix2pytest.errors import P2PError, Unprovable
 from phoenix2pytest.prove import ProvenTest, proven_test
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
-from phoenix2pytest.report import CaseResult, Report
+from phoenix2pytest.report import CaseResult, Progress, Report
 from phoenix2pytest.runtime.cases import Case
 from phoenix2pytest.write import Suite
 from phoenix2pytest.write.identity import Sighting, digest
@@ -23,9 +23,6 @@ from phoenix2pytest.write.repeats import (
     record_of,
     with_followers,
 )
-
-Progress = Callable[[str, int, int], None]
-"""Is told the step, how many failures it has done, and how many there are."""
 
 CHANGED = "Its label or note changed. Run with --refresh to regenerate the test."
 EDITED = (

@@ -2,15 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from phoenix2pytest.llm.usage import Usage
-from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import FailureMode
 
+if TYPE_CHECKING:
+    from phoenix2pytest.prove import ProvenTest
+
+Progress = Callable[[str, int, int], None]
+"""Is told the step, how many failures it has done, and how many there are."""
 Status = Literal["written", "kept", "skipped"]
 
 
@@ -32,7 +37,7 @@ class CaseResult:
     redacted: Counter[str] = field(default_factory=Counter)
     failure: Failure | None = field(default=None, repr=False)
     """None if it could not be read."""
-    proven: ProvenTest | None = field(default=None, repr=False)
+    proven: "ProvenTest | None" = field(default=None, repr=False)
     """Set if this run made the test."""
 
     def as_dict(self) -> dict[str, Any]:

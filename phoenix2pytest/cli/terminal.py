@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from phoenix2pytest.pipeline import Progress as OnProgress
+from phoenix2pytest.report import Progress as OnProgress
 from phoenix2pytest.runtime.reporting.text import printable
 
 

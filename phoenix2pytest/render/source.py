@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from phoenix2pytest.engines.draft import Check, Draft
 from phoenix2pytest.engines.vocabulary import compares_samples
 from phoenix2pytest.render.literals import docstring, literal, string_pieces
-from phoenix2pytest.schema import FailureMode, Trace
+from phoenix2pytest.schema import Trace
 
 SAMPLES = 5
 _MAX_LINKS = 3
@@ -38,7 +38,7 @@ _TEMPLATES.filters.update(
 _TEMPLATES.tests["compares_samples"] = compares_samples
 
 
-def module_header(mode: FailureMode) -> str:
+def module_header(mode: str) -> str:
     return _TEMPLATES.get_template("module.py.j2").render(mode=mode)
 
 

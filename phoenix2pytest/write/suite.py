@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -27,6 +28,7 @@ from phoenix2pytest.write.module import Module, fingerprint
 JOURNAL = ".phoenix2pytest-unfinished.json"
 SKIPPED_FOLDER = "skipped"
 TAG_LENGTH = 4
+_ANY_MODE = "ANY_MODE"
 _CASE_FILE = re.compile(rf"(?:^|/){CASES_FOLDER}/[0-9a-f]{{16}}\.json$")
 
 
@@ -217,13 +219,18 @@ class Suite:
             self._modules[home].replace(case_id, addition.source)
             return [home]
         if home not in self._modules:
-            header = self.layout.header(module_header(mode))
+            header = self._header.replace(_ANY_MODE, mode)
             self._modules[home] = Module(self.folder.root / home, header.encode())
         self._modules[home].append(case_id, addition.name, addition.source)
         if not old_home:
             return [home]
         self._modules[old_home].remove(case_id)
         return [old_home, home]
+
+    @cached_property
+    def _header(self) -> str:
+        """Laid out once for all modes: each time would start ruff twice."""
+        return self.layout.header(module_header(_ANY_MODE))
 
     def _write_module(self, name: str) -> None:
         module = self._modules[name]
