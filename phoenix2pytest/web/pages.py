@@ -17,7 +17,7 @@ from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse
 from phoenix2pytest.web.inputs import MAX_FAILURES, Invalid
 
 _PYTHON = PythonLexer()
-_SPANS = HtmlFormatter[str](nowrap=True)
+_SPANS: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 
 
 def coloured(source: str) -> Markup:

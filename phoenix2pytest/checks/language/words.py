@@ -8,7 +8,7 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 FUNCTION_WORDS = frozenset(
     """
@@ -63,7 +63,6 @@ _SENTENCE_END = re.compile(r"""[.!?]+["'”’)*_]*(?=\s)|[。！？]|\n""")
 _NO_SENTENCE_END = re.compile(
     rf"(?:\b(?:{'|'.join(_ABBREVIATIONS)}|e\.g|i\.e|(?-i:[A-Z]))|(?:^|\n)\s*\d+)\Z", re.IGNORECASE
 )
-_stem_word = Stemmer("english").stemWord
 
 
 class Span(NamedTuple):
@@ -92,7 +91,8 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """The stem of a folded word. "wi-fi" and "wifi" have the same."""
-    return str(_stem_word(word.replace("-", "")))
+    # A stemmer of its own, as one cannot be shared between threads.
+    return str(snowballstemmer.stemmer("english").stemWord(word.replace("-", "")))
 
 
 # Words that carry a statement without being what it states.
