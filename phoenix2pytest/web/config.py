@@ -28,6 +28,7 @@ class Config:
     redactor: Redactor
     phoenix: Connection
     engine_description: str
+    uses_model: bool
     token: str = field(repr=False)
     """Empty when the server is for this machine alone."""
 
@@ -39,7 +40,8 @@ class Config:
         phoenix = Connection.from_environment(settings.endpoint)
         token = os.environ.get("P2P_API_TOKEN", "").strip()
         with choose_engines(settings.engine, settings.for_engines) as engines:
-            return cls(settings, redactor, phoenix, engines.description, token)
+            uses_model = engines.name != "rules"
+            return cls(settings, redactor, phoenix, engines.description, uses_model, token)
 
 
 def _load_secret_files() -> None:

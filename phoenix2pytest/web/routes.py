@@ -20,7 +20,9 @@ from phoenix2pytest.web.pages import error_response, json_response, page, wants_
 from phoenix2pytest.web.previews import Preview, RecentPreviews, make_preview
 from phoenix2pytest.web.sources import demo_failures, labelled_failures, read_choices
 
-GENERATIONS_AT_ONCE = 8
+GENERATIONS_WITH_A_MODEL = 8
+GENERATIONS_WITH_THE_RULES = 2
+"""These only compute. More at once would finish none sooner, and some much later."""
 GENERATIONS_WAITING = 64
 FAILURES_LISTED = 200
 
@@ -33,7 +35,8 @@ def create_app(config: Config) -> FastAPI:
     app = FastAPI(title="phoenix2pytest", openapi_url=None, lifespan=_warm_up)
     app.state.config = config
     app.state.previews = RecentPreviews()
-    app.state.generations = CapacityLimiter(GENERATIONS_AT_ONCE)
+    at_once = GENERATIONS_WITH_A_MODEL if config.uses_model else GENERATIONS_WITH_THE_RULES
+    app.state.generations = CapacityLimiter(at_once)
     app.include_router(router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     app.exception_handler(HTTPException)(error_response)
@@ -90,9 +93,8 @@ async def generate(request: Request) -> Response:
     try:
         body = await inputs.read_body(request)
         choices = inputs.choices_in(body)
-        return await _generated(
-            request, lambda: make_preview(config, read_choices(config.phoenix, choices))
-        )
+        reading = await _in_thread(request, read_choices, config.phoenix, choices)
+        return await _generated(request, lambda: make_preview(config, reading))
     except HTTPException as error:
         if not wants_html(request):
             raise

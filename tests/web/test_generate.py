@@ -193,7 +193,7 @@ def test_a_failure_of_phoenix_or_the_model_is_a_502(make_client):
 
 
 def test_a_slow_model_is_bounded_and_blocks_nothing_else(make_app, monkeypatch):
-    monkeypatch.setattr(routes, "GENERATIONS_AT_ONCE", 1)
+    monkeypatch.setattr(routes, "GENERATIONS_WITH_A_MODEL", 1)
     monkeypatch.setattr(routes, "GENERATIONS_WAITING", 1)
     release = threading.Event()
     with refusing_server(lambda: release.wait(60)) as model:
