@@ -1,5 +1,6 @@
 """The proof of one draft: it fails on every bad reply and passes on every good one."""
 
+import codecs
 from dataclasses import dataclass, field
 
 from phoenix2pytest.checks.verdict import quoted
@@ -11,6 +12,13 @@ from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.render.source import render_body, takes_samples
 from phoenix2pytest.runtime.reply import context_of, recorded_replies, stored_reply
 from phoenix2pytest.schema import Trace, TraceScenario
+
+
+_STANDS_IN = (
+    "{} only stands in for a redacted value, which the application would give as it really is; "
+    "if that is public, add it to redact_exempt_patterns"
+)
+_OTHER_DIGITS = str.maketrans("0123456789", "3456789012")
 
 
 class Objection(Exception):
@@ -71,10 +79,7 @@ def _require_sayable(trace: Trace, draft: Draft) -> None:
         repr([[*check.arguments, *check.options.values()] for check in draft.checks])
     )
     if unknown := [value for value in named if value not in context_of(trace) + repr(trace.tools)]:
-        raise Objection(
-            f"{unknown[0]} only stands in for a redacted value, which the application would give "
-            "as it really is; if that is public, add it to redact_exempt_patterns"
-        )
+        raise Objection(_STANDS_IN.format(unknown[0]))
 
 
 def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:
@@ -84,6 +89,13 @@ def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[s
     for replies in [recorded] if takes_samples(draft) else [[reply] for reply in recorded]:
         if not trial.failure(replies):
             raise Objection(f"the test passes on the recorded bad reply {quoted(replies[0])}")
+    if hidden := [value for value in STAND_IN.findall(recorded[0]) if value not in context]:
+        # The real value is not the stand-in, so the test must fail on any other of its shape.
+        unmasked = STAND_IN.sub(
+            lambda found: _unlike(found[0]) if found[0] in hidden else found[0], recorded[0]
+        )
+        if not trial.failure([stored_reply(unmasked, context, trace.tool_calls), *recorded[1:]]):
+            raise Objection(_STANDS_IN.format(hidden[0]))
     if not trial.failure([stored_reply("", context)]):
         raise Objection("the test passes on an empty reply")
     for text in draft.bad_replies:
@@ -94,3 +106,7 @@ def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[s
             raise Objection(
                 f"the test fails on the good reply {quoted(text)}: {failure.explanation()}"
             )
+
+
+def _unlike(stand_in: str) -> str:
+    return codecs.encode(stand_in, "rot13").translate(_OTHER_DIGITS)

@@ -95,3 +95,12 @@ def test_outside_text_reaches_the_source_only_as_a_literal(text):
 
     assert list(map(type, nodes)) == list(map(type, ast.walk(rendered("plain"))))
     assert [node.value for node in nodes if isinstance(node, ast.Constant)].count(text) >= 4
+
+
+def test_check_that_hangs_on_the_words_of_a_stand_in_is_rejected():
+    trace = Trace(user_prompt="Whom do I write to?", llm_output="To person-1@example.org.")
+    banned = draft(
+        Check("claims", ["person example org"], expect="false"), strategy="claim_excluded"
+    )
+    with pytest.raises(Objection, match="redact_exempt_patterns"):
+        prove(trace, banned, "scripted")
