@@ -30,7 +30,7 @@ def verdict_of(
     if report.passed:
         return Score(name=VERDICT, score=1.0, label="pass"), None
     expected = getattr(report, "wasxfail", None)
-    if report.skipped and (expected is None or expected.startswith("[NOTRUN]")):
+    if report.skipped and (expected is None or "[NOTRUN]" in expected):
         return None
     failure = _failure(decisive, replies)
     if report.skipped:
