@@ -25,6 +25,7 @@ def outcomes(tests: Path, *options: str) -> Counter[str]:
     """Run the generated tests. One that could not tell has neither passed nor caught anything."""
     results = tests.with_suffix(".xml")
     command = [sys.executable, "-m", "pytest", ".", f"--junitxml={results}", "--rootdir=."]
+    command += ["-p", "no:asyncio"]  # a development dependency, which warns
     subprocess.run([*command, *options], cwd=tests, stdout=subprocess.DEVNULL, check=False)
     counts: Counter[str] = Counter()
     for case in ElementTree.parse(results).iter("testcase"):
