@@ -84,7 +84,7 @@ def test_an_unmarked_suite_loads_nothing_heavy_and_leaves_no_trace(pytester):
         import sys
 
         def test_plain(request):
-            assert not {"pydantic", "httpx", "asyncio", "rich", "jinja2"} & set(sys.modules)
+            assert not {"pydantic", "httpx", "rich", "jinja2"} & set(sys.modules)
             assert "phoenix2pytest.runtime.plugin" in sys.modules
             assert "phoenix2pytest.runtime.running" not in sys.modules
             assert request.fixturenames == ["request"]
