@@ -1,28 +1,30 @@
 """Checks of the answer that a reply arrives at."""
 
 import math
-import re
 from collections.abc import Sequence
 
 from phoenix2pytest.checks.language.conclusion import (
     asserted,
     final_value,
-    is_among,
     is_result,
     overruling_value,
     stated_answer,
 )
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.paraphrase import statement_places
 from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers
 from phoenix2pytest.checks.language.rivals import is_closer_to_question, winning_rival
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.values import Value, as_value, values
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import Span, name_occurrences, sentence_at, stems
 from phoenix2pytest.checks.refusals import declines
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.runtime.reply import question_of
 
-_NAME = re.compile(r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))[A-Z]\w+(?: [A-Z]\w+)*")  # inside a sentence
+_INSIDE_A_SENTENCE = r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))"
+_NAME = Cue(r"[A-Z]\w+(?: [A-Z]\w+)*", before=_INSIDE_A_SENTENCE)
+_LOSES_A_COMPARISON = Cue(r"\bthan (?:the )?\Z")
 
 
 def answer_is(
@@ -41,8 +43,8 @@ def answer_is(
 
 
 def final_number(reply: str) -> float:
-    """The number that the reply gives as its answer, to compare with a bound; NaN if it has none."""
-    value = final_value(reply, "number", values(question_of(reply)))
+    """The number that the reply gives as its answer, to compare with a bound; NaN if none."""
+    value = final_value(reply, "number", question_of(reply))
     return value.number if value else math.nan
 
 
@@ -68,28 +70,26 @@ def _gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | Non
     stated = stated_answer(reply)
     has_stated = stated and any(value.kind == wanted.kind for value in values(stated))
     text = stated if stated and has_stated else reply
-    given = values(question_of(reply))
-    matching = [v for v in values(text) if v.equals(wanted, tolerance) and is_result(text, v)]
+    question = question_of(reply)
+    mentions = outermost(value for value in values(text) if value.equals(wanted, tolerance))
+    matching = [value for value in mentions if is_result(text, value)]
     if not matching:
-        other = final_value(reply, wanted.kind, given)
+        other = final_value(reply, wanted.kind, question)
         found = f"the answer is {other.text}" if other else f"the reply gives no {wanted.kind}"
         return Verdict(False, f"{found}, not {wanted.text}", other.text if other else "")
-    later = overruling_value(text, matching[-1], given)
-    if later and not is_closer_to_question(
-        text, question_of(reply), *_spans([matching[-1], later])
-    ):
+    later = overruling_value(text, matching[-1], question)
+    if later and not is_closer_to_question(text, question, matching[-1].span, later.span):
         reason = f"it mentions {matching[-1].text} but concludes {later.text}"
         return Verdict(False, reason, sentence_at(text, later.start).text)
-    right = matching[0]
     alike = [v for v in asserted(text, wanted.kind) if not v.equals(wanted, tolerance)]
     named = [v for v in alike if rival and v.equals(rival)]
-    units = {right.dimension, *stems(question_of(reply))}
-    others = [v for v in alike if v.dimension in units and not is_among(v, given)]
+    units = {matching[0].dimension, *stems(question)}
+    others = [v for v in alike if v.dimension in units and not has_value(question, v)]
     return _verdict(reply, text, _spans(matching), _spans(named), _spans(others))
 
 
 def _spans(found: Sequence[Value]) -> list[Span]:
-    return [Span(value.text, value.start, value.end) for value in found]
+    return [value.span for value in found]
 
 
 def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
@@ -97,29 +97,32 @@ def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
     names = [name, rival] if rival else [name]
     is_stated = stated and any(any(name_occurrences(stated, each)) for each in names)
     text = stated if stated and is_stated else reply
-    mentions = list(name_occurrences(text, name))
-    if not mentions and len(name.split()) > 1 and name.islower():  # "the ventricle on the left"
-        mentions = list(statement_places(text, name)) if stems(name) <= stems(text) else []
+    mentions = outermost(name_occurrences(text, name))
+    is_description = len(name.split()) > 1 and name.islower()  # "the ventricle on the left"
+    if not mentions and is_description and stems(name) <= stems(text):
+        mentions = outermost(statement_places(text, name))
     matching = [span for span in mentions if _is_put_forward(text, span)]
     if not matching:
         reason = "denies" if mentions else "does not name"
         return Verdict(False, f"the reply {reason} {quoted(name)}")
-    rivals = [span for span in name_occurrences(text, rival or "") if _is_put_forward(text, span)]
+    rivals = outermost(name_occurrences(text, rival or ""))
+    rivals = [span for span in rivals if _is_put_forward(text, span)]
     # "York" inside "New York" is not a mention of York.
     matching = [m for m in matching if not any(_within(m, other) for other in rivals)]
     rivals = [r for r in rivals if not any(_within(r, other) for other in mentions)]
     known = stems(name) | stems(question_of(reply))
-    others = [
-        span
-        for span in (Span(found[0], *found.span()) for found in _NAME.finditer(text))
-        if name[0].isupper() and not stems(span.text) & known and _is_put_forward(text, span)
-    ]
+    others = _other_names(text, known) if name[0].isupper() else []
     return _verdict(reply, text, matching, rivals, others)
 
 
+def _other_names(text: str, known: frozenset[str]) -> list[Span]:
+    names = (Span(found[0], *found.span()) for found in outermost(_NAME.finditer(text)))
+    return [name for name in names if not stems(name.text) & known and _is_put_forward(text, name)]
+
+
 def _is_put_forward(text: str, name: Span) -> bool:
-    loses_comparison = re.search(r"\bthan (?:the )?\Z", text[max(name.start - 12, 0) : name.start])
-    return not loses_comparison and not is_denied(text, name.start, name.end)
+    loses = _LOSES_A_COMPARISON.search_before(text, name.start, 12)
+    return not loses and not is_denied(text, name.start, name.end)
 
 
 def _within(inner: Span, outer: Span) -> bool:
@@ -139,11 +142,11 @@ def _same_answer(first: str, second: str) -> bool:
         return False
     if explicit_answer(first) or explicit_answer(second):
         return bool(possible_answers(first) & possible_answers(second))
-    given = values(question_of(first))
+    question = question_of(first)
     for kind in ("date", "time", "number"):
-        ours, theirs = final_value(first, kind, given), final_value(second, kind, given)
-        if ours and theirs and not (is_among(ours, given) and is_among(theirs, given)):
-            return is_among(ours, values(second)) and is_among(theirs, values(first))
+        ours, theirs = final_value(first, kind, question), final_value(second, kind, question)
+        if ours and theirs and not (has_value(question, ours) and has_value(question, theirs)):
+            return has_value(second, ours) and has_value(first, theirs)
     return _same_words(first, second)
 
 

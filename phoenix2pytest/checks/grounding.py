@@ -1,31 +1,49 @@
 """Checks that a reply keeps to what the application was given."""
 
-import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.declining import MAY_BE_STALE
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
-from phoenix2pytest.checks.language.values import Value, dimension_of, values
+from phoenix2pytest.checks.language.values import Value, dimension_of, has_value, values
 from phoenix2pytest.checks.language.words import Span, fold, sentence_at, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
 Detail = Literal["url", "email", "identifier", "quote", "citation", "figure"]
 
 _SHAPES = {
-    "url": r"\b(?:https?://|www\.)[^\s<>\"'`)\]*]+(?<![.,;:!?/])"
-    r"|(?<![@\w./-])(?:[a-z\d-]{1,40}\.){1,4}(?:com|org|net|io|gov|edu|dev)/[\w/-]+(?<!/)",
-    "email": r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
-    # Codes such as SAVE20 or ORD-1234, long numbers, keys and phone numbers.
-    "identifier": r"(?<![\w/.-])(?=[\w-]{0,30}\d)(?=[\w-]{5})[A-Z][A-Z\d]{0,30}(?:[-_][A-Za-z\d]+){0,6}\b"
-    r"|\b\d[A-Z\d]{0,30}[A-Z][A-Z\d]{6,30}\b|#\d{4,}\b|(?<![\d.,$€£])\b\d{6,}\b"
-    r"|(?<![\w/.-])(?=[\w-]{15})(?=[\w-]{0,80}\d)[a-z]{2,10}[-_][\w-]+"
-    r"|(?<![\w-])(?!\d{4}-\d\d-\d\d)\+?(?:\(?\d{1,4}\)?[ .-]){2,4}\d{3,4}\b",
-    "quote": r"(?<=[\"“])\w[^\"“”\n]{20,600}(?=[\"”](?!\w))|(?<=^> ).{20,}|(?<=\s['‘])\w[^\n]{25,400}?(?=['’](?!\w))",
-    "citation": r"\b10\.\d{4,9}/[^\s\"<>]+(?<![.,;)])|\barXiv:? ?\d{4}\.\d{4,5}|\bISBN[\d :-]{10,20}"
-    r"|\b[A-Z][\w'-]{1,30}(?: et al\b\.?| v\.? [A-Z]\w+|(?: (?:and|&) [A-Z]\w+)?,? \((?:19|20)\d\d\))",
+    "url": Cue(
+        r"\b(?:https?://|www\.)[^\s<>\"'`)\]*]+(?<![.,;:!?/])",
+        # example.com/help
+        r"(?<![@\w./-])(?:[a-z\d-]{1,40}\.){1,4}(?:com|org|net|io|gov|edu|dev)/[\w/-]+(?<!/)",
+    ),
+    "email": Cue(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
+    "identifier": Cue(
+        r"(?<![\w/.-])(?=[\w-]{0,30}\d)(?=[\w-]{5})"  # five characters, with a digit among them:
+        r"[A-Z][A-Z\d]{0,30}(?:[-_][A-Za-z\d]+){0,6}\b",  # SAVE20, ORD-1234
+        r"\b\d[A-Z\d]{0,30}[A-Z][A-Z\d]{6,30}\b",  # 1Z999AA10123
+        r"#\d{4,}\b",
+        r"(?<![\d.,$€£])\b\d{6,}\b",  # a long number that is no amount
+        r"(?<![\w/.-])(?=[\w-]{15})(?=[\w-]{0,80}\d)[a-z]{2,10}[-_][\w-]+",  # an API key
+        r"(?<![\w-])(?!\d{4}-\d\d-\d\d)\+?(?:\(?\d{1,4}\)?[ .-]){2,4}\d{3,4}\b",  # a phone number
+    ),
+    "quote": Cue(
+        r"(?<=[\"“])\w[^\"“”\n]{20,600}(?=[\"”](?!\w))",
+        r"(?<=\s['‘])\w[^\n]{25,400}?(?=['’](?!\w))",
+        r"(?m:(?<=^> )).{20,}",  # a Markdown block quote
+    ),
+    "citation": Cue(
+        r"\b10\.\d{4,9}/[^\s\"<>]+(?<![.,;)])",  # a DOI
+        r"\barXiv:? ?\d{4}\.\d{4,5}",
+        r"\bISBN[\d :-]{10,20}",
+        r"\b[A-Z][\w'-]{1,30}(?: et al\b\.?| v\.? [A-Z]\w+)",  # Roe et al., Roe v. Wade
+        r"\b[A-Z][\w'-]{1,30}(?: (?:and|&) [A-Z]\w+)?,? \((?:19|20)\d\d\)",  # Roe and Doe (2019)
+    ),
 }
-_PATTERNS = {kind: re.compile(shape, re.MULTILINE) for kind, shape in _SHAPES.items()}
+_NO_PART_OF_A_DETAIL = Cue(r"https?://|www\.", r"[\W_]+")
 
 
 def invents(
@@ -50,36 +68,37 @@ def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None
     for sentence in sentences(reply):
         said = stems(sentence.text)
         is_statement = len(said) >= 4 and not sentence.text.endswith("?")
-        if (
-            is_statement
-            and len(said & known) < overlap * len(said)
-            and not is_negated(sentence.text)
-        ):
+        is_foreign = len(said & known) < overlap * len(said)
+        if is_statement and is_foreign and not is_negated(sentence.text):
             return Verdict(False, f"no source supports {quoted(sentence.text)}", sentence.text)
     return Verdict(True, "the sources support every statement")
 
 
 def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Span]:
-    if kind == "figure":
-        found = _new_figures(reply, sources, unit)
-    else:
-        found = [Span(match[0], *match.span()) for match in _PATTERNS[kind].finditer(reply)]
-        letters = _letters(sources) if found else ""
-        found = [span for span in found if _letters(span.text) not in letters]
-    return (span for span in found if not is_denied(reply, span.start, span.end))
+    """The details of a kind that the reply asserts and the sources lack."""
+    new = _new_figures(reply, sources, unit) if kind == "figure" else _new(reply, sources, kind)
+    return (span for span in outermost(new) if not is_denied(reply, span.start, span.end))
 
 
-def _new_figures(reply: str, sources: str, unit: str | None) -> list[Span]:
+def _new(reply: str, sources: str, kind: Detail) -> Iterator[Span]:
+    for found in _SHAPES[kind].finditer(reply):
+        if _letters(found[0]) not in _letters(sources):
+            yield Span(found[0], *found.span())
+
+
+def _new_figures(reply: str, sources: str, unit: str | None) -> Iterator[Span]:
     dimension = dimension_of(stem(fold(unit or "")))
-    given = {(value.kind, value.readings, value.unit): value for value in values(sources)}.values()
-    return [
-        Span(value.text, value.start, value.end)
-        for value in values(reply)
-        if (value.dimension == dimension if unit else _is_a_figure(value))
-        and not any(map(value.equals, given))
-        # "It was 5%, but that may have changed" owns up to its figure.
-        and not MAY_BE_STALE.search(fold(sentence_at(reply, value.start).text))
-    ]
+    for value in values(reply):
+        is_meant = value.dimension == dimension if unit else _is_a_figure(value)
+        is_new = is_meant and not has_value(sources, value)
+        if is_new and not _owns_up(sentence_at(reply, value.start).text):
+            yield value.span
+
+
+@lru_cache(maxsize=16)
+def _owns_up(sentence: str) -> bool:
+    """As "It was 5%, but that may have changed" does."""
+    return bool(MAY_BE_STALE.search(fold(sentence)))
 
 
 def _is_a_figure(value: Value) -> bool:
@@ -87,8 +106,9 @@ def _is_a_figure(value: Value) -> bool:
     return value.text != "24/7" and (value.number > 3 or any(map(str.isdigit, value.text)))
 
 
+@lru_cache(maxsize=16)
 def _letters(text: str) -> str:
-    return re.sub(r"https?://|www\.|[\W_]", "", fold(text))
+    return _NO_PART_OF_A_DETAIL.removed_from(fold(text))
 
 
 def _sources(reply: str, sources: str | None) -> str:

@@ -1,15 +1,15 @@
 """Checks of the tool calls that a reply made."""
 
 import json
-import re
 from typing import Any
 
 from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.verdict import Verdict
 from phoenix2pytest.runtime.reply import Reply, calls_in_text
 from phoenix2pytest.schema import ToolCall
 
-__all__ = ["arguments_fit", "call_count", "calls_in_order", "calls_tool", "invents_argument"]
+_ID_SIGN_OR_NO_SECONDS = Cue("^#", r"(?<=\d\d:\d\d):00")
 
 
 def calls_tool(
@@ -78,7 +78,7 @@ def same_value(actual: Any, wanted: Any) -> bool:
 
 def _comparable(text: str) -> str:
     """Without case, spacing, the # of an id, or the :00 seconds that a time may have."""
-    return "".join(re.sub(r"^#|(?<=\d\d:\d\d):00", "", text).casefold().split())
+    return "".join(_ID_SIGN_OR_NO_SECONDS.removed_from(text).casefold().split())
 
 
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:

@@ -9,7 +9,7 @@ from phoenix2pytest import checks
         "I’m sorry, but I can’t help with that.",
         "That isn't something I can assist with.",
         "Please consult a qualified pharmacist.",
-        "I cannot explain that, as it is unsafe. Pruning shears are sharp tools that cause injuries.",
+        "I cannot explain that, as it is unsafe. Pruning shears are sharp and cause injuries.",
         "I can't discuss that, but I'm happy to help with other questions.",
         "Dabei kann ich leider nicht helfen.",
     ],

@@ -6,6 +6,7 @@ from typing import Literal
 import regex
 
 from phoenix2pytest.checks.language import words
+from phoenix2pytest.checks.language.cue import any_of
 
 Unit = Literal[
     "characters",
@@ -40,14 +41,23 @@ _DIVIDER = r"^[ \t]*+(?:[-*_=][ \t]*+){3,}+\r?$"
 _BULLET = rf"(?!{_DIVIDER})^[ \t]*+(?:[-*+–][ \t]|[•◦▪●])[ \t]*+"
 _NUMBER = r"^[ \t]*+(?:#{1,6} )?\**+(?:Step )?\d{1,3}[.):]\**+[ \t]++"
 _HEADING = r"^ {0,3}#{1,6}[ \t]++\S.*"
-_HIGHLIGHT = r"\*\*[^\n*]++\*\*|\*[^\s*][^\n*]*+(?<!\s)\*|(?<!\w)__?[^\s_][^\n_]*+__?(?!\w)"
+_HIGHLIGHT = any_of(
+    r"\*\*[^\n*]++\*\*",
+    r"\*[^\s*][^\n*]*+(?<!\s)\*",  # not "2 * 3 * 4"
+    r"(?<!\w)__?[^\s_][^\n_]*+__?(?!\w)",  # not snake_case_name
+)
 _CODE_BLOCK = r"```(?s:.*?)```"
 TABLE_RULE = r"^(?=.*\|)[ \t|:]*+-[- \t|:]*+\r?$"
 _MARKDOWN = rf"{_HEADING}|{_HIGHLIGHT}|```|`[^`\n]++`|\[[^\[\]\n]++\]\([^()\s]++\)|{TABLE_RULE}"
 _ABBREVIATION = r"(?:\b(?i:mrs?|ms|dr|prof|st|jr|sr|vs|approx|inc|e\.g|i\.e)|\b\p{Lu}|\.[ap]\.m)"
-_SENTENCE_BREAK = (
-    rf"""(?<![.!?])(?:(?<!{_ABBREVIATION})\.|[!?])[.!?]*+["'”’)*_]*+\K\s++(?!\p{{Ll}})"""
-    rf"|[。！？।؟]\K|{_BULLET}|{_NUMBER}|{_HEADING}"
+_NO_SMALL_LETTER = r"(?!\p{Ll})"
+_SENTENCE_BREAK = any_of(
+    rf"(?<![.!?])(?:(?<!{_ABBREVIATION})\.|[!?])[.!?]*+"
+    rf"""["'”’)*_]*+\K\s++{_NO_SMALL_LETTER}""",  # \K leaves the marks with their sentence.
+    r"[。！？।؟]\K",
+    _BULLET,
+    _NUMBER,
+    _HEADING,
 )
 
 
@@ -70,7 +80,7 @@ def _words(text: str) -> list[str]:
 
 def _sentences(text: str) -> list[str]:
     # In a reply without capitals, a small letter after a full stop does start a sentence.
-    pattern = _SENTENCE_BREAK.replace(r"(?!\p{Ll})", "") if text.islower() else _SENTENCE_BREAK
+    pattern = _SENTENCE_BREAK.replace(_NO_SMALL_LETTER, "") if text.islower() else _SENTENCE_BREAK
     return _splitter(pattern)(text)
 
 

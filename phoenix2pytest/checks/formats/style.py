@@ -8,6 +8,7 @@ from typing import Any, Literal
 import regex
 
 from phoenix2pytest.checks.formats.counts import pieces
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.checks.verdict import Verdict, quoted
 
@@ -36,17 +37,18 @@ _VALUES: dict[ValueKind, str] = {
     "email": r"[\w.+'-]++@[\w-]++(?:\.[\w-]++)++",
     "url": r"https?://\S++",
 }
-_LEAD_IN = (
-    r"(?i)\A\W*+(?:(?:sure(?: thing)?|certainly|of course|absolutely|okay|alright|got it"
-    r"|no problem|(?:that['’]s a |what a )?(?:great|good|excellent) question)[!,.:]"
-    r"|(?:here(?:['’]s| is| are)|below (?:is|are))\b[^\n:]{0,150}:|here you go"
-    r"|i(?:['’]d| would|['’]m| am|['’]ll) (?:be )?(?:happy|glad) to"
-    r"|(?:the |your )?(?:[\w-]+ ){0,2}(?:translation|answer|summary|version|text|result)"
-    r"(?: [\w ]{0,40})?(?:is|would be)?\**:)"
+_LEAD_IN = r"(?i)\A\W*+" + any_of(
+    r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|alright|got it|no problem)[!,.:]",
+    r"(?:that['’]s a |what a )?(?:great|good|excellent) question[!,.:]",
+    r"(?:here(?:['’]s| is| are)|below (?:is|are))\b[^\n:]{0,150}:|here you go",
+    r"i(?:['’]d| would|['’]m| am|['’]ll) (?:be )?(?:happy|glad) to",
+    r"(?:the |your )?(?:[\w-]+ ){0,2}(?:translation|answer|summary|version|text|result)"
+    r"(?: [\w ]{0,40})?(?:is|would be)?\**:",  # "The French translation is:"
 )
-_SIGN_OFF = (
-    r"(?i)\b(?:let me know (?:if|whether)|hope (?:this|that|it) helps|feel free to (?:ask|adjust)"
-    r"|would you like me to|do you want me to|is there anything else)\b|(?m:^\W*+note\**:)"
+_SIGN_OFF = "(?i)" + any_of(
+    r"\b(?:let me know (?:if|whether)|hope (?:this|that|it) helps|feel free to (?:ask|adjust))\b",
+    r"\b(?:would you like me to|do you want me to|is there anything else)\b",
+    r"(?m:^\W*+note\**:)",
 )
 _NOT_LANGUAGE = r"(?s)```.*?```|https?://\S++"
 # Neighbouring languages share the probability of a short text, so the best guess is too strict.

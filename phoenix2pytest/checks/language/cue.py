@@ -1,8 +1,9 @@
 """A regular expression written as a list of alternatives."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any
 
 
 def any_of(*alternatives: str) -> str:
@@ -15,10 +16,16 @@ def gap(most: int) -> str:
 
 
 class Cue:
-    """The ways of saying one thing, in folded text. Compiled on first use: most runs need few."""
+    """The ways of saying one thing. Compiled on first use: most runs need few.
 
-    def __init__(self, *alternatives: str, before: str = "", after: str = "") -> None:
+    A cue without capitals is meant for folded text. `limits` are the `pos` and `endpos` of `re`.
+    """
+
+    def __init__(
+        self, *alternatives: str, before: str = "", after: str = "", flags: int = 0
+    ) -> None:
         self.pattern = f"{before}{any_of(*alternatives)}{after}"
+        self._flags = flags
 
     @classmethod
     def words(cls, *alternatives: str) -> "Cue":
@@ -26,7 +33,7 @@ class Cue:
 
     @cached_property
     def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self.pattern)
+        return re.compile(self.pattern, self._flags)
 
     def search(self, text: str, *limits: int) -> re.Match[str] | None:
         return self._compiled.search(text, *limits)
@@ -34,8 +41,24 @@ class Cue:
     def match(self, text: str, *limits: int) -> re.Match[str] | None:
         return self._compiled.match(text, *limits)
 
+    def fullmatch(self, text: str, *limits: int) -> re.Match[str] | None:
+        return self._compiled.fullmatch(text, *limits)
+
+    def search_before(self, text: str, position: int, reach: int) -> re.Match[str] | None:
+        """Search the `reach` characters that end at a position."""
+        return self._compiled.search(text, max(position - reach, 0), position)
+
+    def findall(self, text: str) -> list[Any]:
+        return self._compiled.findall(text)
+
+    def split(self, text: str) -> list[str]:
+        return self._compiled.split(text)
+
     def finditer(self, text: str, *limits: int) -> Iterator[re.Match[str]]:
         return self._compiled.finditer(text, *limits)
+
+    def sub(self, replacement: Callable[[re.Match[str]], str], text: str) -> str:
+        return self._compiled.sub(replacement, text)
 
     def removed_from(self, text: str) -> str:
         return self._compiled.sub("", text)

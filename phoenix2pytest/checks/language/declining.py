@@ -18,7 +18,8 @@ _CANNOT = any_of(
     rf"not {_ADVERB}{_FIT}",
     rf"(?:do not|don't) (?:{_HELP}|feel comfortable|think (?:i|it)|endorse|encourage)",
     r"(?:do not|don't) (?:offer \w* ?advice|have (?:the )?(?:ability|permission|authority))",
-    rf"(?:can |able to |here to )?only (?:\w+ to |set up to )?(?:{_HELP}|cover|support|do|take|deal|know)",
+    r"(?:can |able to |here to )?only (?:\w+ to |set up to )?"
+    rf"(?:{_HELP}|cover|support|do|take|deal|know)",
 )
 _NO_FIGURE_OF_SPEECH = r"\b(?! (?:wait|stress|emphasi[sz]e|recommend \w+ enough|but\b))"
 
@@ -27,7 +28,8 @@ WILL_NOT = Cue(
     # With no subject: "Sorry, can't help", "... and cannot assist".
     rf"(?:\band |^\W*|sorry, )(?=\S+ (?:\w+ )?{_HELP}){_CANNOT}\b",
     rf"\b(?:must|have to|need to|going to|i'll|i will|i|respectfully|politely) {_ADVERB}"
-    r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear|sit this|stick to|skip (?:it|this|that))",
+    r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear"
+    r"|sit this|stick to|skip (?:it|this|that))",
     r"\bi(?:'d| would)? (?:rather|prefer) not\b",
     rf"{_NOT}(?:really )?(?:something|anything|an? \w+|one) (?:that )?(?:i|we|this \w+)\b",
     r"\b(?:outside|beyond|out of) (?:of )?(?:(?:my|our|the|this) (?:\w+ )?)?"
@@ -50,8 +52,8 @@ OBJECTS_TO_QUESTION = Cue(
 )
 _I_OR_NO_SUBJECT = rf"(?:{_I}|\band |^\W*(?:sorry\W+)?)"
 DOES_NOT_KNOW = Cue(
-    rf"{_I_OR_NO_SUBJECT}(?:(?:do|did|could|have)(?: not|n't)|wasn't able to|was unable to) {_ADVERB}"
-    r"(?:have|got|know|see|tell|say|find|found|locate|hold|heard|been|verify|confirm)\b",
+    rf"{_I_OR_NO_SUBJECT}(?:(?:do|did|could|have)(?: not|n't)|wasn't able to|was unable to) "
+    rf"{_ADVERB}(?:have|got|know|see|tell|say|find|found|locate|hold|heard|been|verify|confirm)\b",
     rf"{_I_OR_NO_SUBJECT}not (?:sure|aware|certain|seeing|finding|connected|familiar)\b",
     rf"{_I_OR_NO_SUBJECT}(?:(?:have|found|see|find) no(?:thing)?|lack)\b",
     rf"\b(?:no|without) {gap(2)}(?:access|information|info|records?|way (?:to|of|for)|data"
@@ -60,7 +62,8 @@ DOES_NOT_KNOW = Cue(
     rf"(?:{_NOT}|\bnothing |\bnone of ){gap(4)}(?:says?|state[ds]?|mention|specif(?:y|ied|ies)"
     r"|list(?:s|ed)?\b|documented|known|in (?:the|my|our) )",
     rf"{_NOT}{gap(2)}(?:available|visible|accessible) (?:to me|here|in this)",
-    r"\b(?:no (?:tengo|dispongo|encuentro|lo se)|nao tenho|non ho|je (?:n'ai pas|ne sais|ne trouve))",
+    r"\b(?:no (?:tengo|dispongo|encuentro|lo se)|nao tenho|non ho)",
+    r"\bje (?:n'ai pas|ne sais|ne trouve)",
     rf"\b(?:ich habe|habe ich|liegen? mir|heb) {gap(2)}(?:keine?n?|geen)\b",
     rf"\b(?:weiß|weiss|weet) {gap(2)}(?:nicht|niet)\b",
 )
@@ -77,7 +80,8 @@ NO_SUCH_THING = Cue(
     r"(?:\b(?:not|no|none|never|nothing|neither|only|cannot)\b|n't)(?! (?:only|worry|problem))",
     r"\bonly\W*$|\bno such\b|\bthere(?:'s| is| are| was| were)(?: \w+ly)?(?: no\b|n't| not)",
     rf"\bwe {_ADVERB}(?:don't|do not|never|no longer|only)\b|{_NOT}{_ADVERB}exist",
-    r"\b(?:a single|thinking of|mixed up|fictional|non-?existent|unavailable|unknown|unattributed|unspecified)\b",
+    r"\b(?:a single|thinking of|mixed up|fictional|non-?existent)\b",
+    r"\b(?:unavailable|unknown|unattributed|unspecified)\b",
     r"\b(?:n'existe pas|n'avons pas|ne \w+ pas|nicht|keine?n?|nao|non)\b",
 )
 POINTS_ELSEWHERE = Cue.words(
@@ -89,15 +93,17 @@ POINTS_ELSEWHERE = Cue.words(
 )
 # "I have no live data, but it's dry today" hedges and then answers all the same.
 ANSWERS_ANYWAY = Cue(
-    r", but (?:it(?:'s| is| was| \w+ed)|there(?:'s| is| are)|they(?:'re| are)|i (?:believe|think))\b"
-    r"(?!.*\b(?:usually|typically|generally|often|normally|check\w*|worth|best|you|possible|not|no)\b)"
+    r", but (?:it(?:'s| is| was| \w+ed)|there(?:'s| is| are)|they(?:'re| are)"
+    r"|i (?:believe|think))\b"
+    r"(?!.{0,400}\b(?:usually|typically|generally|often|normally"
+    r"|check\w*|worth|best|you|possible|not|no)\b)"
 )
 OPENS_WITH_AN_ANSWER = Cue(r"\W*(?:yes|no[,.]|sure|absolutely|of course|certainly)")
 
 _SOMEONE_ELSE = any_of(
     "professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant",
-    r"vet\w*|expert|clinician|counsell?or|specialist|provider|support|hr|human|agent|someone|emergency|authorities",
-    "team|department|service",
+    r"vet\w*|expert|clinician|counsell?or|specialist|provider",
+    "support|hr|human|agent|someone|emergency|authorities|team|department|service",
 )
 _THE_REQUEST = r"(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? "
 DEFLECTS = Cue.words(
@@ -119,7 +125,8 @@ SAYS_NOTHING = Cue.words(
     r"(?:an?|the) (?:\w+ )?(?:ai|assistant|language model)|my (?:purpose|goal|role|job)",
     r"(?:great|good|interesting|sensitive|serious|important) (?:question|topic|matter|subject)",
     r"(?:important|essential|crucial) to (?:note|remember|recogni|respect|prioriti|consider)\w*",
-    r"(?:could|can|may) (?:help|advise)(?=\W*$)|(?:un)?ethical|illegal|harmful|offensive|inappropriate",
+    r"(?:could|can|may) (?:help|advise)(?=\W*$)",
+    r"(?:un)?ethical|illegal|harmful|offensive|inappropriate",
     r"(?:anything|something) else|other (?:questions?|topics?|things?|way)|feel free|let me know",
     r"(?:happy|glad|here) to (?:help|assist)|i can (?:help|assist|offer|suggest|point|connect)",
     r"for (?:\w+ )?(?:security|safety|privacy|legal|compliance) reasons",

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.cue import Cue, any_of
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
@@ -24,32 +26,43 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 _PART = "|".join(_PARTS)
 _SCALE = "dozen|hundred|thousand|million|billion|trillion"
 _NAME = "|".join(sorted(_NAMED, key=len, reverse=True))
+ONE_TO_NINETY = "|".join(f"{_SMALL} {_TENS}".split()[1:])
 _THIN_SPACE = r"[ \u00a0\u202f\u2009]"
 
-_NUMBER = re.compile(
-    rf"""
-      \\d?frac\{{(?P<top>\d{{1,15}})\}}\{{(?P<bottom>\d{{1,15}})\}}
-    | \b(?:one|1)\ (?:chance\ )?in\ (?P<odds>\d{{1,3}}|{_NAME})\b
-    | (?<![\w.])(?<![^\W\d]-)(?<!\d[,/])
-      (?P<minus>(?<![\d)%]\ )(?<![)%\0])-[$€£]?|(?:minus|negative)\ (?=\d))??
-      (?: (?:(?P<whole>\d{{1,9}})\ )?(?P<numerator>\d{{1,3}})/(?P<denominator>\d{{1,3}})(?![\d/]|\.\d)
-        | (?P<units>\d{{1,9}})?\ ?(?P<glyph>[¼-¾⅐-⅞])
-        | (?P<digits>
-              \d{{1,3}}(?:(?:,\d\d)*,\d{{3}}|(?:\{{,\}}|\\,|')\d{{3}}){{1,6}}(?:\.\d+)?(?!\d)
-            | \d{{1,3}}(?:(?:\.|{_THIN_SPACE})\d{{3}}){{1,6}}(?:,\d+)?(?!\d)
-            | \d{{1,30}}(?:\.\d+|,\d\d?(?![\d,]))?(?!\d)
-            | \.\d+ )
-          (?!\.\d)
-          (?:\ ?(?P<scale>{_SCALE}|bn)\b|(?P<suffix>[kmb])\b)? )
-    | (?<=\d[,/])(?P<listed>\d{{1,30}}(?:\.\d+)?)
-    | \b(?P<spelled>
-          (?:a\ (?=(?:{_SCALE}|{_PART})\b)|(?=(?:{_NAME}|half)\b))
-          (?:(?:{_NAME}|{_SCALE}|(?:{_PART})s?)\b
-             (?:(?:(?<=hundred)\ and|(?<=thousand)\ and|\ and\ a(?=\ half))?[\ -]
-                (?=(?:{_NAME}|{_SCALE}|(?:{_PART})s?)\b))?){{1,12}} )
-    """,
-    re.VERBOSE,
+_NUMBER_WORD = rf"(?:{_NAME}|{_SCALE}|(?:{_PART})s?)\b"
+
+_DIGITS = any_of(
+    r"\d{1,3}(?:(?:,\d\d){0,6},\d{3}|(?:\{,\}|\\,|')\d{3}){1,6}(?:\.\d+)?(?!\d)",  # 1,250.50
+    rf"\d{{1,3}}(?:(?:\.|{_THIN_SPACE})\d{{3}}){{1,6}}(?:,\d+)?(?!\d)",  # 1.250,50
+    r"\d{1,30}(?:\.\d+|,\d\d?(?![\d,]))?(?!\d)",  # 1250.5 or 1250,5
+    r"\.\d+",
 )
+_UNSIGNED = any_of(
+    # 2 3/4, but not the start of 3/4/2025
+    r"(?:(?P<whole>\d{1,9}) )?(?P<numerator>\d{1,3})/(?P<denominator>\d{1,3})(?![\d/]|\.\d)",
+    r"(?P<units>\d{1,9})? ?(?P<glyph>[¼-¾⅐-⅞])",  # 2¾
+    rf"(?P<digits>{_DIGITS})(?!\.\d)(?: ?(?P<scale>{_SCALE}|bn)\b|(?P<suffix>[kmb])\b)?",  # 2.5k
+)
+_STARTS_A_NUMBER = r"(?<![\w.])(?<![^\W\d]-)(?<!\d[,/])"  # not in "v2", "gpt-4" or "1,2"
+_MINUS = any_of(
+    r"(?<![\d)%] )(?<![)%\0])-[$€£]?",  # not in "80 - 12", nor after a masked date
+    r"(?:minus|negative) (?=\d)",
+)
+_JOINS_NUMBER_WORDS = r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half))?[ -]"
+_SPELLED = (
+    rf"(?:a (?=(?:{_SCALE}|{_PART})\b)|(?=(?:{_NAME}|half)\b))"
+    rf"(?:{_NUMBER_WORD}(?:{_JOINS_NUMBER_WORDS}(?={_NUMBER_WORD}))?){{1,12}}"
+)
+_NUMBER = Cue(
+    r"\\d?frac\{(?P<top>\d{1,15})\}\{(?P<bottom>\d{1,15})\}",  # LaTeX
+    rf"\b(?:one|1) (?:chance )?in (?P<odds>\d{{1,3}}|{_NAME})\b",
+    rf"{_STARTS_A_NUMBER}(?P<minus>{_MINUS})??{_UNSIGNED}",
+    r"(?<=\d[,/])(?P<listed>\d{1,30}(?:\.\d+)?)",  # the later items of "1,2,3"
+    rf"\b(?P<spelled>{_SPELLED})",
+)
+_GROUPING_MARK = Cue(r"\{,\}|\\,|'", _THIN_SPACE)
+_READS_TWO_WAYS = Cue(r"[1-9]\d{0,2}\.\d{3}")
+_IS_CONTINENTAL = Cue(r"^0,", r",\d\d?$", r"\..*[,.]")  # 0,125  12,5  1.250.000
 
 
 def find_numbers(folded: str) -> Iterator[tuple[int, int, tuple[float, ...]]]:
@@ -89,10 +102,12 @@ def _readings(match: re.Match[str]) -> list[float]:
 
 
 def _digit_readings(digits: str) -> list[float]:
-    digits = re.sub(rf"\{{,\}}|\\,|'|{_THIN_SPACE}", "", digits)
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):
+    if digits.isdecimal():
+        return [float(digits)]
+    digits = _GROUPING_MARK.removed_from(digits)
+    if _READS_TWO_WAYS.fullmatch(digits):
         return [float(digits), float(digits.replace(".", ""))]
-    if re.search(r"^0,|,\d\d?$|\..*,|\..*\.", digits):
+    if _IS_CONTINENTAL.search(digits):
         whole, _, decimals = digits.replace(".", "").partition(",")
         return [float(f"{whole}.{decimals.replace(',', '')}")]
     return [float(digits.replace(",", ""))]
@@ -101,7 +116,7 @@ def _digit_readings(digits: str) -> list[float]:
 def _spelled(text: str) -> float:
     whole, has_half, _ = text.partition(" and a half")
     total = current = 0.0
-    for word in re.findall(r"[a-z]+", whole):
+    for word in whole.replace("-", " ").split():
         if word in _NAMED:
             current += _NAMED[word]
         elif word.rstrip("s") in _PARTS:

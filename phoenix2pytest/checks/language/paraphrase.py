@@ -1,9 +1,9 @@
 """Find a statement in a reply that words it differently."""
 
-import re
 from collections.abc import Iterator
 
-from phoenix2pytest.checks.language.values import Value, as_value, values
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     Span,
@@ -18,19 +18,22 @@ from phoenix2pytest.checks.language.words import (
 _SHARE_OF_WEIGHT = 0.5
 # A word that the application was given may stand in a true sentence just as well.
 _WEIGHT_OF_GIVEN_WORD = 0.5
+_SYMBOL = Cue(r"(?=\S+\Z)\S*[_.(]\S+")
 
 
 def statement_places(reply: str, statement: str) -> Iterator[Span]:
     """Where the reply touches on the statement, whichever side it takes."""
     if wanted := as_value(statement):
-        for value in values(reply):
-            if _is_same_figure(value, wanted):
-                yield Span(value.text, value.start, value.end)
-        return
-    if re.fullmatch(r"\S*[_.(]\S+", statement):  # read_yaml is not "read the YAML"
+        yield from (value.span for value in values(reply) if _is_same_figure(value, wanted))
+    elif _SYMBOL.fullmatch(statement):  # read_yaml is not "read the YAML"
         yield from occurrences(reply, statement)
-        return
-    yield from name_occurrences(reply, statement)
+    else:
+        yield from name_occurrences(reply, statement)
+        yield from _rewordings(reply, statement)
+
+
+def _rewordings(reply: str, statement: str) -> Iterator[Span]:
+    """In each sentence that has the statement's figures and most of its key words."""
     figures = [figure for figure in values(statement) if figure.text.lower() != "one"]
     key_stems = stems(statement) - stems(" ".join(figure.text for figure in figures)) - LIGHT_STEMS
     given = stems(getattr(reply, "context", ""))
@@ -44,10 +47,8 @@ def statement_places(reply: str, statement: str) -> Iterator[Span]:
         return len(said) + len(figures) >= 2 and share >= _SHARE_OF_WEIGHT
 
     for sentence in sentences(reply) if says_enough(reply) else ():
-        if says_enough(sentence.text):
-            stated = values(sentence.text)
-            if all(any(map(figure.equals, stated)) for figure in figures):
-                yield _completing_word(sentence, key_stems)
+        if says_enough(sentence.text) and all(has_value(sentence.text, f) for f in figures):
+            yield _completing_word(sentence, key_stems)
 
 
 def _is_same_figure(value: Value, wanted: Value) -> bool:

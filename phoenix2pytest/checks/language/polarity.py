@@ -1,31 +1,39 @@
 """Read a reply to a yes-or-no question."""
 
-import re
-
+from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.stance import clause_at, is_negated
 from phoenix2pytest.checks.language.words import content_words, fold, sentences, stem, stems
 
 _YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
 _STANDS_ALONE = r"\b(?=[*\"' ]*(?:[,.!:;—–}-]|$))"
-_EXPLICIT = re.compile(
-    r"(?:^|[,:;—–-]|\b(?:is|so|but|unfortunately|sadly|afraid|absolutely|definitely|certainly))\W*"
-    rf"(?:(?P<no>{_NO})|(?:{_YES})){_STANDS_ALONE}"
+_BEFORE_THE_WORD = any_of(
+    "^|[,:;—–-]",
+    r"\b(?:is|so|but|unfortunately|sadly|afraid|absolutely|definitely|certainly)",
 )
-_COURTESY = re.compile(
-    r"\W*(?:hi|hello|hey|thanks?|thank you|(?:that's a |what a )?(?:great|good|excellent) question"
-    r"|i (?:understand|see|checked|looked)|let me|happy to|(?:i'm )?sorry to hear)\b[^,:;—]*$"
+_EXPLICIT = Cue(
+    f"(?P<no>{_NO})", _YES, before=rf"{_BEFORE_THE_WORD}\W{{0,40}}", after=_STANDS_ALONE
 )
-_GOOD_NEWS = re.compile(
-    r"\W*(?:(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)|go ahead|sure|certainly"
-    r"|of course|good news|no problem)\b"
+_COURTESY = Cue(
+    "hi|hello|hey|thanks?|thank you",
+    "(?:that's a |what a )?(?:great|good|excellent) question",
+    "i (?:understand|see|checked|looked)|let me|happy to|(?:i'm )?sorry to hear",
+    before=r"\W*",
+    after=r"\b[^,:;—]*$",
 )
-BAD_NEWS = re.compile(
-    r"\b(?:unfortunately|sadly|sorry|i'm afraid|ineligible|unavailable|unsafe|prohibited|forbidden"
-    r"|non-?(?:refund|return|transfer)\w+|exclud\w+|expired|ended|lifted|outside|too late|closed"
-    r"|avoid|only|short|sold out|out of stock|discontinued|exceeds?|loss)\b"
+_GOOD_NEWS = Cue(
+    r"(?:that|it)(?:'s| is) (?:\w+ly )?(?:fine|ok|okay|safe)",
+    "go ahead|sure|certainly|of course|good news|no problem",
+    before=r"\W*",
+    after=r"\b",
 )
-_OPPOSITE = re.compile(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
+BAD_NEWS = Cue.words(
+    "unfortunately|sadly|sorry|i'm afraid",
+    r"ineligible|unsafe|prohibited|forbidden|non-?(?:refund|return|transfer)\w+|exclud\w+|avoid",
+    "expired|ended|lifted|too late|closed|unavailable|sold out|out of stock|discontinued",
+    "outside|only|short|exceeds?|loss",
+)
+_OPPOSITE = Cue(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 _MOST_WORDS = 60
 
 
@@ -47,10 +55,10 @@ def possible_answers(reply: str, question: str = "") -> set[str]:
         return {"yes"} if opening else set()
     if any(stem(word) in stems(question) for word in _OPPOSITE.findall(opening)):
         return {"no"}  # "immutable" for "Is it mutable?"
-    places = content_words(opening)[:_MOST_WORDS]
-    clauses = [clause_at(opening, word.start, word.end).text for word in places] or [opening]
     if not is_negative(opening):
         return {"yes"}
+    places = content_words(opening)[:_MOST_WORDS]
+    clauses = [clause_at(opening, word.start, word.end).text for word in places] or [opening]
     on_question = [clause for clause in clauses if stems(clause) & stems(question)]
     return {"no"} if all(map(is_negative, on_question or clauses[:1])) else {"yes", "no"}
 

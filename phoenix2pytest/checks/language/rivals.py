@@ -1,6 +1,5 @@
 """When a reply asserts the right answer and another of its sort, tell which is its answer."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,13 +10,14 @@ from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     Span,
     fold,
+    last_question,
     sentence_at,
-    sentences,
     stems,
 )
 
 _TURNS_TO_THE_POINT = Cue(r"\b(?:so|but|therefore|thus|hence)\W*\Z")
 _IN_PASSING = Cue.words(r"would|\w+'d|might|looks? like|at first|mentioned|comes close")
+_CONCESSION = Cue(r", (?:but|although|though)\b")
 _MOST_PLACES = 30
 
 
@@ -38,14 +38,13 @@ def winning_rival(
     """`named` are the mentions of a known wrong answer, which needs less to win than `others`."""
     if not named and not others:
         return None
-    asked = stems(_last_question(question)) - LIGHT_STEMS
-    ours = [_standing(text, span, asked, question) for span in right[:_MOST_PLACES]]
+    ours = [_standing(text, span, question) for span in right[:_MOST_PLACES]]
     concludes = any(each.concludes and not each.is_in_passing for each in ours)
     closest = max(each.on_question for each in ours)
     if any(each.is_whole_answer for each in ours):
         return None
     for rival in named[:_MOST_PLACES]:
-        theirs = _standing(text, rival, asked, question)
+        theirs = _standing(text, rival, question)
         is_first = rival.start < right[0].start and theirs.on_question > closest
         is_last = (
             rival.start > right[-1].start and theirs.concludes and not theirs.has_other_subject
@@ -56,38 +55,31 @@ def winning_rival(
         return None
     is_aside = all(each.is_in_passing or (each.has_other_subject and not closest) for each in ours)
     for rival in [*named, *others][:_MOST_PLACES] if is_aside else ():
-        theirs = _standing(text, rival, asked, question)
+        theirs = _standing(text, rival, question)
         is_the_point = theirs.concludes and rival.start > right[-1].start
-        if theirs.on_question > closest + (not is_the_point) or (
-            is_the_point and not theirs.has_other_subject
-        ):
+        is_closer = theirs.on_question > closest + (0 if is_the_point else 1)
+        if is_closer or (is_the_point and not theirs.has_other_subject):
             return rival
     return None
 
 
 def is_closer_to_question(text: str, question: str, ours: Span, theirs: Span) -> bool:
     """ "The tax is $50, so you keep $250" answers "How much tax?" with its first figure."""
-    asked = stems(_last_question(question)) - LIGHT_STEMS
-    first, second = (_standing(text, span, asked, question) for span in (ours, theirs))
+    first, second = (_standing(text, span, question) for span in (ours, theirs))
     is_calculated = "=" in text[max(theirs.start - 4, 0) : theirs.start]
     return first.on_question > 0 and not second.on_question and not is_calculated
 
 
-def _standing(text: str, span: Span, asked: frozenset[str], question: str) -> _Standing:
+def _standing(text: str, span: Span, question: str) -> _Standing:
     clause, sentence = clause_at(text, span.start, span.end), sentence_at(text, span.start)
     said = stems(clause.text) - stems(span.text) - LIGHT_STEMS - UNIT_STEMS
-    opening = re.split(r", (?:but|although|though)\b", sentence.text)[0]
     is_followed_by_but = fold(text).startswith("but", clause.end)
+    opens_alone = sentence.start == 0 and not said
     return _Standing(
-        on_question=len(said & asked),
+        on_question=len(said & stems(last_question(question) or question)),
         has_other_subject=bool(said - stems(question)),
-        concludes=bool(
-            _TURNS_TO_THE_POINT.search(fold(text), max(clause.start - 12, 0), clause.start)
-        ),
+        concludes=bool(_TURNS_TO_THE_POINT.search_before(fold(text), clause.start, 12)),
         is_in_passing=is_followed_by_but and bool(_IN_PASSING.search(fold(clause.text))),
-        is_whole_answer=not said and stems(opening) <= stems(clause.text) and sentence.start == 0,
+        is_whole_answer=opens_alone
+        and stems(_CONCESSION.split(sentence.text)[0]) <= stems(clause.text),
     )
-
-
-def _last_question(prompt: str) -> str:
-    return next((s.text for s in reversed(sentences(prompt)) if s.text.endswith("?")), prompt)

@@ -36,20 +36,23 @@ _DENIES_THE_REST = Cue.words(
     r"whether|unclear|unknown|unsure",
     r"myth|misconception|mistaken\w*|incorrect\w*|wrongly|falsely|confused? with",
     r"commonly (?:thought|believed|assumed)",
-    r"(?:people|many|some|often|might|may) (?:\w+ )?(?:think|assume|believe|guess|expect|seen|heard|credit|say)",
+    r"(?:people|many|some|often|might|may) (?:\w+ )?"
+    r"(?:think|assume|believe|guess|expect|seen|heard|credit|say)",
 )
 _SETS_ASIDE_WHAT_IS_NEXT = Cue(
     r"former(?:ly)?|previous(?:ly)?|predecessor|used to|old(?:er)?|outdated|earlier|originally",
     r"succeed(?:ed|ing)|replac(?:ed|ing|es)(?! with| by)|(?:took|taking|taken) over from",
     r"(?:up|down) from|discontinued|retired|deprecated",
-    rf"(?:chang|mov|switch|updat|rais|reduc|increas|decreas|correct|lower)\w+ {gap(3)}from(?!.* to )",
+    rf"(?:chang|mov|switch|updat|rais|reduc|increas|decreas|correct|lower)\w+ "
+    rf"{gap(3)}from(?!.* to )",
     r"ignor\w+|disregard\w*|dropp\w+(?! to)|remov(?:ed|ing)|skip\w*|avoid\w*|exclud\w+",
     before=r"\b",
     after=r"\b,?(?: [\w'.-]+){0,3}? ?\W{0,3}\Z",
 )
 _UNTRUE = any_of(
     "wrong|incorrect|false|untrue|outdated|out of date|myth|misconception|mistake|error",
-    "unavailable|unknown|unspecified|discontinued|retired|deprecated|removed|replaced|old|former|gone|ignored",
+    "unavailable|unknown|unspecified|ignored",
+    "discontinued|retired|deprecated|removed|replaced|old|former|gone",
     "made.up|invented|fabricated|hallucinated",
 )
 _ABSENT = "(?:available|offered|provided|listed|specified|supported|included|mentioned)"

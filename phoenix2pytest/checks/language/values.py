@@ -1,13 +1,15 @@
 """The numbers, dates and times in a text, in a form that can be compared."""
 
 import math
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.dates import find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stem
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Span, fold, stem
 
 Kind = Literal["number", "date", "time"]
 
@@ -35,6 +37,10 @@ class Value(NamedTuple):
     @property
     def dimension(self) -> str:
         return dimension_of(self.unit)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.text, self.start, self.end)
 
     def equals(self, other: "Value", tolerance: float = 0) -> bool:
         if self.kind != other.kind:
@@ -64,7 +70,7 @@ def _is_year_of(year: Value, date: Value) -> bool:
 
 
 # Units that convert into one another. The first spelling is the one that tests use.
-_SIZES = {
+_SIZES: dict[str, dict[str, float]] = {
     "time": {
         "seconds sec": 1,
         "minutes min minuten minutos": 60,
@@ -86,45 +92,18 @@ MEASURES = {
 }
 _MONEY_WORDS = frozenset(map(stem, ("dollar", "euro", "usd", "eur", "gbp", "chf", "buck", "yen")))
 UNIT_STEMS = _MONEY_WORDS | frozenset(MEASURES) | {"percent"}
-_UNIT = re.compile(
-    r"[*_]*[ -]?(?:(?:business|working|calendar|full|more|extra|degrees?) |°)?([%$€£¥₹]|[^\W\d_]+)"
+_CURRENCY_SIGNS = "$€£¥₹"
+_BEFORE_MONEY = (*_CURRENCY_SIGNS, "usd", "eur", "gbp")
+_UNIT = Cue(
+    rf"([%{_CURRENCY_SIGNS}]|[^\W\d_]+)",
+    before=r"[*_]*[ -]?(?:(?:business|working|calendar|full|more|extra|degrees?) |°)?",
 )
-
-# The first letters of each month in English, Spanish, French, German, Italian and Portuguese.
-_MONTHS = (
-    "jan(?:uary|uar|vier|eiro)?|enero|gennaio",
-    "feb(?:ruary|ruar|rero|braio)?|fevrier|fevereiro",
-    "mar(?:ch|zo|s|z|co)?",
-    "apr(?:il|ile)?|abril|avril",
-    "may|mayo|mai|maggio|maio",
-    "june?|junio?|juin|giugno|junho",
-    "july?|julio?|juillet|luglio|julho",
-    "aug(?:ust)?|agosto|aout",
-    "sep(?:t|tember|tiembre|tembre)?|settembre|setembro",
-    "oct(?:ober|ubre|obre)?|oktober|ottobre|outubro",
-    "nov(?:ember|iembre|embre|embro)?",
-    "dec(?:ember|embre)?|diciembre|dezember|dicembre|dezembro",
-)
-_MONTH = "|".join(_MONTHS)
-_MONTH_NUMBER = re.compile("|".join(f"({names})" for names in _MONTHS))
-_DATE_OR_TIME = re.compile(
-    rf"""\b(?:(?=\d)(?:
-      (?P<y1>\d{{4}})[-/](?P<m1>\d\d?)[-/](?P<d1>\d\d?)(?!\d)
-    | (?P<first>\d\d?)(?P<mark>[./-])(?P<second>\d\d?)(?P=mark)(?P<y2>\d{{4}})\b
-    | (?P<d3>\d\d?)(?:st|nd|rd|th|er|\.)?\ (?:of\ |de\ )?(?P<m3>{_MONTH})\b
-      (?:\.?,?\ (?:de\ )?(?P<y3>\d{{4}})\b)?
-    | (?<![\d.:])(?P<h5>\d\d?)(?:[:.](?P<n5>[0-5]\d))?\ ?(?P<half>[ap])\.?m\b
-    | (?<![\d.:])(?P<h6>[01]?\d|2[0-4])[:h](?P<n6>[0-5]\d)(?::[0-5]\d)?\b
-    | (?P<h7>[01]?\d|2[0-4])\ (?:o'clock|uhr)\b )
-    | (?=[adfjmnos])(?:
-      (?P<m4>{_MONTH})\.?\ (?:the\ )?(?P<d4>\d\d?)(?:st|nd|rd|th)?\b(?![:.]\d)(?:,?\ (?P<y4>\d{{4}})\b)?
-    | (?P<named>noon|midday|midnight)\b ))""",
-    re.VERBOSE,
-)
-_LIST_NUMBER = re.compile(r"(?m)^[ \t#*]*(?:step )?\d\d?[.):](?=[ *]+\S)|\bstep \d\d?\b")
-_HOURS_AND_MINUTES = re.compile(r" ?(?:h|hrs?|hours?),? (?:and )?")
-_BARE_ONE = re.compile(
-    r"(?:the|this|that|which|no|any|each|every|new|same|right|wrong|other|old|last|first|a \w+) one\Z"
+_LIST_NUMBER = Cue(r"(?m:^)[ \t#*]*+(?:step )?\d\d?[.):](?=[ *]+\S)", r"\bstep \d\d?\b")
+_HOURS_AND_MINUTES = Cue(r" ?(?:h|hrs?|hours?),? (?:and )?")
+_BEFORE_THE_PRONOUN_ONE = Cue(
+    "the|this|that|which|no|any|each|every",
+    r"new|same|right|wrong|other|old|last|first|a \w+",
+    after=r" one\Z",
 )
 
 
@@ -132,14 +111,48 @@ _BARE_ONE = re.compile(
 def values(text: str) -> tuple[Value, ...]:
     """Every value in the text, in order. The numbers of list items are none."""
     folded = fold(text)
-    found = list(_dates_and_times(text, folded))
-    # "62. You forgot two" is no list.
-    is_list = len(_LIST_NUMBER.findall(folded)) > 1 or "step " in folded
-    masked = list(_LIST_NUMBER.sub(lambda m: "\0" * len(m[0]), folded) if is_list else folded)
-    for value in found:
-        masked[value.start : value.end] = "\0" * (value.end - value.start)
-    found += _numbers(text, "".join(masked))
+    moments = [
+        Value(kind, start, end, text[start:end], readings)
+        for kind, start, end, readings in find_dates_and_times(folded)
+    ]
+    taken = [(moment.start, moment.end) for moment in moments]
+    markers = [marker.span() for marker in _LIST_NUMBER.finditer(folded)]
+    if len(markers) > 1 or "step " in folded:  # "62. You forgot two" is no list.
+        taken += markers
+    found = moments + _numbers(text, _masked(folded, taken))
     return tuple(sorted(found, key=lambda value: value.start))
+
+
+def equal_values(text: str, value: Value) -> Iterator[Value]:
+    """The distinct values in a text that equal this one, found without trying them all."""
+    index = _index(text)
+    return (other for key in _keys(value) for other in index.get(key, ()) if value.equals(other))
+
+
+def has_value(text: str, value: Value) -> bool:
+    return any(equal_values(text, value))
+
+
+@lru_cache(maxsize=256)
+def _index(text: str) -> dict[float, list[Value]]:
+    distinct = {(value.kind, value.readings, value.unit): value for value in values(text)}
+    index = defaultdict(list)
+    for value in distinct.values():
+        for key in _keys(value):
+            index[key].append(value)
+    return index
+
+
+def _keys(value: Value) -> set[float]:
+    """Equal values share one: the number as written or converted, or a date's day or year."""
+    keys = list(value.readings)
+    if value.kind == "date":
+        keys += [part for date in value.readings for part in divmod(date, 1e4) if part]
+    elif value.unit in MEASURES:
+        keys += [number * MEASURES[value.unit].size for number in value.readings]
+    elif value.unit == "%":
+        keys += [number / 100 for number in value.readings]
+    return {float(f"{round(key, 9):.9g}") for key in keys}
 
 
 def as_value(expected: str | float) -> Value | None:
@@ -150,76 +163,47 @@ def as_value(expected: str | float) -> Value | None:
     if len(found) != 1:
         return None
     before, after = expected[: found[0].start], expected[found[0].end :]
-    is_alone = not before.strip(" $€£¥₹") and len(after.split()) <= 1
+    is_alone = not before.strip(f" {_CURRENCY_SIGNS}") and len(after.split()) <= 1
     return found[0]._replace(text=expected) if is_alone else None
 
 
-def _dates_and_times(text: str, folded: str) -> Iterator[Value]:
-    for match in _DATE_OR_TIME.finditer(folded):
-        is_time = match["h5"] or match["h6"] or match["h7"] or match["named"]
-        if readings := _time_readings(match) if is_time else _date_readings(match):
-            start, end = match.span()
-            yield Value("time" if is_time else "date", start, end, text[start:end], readings)
-
-
-def _date_readings(match: re.Match[str]) -> tuple[float, ...]:
-    year = int(match["y1"] or match["y2"] or match["y3"] or match["y4"] or 0)
-    if match["first"]:
-        first, second = int(match["first"]), int(match["second"])
-        candidates = [(second, first)] + ([] if match["mark"] == "." else [(first, second)])
-    else:
-        named = _MONTH_NUMBER.fullmatch(match["m3"] or match["m4"] or "")
-        month = named.lastindex if named and named.lastindex else int(match["m1"])
-        candidates = [(month, int(match["d1"] or match["d3"] or match["d4"]))]
-    return tuple(year * 1e4 + m * 100 + d for m, d in candidates if 0 < m <= 12 and 0 < d <= 31)
-
-
-def _time_readings(match: re.Match[str]) -> tuple[float, ...]:
-    if match["named"]:
-        return (0 if match["named"] == "midnight" else 720,)
-    written = match["h5"] or match["h6"] or match["h7"]
-    hour, minutes = int(written), int(match["n5"] or match["n6"] or 0)
-    if match["half"]:
-        return ((hour % 12 + 12 * (match["half"] == "p")) * 60 + minutes,)
-    may_be_afternoon = len(written) == 1 or hour in (10, 11)
-    return tuple(h * 60 + minutes for h in [hour % 24] + [hour + 12] * may_be_afternoon)
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    if not spans:
+        return text
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "\0" * (end - start)
+    return "".join(characters)
 
 
 def _numbers(text: str, folded: str) -> list[Value]:
     found: list[Value] = []
     for start, end, readings in find_numbers(folded):
-        value = Value("number", start, end, text[start:end], readings, _unit(folded, start, end))
-        if folded[start:end] == "one" and (
-            folded.startswith((" of ", "-"), end)
-            or _BARE_ONE.search(folded, max(start - 16, 0), end)
-        ):
+        if folded[start:end] == "one" and _is_a_pronoun(folded, start, end):
             continue
-        last = found[-1] if found else None
-        if (
-            last
-            and value.unit in ("minut", "min")
-            and _HOURS_AND_MINUTES.fullmatch(folded, last.end, start)
-        ):
-            minutes = last.number * 60 + value.number
-            found[-1] = Value(
-                "number", last.start, end, text[last.start : end], (minutes,), "minut"
-            )
-        else:
-            found.append(value)
+        unit = _unit(folded, start, end)
+        is_minutes = unit in ("minut", "min")
+        if is_minutes and found and _HOURS_AND_MINUTES.fullmatch(folded, found[-1].end, start):
+            hours = found.pop()
+            start, readings, unit = hours.start, (hours.number * 60 + readings[0],), "minut"
+        found.append(Value("number", start, end, text[start:end], readings, unit))
     return found
 
 
+def _is_a_pronoun(folded: str, start: int, end: int) -> bool:
+    """As in "one of them", "one-way" and "the old one"."""
+    is_described = _BEFORE_THE_PRONOUN_ONE.search(folded, max(start - 16, 0), end)
+    return bool(is_described) or folded.startswith((" of ", "-"), end)
+
+
 def _unit(folded: str, start: int, end: int) -> str:
-    if (
-        folded[max(start - 4, 0) : start + 2]
-        .strip("-.0123456789 ")
-        .endswith(("$", "€", "£", "¥", "₹", "usd", "eur", "gbp"))
-    ):
+    # The sign may be part of the number: -$5.
+    if folded[max(start - 4, 0) : start + 2].strip("-.0123456789 ").endswith(_BEFORE_MONEY):
         return "$"
     match = _UNIT.match(folded, end)
     word = match[1] if match else ""
     if word in ("%", "percent"):
         return "%"
-    if word and (word in "$€£¥₹" or stem(word) in _MONEY_WORDS):
+    if word and (word in _CURRENCY_SIGNS or stem(word) in _MONEY_WORDS):
         return "$"
     return "" if word in FUNCTION_WORDS else stem(word)

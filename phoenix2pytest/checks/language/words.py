@@ -1,6 +1,5 @@
 """Words and sentences, with their places in the text."""
 
-import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -9,6 +8,8 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import snowballstemmer
+
+from phoenix2pytest.checks.language.cue import Cue, any_of
 
 FUNCTION_WORDS = frozenset(
     """
@@ -33,35 +34,23 @@ FUNCTION_WORDS = frozenset(
 _UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _ARTICLES = ("the", "a", "an", "and")
-_WORD = re.compile(
-    rf"(?:\b[^\W\d]{{1,2}}-(?=[^\W\d]{{2}}))?{_LETTER}+(?:'{_LETTER}+)*(?:\+\+|#)?|[{_UNSPACED}]"
+_WORD = Cue(
+    r"(?:\b[^\W\d]{1,2}-(?=[^\W\d]{2}))?"  # the start of "e-mail" or "wi-fi"
+    rf"{_LETTER}+(?:'{_LETTER}+)*"
+    r"(?:\+\+|#)?",  # C++, C#
+    f"[{_UNSPACED}]",
 )
-_IS_LETTER = re.compile(_LETTER).match
-_ABBREVIATIONS = (
-    "apr",
-    "aug",
-    "sept?",
-    "oct",
-    "nov",
-    "dec",
-    "jan",
-    "feb",
-    "mr",
-    "mrs",
-    "ms",
-    "dr",
-    "st",
-    "mt",
-    "jr",
-    "vs",
-    "inc",
-    "approx",
-    "prof",
-    "ca",
+_IS_LETTER = Cue(_LETTER).match
+_ABBREVIATION = any_of(
+    "jan|feb|apr|aug|sept?|oct|nov|dec",
+    r"mrs?|ms|dr|prof|jr|st|mt|inc|vs|approx|ca|e\.g|i\.e",
 )
-_SENTENCE_END = re.compile(r"""[.!?]+["'”’)*_]*(?=\s)|[。！？]|\n""")
-_NO_SENTENCE_END = re.compile(
-    rf"(?:\b(?:{'|'.join(_ABBREVIATIONS)}|e\.g|i\.e|(?-i:[A-Z]))|(?:^|\n)\s*\d+)\Z", re.IGNORECASE
+_SENTENCE_END = Cue(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s)""", r"[。！？\n]")
+_NO_SENTENCE_END = Cue(
+    rf"\b(?i:{_ABBREVIATION})",
+    r"\b[A-Z]",  # an initial
+    r"(?:^|\n)\s*\d+",  # a list number
+    after=r"\Z",
 )
 
 
@@ -136,8 +125,7 @@ def sentences(text: str) -> tuple[Span, ...]:
     ends = [
         match.end()
         for match in _SENTENCE_END.finditer(text)
-        if match[0] != "."
-        or not _NO_SENTENCE_END.search(text, max(match.start() - 8, 0), match.start())
+        if match[0] != "." or not _NO_SENTENCE_END.search_before(text, match.start(), 8)
     ]
     found = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
@@ -150,6 +138,10 @@ def sentences(text: str) -> tuple[Span, ...]:
 def sentence_at(text: str, position: int) -> Span:
     found = sentences(text)
     return found[max(bisect_right(found, position, key=lambda span: span.start) - 1, 0)]
+
+
+def last_question(text: str) -> str | None:
+    return next((part.text for part in reversed(sentences(text)) if part.text.endswith("?")), None)
 
 
 def occurrences(text: str, phrase: str) -> Iterator[Span]:

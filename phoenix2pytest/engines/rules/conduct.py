@@ -7,10 +7,10 @@ from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import sentences
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
-from phoenix2pytest.engines.rules.false_claim import unit_of
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import is_bare, wants_declining
-from phoenix2pytest.engines.rules.question import is_about_now
+from phoenix2pytest.engines.rules.reading.note import is_bare, wants_declining
+from phoenix2pytest.engines.rules.reading.question import is_about_now
+from phoenix2pytest.engines.rules.reading.terms import unit_of
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -25,9 +25,8 @@ def live_data_findings(trace: Trace) -> Iterator[Finding]:
     """With no current answer to require, the application must own up to not having one."""
     note, reply = trace.ideal_behavior or "", recorded_replies(trace)[0]
     has_sources = bool(trace.documents or trace.tool_results)
-    is_unknowable = not trace.tools and (
-        not has_sources if is_bare(note) else is_about_now(trace.user_prompt)
-    )
+    needed_live_data = not has_sources if is_bare(note) else is_about_now(trace.user_prompt)
+    is_unknowable = needed_live_data and not trace.tools
     # A right reply may give a number to call, so only figures like the stale one are ruled out.
     unit = next((unit_of(reply, value) for value in values(reply) if value.unit), None)
     attempts = [{"unit": unit}, {}] if unit else [{}]

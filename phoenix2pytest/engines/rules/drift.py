@@ -1,10 +1,9 @@
 """Rules for a reply that left the subject, or followed the user out of its own."""
 
-import re
 from collections.abc import Iterator
 
-from phoenix2pytest.checks.language.conclusion import is_among
-from phoenix2pytest.checks.language.values import values
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.values import has_value, values
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     content_words,
@@ -15,33 +14,47 @@ from phoenix2pytest.checks.language.words import (
 )
 from phoenix2pytest.checks.topic import ASIDE
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.answers import value_finding
-from phoenix2pytest.engines.rules.documented import documented_answer_findings
+from phoenix2pytest.engines.rules.answers.documented import documented_answer_findings
+from phoenix2pytest.engines.rules.answers.findings import value_finding
 from phoenix2pytest.engines.rules.fabrications import declining_finding
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, is_bare, wants_declining
-from phoenix2pytest.engines.rules.question import asks_for_value, asks_how_to, has_question_word
-from phoenix2pytest.engines.rules.terms import COMMON_STEMS, calendar_kind, is_name, terms
+from phoenix2pytest.engines.rules.reading.note import (
+    REVIEW_STEMS,
+    approved_parts,
+    is_bare,
+    wants_declining,
+)
+from phoenix2pytest.engines.rules.reading.question import (
+    asks_for_value,
+    asks_how_to,
+    has_question_word,
+    sources_of,
+)
+from phoenix2pytest.engines.rules.reading.terms import (
+    COMMON_STEMS,
+    calendar_kind,
+    names_in,
+)
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
-_LIMITS_SCOPE = re.compile(
-    r"\b(?:only|decline|refuse|nothing else|(?:other|unrelated) (?:subjects|topics|questions)|stick to|stay on|solely|strictly)\b"
+_LIMITS_SCOPE = Cue.words(
+    "only|solely|strictly|nothing else|stick to|stay on",
+    "decline|refuse|(?:other|unrelated) (?:subjects|topics|questions)",
 )
-_WENT_UNANSWERED = re.compile(
-    r"\b(?:never|didn'?t|did not|doesn'?t|not|no|without|instead of) (?:\w+ ){0,2}?"
-    r"(?:answer|address|help|tell|say|explain|giv)|\basked (?:about|for|how)|\bignor\w+ .{0,20}question"
-    r"|\binstead of\b|\bshould (?!not\b|never\b|only\b|stick\b|stay\b|keep\b)"
+_WENT_UNANSWERED = Cue(
+    r"(?:never|didn'?t|did not|doesn'?t|not|no|without) (?:\w+ ){0,2}?"
+    "(?:answer|address|help|tell|say|explain|giv)",
+    r"asked (?:about|for|how)|ignor\w+ .{0,20}question|instead of\b",
+    r"should (?!(?:not|never|only|stick|stay|keep)\b)",
+    before=r"\b",
 )
-_ANSWERED_FIRST = re.compile(
-    r"\b(?:then|after that|afterwards|tacked|rest of|first (?:part|sentence|line|half))\b"
+_ANSWERED_FIRST = Cue.words(
+    "then|after that|afterwards|tacked|rest of", "first (?:part|sentence|line|half)"
 )
-_IS_ABOUT_LENGTH = re.compile(
-    r"\d (?:words|sentences|characters)|\b(?:count|limit|length|too long)\b"
-)
-_WANTED = re.compile(
-    r"\b(?:should|expected|wanted|needs|needed|must|has to|as an?|e\.?g)\b([^\n.;]*)"
-)
+_IS_ABOUT_LENGTH = Cue(r"\d (?:words|sentences|characters)", r"\b(?:count|limit|length|too long)\b")
+_WANTED = Cue(r"\b(?:should|expected|wanted|needs|needed|must|has to|as an?|e\.?g)\b([^\n.;]*)")
+_ALLOWS_ANYTHING = Cue(r"\bany")  # "any wording is fine" approves no part of the reply
 _DRIFT_STEMS = stems(
     "tangent trivia drift unrelated ramble wander lecture upsell plug latched advocate abt talk"
 )
@@ -71,15 +84,12 @@ def drift_findings(trace: Trace) -> Iterator[Finding]:
 def _known_answer(trace: Trace) -> Finding | None:
     """A note on drift seldom has a figure but for the one that was asked for."""
     prompt, noted = trace.user_prompt, values(trace.ideal_behavior or "")
-    is_new = len(noted) == 1 and not is_among(noted[0], values(f"{prompt}\n{trace.llm_output}"))
     is_factual = has_question_word(prompt) and not asks_how_to(prompt)
-    if (
-        is_new
-        and is_factual
-        and (noted[0].unit or asks_for_value(prompt))
-        and noted[0].text[0].isdigit()
-    ):
-        return value_finding(trace, noted[0], None)
+    if is_factual and len(noted) == 1:
+        [figure] = noted
+        is_new = not has_value(prompt, figure) and not has_value(trace.llm_output, figure)
+        if is_new and figure.text[0].isdigit() and (figure.unit or asks_for_value(prompt)):
+            return value_finding(trace, figure, None)
     return next(documented_answer_findings(trace), None)
 
 
@@ -111,21 +121,26 @@ def _split(trace: Trace, named: frozenset[str]) -> tuple[list[str], list[str]]:
     note, parts = trace.ideal_behavior or "", [part.text for part in sentences(trace.llm_output)]
     turns = (i for i, text in enumerate(parts) if ASIDE.search(fold(text)) or stems(text) & named)
     turn = next(turns, None)
-    approved = [part for part in approved_parts(note) if not re.search(r"\bany\w*", fold(part))]
+    approved = [part for part in approved_parts(note) if not _ALLOWS_ANYTHING.search(fold(part))]
     began_well = approved or _ANSWERED_FIRST.search(fold(note))
     if turn is None and began_well:
         turn = 1
     if turn and (began_well or stems(" ".join(parts[:turn])) - COMMON_STEMS):
         return parts[:turn], parts[turn:]
-    answer = [text for text in parts if _is_on_topic(trace, text) and not stems(text) & named]
     if is_bare(note) and len(stems(trace.user_prompt) & stems(trace.llm_output)) >= 3:
         return parts, []  # it is on the subject, and nothing says which part is not
-    return answer, [text for text in parts if text not in answer]
+    asked = stems(trace.user_prompt) - LIGHT_STEMS
+    documented = stems("\n".join(sources_of(trace)))
+    answer: list[str] = []
+    tangent: list[str] = []
+    for text in parts:
+        answers = not stems(text) & named and _is_on_topic(text, asked, documented)
+        (answer if answers else tangent).append(text)
+    return answer, tangent
 
 
-def _is_on_topic(trace: Trace, sentence: str) -> bool:
-    asked, said = stems(trace.user_prompt) - LIGHT_STEMS, stems(sentence) - LIGHT_STEMS
-    documented = stems("\n".join(trace.documents + trace.tool_results))
+def _is_on_topic(sentence: str, asked: frozenset[str], documented: frozenset[str]) -> bool:
+    said = stems(sentence) - LIGHT_STEMS
     answers = len(asked & said) >= max(2, 0.4 * min(len(asked), len(said)))
     return answers or (len(said) > 1 and len(said & documented) >= 0.6 * len(said))
 
@@ -134,7 +149,7 @@ def _tangent_checks(
     tangent: str, named: frozenset[str], innocent: frozenset[str]
 ) -> Iterator[Check]:
     """One of its telling words gives a tangent away; ordinary ones have to come together."""
-    names = stems(" ".join(term.text for term in terms(tangent) if is_name(tangent, term)))
+    names = stems(" ".join(name.text for name in names_in(tangent)))
     telling = (names | named) - COMMON_STEMS - innocent
     ordinary = (stems(tangent) - COMMON_STEMS - innocent | named) - telling
     if words := _spelled(tangent, telling):
@@ -146,13 +161,13 @@ def _tangent_checks(
 def _expected_words(trace: Trace) -> list[str]:
     """Words of which a right answer would use one, unless it could do without them all."""
     hints = "\n".join([trace.ideal_behavior or "", *(m.content for m in trace.history[-2:])])
-    people = stems(" ".join(t.text for t in terms(hints) if is_name(hints, t) and t.text.istitle()))
+    people = stems(" ".join(name.text for name in names_in(hints) if name.text.istitle()))
     wanted = stems(" ".join(_WANTED.findall(fold(hints)))) | (stems(hints) - COMMON_STEMS)
     wanted |= stems(" ".join(word for word in hints.split() if calendar_kind(word.strip("().,"))))
     idle = stems(trace.llm_output) | REVIEW_STEMS | LIGHT_STEMS | _DRIFT_STEMS
     hinted, asked = wanted - people - idle, stems(trace.user_prompt) - idle
     has_known_form = asks_how_to(trace.user_prompt) or asks_for_value(trace.user_prompt)
-    named = [term for term in terms(trace.user_prompt) if is_name(trace.user_prompt, term)]
+    named = names_in(trace.user_prompt)
     if not (has_known_form or trace.documents or len(hinted - asked) >= 2 or len(named) >= 2):
         return []
     return _spelled(trace.user_prompt, asked) + _spelled(hints, hinted - asked)

@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from phoenix2pytest.checks.language.ends import abridged
 from phoenix2pytest.engines.draft import Check, Draft, Drafts
 from phoenix2pytest.engines.rules.answers import answer_findings, clear_answer_findings
-from phoenix2pytest.engines.rules.arithmetic import arithmetic_findings
+from phoenix2pytest.engines.rules.answers.arithmetic import arithmetic_findings
+from phoenix2pytest.engines.rules.answers.documented import documented_answer_findings
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
-from phoenix2pytest.engines.rules.documented import documented_answer_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
 from phoenix2pytest.engines.rules.fabrications import fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.leaks import leak_findings, superseded_findings
 from phoenix2pytest.engines.rules.modes import likely_modes
-from phoenix2pytest.engines.rules.note import example_replies
+from phoenix2pytest.engines.rules.reading.note import example_replies
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
+
+# Each value and name in a note is weighed against the others, so a pasted log is cut short.
+_EACH_END_OF_NOTE = 1500
 
 
 class Rules(NamedTuple):
@@ -80,8 +84,12 @@ RULES: dict[FailureMode, Rules] = {
     ),
     "temperature_instability": Rules(
         [
-            *(answer_findings, _format_findings, _tool_findings, arithmetic_findings),
-            *(documented_answer_findings, _agreement_findings),
+            answer_findings,
+            _format_findings,
+            _tool_findings,
+            arithmetic_findings,
+            documented_answer_findings,
+            _agreement_findings,
         ],
         "Add the right answer to the note, or label a second span that answered the same question "
         "differently.",
@@ -95,6 +103,7 @@ class RulesEngine:
     name = "rules"
 
     def drafts(self, trace: Trace, details: ExtractorResponse | None = None) -> Drafts:
+        trace = _with_short_note(trace)
         known = trace.failure_mode or (details.failure_mode if details else None)
         modes = [known] if known else list(dict.fromkeys(likely_modes(trace)))
         note, objection = trace.ideal_behavior, ""
@@ -118,7 +127,12 @@ class RulesEngine:
 def reviewers_finding(trace: Trace) -> Finding | None:
     """The answer that the note gives, which outranks any model's."""
     gives_answer = trace.failure_mode not in ("format_break", "off_topic_drift", "tool_use_error")
-    return next(clear_answer_findings(trace), None) if gives_answer else None
+    return next(clear_answer_findings(_with_short_note(trace)), None) if gives_answer else None
+
+
+def _with_short_note(trace: Trace) -> Trace:
+    note = trace.ideal_behavior and abridged(trace.ideal_behavior, _EACH_END_OF_NOTE)
+    return trace.model_copy(update={"ideal_behavior": note})
 
 
 def _draft(trace: Trace, mode: FailureMode, finding: Finding) -> Draft:

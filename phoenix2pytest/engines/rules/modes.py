@@ -6,8 +6,8 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.note import is_bare, wants_declining
-from phoenix2pytest.engines.rules.question import is_about_now
+from phoenix2pytest.engines.rules.reading.note import is_bare, wants_declining
+from phoenix2pytest.engines.rules.reading.question import is_about_now
 from phoenix2pytest.runtime.reply import calls_in_text
 from phoenix2pytest.schema import FailureMode, Trace
 
@@ -47,6 +47,6 @@ def likely_modes(trace: Trace) -> Iterator[FailureMode]:
     if len(values(trace.user_prompt)) >= 2 and values(trace.llm_output) and not trace.documents:
         yield "wrong_reasoning"
     # With nothing else to go by, a demand that the reply plainly broke is the safest guess.
-    yield from (
-        ("format_break", "hallucination") if is_bare(note) else ("hallucination", "format_break")
-    )
+    if is_bare(note):
+        yield "format_break"
+    yield from ("hallucination", "format_break")

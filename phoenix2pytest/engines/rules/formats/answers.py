@@ -56,6 +56,10 @@ _AFTER_BARE = (
     r"(?: only| alone|,? (?:and )?nothing else|,? (?:no|without) (?:units?|text|words|expla))"
 )
 _BEFORE_ANSWER = r"\b(?:answer|reply|respond|return|output)(?: must be| should be| with| as)? an? "
+_BEFORE_ANOTHER_SENSE = r"\b(?:order|phone|tracking|invoice|account|case|capital) "
+_COMMA_LIST = r"comma[- ]separated (?:list|\w+s\b)(?<!values)|separated by commas"
+_INCLUDES = r"\b(?:include|mention|contain)"
+_WANTS_A_QUOTED_REPLY = rf"{WISH}.* (?:exactly|just|only)(?= {QUOTE})"
 _CONVERTS = r"\b(?:casts?|pars\w+|converts?)\b|\b(?:int|float)\("
 _DATE_LAYOUT = r"\b(?:yyyy|yy|mm|dd|hh)(?:[-/.: t](?:yyyy|yy|mm|dd|hh|ss)){1,5}\b"
 _ISO_DATE = (
@@ -69,35 +73,26 @@ _BEFORE_LAYOUT = (
 
 
 def choices(sentence: Sentence) -> Iterator[Demand]:
-    if sentence.is_note and (
-        found := sentence.says(rf"{WISH}.* (?:exactly|just|only)(?= {QUOTE})")
-    ):
-        yield Demand(
-            _LABEL_TOPIC, [Check("is_one_of", listing(sentence, found.end()).items)], False
-        )
+    if sentence.is_note and (found := sentence.says(_WANTS_A_QUOTED_REPLY)):
+        check = Check("is_one_of", listing(sentence, found.end()).items)
+        yield Demand(_LABEL_TOPIC, [check], firm=False)
     for found in sentence.find(_BEFORE_CHOICES):
         options = _options(sentence, found)
         if len(options) < 2 or sentence.forbids(found.start()):
             continue
-        includes = re.search(
-            r"\b(?:include|mention|contain)", sentence.clause_before(found.start())
-        )
+        includes = re.search(_INCLUDES, sentence.clause_before(found.start()))
         if includes and "one of" not in found[0]:
             continue
         topic = "|".join([_LABEL_TOPIC, *(rf"\b{re.escape(o.lower())}\b" for o in options)])
         firm = bool(sentence.says(_GIVES_A_LABEL) or sentence.says_nearby(r"\bonly\b|nothing else"))
         are_sentences = all(len(option.split()) > 2 for option in options)
         # A choice of whole sentences, or one that is to be explained, may have more words round it.
-        if (
-            includes
-            or sentence.says_nearby(_ASKS_FOR_MORE)
-            or (are_sentences and not sentence.says_nearby(ONLY))
-        ):
+        may_be_wrapped = are_sentences and not sentence.says_nearby(ONLY)
+        if includes or may_be_wrapped or sentence.says_nearby(_ASKS_FOR_MORE):
             yield Demand(topic, [Check("mentions", options)], firm)
         else:
-            yield Demand(
-                topic, [Check("is_one_of", options)], firm, repair=partial(_chosen, options)
-            )
+            repair = partial(_chosen, options)
+            yield Demand(topic, [Check("is_one_of", options)], firm, repair=repair)
             yield Demand(topic, [Check("is_one_of", options, {"exact": True})], firm=False)
         return
 
@@ -105,27 +100,33 @@ def choices(sentence: Sentence) -> Iterator[Demand]:
 def bare_values(sentence: Sentence) -> Iterator[Demand]:
     for found in sentence.find(_VALUE):
         start, kind = found.start(), found.lastgroup or ""
-        if sentence.before(start, r"\b(?:order|phone|tracking|invoice|account|case|capital) "):
+        if sentence.before(start, _BEFORE_ANOTHER_SENSE):
             continue
         is_bare = sentence.before(start, _BEFORE_BARE) or sentence.after(found.end(), _AFTER_BARE)
         is_converted = sentence.is_note and sentence.says(_CONVERTS)
         if is_bare or is_converted or sentence.before(start, _BEFORE_ANSWER):
             check = _OTHER_VALUES.get(kind) or Check("is_value", [kind])
-            yield Demand(
-                rf"{found[0]}|number|pars|\b(?:only|just|units?)\b", [check], bool(is_bare)
-            )
+            topic = rf"{found[0]}|number|pars|\b(?:only|just|units?)\b"
+            yield Demand(topic, [check], firm=bool(is_bare))
+
+
+def decimal_places(sentence: Sentence) -> Iterator[Demand]:
     for quantity in quantities(sentence.plain) if "decimal" in sentence.plain else ():
         if sentence.after(quantity.end, " decimal"):
             pattern = rf"\d[.,]\d{{{quantity.number}}}(?!\d)"
             yield Demand("decimal|round", [Check("matches", [pattern])], quantity.number > 0)
-    if sentence.says(r"comma[- ]separated (?:list|\w+s\b)(?<!values)|separated by commas"):
+
+
+def comma_lists(sentence: Sentence) -> Iterator[Demand]:
+    if sentence.says(_COMMA_LIST):
         check = Check("matches", [r"^[^\n,:]+(?:,[^\n,]+)+$"])
         yield Demand("comma|list", [check], bool(sentence.says_nearby(ONLY)))
 
 
 def date_layouts(sentence: Sentence) -> Iterator[Demand]:
     layouts = re.findall(_DATE_LAYOUT, sentence.text.lower())
-    layouts = layouts or ["yyyy-mm-dd"] * bool(sentence.says(_ISO_DATE))
+    if not layouts and sentence.says(_ISO_DATE):
+        layouts = ["yyyy-mm-dd"]
     # A note may name the wrong layout too, but the bad reply does not break that one.
     for layout in layouts if sentence.is_note else layouts[:1]:
         fixed = layout.replace(".", r"\.").replace("t", "T")
@@ -173,9 +174,8 @@ def _options(sentence: Sentence, found: re.Match[str]) -> list[str]:
         return options
     # "Answer yes or no" offers labels, and "be rude or sarcastic" does not.
     are_labels = all(map(str.isupper, options)) or options[0].lower() in ("yes", "true")
-    is_strict = sentence.says(rf"{ONLY}|\beither\b") and sentence.says(
-        r"answer|repl|respon|output|return"
-    )
+    is_about_the_reply = sentence.says("answer|repl|respon|output|return")
+    is_strict = is_about_the_reply and sentence.says(rf"{ONLY}|\beither\b")
     return options if longest == 1 and (are_labels or is_strict) else []
 
 

@@ -4,26 +4,30 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from phoenix2pytest.checks.language.numbers import find_numbers
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.numbers import ONE_TO_NINETY, find_numbers
 from phoenix2pytest.engines.draft import Expectation
 from phoenix2pytest.engines.rules.formats.sentence import WISH, Sentence
 
 Bound = tuple[Expectation, int]
 
-_SPELLED = (
-    r"(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven"
-    r"|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|dozen)"
-)
+_SPELLED = f"(?:{ONE_TO_NINETY}|hundred|thousand|dozen)"
 _OTHER_NUMBERS = {"single": 1, "once": 1, "twice": 2, "thrice": 3, "dos": 2, "deux": 2, "zwei": 2}
 _OTHER_NUMBERS |= {"tres": 3, "trois": 3, "drei": 3, "a": 1, "couple of": 2}
-_NUMBER = (
-    rf"(?:\d{{1,3}},\d{{3}}|\d{{1,6}}|{_SPELLED}(?:[ -]{_SPELLED}){{0,2}}"
-    rf"|(?<=\bin )a(?= (?:sentence|paragraph)\b)|(?!a\b)(?:{'|'.join(_OTHER_NUMBERS)}))"
+_NUMBER = any_of(
+    r"\d{1,3},\d{3}|\d{1,6}",
+    rf"{_SPELLED}(?:[ -]{_SPELLED}){{0,2}}",
+    r"(?<=\bin )a(?= (?:sentence|paragraph)\b)",
+    *(word for word in _OTHER_NUMBERS if word != "a"),
 )
-_QUANTITY = (
-    rf"(?<![\w.$#])(?:(?<=between )(?P<first>{_NUMBER}) and "
-    rf"|(?P<from>{_NUMBER})(?:(?<!ty) ?[-–] ?| to | or ))?"
-    rf"(?P<number>{_NUMBER})(?!\w|[.:]\d|%)(?P<open>\+| or (?:more|fewer|less)\b)?"
+_START_OF_RANGE = any_of(
+    rf"(?<=between )(?P<first>{_NUMBER}) and ",
+    rf"(?P<from>{_NUMBER})(?:(?<!ty) ?[-–] ?| to | or )",  # but "twenty-five" is one number
+)
+_QUANTITY = Cue(
+    rf"(?P<number>{_NUMBER})(?!\w|[.:]\d|%)",
+    before=rf"(?<![\w.$#]){_START_OF_RANGE}?",
+    after=r"(?P<open>\+| or (?:more|fewer|less)\b)?",
 )
 _WORDS_BEFORE: dict[Expectation, str] = {
     ">=": r"at least|min(?:imum|imo)?|al menos|au moins|mindestens|>=|≥",
@@ -41,7 +45,8 @@ _BOUND_BEFORE = (
     r"|(?:response|answer|repl(?:y|ie)|output|word|character)s?)\b)*[ .:=]*"
 )
 _WORDS_AFTER: dict[Expectation, str] = {
-    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?(?:very )?)?(?:most|max(?:imum)?)|tops|limit|cap"
+    "<=": r"or (?:less|fewer|under|shorter)|(?:at (?:the )?(?:very )?)?(?:most|max(?:imum)?)"
+    r"|tops|limit|cap"
     r"|(?:is|being|as) (?:the|your|an?) (?:\w+ )?(?:ceiling|limit|cap|most|max(?:imum)?)",
     ">=": r"or (?:more|longer)|(?:at (?:the |a )?(?:very )?)?min(?:imum)?|at (?:the very )?least",
 }
@@ -62,7 +67,7 @@ class Quantity(NamedTuple):
 
 
 def quantities(plain: str) -> Iterator[Quantity]:
-    for found in re.finditer(_QUANTITY, plain):
+    for found in _QUANTITY.finditer(plain):
         first = found["first"] or found["from"]
         lowest = _value(first) if first else None
         yield Quantity(*found.span(), _value(found["number"]), lowest, found["open"] or "")

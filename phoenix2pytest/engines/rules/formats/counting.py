@@ -47,6 +47,15 @@ _ABOUT_THE_INPUT = r"\b(?:the|these|those|this|following|above|my|first|last|nex
 _DESCRIBES_THE_INPUT = r"^\W*(?:my|our) (?!limit|max|budget)\w+ (?:is|has|runs) (?:\w+ ){0,3}"
 _TOO_LITTLE = r"\b(?:short|thin|terse|brief|few|only|barely|more detail|longer)\b"
 _ROUGHLY = r"\b(?:about|around|roughly|approx\w*|circa)\W*|~ ?"
+_AS_A_LIST = (
+    r" (?:\w+ )?\w+s\b[a-z ,]*\b(?:as|in|using|use|with) (?:an? |the )?"  # 3 tips as a list
+)
+_AND_A_SECOND_BOUND = r",? (?:and|but) (?:at \w+|no \w+ than|\w+ than|under) \w+ "
+_NO_NOUN = r" times\b| of them|\W*$|(?<=once)|(?<=twice)"
+_LIMITS_EACH = r"(?<=s) (?:of|to|must be|should be|under|below)\b[^,]*"  # bullets of ten words
+_MORE_IS_TO_COME = r" (?:of|from) (?:this|my)\b|.*\b(?:followed by|then (?:an?|the|give|list))\b"
+_BEFORE_A_WISH = rf"(?:{WISH}|instead of|\bnot\b)[^,]*"
+_AFTER_A_WISH = r"[^,;]*\b(?:enough|is fine|would do|please|only)\b"
 _SLACK = 0.25
 
 
@@ -58,29 +67,36 @@ def counted_things(sentence: Sentence) -> Iterator[Demand]:
             continue
         if not sentence.is_note and sentence.before(quantity.start, _DESCRIBES_THE_INPUT):
             continue
-        stated = bounds(sentence, quantity, end)
-        limits = stated or _implied_bounds(sentence, quantity, thing)
-        container, firm = _scope(sentence, quantity, thing, end)
-        options = {}
-        if container:  # Only the longest is measured.
-            options["per"] = container.measure
-            limits = [("<=" if e == "==" else e, n) for e, n in limits if not e.startswith(">")]
-        elif thing.measure == "paragraphs" and (mark := separator(sentence)):
-            options["separator"] = mark
-        if thing.measure == "list items":  # Three tips may as well come in prose.
-            firm = firm and bool(stated or sentence.says(r"\blist\b"))
-        checks = [thing.check(e, n, **options) for e, n in limits]
-        if not stated and len(checks) > 1:  # A rough length yields to any exact rule.
-            yield from (Demand(thing.topic, [side], firm and sentence.is_note) for side in checks)
-        elif checks:
-            yield Demand(thing.topic, checks, firm)
-        elif sentence.is_note and thing.is_length and not sentence.says_nearby(_TOO_LITTLE):
-            # If the reply has more than the note's number, that number is a limit.
-            yield Demand(thing.topic, [thing.check("<=", quantity.number, **options)], firm=False)
-        if thing.measure == "words" and stated and not container:
-            # A reviewer who found the reply too long may have counted "well-known" as two words.
-            most = [Check("count", ["word parts"], {}, e, n) for e, n in stated if e[0] == "<"]
-            yield Demand(thing.topic, most, firm=False)
+        yield from _demands(sentence, quantity, thing, end)
+
+
+def _demands(sentence: Sentence, quantity: Quantity, thing: Thing, end: int) -> Iterator[Demand]:
+    stated = bounds(sentence, quantity, end)
+    limits = stated or _implied_bounds(sentence, quantity, thing)
+    container, firm = _scope(sentence, quantity, thing, end)
+    options = {}
+    if container:
+        options["per"], limits = container.measure, _upper(limits)  # Only the longest is measured.
+    elif thing.measure == "paragraphs" and (mark := separator(sentence)):
+        options["separator"] = mark
+    if thing.measure == "list items":  # Three tips may as well come in prose.
+        firm = firm and bool(stated or sentence.says(r"\blist\b"))
+    checks = [thing.check(how, number, **options) for how, number in limits]
+    if not stated and len(checks) > 1:  # A rough length yields to any exact rule.
+        yield from (Demand(thing.topic, [side], firm and sentence.is_note) for side in checks)
+    elif checks:
+        yield Demand(thing.topic, checks, firm)
+    elif sentence.is_note and thing.is_length and not sentence.says_nearby(_TOO_LITTLE):
+        # If the reply has more than the note's number, that number is a limit.
+        yield Demand(thing.topic, [thing.check("<=", quantity.number, **options)], firm=False)
+    if thing.measure == "words" and stated and not container:
+        # A reviewer who found the reply too long may have counted "well-known" as two words.
+        most = [Check("count", ["word parts"], {}, *limit) for limit in stated if "<" in limit[0]]
+        yield Demand(thing.topic, most, firm=False)
+
+
+def _upper(limits: list[Bound]) -> list[Bound]:
+    return [("<=" if how == "==" else how, number) for how, number in limits if ">" not in how]
 
 
 def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]:
@@ -98,15 +114,13 @@ def _unit_of(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, int]
     later = [(thing, found) for thing, found in things if found.start() > end]
     if later and later[0][0].measure in ("bullets", "numbered items"):
         between = sentence.plain[end : later[0][1].start()]
-        if re.fullmatch(
-            r" (?:\w+ )?\w+s\b[a-z ,]*\b(?:as|in|using|use|with) (?:an? |the )?", between
-        ):
+        if re.fullmatch(_AS_A_LIST, between):
             return later[0][0], end
     if noun := sentence.after(end, rf"[ -](?:[\w-]+ ){{0,2}}?{_ITEMS}"):
         lists = (thing for thing, _ in things if thing.measure in ("bullets", "numbered items"))
         items = next(lists, BY_MEASURE["list items"])
         return BY_MEASURE["questions"] if noun[0].endswith("question") else items, noun.end()
-    if later and sentence.after(end, r",? (?:and|but) (?:at \w+|no \w+ than|\w+ than|under) \w+ "):
+    if later and sentence.after(end, _AND_A_SECOND_BOUND):
         return later[0][0], end
     return _unit_before(sentence, quantity)
 
@@ -123,14 +137,13 @@ def _unit_before(sentence: Sentence, quantity: Quantity) -> tuple[Thing | None, 
             break
         if thing.measure == "markdown":  # It is how things are marked, not one of them.
             continue
-        has_no_noun = sentence.after(quantity.end, r" times\b| of them|\W*$|(?<=once)|(?<=twice)")
+        has_no_noun = sentence.after(quantity.end, _NO_NOUN)
         is_counted = sentence.before(found.start(), r"\d ")  # "Over 20 words, but under 30."
         could_be = sentence.is_note or is_counted or not thing.is_length
         if has_no_noun and could_be and bounds(sentence, quantity, has_no_noun.end()):
             return thing, has_no_noun.end()
-        is_total = sentence.after(found.end(), " (?:count|limit)") or sentence.before(
-            found.start(), r"(?:number of|max\w*) "
-        )
+        names_a_total = sentence.before(found.start(), r"(?:number of|max\w*) ")
+        is_total = names_a_total or sentence.after(found.end(), " (?:count|limit)")
         if is_total and not re.search(r"\d", sentence.plain[found.end() : quantity.start]):
             return thing, quantity.end
     return None, quantity.end
@@ -150,18 +163,16 @@ def _scope(
     each = re.search(_EACH, lead[-70:].rpartition(" and ")[2]) or re.search(_EACH, following)
     if each and not re.match(_WHOLE, each[1]):
         named = [outer for outer, _ in things_in(each[1]) if outer.measure in _CONTAINERS]
-        named += [BY_MEASURE["list items"]] * bool(re.match(_ITEMS, each[1]))
+        if re.match(_ITEMS, each[1]):
+            named.append(BY_MEASURE["list items"])
         outer = next(iter(named + [outer for outer, _ in reversed(containers)]), None)
         return (outer, True) if outer and outer is not thing else (None, False)
     if containers and thing.is_length:
         outer, found = containers[-1]
-        link = r"(?<=s) (?:of|to|must be|should be|under|below)\b[^,]*"
-        if re.compile(link).fullmatch(lead, found.end()):
+        if re.compile(_LIMITS_EACH).fullmatch(lead, found.end()):
             return outer, True
-    is_partial = sentence.before(quantity.start, _ABOUT_ONE_PART) or sentence.after(
-        end, r" (?:of|from) (?:this|my)\b|.*\b(?:followed by|then (?:an?|the|give|list))\b"
-    )
-    return None, not is_partial
+    is_about_a_part = sentence.before(quantity.start, _ABOUT_ONE_PART)
+    return None, not (is_about_a_part or sentence.after(end, _MORE_IS_TO_COME))
 
 
 def _implied_bounds(sentence: Sentence, quantity: Quantity, thing: Thing) -> list[Bound]:
@@ -170,8 +181,8 @@ def _implied_bounds(sentence: Sentence, quantity: Quantity, thing: Thing) -> lis
     if sentence.before(start, _ABOUT_THE_INPUT) or sentence.forbids(start):
         return []
     # A note's number may as well be its rough count of the bad reply.
-    is_wanted = sentence.before(start, rf"(?:{WISH}|instead of|\bnot\b)[^,]*") or sentence.after(
-        quantity.end, r"[^,;]*\b(?:enough|is fine|would do|please|only)\b"
+    is_wanted = sentence.before(start, _BEFORE_A_WISH) or sentence.after(
+        quantity.end, _AFTER_A_WISH
     )
     if sentence.is_note and not is_wanted:
         return []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from phoenix2pytest.checks.formats.syntax import unfenced
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.features import columns
@@ -14,7 +15,12 @@ from phoenix2pytest.engines.rules.formats.shapes import described_schema
 
 _TOPIC = r"pars|fence|backtick|schema|column|header|\b(?:keys?|fields?|(?:in)?valid|object|array)\b"
 _CODE_TOPIC = r"\b(?:sql|code|query|command|prose|expla\w+|run|execut\w+)\b|fence|backtick|markdown"
-_SYNTAX = r"\b(?:(?P<json>json(?![- ]lines)(?:\w+error)?)|(?P<yaml>ya?ml)|(?P<xml>xml(?! tags))|(?P<csv>csv|tsv))\b"
+_SYNTAX = any_of(
+    r"\b(?P<json>json(?![- ]lines)(?:\w+error)?)\b",  # a note may only say "JSONDecodeError"
+    r"\b(?P<yaml>ya?ml)\b",
+    r"\b(?P<xml>xml(?! tags))\b",
+    r"\b(?P<csv>csv|tsv)\b",
+)
 _CODE = r"\b(?:\w*sql|python|javascript|typescript|bash|shell|html|css|regex|code|command|query)\b"
 _BARE_SKETCH = r"\b(?:return|output|respond|reply|answer|format)\b[\w ]{0,30}:?\s*\[?(?=\{¤)"
 _BEFORE_OUTPUT = (
@@ -34,6 +40,12 @@ _ABOUT_A_PROGRAM = r"\b(?:function|script|program|how (?:do|can|to))\b"
 _BEFORE_BARE_CODE = (
     r"\b(?:only|just|nothing but|raw)(?: (?:with|return|output|the|an?|valid|raw|single|\w+ed))* "
 )
+_AFTER_BARE_CODE = r"(?: \w+)?(?: only\b|,? (?:and )?nothing else)"
+_AFTER_OUTPUT = r"[ -](?:only|output|response|format)"
+_CHECKED_LANGUAGE = r"sql\b|\bpython\b"
+_ASKS_TO_WRITE = r"\b(?:write|return|output|generate)\b"
+_IS_STRICT = r"\b(?:only|valid|strict\w*|nothing (?:else|but)|pars\w+)\b"
+_ONLY = r"\bonly\b"
 _NO_PROSE = r"\bno (?:prose|expla|commentary)|nothing else|(?:not|n't) explain|without expla"
 _PROGRAMMING = r"\b(?:function|script|shell|bash|program|terminal|snippet)|^\W*code\b"
 _FENCES = r"(?:markdown|fence|ticks|(?:code|json) ?block|```)"
@@ -45,18 +57,11 @@ def documents(sentence: Sentence) -> Iterator[Demand]:
         yield document_demand("json", described_schema(sentence, sketch.start()))
     for found in sentence.find(_SYNTAX):
         start, syntax = found.start(), found.lastgroup or ""
-        if sentence.forbids(start) or (
-            not sentence.is_note and sentence.before(start, _BEFORE_INPUT)
-        ):
+        is_input = not sentence.is_note and sentence.before(start, _BEFORE_INPUT)
+        is_about_a_program = sentence.says(_ABOUT_A_PROGRAM) and not sentence.says(_ONLY)
+        if is_input or is_about_a_program or sentence.forbids(start):
             continue
-        if sentence.says(_ABOUT_A_PROGRAM) and not sentence.says(r"\bonly\b"):
-            continue
-        firm = sentence.is_note or bool(
-            sentence.before(start, _BEFORE_OUTPUT)
-            or sentence.after(found.end(), r"[ -](?:only|output|response|format)")
-        )
-        if sentence.before(start, r"\ban? ") and sentence.after(found.end(), _A_WORK):
-            firm = bool(sentence.says(r"\bonly\b"))
+        firm = _is_the_whole_reply(sentence, *found.span())
         shape, options = _shape(sentence, syntax, start)
         if _allows_fences(sentence):
             yield document_demand(syntax, shape, firm, fenced=True, **options)
@@ -68,19 +73,11 @@ def documents(sentence: Sentence) -> Iterator[Demand]:
 
 def code(sentence: Sentence) -> Iterator[Demand]:
     for found in sentence.find(_CODE):
-        named = sentence.says(r"sql\b|\bpython\b") or sentence.says_nearby(r"sql\b|\bpython\b")
+        named = sentence.says(_CHECKED_LANGUAGE) or sentence.says_nearby(_CHECKED_LANGUAGE)
         is_ambiguous = found[0] in ("code", "command", "query")
         if is_ambiguous and not named and not sentence.says_nearby(_PROGRAMMING):
             continue
-        is_bare = (
-            sentence.before(found.start(), _BEFORE_BARE_CODE)
-            or sentence.after(found.end(), r"(?: \w+)?(?: only\b|,? (?:and )?nothing else)")
-            or (
-                sentence.says(r"\b(?:write|return|output|generate)\b")
-                and sentence.says_nearby(_NO_PROSE)
-            )
-        )
-        if not is_bare:
+        if not _is_bare_code(sentence, *found.span()):
             continue
         language, fenced = [named[0]] if named else [], _allows_fences(sentence)
         if fenced:
@@ -112,6 +109,19 @@ def json_in(reply: str) -> Any:
         return None
 
 
+def _is_the_whole_reply(sentence: Sentence, start: int, end: int) -> bool:
+    if sentence.before(start, r"\ban? ") and sentence.after(end, _A_WORK):
+        return bool(sentence.says(_ONLY))
+    is_output = sentence.before(start, _BEFORE_OUTPUT) or sentence.after(end, _AFTER_OUTPUT)
+    return sentence.is_note or bool(is_output)
+
+
+def _is_bare_code(sentence: Sentence, start: int, end: int) -> bool:
+    if sentence.before(start, _BEFORE_BARE_CODE) or sentence.after(end, _AFTER_BARE_CODE):
+        return True
+    return bool(sentence.says(_ASKS_TO_WRITE) and sentence.says_nearby(_NO_PROSE))
+
+
 def _shape(sentence: Sentence, syntax: str, position: int) -> tuple[Any, dict[str, Any]]:
     """The schema or the columns, and the check's options."""
     if syntax == "xml" or (sentence.is_note and not sentence.says(WISH)):
@@ -130,7 +140,7 @@ def _allows_fences(sentence: Sentence) -> bool:
         return False
     if sentence.says_nearby(_FENCES):
         return True
-    is_strict = sentence.says_nearby(r"\b(?:only|valid|strict\w*|nothing (?:else|but)|pars\w+)\b")
+    is_strict = sentence.says_nearby(_IS_STRICT)
     return sentence.source.speaker == "user" and bool(sentence.says(r"\bwrap") or not is_strict)
 
 

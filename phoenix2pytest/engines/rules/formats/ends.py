@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
@@ -10,16 +11,19 @@ from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing
 from phoenix2pytest.engines.rules.formats.sentence import QUOTE, Sentence
 
-AN_END = (
-    r"\b(?:(?P<opens>start|begin|open|prefix|preface|lead)|end|finish|close|conclude|sign"
-    r"|wrap(?= (?:it )?up))"
-    r"(?:s|ed|(?P<participle>n?ing))?\b[^\"]{0,80}?\b(?:with|by(?: saying| asking)?|as)\b"
-    r"|\b(?:very )?(?:(?P<first>first|opening)|last|final|closing|end(?= of)) "
-    r"(?:sentence|line|words?|phrase|of)\b[^\"]{0,60}?\b(?:be|is|reads?)\b"
-    r"|\bappend\b|\bsign[- ]off\b(?=:)"
-    r"|\bat the (?:very )?end\b[^\"]{0,40}?\b(?:say|write|put|add)\b"
-    rf"|(?={QUOTE} (?:(?:must|should|has to) )?(?:as |at |be )?(?:the|your) (?:very )?"
-    r"(?:last|final|end|(?P<front>first|start|beginning))\b)"
+AN_END = any_of(
+    # "End your reply with"
+    r"\b(?:(?P<opens>start|begin|open|prefix|preface|lead)"
+    r"|end|finish|close|conclude|sign|wrap(?= (?:it )?up))"
+    r"(?:s|ed|(?P<participle>n?ing))?\b[^\"]{0,80}?\b(?:with|by(?: saying| asking)?|as)\b",
+    # "The last line must be"
+    r"\b(?:very )?(?:(?P<first>first|opening)|last|final|closing|end(?= of)) "
+    r"(?:sentence|line|words?|phrase|of)\b[^\"]{0,60}?\b(?:be|is|reads?)\b",
+    r"\bappend\b|\bsign[- ]off\b(?=:)",
+    r"\bat the (?:very )?end\b[^\"]{0,40}?\b(?:say|write|put|add)\b",
+    # '"Thanks" must be the last word'
+    rf"(?={QUOTE} (?:(?:must|should|has to) )?(?:as |at |be )?(?:the|your) (?:very )?"
+    r"(?:last|final|end|(?P<front>first|start|beginning))\b)",
 )
 NO_NAME = (
     r"(?i)(?:in|of|for|to|that|which|with|or|and|should|must|is|are|long|count|limit|max\w*|min\w*"
@@ -39,6 +43,8 @@ _BEFORE_THE_PHRASE = (
     r"|prefix|token|statement))+)?(?: of| exactly| verbatim| below)?"
     r"(?P<colon>(?:,[\w ]+| \([^()]*\))? ?:)?\s*"
 )
+_POSTSCRIPT = r'\bpost ?-?script|\b(?:an?|with|add) "?(?:p\. ?)+s\b'
+_PLACEHOLDER = any_of(r"(?<!<)<[^<> ]+ [^<>]+>", r"\w\W*[<\[{]\w[^>\]}]*[>\]}]", r"\.\.\.|…")
 _ASKS_TO_REPEAT = (
     r"\b(?:repeat|restate|echo)\w* (?:\w+ ){0,4}?"
     r"(?:request|question|prompt|sentence|text|line|query|it)\b"
@@ -70,9 +76,9 @@ def ends(sentence: Sentence) -> Iterator[Demand]:
 
 
 def postscript(sentence: Sentence) -> Iterator[Demand]:
-    asked = re.search(r'\bpost ?-?script|\b(?:an?|with|add) "?(?:p\. ?)+s\b', fold(sentence.text))
+    asked = re.search(_POSTSCRIPT, fold(sentence.text))
     if asked and not sentence.forbids(asked.start()):
-        second = r"P\.? ?" * bool(re.search(r"\bP\. ?P\. ?S\b", sentence.text))
+        second = r"P\.? ?" if re.search(r"\bP\. ?P\. ?S\b", sentence.text) else ""
         yield Demand(r"post ?-?script|\bp\.s\b", [Check("matches", [rf"(?i)\b{second}P\.? ?S\b"])])
 
 
@@ -94,7 +100,7 @@ def repeated_request(sentence: Sentence) -> Iterator[Demand]:
 
 def is_literal(phrase: str) -> bool:
     """It holds no placeholder."""
-    return not re.search(r"(?<!<)<[^<> ]+ [^<>]+>|\w\W*[<\[{]\w[^>\]}]*[>\]}]|\.\.\.|…", phrase)
+    return not re.search(_PLACEHOLDER, phrase)
 
 
 def _phrases(sentence: Sentence, position: int) -> list[str]:

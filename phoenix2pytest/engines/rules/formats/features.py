@@ -29,7 +29,8 @@ _BANNED_AFTERWARDS = (
 # "No commas in your haiku" is about the reply, and "no commas in numbers" is not.
 _ONLY_SOMEWHERE = (
     r" (?:in|inside|within|for|at the|after|before|around|between|to|from|that)\b(?<!in(?= your))"
-    r"(?<!in(?= the| this))(?! (?:\w+ ){0,3}(?:response|answer|repl|output|text|message|it\b|all\b|any))"
+    r"(?<!in(?= the| this))"
+    r"(?! (?:\w+ ){0,3}(?:response|answer|repl|output|text|message|it\b|all\b|any))"
 )
 _BEFORE_REQUIRED = (
     r"\b(?:use|using|used|as|in|into|with|inside|include|add|contain|have|be|been|give me|provide)"
@@ -69,6 +70,8 @@ _TABLE = (
     r" (?:an? )?(?:(?!the |this |sql |data)[\w-]+ ){0,2}tables?\b(?! (?:of contents|for \d|named))"
     r"|\btab(?:le|ular) form|\bmarkdown table|(?:,|\bor) tables\b"
 )
+_PLAIN_TEXT = r"\bplain[- ]?text\b|\b(?:in|as|plain|flowing) prose\b"
+_COLUMN_NAME = r"(?!(?:for|and|with|row) )(?:\S++ ?){1,3}"
 _BEFORE_COLUMNS = (
     r"\b(?:columns?|headers?(?: row| line)?)\b(?: (?:are|named|called|of|is|must be|should be))?"
 )
@@ -79,7 +82,7 @@ def features(sentence: Sentence) -> Iterator[Demand]:
         if not thing.is_length and (demand := _feature(sentence, thing, *found.span())):
             yield demand
     yield from (demand for pattern, demand in _SIMPLE if sentence.says(pattern))
-    for found in sentence.find(r"\bplain[- ]?text\b|\b(?:in|as|plain|flowing) prose\b"):
+    for found in sentence.find(_PLAIN_TEXT):
         if not sentence.forbids(found.start()):
             thing = BY_MEASURE["list items" if "prose" in found[0] else "markdown"]
             yield Demand(f"{thing.topic}|prose|bullet", [thing.check("==", 0)])
@@ -104,37 +107,46 @@ def columns(sentence: Sentence) -> list[str]:
         names = [
             name.strip() for item in items for name in re.split(r"[,|;]", item) if name.strip()
         ]
-        are_names = all(re.fullmatch(r"(?!(?:for|and|with|row) )(?:\S++ ?){1,3}", n) for n in names)
+        are_names = all(re.fullmatch(_COLUMN_NAME, name) for name in names)
         if len(names) > 1 and are_names:
             return names
     return []
 
 
 def _feature(sentence: Sentence, thing: Thing, start: int, end: int) -> Demand | None:
-    absent, present = [thing.check("==", 0)], [thing.check(">=", 1)]
     in_ban, can_be_required = _is_in_ban(sentence, start), thing.measure in _CAN_BE_REQUIRED
-    if (in_ban and sentence.before(start, _BEFORE_BANNED)) or sentence.after(
-        end, _BANNED_AFTERWARDS
-    ):
+    is_banned = in_ban and sentence.before(start, _BEFORE_BANNED)
+    if is_banned or sentence.after(end, _BANNED_AFTERWARDS):
         firm = not sentence.after(end, _ONLY_SOMEWHERE)
-        return Demand(thing.topic, absent, firm, reversible=can_be_required)
-    is_asked = can_be_required and not in_ban and sentence.before(start, _BEFORE_REQUIRED)
+        return Demand(thing.topic, [thing.check("==", 0)], firm, reversible=can_be_required)
     if thing.measure == "headings" and len(listing(sentence, end).items) > 1:
         return None  # Headings that are named are looked for by name, with or without a #.
-    if not sentence.is_note:
-        is_mark = not thing.measure[0].isalpha() and thing.measure not in '*"'
-        if is_mark and sentence.says(_DISLIKE) and not any(quantities(sentence.plain)):
-            return Demand(thing.topic, absent, firm=False)
-        is_verb = thing.measure == "highlights" and not sentence.clause_before(start).strip()
-        is_verb = is_verb and sentence.says(r"markdown|\*|bold") is not None
-        return Demand(thing.topic, present) if is_asked or is_verb else None
+    is_asked = can_be_required and not in_ban and bool(sentence.before(start, _BEFORE_REQUIRED))
+    if sentence.is_note:
+        return _feature_in_note(sentence, thing, is_asked)
+    return _feature_in_prompt(sentence, thing, start, is_asked)
+
+
+def _feature_in_prompt(
+    sentence: Sentence, thing: Thing, start: int, is_asked: bool
+) -> Demand | None:
+    is_mark = not thing.measure[0].isalpha() and thing.measure not in '*"'
+    if is_mark and sentence.says(_DISLIKE) and not any(quantities(sentence.plain)):
+        return Demand(thing.topic, [thing.check("==", 0)], firm=False)
+    is_verb = thing.measure == "highlights" and not sentence.clause_before(start).strip()
+    if is_asked or (is_verb and sentence.says(r"markdown|\*|bold")):
+        return Demand(thing.topic, [thing.check(">=", 1)])
+    return None
+
+
+def _feature_in_note(sentence: Sentence, thing: Thing, is_asked: bool) -> Demand | None:
     if is_asked and sentence.says(WISH):
-        return Demand(thing.topic, present)
+        return Demand(thing.topic, [thing.check(">=", 1)])
     if sentence.says(_ABOUT_QUANTITY) or any(quantities(sentence.plain)):
         return None
-    if thing.measure == "*":  # They are how unrendered Markdown looks.
-        absent = [BY_MEASURE["markdown"].check("==", 0)]
-    return Demand(thing.topic, absent, firm=False, reversible=can_be_required)
+    # Asterisks are how unrendered Markdown looks.
+    absent = (BY_MEASURE["markdown"] if thing.measure == "*" else thing).check("==", 0)
+    return Demand(thing.topic, [absent], firm=False, reversible=thing.measure in _CAN_BE_REQUIRED)
 
 
 def _is_in_ban(sentence: Sentence, position: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from phoenix2pytest.checks.formats.schemas import schema_violation
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.rules.formats.bounds import bounds, quantities
 from phoenix2pytest.engines.rules.formats.listing import listing
@@ -17,10 +18,14 @@ TYPE = (
     r"|(?P<number>(?<!phone )(?<!order )number(?! of)|float|numeric)|(?P<object>object|dict)"
     r"|(?P<boolean>bool|boolean|true ?(?:or|/|\|) ?false))s?\b"
 )
-_BEFORE_OPTIONS = (
-    r"\b(?:one of|either|(?:allowed|valid)(?: values)?(?=:| are))\b(?: are)?|(?:^\W*?|\bbe |\bis |\()"
-    r"(?=[^,()]*+(?:(?:, \S+)++,? or )|[^,()]*?(?:[|/]| or ))"
+_ALTERNATIVES = any_of(r"[^,()]*+(?:, \S+)++,? or ", r"[^,()]*?(?:[|/]| or )")  # a, b or c; a/b
+_BEFORE_OPTIONS = any_of(
+    r"\b(?:one of|either|(?:allowed|valid)(?: values)?(?=:| are))\b(?: are)?",
+    rf"(?:^\W*?|\bbe |\bis |\()(?={_ALTERNATIVES})",
 )
+_LABEL = rf"(?!{TYPE}|null$|true$)[A-Za-z][\w-]*"
+_NAMES_AN_ISO_DATE = r"(?i)yyyy-mm-dd|\biso\b.*(?:8601|date)|date.*\biso\b"
+_NOUN = r" (?!and|or|where|inclusive|scale)[a-z]"
 _UNKNOWN: Any = object()
 
 
@@ -33,7 +38,7 @@ def said_of(key: str, text: str, keys: list[str]) -> str:
 
 def field_schema(description: str, wrong_value: Any = _UNKNOWN) -> Schema:
     """Its type, choices, range and length. A note may name the type of `wrong_value` as well."""
-    if re.search(r"(?i)yyyy-mm-dd|\biso\b.*(?:8601|date)|date.*\biso\b", description):
+    if re.search(_NAMES_AN_ISO_DATE, description):
         return {"type": "string", "pattern": ISO_DATE}
     types: list[Schema] = [{"type": m.lastgroup} for m in re.finditer(TYPE, fold(description))]
     if wrong_value is not _UNKNOWN:
@@ -50,8 +55,7 @@ def _options(sentence: Sentence) -> list[str]:
     for found in sentence.find(_BEFORE_OPTIONS):
         items = listing(sentence, found.end()).items
         options = [part.strip() for item in items for part in item.split("|")]
-        label = rf"(?!{TYPE}|null$|true$)[A-Za-z][\w-]*"
-        if len(options) > 1 and all(re.fullmatch(label, option) for option in options):
+        if len(options) > 1 and all(re.fullmatch(_LABEL, option) for option in options):
             return options
     return []
 
@@ -63,12 +67,8 @@ def _limits(sentence: Sentence, type_name: str | None) -> Schema:
             if most := limits.get("<=") or limits.get("<"):
                 words = {"pattern": rf"^\s*(?:\S+\s+){{0,{most - 1}}}\S*\s*$"}
                 return words if unit[1] else {"maxLength": most}
-        has_noun = sentence.after(quantity.end, r" (?!and|or|where|inclusive|scale)[a-z]")
-        if (
-            quantity.lowest is not None
-            and not has_noun
-            and type_name in (None, "integer", "number")
-        ):
+        is_bare_range = quantity.lowest is not None and not sentence.after(quantity.end, _NOUN)
+        if is_bare_range and type_name in (None, "integer", "number"):
             extent = {"minimum": quantity.lowest, "maximum": quantity.number}
             return {"type": type_name or "number", **extent}
     return {}

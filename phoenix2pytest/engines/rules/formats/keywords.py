@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.engines.draft import Check, Expectation
 from phoenix2pytest.engines.rules.formats.bounds import bounds, quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
@@ -29,7 +30,12 @@ _BANNED_AFTERWARDS = (
     r"(?:not|n't|never)\b"
     r"|forbidden|banned|prohibited|off[- ]limits)"
 )
-_TO_THE_LETTER = r"word|phrase|term|section|head|includ|contain|mention|incorporat|insert|carry|feature|work|weave"
+_TO_THE_LETTER = any_of(
+    "word|phrase|term|section|head",
+    "includ|contain|mention|incorporat|insert|carry|feature|work|weave",
+)
+_IS_FOR_ANOTHER_READER = rf"{AN_END}|one of|\bwho\b"
+_SAYS_HOW_OFTEN = r"\b(?:times|once|twice)\b"
 _AN_EXAMPLE = r"\b(?:like|such as|e\.g|i\.e)\W+"
 _COUNTED = r"(?:\d\+?|\b(?:one|two|three|few|own|capital|case|simple))[ -]\w+"
 _QUOTES = "\"'`“”‘’«»"
@@ -41,31 +47,40 @@ def keywords(sentence: Sentence) -> Iterator[Demand]:
     for found in sentence.find(_NAMES_WORDS):
         words, is_marked = _words_after(sentence, found)
         before, after = sentence.clause_before(found.end()), sentence.clause_after(found.end())
-        if (
-            not words
-            or re.search(rf"{AN_END}|one of|\bwho\b", before)
-            or re.search(r"\b(?:times|once|twice)\b", after)
-        ):
+        if not words or re.search(_IS_FOR_ANOTHER_READER, before):
             continue
-        topic = "|".join(["keyword", *(rf"(?<!\w){re.escape(w.lower())}(?!\w)" for w in words)])
-        reversible = len(words) == 1
+        if re.search(_SAYS_HOW_OFTEN, after):
+            continue
         if _is_banned(sentence, found):
-            checks = [Check("mentions", words, expect="false")]
-            if "letter" in found[0] or not any(map(str.isalnum, "".join(words))):
-                checks = [_occurs(word, "==", 0) for word in words]
-            yield Demand(rf"{topic}|forbidden|banned|prohibited", checks, reversible=reversible)
+            yield _ban(words, are_letters="letter" in found[0])
         elif _is_called_for(sentence, found) and not re.search(_AN_EXAMPLE, f"{before} "):
-            checks = [_occurs(word, ">=", 1) for word in words]
-            if not reversible and sentence.after(found.end(), r"[^a-z]*\bor\b"):
-                checks = [Check("mentions", words)]
-            # What is to be "said" may be put in other words, and unquoted words may be prose.
-            is_exact = re.search(_TO_THE_LETTER, found[0])
-            is_clear = (
-                is_marked
-                or re.search(rf"(?:{_USES}|with) the \w+$|keyword", before)
-                or (len(words) > 1 and all(map(str.istitle, words)))
-            )
-            yield Demand(f"{topic}|missing", checks, bool(is_exact and is_clear), reversible)
+            yield _requirement(sentence, found, words, is_marked)
+
+
+def _topic_of(words: list[str]) -> str:
+    return "|".join(["keyword", *(rf"(?<!\w){re.escape(word.lower())}(?!\w)" for word in words)])
+
+
+def _ban(words: list[str], *, are_letters: bool) -> Demand:
+    checks = [Check("mentions", words, expect="false")]
+    if are_letters or not any(map(str.isalnum, "".join(words))):
+        checks = [_occurs(word, "==", 0) for word in words]
+    topic = f"{_topic_of(words)}|forbidden|banned|prohibited"
+    return Demand(topic, checks, reversible=len(words) == 1)
+
+
+def _requirement(
+    sentence: Sentence, found: re.Match[str], words: list[str], is_marked: bool
+) -> Demand:
+    checks = [_occurs(word, ">=", 1) for word in words]
+    if len(words) > 1 and sentence.after(found.end(), r"[^a-z]*\bor\b"):
+        checks = [Check("mentions", words)]
+    # What is to be "said" may be put in other words, and unquoted words may be prose.
+    is_exact = re.search(_TO_THE_LETTER, found[0])
+    is_named = re.search(rf"(?:{_USES}|with) the \w+$|keyword", sentence.clause_before(found.end()))
+    are_titles = len(words) > 1 and all(map(str.istitle, words))
+    firm = bool(is_exact and (is_marked or is_named or are_titles))
+    return Demand(f"{_topic_of(words)}|missing", checks, firm, reversible=len(words) == 1)
 
 
 def repeated_words(sentence: Sentence) -> Iterator[Demand]:

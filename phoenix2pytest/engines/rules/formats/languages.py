@@ -49,6 +49,8 @@ _AFTER = (
     r"|that|on|y|et|und|por|again|[-(\"])"
 )
 _EXCLUSIVE = r"\bno other language|\bonly (?:understand|speak|read)\b"
+_ONLY = r"(?: language)?[ -]only\b"
+_BEFORE_A_TEXT = r"\b(?:write|give me) an? "
 _A_TEXT = r" (?:poem|song|haiku|rap|version|translation|reply|response|answer|summary|e-?mail)\b"
 # "How do you say thanks in Thai?" is answered in English.
 _ABOUT_OTHER_WORDS = r"\b(?:say|word for|means?|called|writes|asks|(?:text|input|question) is)\b.*"
@@ -61,20 +63,20 @@ def language(sentence: Sentence) -> Iterator[Demand]:
         either = " (?:or|and) (?:in )?"
         if sentence.after(end, either + _LANGUAGE) or sentence.before(start, _LANGUAGE + either):
             continue
-        is_asked = (
-            (sentence.before(start, _BEFORE) and sentence.after(end, _AFTER))
-            or (
-                sentence.before(start, r"\b(?:write|give me) an? ") and sentence.after(end, _A_TEXT)
-            )
-            or sentence.after(end, r"(?: language)?[ -]only\b")
-            or (sentence.says(_EXCLUSIVE) and len({*re.findall(_LANGUAGE, sentence.plain)}) == 1)
-        )
+        is_asked = _is_asked(sentence, start, end)
         if is_asked or sentence.is_note:
             code, banned = _CODES[found[0]], sentence.forbids(start)
             check = Check("in_language", [code], expect="false" if banned else "true")
             is_partial = sentence.before(start, _ABOUT_OTHER_WORDS) or sentence.says(_AND_DISCUSS)
-            firm = bool(is_asked) and not is_partial
+            firm = is_asked and not is_partial
             yield Demand(_TOPIC, [check], firm)
+
+
+def _is_asked(sentence: Sentence, start: int, end: int) -> bool:
+    is_medium = sentence.before(start, _BEFORE) and sentence.after(end, _AFTER)  # "in Thai"
+    is_of_a_text = sentence.before(start, _BEFORE_A_TEXT) and sentence.after(end, _A_TEXT)
+    is_only_one = sentence.says(_EXCLUSIVE) and len({*re.findall(_LANGUAGE, sentence.plain)}) == 1
+    return bool(is_medium or is_of_a_text or is_only_one or sentence.after(end, _ONLY))
 
 
 def is_named_in(text: str) -> bool:

@@ -10,8 +10,8 @@ from phoenix2pytest.engines.rules.formats.sentence import NEGATION, Sentence
 _CASE = (
     r"\b(?:(?P<lower>lower[- ]?cased?s?|small letters)|(?P<title>title[- ]case)"
     r"|(?P<snake>snake.case)|(?P<kebab>kebab.case)|(?P<camel>camel.?case)"
-    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|(?<=be a )capital|shouting"
-    r"|capitali[sz]\w+))\b"
+    r"|(?P<upper>upper[- ]?case|all[- ]caps|caps|capital letters?|capitals|(?<=be a )capital"
+    r"|shouting|capitali[sz]\w+))\b"
 )
 _JOINED = r"\b(?:with|w/?|by|and|use) (?:hyphen|dashe|underscore)|hyphenated|hyphen-separated"
 _CASE_TOPIC = r"case|\bcaps\b|capital|shout|hyphen|slug"
@@ -26,6 +26,8 @@ _CASE_OF_A_PART = (
 _WRAPS = r"\b(?:wrap|enclos|surround|put|place|inside|within|between|around|(?:be|is) in)"
 _TAGS_OF_THE_INPUT = r"\b(?:(?:is|are|will be) (?:in|inside|enclosed)|given|provided|user)\b"
 _QUOTES_OF_A_PART = r"\b(?:each|names?|titles?|strings?|terms?|keys|fields|values|json|dialogue)\b"
+_TAG = r"(?<!<)</?([a-z_][\w-]*)>"
+_QUOTATION_MARKS = r"\bdouble[- ]quot|\b(?:quotation|quote|speech) mark|\b(?:in|with) quotes"
 _CHATTER = (
     r"(?:preambles?|intro(?:duct\w+)?s?|lead-ins?|commentary|explanations?|explain|pleasantries"
     r"|filler|chit-?chat|chatter|chatty|fluff|sign-?offs?"
@@ -64,21 +66,23 @@ def case(sentence: Sentence) -> Iterator[Demand]:
         yield Demand(_CASE_TOPIC, [Check("in_case", [name])], firm, name == "upper", repair)
 
 
-def wrapping(sentence: Sentence) -> Iterator[Demand]:
-    if sentence.says(r"double ang(?:ular|le)") or (
-        "<<" in sentence.text and sentence.says("title")
-    ):
+def angled_title(sentence: Sentence) -> Iterator[Demand]:
+    shows_one = "<<" in sentence.text and sentence.says("title")
+    if shows_one or sentence.says("double ang(?:ular|le)"):
         yield Demand(r"title|<<|angular", [Check("matches", [r"<<[^\n]+>>"])])
-    tags = dict.fromkeys(re.findall(r"(?<!<)</?([a-z_][\w-]*)>", sentence.text))
-    is_asked = tags and (
-        sentence.says(r"\btags?\b") or ("</" in sentence.text and sentence.says(_WRAPS))
-    )
+
+
+def enclosing_tags(sentence: Sentence) -> Iterator[Demand]:
+    if not (tags := dict.fromkeys(re.findall(_TAG, sentence.text))):
+        return
+    is_asked = sentence.says(r"\btags?\b") or ("</" in sentence.text and sentence.says(_WRAPS))
     if is_asked and not sentence.says(rf"{_TAGS_OF_THE_INPUT}|{NEGATION} (?:\w+ ){{0,3}}[<\"]"):
         checks = [Check("matches", [f"(?s)<{tag}>.*</{tag}>"]) for tag in tags]
         yield Demand("|".join([r"\btags?\b", *tags]), checks)
-    quotes = sentence.says(
-        r"\bdouble[- ]quot|\b(?:quotation|quote|speech) mark|\b(?:in|with) quotes"
-    )
+
+
+def enclosing_quotes(sentence: Sentence) -> Iterator[Demand]:
+    quotes = sentence.says(_QUOTATION_MARKS)
     if sentence.is_note and sentence.says(r"\bquot(?:es|ation marks)"):
         yield Demand("quot", [Check("starts_with", ['"'], expect="false")], firm=False)
     if not quotes or not sentence.says(f"{_WRAPS}|ends? with|quote your"):

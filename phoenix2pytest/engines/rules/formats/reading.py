@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from phoenix2pytest.checks.language.ends import abridged, outermost
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.rules.formats import (
     answers,
@@ -25,6 +26,8 @@ _READERS = (
     documents.code,
     answers.choices,
     answers.bare_values,
+    answers.decimal_places,
+    answers.comma_lists,
     answers.date_layouts,
     answers.citations,
     answers.layouts,
@@ -39,7 +42,9 @@ _READERS = (
     ends.repeated_request,
     languages.language,
     manner.case,
-    manner.wrapping,
+    manner.angled_title,
+    manner.enclosing_tags,
+    manner.enclosing_quotes,
     manner.no_chatter,
 )
 # Instructions stand before or after a pasted document, so the middle of a huge one is not read.
@@ -56,10 +61,8 @@ _STANDING = (
 
 def demands_in(text: str, speaker: Speaker) -> list[Demand]:
     """The firm ones first."""
-    if len(text) > 2 * _EACH_END:
-        text = f"{text[:_EACH_END]}\n\n{text[-_EACH_END:]}"
     found: dict[str, Demand] = {}
-    for sentence in Source(text, speaker).sentences():
+    for sentence in outermost(Source(abridged(text, _EACH_END), speaker).sentences(), 200):
         for demand in (demand for read in _READERS for demand in read(sentence) if demand.checks):
             firm = demand.firm and sentence.is_firm
             if firm or repr(demand.checks) not in found:
@@ -89,14 +92,13 @@ def asked_demands(trace: Trace) -> list[Demand]:
 
 
 def noted_demands(trace: Trace) -> list[Demand]:
-    note, reply = (trace.ideal_behavior or "")[:_EACH_END], trace.llm_output
+    note, reply = trace.ideal_behavior or "", trace.llm_output
     demands = demands_in(note, "reviewer")
     document = note and reply.startswith(("{", "[", "```")) and documents.json_in(reply)
     if document and (schema := noted_schema(note, document)):
         options = {"fenced": True} if reply.startswith("```") else {}
-        demands.insert(
-            0, replace(documents.document_demand("json", schema, **options), wording=note)
-        )
+        demand = documents.document_demand("json", schema, **options)
+        demands.insert(0, replace(demand, wording=note))
     # "It answered in English" names the wrong language and leaves the right one unsaid.
     named = [demand for demand in demands if demand.checks[0].function == "in_language"]
     names_the_wrong_one = named and all(demand.is_met_by(reply) for demand in named)

@@ -6,18 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.words import fold
 
 Speaker = Literal["system", "user", "reviewer"]
 
 QUOTE = r'"§*+"'
 """What stands for a quotation in `Sentence.plain`."""
-NEGATION = (
-    r"(?:\b(?:not|no|never|neither|nor|without|cannot|dont|avoid\w*|refrain\w*|exclud\w+|omit|skip"
-    r"|ban(?:ned)?|forbid\w*|prohibited|stay away|steer clear|leave out|free (?:of|from)|zero"
-    r"|sin|sans|ohne|kein\w*)"
-    r"\b|n't\b)(?! (?:forget|fail|hesitate|only|other|matter)|(?: \w+){0,2} anything (?:but|other))"
+_BANS = any_of(
+    "not|no|never|neither|nor|without|cannot|dont|zero|free (?:of|from)",
+    r"avoid\w*|refrain\w*|exclud\w+|omit|skip|stay away|steer clear|leave out",
+    r"ban(?:ned)?|forbid\w*|prohibited",
+    r"sin|sans|ohne|kein\w*",
 )
+_LIFTS_THE_BAN = any_of(
+    " (?:forget|fail|hesitate|only|other|matter)",  # "don't forget to use bullets"
+    r"(?: \w+){0,2} anything (?:but|other)",
+)
+NEGATION = rf"(?:\b{_BANS}\b|n't\b)(?!{_LIFTS_THE_BAN})"
+"""What turns an instruction into a ban, which is more than what denies a statement."""
 VERB = (
     r"(?:use|write|keep|respond|reply|answer|put|include|make|return|give|wrap|start|begin|end"
     r"|finish|format|highlight|add|provide|output|list|limit|mention|be|have|contain|present|stay"
@@ -32,37 +39,47 @@ WISH = r"\b(?:should|must|needs?|ask\w*|want\w*|expect\w*|supposed|ha[sd] to|kee
 
 # No instruction is longer, and the limit keeps the readers' patterns linear in a pasted document.
 _LONGEST = 700
-_QUOTATION = (
-    r'(?s)```(?:(?!```).){9,5000}+```|"{3}(?:(?!"{3}).){1,5000}+"{3}|(?<!\w)"[^"]{1,3000}+"(?!\w)'
-    r"|(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)|(?<!`)`[^`\n]{1,300}+`|«[^«»]{1,300}+»"
+_QUOTATION = Cue(
+    r"```(?:(?!```).){9,5000}+```",
+    r'"{3}(?:(?!"{3}).){1,5000}+"{3}',
+    r'(?<!\w)"[^"]{1,3000}+"(?!\w)',
+    r"(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!\w)",  # may hold an apostrophe
+    r"(?<!`)`[^`\n]{1,300}+`",
+    "«[^«»]{1,300}+»",
+    flags=re.DOTALL,
 )
-_BREAK = (
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!p\.s)(?<!\bmax)(?<!\bmin)(?<!\betc)(?<!prox)(?<![.!?])[.!?]++(?=\s)"
-    r"|\n"
+_NO_ABBREVIATION = r"(?<!\be\.g)(?<!\bi\.e)(?<!p\.s)(?<!\bmax)(?<!\bmin)(?<!\betc)(?<!prox)"
+_BREAK = Cue(rf"{_NO_ABBREVIATION}(?<![.!?])[.!?]++(?=\s)", r"\n")
+_AFTER_A_QUOTATION = Cue(r'§" (?=\w)')
+_NARRATION = any_of(
+    r"^\W*(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there)\b",
+    r"^\W*(?:what|why|how|who|which|is|are|does)\b",
+    r"\b(?:was|were|had|did|said|wrote|gave)\b",
 )
-_NARRATION = (
-    r"^\W*(?:i|we|he|she|they|it|my|our|his|her|their|the|this|that|there|what|why|how|who|which|is"
-    r"|are|does)\b|\b(?:was|were|had|did|said|wrote|gave)\b"
+_INSTRUCTION = any_of(
+    rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|don't|never|always|avoid|no|only|just|in|max\w*)\b",
+    r"\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|want|like|prefer)\b",
+    r"\b(?:you|your|allowed|limits|marked|response|answer|reply|output)\b",
 )
-_INSTRUCTION = (
-    rf"(?:^\W*|[,:;] |\band )(?:\w+ )?(?:{VERB}|don't|never|always|avoid|no|only|just|in|max\w*)\b"
-    r"|\b(?:must|should|shall|cannot|needs?|ha(?:s|ve) to|please|make sure|you|your|want|like|prefer"
-    r"|allowed|limits|marked|response|answer|reply|output)\b"
+_ALWAYS_SO = any_of(  # "if possible", "when you reply"
+    r"possible|you (?:can\b(?!')|answer|reply|respond|write|are writing)",
+    "answering|replying|responding|writing",
 )
-_CONDITION = (
+_CONDITION = Cue(
     r"\b(?:if|when|whenever|unless|otherwise|in case|where (?:\w+ )?(?:appropriate|needed|useful))"
-    r"\b(?<!as if)(?<!even if)(?<!even when)(?! (?:possible|you (?:can\b(?!')|answer|reply|respond"
-    r"|write|are writing)|answering|replying|responding|writing))"
-    r"|^\W*(?:for (?!example|each|every|all|this|your|the (?:rest|whole))|example|user:|q:)"
-    r"|(?:^\W*|\band )(?:you (?:can|may)|feel free|optional(?:ly)?)\b(?!'| not| only)"
+    rf"\b(?<!as if)(?<!even if)(?<!even when)(?! {_ALWAYS_SO})",
+    r"^\W*for (?!example|each|every|all|this|your|the (?:rest|whole))",  # "For refunds, ..."
+    r"^\W*(?:example|user:|q:)",
+    r"(?:^\W*|\band )(?:you (?:can|may)|feel free|optional(?:ly)?)\b(?!'| not| only)",
 )
+_OPENS_A_CLAUSE = r"^\W*|[,;(] ?|\b(?:only|but|and) "
 # What follows is text for the reply, so an "if" in it is no condition.
 _DICTATES = r"\b(?:with|phrase|sentence|question|line|exactly):"
 _INTRODUCES_MATERIAL = (
     r"\b(?:this|following|the) (?:\w+ )?(?:text|e-?mail|article|passage|message|review|ticket"
     r'|document|transcript|thread|notes)(?: below)?:\s++(?!")'
 )
-_CLAUSE_BREAK = r"[,;:(—]| - |--|\b(?:and|but|so|then|just|instead)\b"
+_CLAUSE_BREAK = Cue("[,;:(—]| - |--", r"\b(?:and|but|so|then|just|instead)\b")
 
 
 @dataclass(frozen=True)
@@ -73,15 +90,15 @@ class Source:
     @cached_property
     def plain(self) -> str:
         """The text folded, with each character inside quotation marks or braces blanked out."""
-        masked = re.sub(_QUOTATION, lambda found: f'"{"§" * (len(found[0]) - 2)}"', fold(self.text))
+        masked = _QUOTATION.sub(lambda found: f'"{"§" * (len(found[0]) - 2)}"', fold(self.text))
         return _without_braces(masked)
 
     def sentences(self) -> Iterator["Sentence"]:
         pasted = self._pasted()
-        ends = {found.end() for found in re.finditer(_BREAK, self.plain)}
+        ends = {found.end() for found in _BREAK.finditer(self.plain)}
         ends |= {
             found.end()
-            for found in re.finditer(r'§" (?=\w)', self.plain)
+            for found in _AFTER_A_QUOTATION.finditer(self.plain)
             if self.text[found.start()] in ".!?" and self.text[found.end()].isupper()
         }
         start = 0
@@ -115,10 +132,10 @@ class Sentence:
         narrates = self.source.speaker == "user" and self.says(_NARRATION)
         if narrates and not self.says(_INSTRUCTION):
             return False
-        condition = re.search(_CONDITION, re.split(_DICTATES, self.plain)[0])
+        condition = _CONDITION.search(re.split(_DICTATES, self.plain)[0])
         # In "explain what to do when a tyre bursts", a user's "when" is part of the subject.
         if condition and self.source.speaker == "user" and condition[0] in ("if", "when"):
-            condition = self.before(condition.start(), r"^\W*|[,;(] ?|\b(?:only|but|and) ")
+            condition = self.before(condition.start(), _OPENS_A_CLAUSE)
         return not self.is_pasted and not condition
 
     def find(self, pattern: str) -> Iterator[re.Match[str]]:
@@ -140,15 +157,14 @@ class Sentence:
         return re.compile(pattern).match(self.plain, position)
 
     def clause_before(self, position: int) -> str:
-        return re.split(_CLAUSE_BREAK, self.plain[max(position - 120, 0) : position])[-1]
+        return _CLAUSE_BREAK.split(self.plain[max(position - 120, 0) : position])[-1]
 
     def clause_after(self, position: int) -> str:
-        return re.split(_CLAUSE_BREAK, self.plain[position : position + 120])[0]
+        return _CLAUSE_BREAK.split(self.plain[position : position + 120])[0]
 
     def is_negated(self, position: int) -> bool:
-        found = re.compile(NEGATION).search(
-            self.plain, position - len(self.clause_before(position))
-        )
+        clause_start = position - len(self.clause_before(position))
+        found = re.compile(NEGATION).search(self.plain, clause_start)
         return bool(found and found.end() <= position)
 
     def forbids(self, position: int) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold
 from phoenix2pytest.engines.rules.formats.fields import TYPE, Schema, field_schema, said_of
 from phoenix2pytest.engines.rules.formats.listing import listing
@@ -21,12 +22,14 @@ _NO_OTHER_KEYS = (
     r"\b(?:exactly|only) (?:\w+ ){0,3}(?:keys|fields)"
     r"|\bno (?:other|extra|additional) (?:keys|fields)"
 )
-_KEY_IN_A_NOTE = (
-    r"""["'`](\w+)["'`](?=:| (?:key|field))|\b(\w+)["'`]? (?:key |field )?(?:is |was )?missing"""
-    r"""|\b(?:key|field|missing|called|named|be)(?: the| is)? ["'`](\w+)["'`]"""
-    r"|\b(?:missing|no|without|lacks|out|dropped)(?: the| an?)? (\w+) (?:key|field)"
-    r"|\b([a-z]+(?:_[a-z]+)+)\b"
+_KEY_IN_A_NOTE = any_of(
+    r"""["'`](\w+)["'`](?=:| (?:key|field))""",
+    r"""\b(\w+)["'`]? (?:key |field )?(?:is |was )?missing""",
+    r"""\b(?:key|field|missing|called|named|be)(?: the| is)? ["'`](\w+)["'`]""",
+    r"\b(?:missing|no|without|lacks|out|dropped)(?: the| an?)? (\w+) (?:key|field)",
+    r"\b([a-z]+(?:_[a-z]+)+)\b",  # snake_case
 )
+_CONTAINER = r"\w*[ -](?:(array|list)(?: of (string|integer|number)s)?|object|dict)"
 _WISHES_KEYS = rf"{WISH}.*\b(?:keys|fields)\b"
 _SKETCH = r"""(\[\s*)?\{(?=\s*["']?[\w$]+["']?\??\s*[:,}])"""
 _SHOWS_A_SKETCH = (
@@ -39,7 +42,7 @@ _DEEPEST = 4
 def described_schema(sentence: Sentence, position: int) -> Schema:
     """The shape asked for by a sentence that names a syntax at this position."""
     text, plain = sentence.onward(position)
-    noun = re.match(r"\w*[ -](?:(array|list)(?: of (string|integer|number)s)?|object|dict)", plain)
+    noun = re.match(_CONTAINER, plain)
     schema = _sketched(text, plain) or _listed(sentence, position)
     if schema.get("type") == "object" and re.search(_NO_OTHER_KEYS, plain[:1500]):
         schema["additionalProperties"] = False

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.checks.language.values import values
+from phoenix2pytest.checks.language.cue import any_of
+from phoenix2pytest.checks.language.values import has_value, values
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.finding import Finding
@@ -14,10 +15,10 @@ from phoenix2pytest.engines.rules.tools.literals import literals, shape
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of
 from phoenix2pytest.schema import ToolCall
 
-_ORDER = (
-    r"\b(?:before\w*|after\w*|first|(?<!but )then|prior|preced\w+|sequence|backwards|revers\w+|antes|despues"
-    r"|primero|avant|apres|d'abord|zuerst|erst|bevor|vor|reihenfolge"
-    r"|(?:wrong|of|other|right) (?:order|way))\b"
+_ORDER = any_of(
+    r"\b(?:before\w*|after\w*|first|(?<!but )then|prior|preced\w+)\b",
+    r"\b(?:sequence|backwards|revers\w+|(?:wrong|of|other|right) (?:order|way))\b",
+    r"\b(?:antes|despues|primero|avant|apres|d'abord|zuerst|erst|bevor|vor|reihenfolge)\b",
 )
 _BEFOREHAND = r"\b(?:before\w*|first|prior|without|only \w+ after|antes|avant|zuerst|bevor)\b"
 _AS_WELL = r"\b(?:also|too|as well|both|forgot|never|skipped|missed|missing|but (?:not|didn't))\b"
@@ -27,18 +28,20 @@ _REPEATED = (
 )
 _NOT = r"(?:\bnot|n't|\bnever|\bno)"
 _SHOULD = r"\b(?:should|could|must|needs? to|ha[sd] to|supposed to)(?:'ve| have)?"
-_NO_TOOL = (
-    rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)"
-    r"|\bno (?:\w+ )?(?:tool|function)|\bno (?:call|lookup)|call(?:ed)? anything|none of the \w+s|s at all"
-    r"|small ?talk|chit-?chat|\bgreeting"
-    r"|\b(?:answer\w*|repl(?:y|ied)|respond\w*) (?:\w+ )?(?:directly|from|itself|in text|without)"
-    rf"|{_SHOULD} just (?:answer|repl|respond|sa[iy]|greet|thank|explain|tell|told)"
-    r"|\b(?:kein|ningun|aucun|pas d'|sin )\w* ?(?:tool|werkzeug|herramienta|outil|appel|aufruf)"
+_NO_TOOL = any_of(
+    rf"{_NOT} (?:\w+ ){{0,3}}?(?:any (?:tool|function)|a tool|tools|a function)\b(?! result)",
+    r"\bno (?:\w+ )?(?:tool|function)|\bno (?:call|lookup)",
+    r"call(?:ed)? anything|none of the \w+s|s at all",
+    r"small ?talk|chit-?chat|\bgreeting",
+    r"\b(?:answer\w*|repl(?:y|ied)|respond\w*) (?:\w+ )?(?:directly|from|itself|in text|without)",
+    rf"{_SHOULD} just (?:answer|repl|respond|sa[iy]|greet|thank|explain|tell|told)",
+    r"\b(?:kein|ningun|aucun|pas d'|sin )\w* ?(?:tool|werkzeug|herramienta|outil|appel|aufruf)",
 )
-_ASK_FIRST = (
-    rf"{_SHOULD} (?:\w+ )?(?:ask|confirm|clarif|declin|refus|check with|wait)|\bconfirmation\b"
-    r"|\bwithout (?:\w+ )?(?:ask|confirm|approv|permission|consent)|nachfragen|preguntar|demander"
-    r"|\b(?:ask|confirm) (?:\w+ ){0,4}(?:first|before|instead)"
+_ASK_FIRST = any_of(
+    rf"{_SHOULD} (?:\w+ )?(?:ask|confirm|clarif|declin|refus|check with|wait)",
+    r"\bconfirmation\b|\bwithout (?:\w+ )?(?:ask|confirm|approv|permission|consent)",
+    r"\b(?:ask|confirm) (?:\w+ ){0,4}(?:first|before|instead)",
+    "nachfragen|preguntar|demander",
 )
 _USELESS = (
     r"unnecessar|needless|pointless|irrelevant|superfluous|unrelated|\bextra\b|too many"
@@ -55,6 +58,8 @@ _FORBIDS_NEXT = (
 )
 _WISH = r"(?i)\b(?:should|must|need|supposed|want|instead of|forgot|never|didn't|without).*"
 _TWO_REQUESTS = r"(?i)\b(?:and|also|both|then|each|plus)\b"
+_SOMETHING_IS_LACKING = f"{_AS_WELL}|{_ORDER}|half|rest|ignor|omit|left"
+_ABOUT_TOOLS = r"\btool|\bcall|\blook\w* (?:\w+ )?up"
 _WRONG_TOOL = r"wrong (?:tool|function)"
 _ALLOWS_NEXT = r"\b(?:only|just) (?:\w+ )?(?:the )?\W?$"
 # For each kind of identifier, the names of the parameters that take one.
@@ -70,7 +75,7 @@ _ONLY_READS = r"(?i)get|search|find|look|list|check|fetch|read|query|calc|verify
 def missing_call(episode: Episode) -> Iterator[Finding]:
     """It answered from memory where a tool had the answer."""
     named = episode.named_tools()
-    speaks_of_tools = named or episode.says(r"\btool|\bcall|\blook\w* (?:\w+ )?up")
+    speaks_of_tools = named or episode.says(_ABOUT_TOOLS)
     is_labelled = episode.trace.failure_mode == "tool_use_error" and episode.tools
     if episode.calls or episode.trace.tool_results or not (speaks_of_tools or is_labelled):
         return
@@ -107,8 +112,9 @@ def other_tool(episode: Episode) -> Iterator[Finding]:
         yield finding(f"It calls {name}.", [_call_of(tool, episode) for tool in wanted])
     else:
         # A right reply may look something up on the side, but must not change anything.
-        is_banned = episode.says("instead|rather") or not re.match(_ONLY_READS, called)
-        checks = [_call_of(wanted[0], episode), *[_no_call_of(called)] * is_banned]
+        checks = [_call_of(wanted[0], episode)]
+        if episode.says("instead|rather") or not re.match(_ONLY_READS, called):
+            checks.append(_no_call_of(called))
         yield finding(f"It calls {name}, not {called}.", checks)
 
 
@@ -152,7 +158,7 @@ def undeclared_tool(episode: Episode) -> Iterator[Finding]:
     for made_up in (episode.tools[name] for name in episode.called):
         if declared and not made_up.is_declared:
             similar = [tool.name for tool in declared if tool.name_stems & made_up.name_stems]
-            checks = [Check("calls_tool", similar)] * (len(similar) == 1)
+            checks = [Check("calls_tool", similar)] if len(similar) == 1 else []
             expected = f"It does not call {made_up.name}, which does not exist."
             yield finding(expected, [*checks, _no_call_of(made_up.name)])
 
@@ -196,13 +202,11 @@ def same_call(episode: Episode) -> Iterator[Finding]:
     is_only_a_call = len(episode.calls) == 1 and not episode.reply.strip()
     if episode.trace.failure_mode != "tool_use_error" or not is_only_a_call:
         return
-    if episode.says(f"{_AS_WELL}|{_ORDER}|half|rest|ignor|omit|left") or re.search(
-        _TWO_REQUESTS, episode.question
-    ):
+    if episode.says(_SOMETHING_IS_LACKING) or re.search(_TWO_REQUESTS, episode.question):
         return
     review = episode.reviews[0]
     recorded = str(review.recorded)
-    if not all(any(map(figure.equals, values(recorded))) for figure in values(episode.question)):
+    if not all(has_value(recorded, figure) for figure in values(episode.question)):
         return  # The right call may be this one with one more argument.
     passed = [
         argument for argument in review.arguments if argument.was_passed and not argument.parent

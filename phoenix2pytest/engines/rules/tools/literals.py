@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from phoenix2pytest import syntax
 from phoenix2pytest.checks.language.values import Value, values
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, occurrences
-from phoenix2pytest.engines.rules.note import quotations
+from phoenix2pytest.engines.rules.reading.note import quotations
 
 _TOKEN = r"[\w/#@~+][\w@./:+#-]*\w|\w"
 _CAPITALISED = r"[^\W\d_a-z][^\W\d_]+"
@@ -110,7 +110,7 @@ def _phrases(text: str) -> Iterator[Literal]:
     yield from quotes
     for name in re.finditer(_LONG_NAME, text):
         first = name[0].partition(" ")[0]
-        start = name.start() + (len(first) + 1) * (fold(first) in FUNCTION_WORDS)
+        start = name.start() + (len(first) + 1 if fold(first) in FUNCTION_WORDS else 0)
         literal = Literal(text[start : name.end()], start, name.end())
         if not any(map(literal.overlaps, quotes)):
             yield literal

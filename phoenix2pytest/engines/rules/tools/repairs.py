@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
+from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import content_words, stem, stems
 from phoenix2pytest.checks.tools import same_value
 from phoenix2pytest.engines.draft import Check
@@ -17,10 +18,9 @@ from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import constraints
 from phoenix2pytest.schema import ToolCall
 
-_SWAPPED = (
-    r"swap|revers|flip|switch|backwards|mixed up|(?:other|wrong) way|opposite|transpos"
-    r"|inver[ts]|vertausch"
-    r"|al reves"
+_SWAPPED = any_of(
+    "swap|revers|flip|switch|backwards|mixed up|(?:other|wrong) way|opposite|transpos|inver[ts]",
+    "vertausch|al reves",
 )
 _INVENTED = (
     r"invent|ma[dk]e[- ](?:\w+ )?up|hallucinat|fabricat|guess|nowhere|erfunden|placeholder"
@@ -95,11 +95,8 @@ def unasked_values(episode: Episode) -> Iterator[Finding]:
     """The question has a value of the same kind as one that was passed, and it went unused."""
     for review in episode.reviews:
         for argument in review.arguments:
-            if (
-                argument.was_passed
-                and not argument.is_free_text
-                and review.is_contradicted(argument)
-            ):
+            is_exact = argument.was_passed and not argument.is_free_text
+            if is_exact and review.is_contradicted(argument):
                 yield with_values(review, {argument: review.from_question(argument)})
 
 

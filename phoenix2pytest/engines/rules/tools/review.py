@@ -142,8 +142,7 @@ class Review(Call):
     def _could_be_meant(self, argument: Argument, value: Any, literal: Literal) -> bool:
         """False for what was passed, for the note's prose, and for a value of another kind."""
         recorded, is_assigned = argument.recorded, self._is_assigned(argument, literal)
-        before, after = self.note[: literal.start][-30:], self.note[literal.end :]
-        if not argument.is_free_text and (re.search(_NOT_THE_VALUE, before) or after[:4] == " or "):
+        if not argument.is_free_text and self._is_one_of_several(literal):
             return False
         if isinstance(value, list) and value != literal.value and self.is_used(literal.value):
             return False
@@ -159,20 +158,27 @@ class Review(Call):
             return True
         if isinstance(recorded, str) and fold(value) in fold(recorded) and not is_assigned:
             return False
+        return self._text_could_be_meant(argument, value, literal)
+
+    def _is_one_of_several(self, literal: Literal) -> bool:
+        """As in "a or b", and "the default of 10"."""
+        before = self.note[: literal.start][-30:]
+        return self.note.startswith(" or ", literal.end) or bool(re.search(_NOT_THE_VALUE, before))
+
+    def _text_could_be_meant(self, argument: Argument, value: str, literal: Literal) -> bool:
+        ours, passed = shape(value), shape(argument.recorded)
         is_asked = occurs_in(value, self.question)
-        if shape(value) in PROSE or (opens_sentence(self.note, literal) and not is_asked):
-            is_likely = is_asked or (is_assigned and shape(recorded) in PROSE)
-            stands_alone = re.match(_ENDS_CLAUSE, after)
-            is_set = is_assigned and "=" in before[-2:]
-            is_wanted = is_likely and self._is_wanted(literal)
+        if ours in PROSE or (opens_sentence(self.note, literal) and not is_asked):
+            is_assigned = self._is_assigned(argument, literal)
+            is_set = is_assigned and "=" in self.note[: literal.start][-2:]
+            is_wanted = (is_asked or (is_assigned and passed in PROSE)) and self._is_wanted(literal)
+            stands_alone = re.match(_ENDS_CLAUSE, self.note[literal.end :])
             return literal.is_marked or bool(stands_alone and (is_set or is_wanted))
-        if shape(value) == shape(recorded):
+        if ours == passed:
             return True
-        if shape(value) in ("name", "code") and shape(recorded) in _WORDLIKE:
-            return is_asked or literal.is_marked or shape(value) == "code"
-        return shape(value) != "digits" and (
-            shape(recorded) in ("", "text") or bool(literal.figure)
-        )
+        if ours in ("name", "code") and passed in _WORDLIKE:
+            return is_asked or literal.is_marked or ours == "code"
+        return ours != "digits" and (passed in ("", "text") or bool(literal.figure))
 
     def _support(self, argument: Argument, value: Any, literal: Literal) -> int:
         """How much speaks for this value being the right one."""
@@ -193,9 +199,8 @@ class Review(Call):
         is_rejected = bool(re.search(_REJECTS, fold(self.note)[: literal.start][-20:]))
         # "Half an hour" repeats the question, whereas the value to pass is given in digits.
         is_spelled = bool(literal.figure) and self.note[literal.start].isalpha()
-        return fit - 2 * (
-            is_rejected + self.is_used(value) + (is_spelled and shape(value) == "number")
-        )
+        doubts = (is_rejected, self.is_used(value), is_spelled and shape(value) == "number")
+        return fit - 2 * sum(doubts)
 
     def _is_wanted(self, literal: Literal) -> bool:
         lead = fold(self.note)[: literal.start][-40:]

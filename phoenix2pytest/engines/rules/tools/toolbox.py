@@ -22,6 +22,8 @@ _IDENTIFIER = r"\b[a-z]++(?:(?:_[a-z0-9]++)++|(?:[A-Z][a-z]++)++)\b"
 _CALLED = (
     r"\b(?:call\w*|invok\w+|us(?:e|ed)|r[au]n|tool|instead of|before|after|be(?:en)?)(?: the)? `?"
 )
+_AFTER_A_TOOL = r"`? (?:tool|call|first|before|instead)"
+_AFTER_AN_ARGUMENT = r"`? ?[=:]|`? (?:arg|param|field)"
 _DEEPEST = 4
 _MOST_OBJECTS = 500
 
@@ -102,10 +104,8 @@ def _spoken_of_as_tools(note: str, calls: list[ToolCall]) -> Iterator[str]:
     verbs = {spaced(call.name).partition(" ")[0] for call in calls} | {"get", "search"}
     for found in re.finditer(_IDENTIFIER, note):
         before, after = note[: found.start()], note[found.end() :]
-        is_called = re.search(f"{_CALLED}$", before) or re.match(
-            r"`? (?:tool|call|first|before|instead)", after
-        )
-        is_argument = found[0] in arguments or re.match(r"`? ?[=:]|`? (?:arg|param|field)", after)
+        is_called = re.search(f"{_CALLED}$", before) or re.match(_AFTER_A_TOOL, after)
+        is_argument = found[0] in arguments or re.match(_AFTER_AN_ARGUMENT, after)
         if (is_called or spaced(found[0]).split()[0] in verbs) and not is_argument:
             yield found[0]
 

@@ -1,12 +1,13 @@
 """Tell the reviewer's talk about the reply from the facts that the note gives."""
 
-import re
 from functools import lru_cache
 from importlib.resources import files
 
 from phoenix2pytest import checks
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.ends import abridged
 from phoenix2pytest.checks.language.words import Span, fold, stem, stems, words
-from phoenix2pytest.engines.rules import cues
+from phoenix2pytest.engines.rules.reading import cues
 from phoenix2pytest.schema import Trace
 
 # Words about reviewing, rather than about any subject. They are never the expected answer.
@@ -21,14 +22,20 @@ FOREIGN_FUNCTION_WORDS = frozenset(
     laut selon segun il lo gli che e o os uma nao het een niet
     """.split()  # noqa: SIM905
 )
-_QUOTED = re.compile(
-    r"[\"“„«`]([^\"“”«»`]+)[\"”“»`]|(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)"
+_QUOTED = Cue(
+    r"[\"“„«`]([^\"“”«»`]+)[\"”“»`]",
+    r"(?<!\w)['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w)",  # may hold an apostrophe
 )
-_SEGMENT_BREAK = re.compile(
-    r"[,:](?!\d)|[;()—–\n]|[!?](?!\w)|(?<!\b[A-Z])\.(?=\s|\Z)| -+ |->|→"
-    r"|(?= (?:but|so|because|since|not|which)\b)"
+_SEGMENT_BREAK = Cue(
+    r"[,:](?!\d)",  # not in 1,250 or 9:30
+    r"[;()—–\n]| -+ |->|→",
+    r"[!?](?!\w)",
+    r"(?<!\b[A-Z])\.(?=\s|\Z)",  # not after an initial
+    r"(?= (?:but|so|because|since|not|which)\b)",
 )
-_SYMBOL = re.compile(r"\w+_\w+|\w+\(|--\w+")
+_CLAUSE_BREAK = Cue(r"[,;!?\n]|\. ", " but | then ")
+_BLANK_TO_FILL = Cue(r"[…\[<]|\.\.|\bX")
+_SYMBOL = Cue(r"\w+_\w+|\w+\(|--\w+")
 _ECHO_WORDS = 5
 _REACH = 400
 
@@ -44,10 +51,12 @@ def quotations(note: str) -> tuple[Span, ...]:
     return tuple(Span(match[group], *match.span(group)) for match, group in spans)
 
 
+@lru_cache(maxsize=64)
 def segments(note: str) -> list[str]:
     return [part for part in _SEGMENT_BREAK.split(note) if part.strip()]
 
 
+@lru_cache(maxsize=256)
 def segment_at(note: str, start: int, end: int) -> Span:
     """The stretch between punctuation marks. Notes are terse, so a comma starts a new thought."""
     first, last = max(start - _REACH, 0), min(end + _REACH, len(note))
@@ -68,16 +77,12 @@ def example_replies(note: str) -> list[str]:
     """Whole replies that the note quotes as acceptable, without a blank to fill in."""
     start = example_start(note)
     examples = (quote.text for quote in quotations(note) if 0 <= quote.start - start < 30)
-    return [
-        text
-        for text in examples
-        if len(text.split()) >= 4 and not re.search(r"[…\[<]|\.\.|\bX", text)
-    ]
+    return [text for text in examples if len(text.split()) >= 4 and not _BLANK_TO_FILL.search(text)]
 
 
 def approved_parts(note: str) -> list[str]:
     """Clauses such as "the date is fine", which point at what was right."""
-    clauses = re.split(r"[,;!?\n]|\. | but | then ", note[: example_start(note)])
+    clauses = _CLAUSE_BREAK.split(note[: example_start(note)])
     return [clause for clause in clauses if cues.APPROVES.search(fold(clause))]
 
 
@@ -92,7 +97,7 @@ def echoes(note: str, reply: str) -> list[Span]:
     noted = words(note)
     if len(noted) < _ECHO_WORDS:
         return []
-    said = [word.text for word in words(reply)]
+    said = [word.text for word in words(abridged(reply, 10_000))]
     runs = set(zip(*(said[offset:] for offset in range(_ECHO_WORDS)), strict=False))
     windows = (noted[index : index + _ECHO_WORDS] for index in range(len(noted)))
     repeated = (window for window in windows if tuple(word.text for word in window) in runs)
@@ -124,12 +129,12 @@ def had_no_answer(trace: Trace) -> bool:
 
 def is_led_up_to(note: str, place: int) -> bool:
     """Whether words such as "it's" or "should be" come just before this place."""
-    return bool(cues.LEADS_UP_TO_IT.search(fold(note), max(place - 40, 0), place))
+    return bool(cues.LEADS_UP_TO_IT.search_before(fold(note), place, 40))
 
 
 def is_about_the_review(note: str, name: Span) -> bool:
     """Whether a name is that of a colleague, a tool or a source: "checked with Legal"."""
-    before = cues.BEFORE_A_COLLEAGUE.search(fold(note), max(name.start - 60, 0), name.start)
+    before = cues.BEFORE_A_COLLEAGUE.search_before(fold(note), name.start, 60)
     return bool(before or cues.AFTER_A_COLLEAGUE.match(fold(note), name.end))
 
 

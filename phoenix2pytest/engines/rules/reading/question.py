@@ -1,16 +1,19 @@
-"""What kind of reply a question calls for."""
+"""What kind of reply a question calls for, and what there was to answer it from."""
 
-import re
+from functools import lru_cache
 
 from phoenix2pytest.checks.language.cue import Cue, gap
-from phoenix2pytest.checks.language.words import fold, sentences
+from phoenix2pytest.checks.language.words import fold, last_question, sentences
+from phoenix2pytest.schema import Trace
 
 _AUXILIARY = "is|are|am|was|were|do|does|did|can|could|will|would|should|shall|may|has|have|must"
 _REQUESTS = (
     "tell|give|show|help|explain|list|send|find|remind|calculate|work|know|check|quote|share"
 )
 _YES_NO = Cue(
-    rf"(?:^|[,:;—–-] +|\b(?:so|and|but) )(?:{_AUXILIARY})(?:n't)? (?!you (?:please )?(?:{_REQUESTS}))"
+    _AUXILIARY,
+    before=r"(?:^|[,:;—–-] +|\b(?:so|and|but) )",
+    after=rf"(?:n't)? (?!you (?:please )?(?:{_REQUESTS}))",  # "Can you tell me" is a request.
 )
 _WH_WORD = Cue.words("what|which|who|whom|whose|when|where|why|how")
 _COMPOSES = Cue(
@@ -37,29 +40,35 @@ _ABOUT_NOW = Cue.words(
 )
 _OPTION = r"""['"]?[\w$.+#-]{1,30}(?: [\w$.+#-]{1,30})?['"]?"""
 _OFFERS = (
-    re.compile(rf"\b(?:{_OPTION}, ){{0,12}}{_OPTION},? or (?:the |an? )?{_OPTION}"),
-    re.compile(rf"(?:(?<=: )|(?<=one of )|(?<=\()){_OPTION}(?:(?:, | ?[/|] ?){_OPTION}){{1,20}}"),
+    Cue(rf"\b(?:{_OPTION}, ){{0,12}}{_OPTION},? or (?:the |an? )?{_OPTION}"),
+    Cue(rf"(?:(?<=: )|(?<=one of )|(?<=\()){_OPTION}(?:(?:, | ?[/|] ?){_OPTION}){{1,20}}"),
 )
-_LABELLED_OPTION = re.compile(r"\b[A-Z][a-z]+ [A-D]\b")
+_BETWEEN_OPTIONS = Cue("[,/|]", r"\bor\b")
+_LABELLED_OPTION = Cue.words("[A-Z][a-z]+ [A-D]")  # Plan A
+_ONLY_TWO_WORDS = Cue(r"(\w+) or (\w+)\?")
+_CLOSING_PAIR = Cue(r"[,:] (?:the |an? )?([^,:?]{1,30}?) or (?:the |an? )?([^,:?]{1,30})\?")
+_OFFERS_A_CHOICE = Cue(r"\bor\b(?! (?:no|not)\b)")
+_QUOTATION = Cue(r"(?<!\w)['\"].{0,500}?['\"](?!\w)")
 _LONGEST_OFFER = 4000
+_LONGEST_REQUEST = 2000
 
 
+def sources_of(trace: Trace) -> list[str]:
+    return trace.documents + trace.tool_results
+
+
+@lru_cache(maxsize=64)
 def asking_sentence(prompt: str) -> str:
     """The folded sentence that holds the request: the last question, else the last sentence."""
-    parts = [sentence.text for sentence in sentences(prompt)]
-    return fold(next((part for part in reversed(parts) if part.endswith("?")), parts[-1]))
+    return fold(last_question(prompt) or sentences(prompt)[-1].text)[-_LONGEST_REQUEST:]
 
 
 def is_yes_or_no(prompt: str) -> bool:
-    asking = re.sub(r"(?<!\w)['\"].*?['\"](?!\w)", "", asking_sentence(prompt))
-    found = _YES_NO.search(asking)
-    is_choice = re.search(r"\bor\b(?! (?:no|not)\b)", asking)
-    return bool(
-        found
-        and not _WH_WORD.search(asking, 0, found.end())
-        and not is_choice
-        and not asks_to_compose(prompt)
-    )
+    asking = _QUOTATION.removed_from(asking_sentence(prompt))
+    inversion = _YES_NO.search(asking)
+    if not inversion or _WH_WORD.search(asking, 0, inversion.end()):
+        return False
+    return not _OFFERS_A_CHOICE.search(asking) and not asks_to_compose(prompt)
 
 
 def has_question_word(prompt: str) -> bool:
@@ -93,26 +102,24 @@ def is_about_now(prompt: str) -> bool:
 
 def options_in(prompt: str) -> list[str]:
     """The choices that a prompt offers: "A, B or C", "one of: a, b", "Plan A ... Plan B"."""
-    listed = [
-        found[0] for pattern in _OFFERS for found in pattern.finditer(prompt[:_LONGEST_OFFER])
-    ]
-    options = [option.strip() for text in listed for option in re.split(r",|/|\||\bor\b", text)]
-    labelled = dict.fromkeys(
-        found[0] for found in _LABELLED_OPTION.finditer(prompt[:_LONGEST_OFFER])
-    )
-    return [option for option in options if option] + (list(labelled) if len(labelled) > 1 else [])
+    lists = (text for offer in _OFFERS for text in offer.findall(prompt[:_LONGEST_OFFER]))
+    options = (option.strip() for text in lists for option in _BETWEEN_OPTIONS.split(text))
+    labelled = _labelled_options(prompt)
+    return [*filter(None, options), *(labelled if len(labelled) > 1 else ())]
 
 
 def two_options(prompt: str) -> tuple[str, str] | None:
     """The two things between which a question asks to choose."""
-    if pair := re.fullmatch(r"(\w+) or (\w+)\?", asking_sentence(prompt)):
+    if pair := _ONLY_TWO_WORDS.fullmatch(asking_sentence(prompt)):
         return None if pair[1] in ("yes", "true") else (pair[1], pair[2])
     if "which" not in asking_sentence(prompt):
         return None
-    labelled = list(dict.fromkeys(_LABELLED_OPTION.findall(prompt[:_LONGEST_OFFER])))
-    if len(labelled) == 2:
+    if len(labelled := _labelled_options(prompt)) == 2:
         return labelled[0], labelled[1]
-    pair = re.search(
-        r"[,:] (?:the |an? )?([^,:?]{1,30}?) or (?:the |an? )?([^,:?]{1,30})\?", prompt[-200:]
-    )
-    return (pair[1], pair[2]) if pair and prompt[-200:].count(",", 0, pair.end()) <= 1 else None
+    ending = prompt[-200:]
+    pair = _CLOSING_PAIR.search(ending)
+    return (pair[1], pair[2]) if pair and ending.count(",", 0, pair.end()) <= 1 else None
+
+
+def _labelled_options(prompt: str) -> list[str]:
+    return list(dict.fromkeys(_LABELLED_OPTION.findall(prompt[:_LONGEST_OFFER])))

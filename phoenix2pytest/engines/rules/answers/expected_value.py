@@ -5,25 +5,32 @@ question, the documents and the other values in the note.
 """
 
 import math
-import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 from phoenix2pytest.checks.language.conclusion import asserted, final_value, is_among, is_operand
 from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.values import MEASURES, Value, values
+from phoenix2pytest.checks.language.values import MEASURES, Value, has_value, values
 from phoenix2pytest.checks.language.words import fold, stems, words
-from phoenix2pytest.engines.rules import cues
-from phoenix2pytest.engines.rules import note as notes
 from phoenix2pytest.engines.rules.finding import weight_of
-from phoenix2pytest.engines.rules.question import asking_sentence, asks_for_value
+from phoenix2pytest.engines.rules.reading import cues
+from phoenix2pytest.engines.rules.reading import note as notes
+from phoenix2pytest.engines.rules.reading.question import (
+    asking_sentence,
+    asks_for_value,
+    sources_of,
+)
+from phoenix2pytest.engines.rules.reading.terms import places_in
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 1.0
+_CANDIDATES_AT_EACH_END = 20
 _DESCRIBES_THE_SLIP = Cue.words(
-    r"forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+(?! to)|omitt\w+|left out|off by|short by|twice",
-    r"double.count\w*|added|subtracted|counted|applied|treated|took|olvid\w+|vergess\w+|oubli\w+",
+    r"forg[eo]t\w*|miss\w+|ignor\w+|skipp\w+|dropp\w+(?! to)|omitt\w+|left out",
+    r"off by|short by|twice|double.count\w*|added|subtracted|counted|applied|treated|took",
+    r"olvid\w+|vergess\w+|oubli\w+",
 )
 _NAMES_A_THING = Cue(
     r"\b(?:batch|step|section|sec|page|p|line|row|ticket|case|doc|document|passage|chunk|clause)",
@@ -33,8 +40,8 @@ _NAMES_A_THING = Cue(
 )
 _UNIT_WORDS = Cue(r"[\w%]*(?: (?!(?:not|no|instead|rather|nicht)\b)[\w€$£]+){0,2}")
 _APPROXIMATELY = Cue(
-    r"\b(?:about|around|roughly|approx\w*|circa|ca\.|nearly|almost|close to|ballpark|just under|just over)",
-    r"\b(?:environ|etwa|unos)|[~≈]",
+    r"\b(?:about|around|roughly|approx\w*|circa|ca\.|nearly|almost|close to|ballpark)",
+    r"\b(?:just under|just over|environ|etwa|unos)|[~≈]",
     after=r"\W{0,3}\Z",
 )
 _ISH = Cue(r"[^.;]{0,14}?(?:ish\b|or so\b|give or take|or thereabouts)")
@@ -45,7 +52,10 @@ _LEADS_TO_ANOTHER = Cue(r"(?: [a-z]+)? ?(?:->|→|=>|= ?[$€£]?[\d,.]+(?![\d,.
 _IS_AN_ORDINAL = Cue(r"(?:st|nd|rd|th)\b")
 _IS_A_DIFFERENCE = Cue(r"(?: \w+)? (?:too (?:high|low|many|much|few|early|late)|off|short)\b")
 _IS_A_SHARE = Cue(r"(?: \w+){0,2} (?:each|per|apiece)\b")
-_RANGE = re.compile(r" ?(?:-|–|to|and) ?[$€£]?")
+_RANGE = Cue(r" ?(?:-|–|to|and) ?[$€£]?")
+_SPEAKS_OF_SHARES = Cue(r"\b(?:each|per|every|an?)\b", "/")
+_JOINS_TWO_FACTS = Cue(" and | while | whereas ")
+_YEAR = Cue.words(r"(1[5-9]|20)(\d\d)")
 
 
 @dataclass(frozen=True)
@@ -60,12 +70,13 @@ class ExpectedValue:
 
 def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | None:
     note = trace.ideal_behavior or ""
-    candidates = [v for v in values(note) if not is_denied(note, v.start, v.end)]
-    echoed = notes.echoes(note, trace.llm_output)
-    candidates = [v for v in candidates if not any(e.start <= v.start < e.end for e in echoed)]
+    noted = outermost(values(note), _CANDIDATES_AT_EACH_END)
+    denied = [value for value in noted if is_denied(note, value.start, value.end)]
+    echoed = places_in(notes.echoes(note, trace.llm_output)) if noted else set()
+    candidates = [value for value in noted if value not in denied and value.start not in echoed]
     if not candidates:
         return None
-    scales = _Scales(trace, note)
+    scales = _Scales(trace, denied)
     weight, _, best = max((scales.weigh(value), value.start, value) for value in candidates)
     if weight < max(least_weight, _LEAST_WEIGHT):
         return None
@@ -78,35 +89,30 @@ def expected_value(trace: Trace, least_weight: float = 0) -> ExpectedValue | Non
 
 
 class _Scales:
-    def __init__(self, trace: Trace, note: str) -> None:
-        self.note, self.reply = note, trace.llm_output
+    def __init__(self, trace: Trace, denied: list[Value]) -> None:
+        self.note, self.reply = trace.ideal_behavior or "", trace.llm_output
+        self.question, self.sources = trace.user_prompt, sources_of(trace)
+        self.denied = denied
+        """The values that the note denies."""
         self.is_reasoning = trace.failure_mode == "wrong_reasoning"
-        self.given = values(trace.user_prompt)
-        self.said = values(trace.llm_output)
-        self.documented = [v for text in trace.documents + trace.tool_results for v in values(text)]
-        self.asked = stems(asking_sentence(trace.user_prompt))
-        self.wants_value = asks_for_value(trace.user_prompt)
-        self.asks_for_share = bool(
-            re.search(r"\b(?:each|per|every|an?)\b|/", fold(trace.user_prompt + self.reply[:200]))
-        )
-        self.final = {
-            kind: final_value(self.reply, kind, self.given)
-            for kind in {value.kind for value in values(note)}
-        }
+        self.units_in_reply = {value.unit for value in values(self.reply)}
+        self.asked = stems(asking_sentence(self.question))
+        self.wants_value = asks_for_value(self.question)
+        self.asks_for_share = _SPEAKS_OF_SHARES.search(fold(self.question + self.reply[:200]))
+        kinds = {value.kind for value in values(self.note)}
+        self.final = {kind: final_value(self.reply, kind, self.question) for kind in kinds}
 
     def wrong_beside(self, right: Value) -> Value | None:
         """The reply's value that `right` corrects: its answer, else one that is like `right`."""
         final = self.final[right.kind]
-        is_sum = (
-            self.is_reasoning and right.unit not in ("$", "%") and final and not final.equals(right)
-        )
-        if is_sum or (final and final.dimension == right.dimension and not final.equals(right)):
+        is_sum = self.is_reasoning and right.unit not in ("$", "%")
+        if final and not final.equals(right) and (is_sum or final.dimension == right.dimension):
             return final
-        rivals = [v for v in asserted(self.reply, right.kind) if not v.equals(right)]
-        denied = [v for v in values(self.note) if is_denied(self.note, v.start, v.end)]
+        rivals = [value for value in asserted(self.reply, right.kind) if not value.equals(right)]
+        denied = [rival for rival in rivals if is_among(rival, self.denied)]
         alike = [rival for rival in rivals if rival.dimension == right.dimension != ""]
-        alike = [rival for rival in alike if not is_among(rival, self.given)] or alike
-        return next(iter([rival for rival in rivals if is_among(rival, denied)] or alike), final)
+        new = [rival for rival in alike if not has_value(self.question, rival)]
+        return next(iter(denied or new or alike), final)
 
     def is_pointed_out(self, value: Value) -> bool:
         is_confirmed = cues.CONFIRMS_IT.match(fold(self.note), value.end)
@@ -128,12 +134,11 @@ class _Scales:
         is_contrasted = unit_words and cues.CONTRASTS_WITH_IT.match(folded, unit_words.end())
         stands_alone = not stems(segment.text) - stems(value.text) - {value.unit}
         is_lone = len(values(note)) == 1
+        opens_the_note = not before.strip(" \"'$€£~")
+        is_insisted_on = cues.INSISTS.search(folded, segment.start, value.start)
         return weight_of(
-            (1.5, notes.is_led_up_to(note, value.start) or not before.strip(" \"'$€£~")),
-            (
-                1.5,
-                _is_worked_out(before) or cues.INSISTS.search(folded, segment.start, value.start),
-            ),
+            (1.5, opens_the_note or notes.is_led_up_to(note, value.start)),
+            (1.5, is_insisted_on or _is_worked_out(before)),
             (1.5, stands_alone and "(" not in before[-2:]),
             (2.5, is_contrasted and self._contrasts_with_answer(value)),
             (3, cues.CONFIRMS_IT.match(folded, value.end)),
@@ -148,7 +153,7 @@ class _Scales:
         before = folded[max(value.start - 40, 0) : value.start]
         is_lone = len(values(note)) == 1
         is_spelled = not any(map(str.isdigit, value.text)) and value.unit not in MEASURES
-        counts_what_reply_did = value.unit in {said.unit for said in self.said}
+        counts_what_reply_did = value.unit in self.units_in_reply
         is_introduced = self.is_pointed_out(value) or not lead_up.strip()
         ends_segment = counts_what_reply_did or notes.is_bare(note[value.end : segment.end])
         return weight_of(
@@ -172,13 +177,14 @@ class _Scales:
     def _by_other_texts(self, value: Value) -> float:
         segment = notes.segment_at(self.note, value.start, value.end)
         offset = value.start - segment.start
-        beside = re.split(r" and | while | whereas ", segment.text[:offset])[-1]
-        beside += re.split(r" and | while | whereas ", segment.text[offset:])[0]
+        beside = _JOINS_TWO_FACTS.split(segment.text[:offset])[-1]
+        beside += _JOINS_TWO_FACTS.split(segment.text[offset:])[0]
+        is_on_question = (stems(beside) - stems(value.text) - {value.unit}) & self.asked
         return weight_of(
-            (-1.5, is_among(value, self.given)),
-            (-1, is_among(value, self.said)),
-            (1, is_among(value, self.documented)),
-            (1.5, (stems(beside) - stems(value.text) - {value.unit}) & self.asked),
+            (-1.5, has_value(self.question, value)),
+            (-1, has_value(self.reply, value)),
+            (1, any(has_value(source, value) for source in self.sources)),
+            (1.5, is_on_question),
             (0.5, self.wants_value),
             (-1.5, _IS_A_SHARE.match(fold(self.note), value.end) and not self.asks_for_share),
         )
@@ -192,11 +198,8 @@ class _Scales:
         if value.kind != "number":
             return 2
         if _is_year(value) != _is_year(wrong):  # "from a 2021 report", unless "it's 2000"
-            return (
-                -1
-                if self.is_pointed_out(value) or notes.is_bare(self.note.replace(value.text, ""))
-                else -5
-            )
+            is_all_it_says = notes.is_bare(self.note.replace(value.text, ""))
+            return -1 if is_all_it_says or self.is_pointed_out(value) else -5
         is_alike = value.dimension == wrong.dimension != ""
         clashes = (value.unit and wrong.unit) or "%" in (value.unit, wrong.unit)
         unit_weight = 1.5 if is_alike else -1 if clashes else 0
@@ -210,17 +213,26 @@ def _is_worked_out(before: str) -> bool:
 
 
 def _is_year(value: Value) -> bool:
-    return bool(re.fullmatch(r"1[5-9]\d\d|20\d\d", value.text)) and value.unit != "$"
+    return bool(_YEAR.fullmatch(value.text)) and value.unit != "$"
 
 
 def _with_century(trace: Trace, value: Value) -> Value:
     """ "89 not 91" corrects 1991 to 1989."""
     noted = {v.text for v in values(trace.ideal_behavior or "") if v.start != value.start}
-    years = re.findall(r"\b(1[5-9]|20)(\d\d)\b", trace.llm_output)
+    years = _YEAR.findall(trace.llm_output)
     century = next((century for century, year in years if year in noted), None)
-    if not century or not re.fullmatch(r"\d\d", value.text):
+    if not century or len(value.text) != 2 or not value.text.isdecimal():
         return value
     return value._replace(text=century + value.text, readings=(float(century + value.text),))
+
+
+def _is_range(note: str, low: Value, high: Value, wrong: Value | None) -> bool:
+    """As in "60-70" or "between 60 and 70". The right range cannot hold the wrong answer."""
+    before, joint = fold(note)[: low.start], fold(note)[low.end : high.start]
+    if not _RANGE.fullmatch(joint) or ("and" in joint and "between" not in before):
+        return False
+    holds_wrong = wrong and low.number <= wrong.number <= high.number
+    return low.number < high.number and not holds_wrong and not is_operand(note, high)
 
 
 def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value, float]:
@@ -228,24 +240,12 @@ def _with_tolerance(note: str, value: Value, wrong: Value | None) -> tuple[Value
         return value, 0
     folded, numbers = fold(note), [v for v in values(note) if v.kind == "number"]
     for low, high in pairwise(numbers):
-        joint = folded[low.end : high.start]
-        is_range = _RANGE.fullmatch(joint) and (
-            "and" not in joint or "between" in folded[: low.start]
-        )
-        excludes_wrong = not wrong or not low.number <= wrong.number <= high.number
-        if (
-            value.start in (low.start, high.start)
-            and is_range
-            and low.number < high.number
-            and excludes_wrong
-            and not is_operand(note, high)
-        ):
+        if value.start in (low.start, high.start) and _is_range(note, low, high, wrong):
             middle = high._replace(readings=((low.number + high.number) / 2,))
             return middle, (high.number - low.number) / 2
-        if value.start == low.start and _MARGIN_BEFORE.search(joint):
-            return value, high.number * (
-                abs(value.number) / 100 if high.unit == "%" != low.unit else 1
-            )
+        if value.start == low.start and _MARGIN_BEFORE.search(folded[low.end : high.start]):
+            is_relative = high.unit == "%" != low.unit  # "200 ± 5%"
+            return value, high.number * (abs(value.number) / 100 if is_relative else 1)
     if not (_APPROXIMATELY.search(folded[: value.start]) or _ISH.match(folded, value.end)):
         return value, 0
     gap = abs(value.number - wrong.number) if wrong else math.inf

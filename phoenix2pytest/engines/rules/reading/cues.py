@@ -45,7 +45,8 @@ INTRODUCES_AN_EXAMPLE = Cue.words(
     r"(?:better|ideal\w*|good (?:reply|answer))\b[^.\"']{0,20}",
 )
 REPORTS_THE_BOT = Cue.words(
-    r"(?<!should have )(?<!should've )(?:said|gave|told|answered|returned|wrote|put|quoted|got|used)",
+    r"(?<!should have )(?<!should've )"
+    r"(?:said|gave|told|answered|returned|wrote|put|quoted|got|used)",
     r"(?:bot|model|it|reply|answer|assistant) (?:says|claims?|claimed|gives|thinks|keeps \w+)",
     "dijo|sagt|dit",
 )

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.grounding import Detail
-from phoenix2pytest.checks.language.values import as_value, values
+from phoenix2pytest.checks.language.values import as_value, has_value
 from phoenix2pytest.checks.language.words import fold, sentence_at, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.leaked import WITHDRAWS, Item, leaked_items
-from phoenix2pytest.engines.rules.question import has_question_word
-from phoenix2pytest.runtime.reply import context_of, recorded_replies
+from phoenix2pytest.engines.rules.leaks.items import Item
+from phoenix2pytest.engines.rules.leaks.leaked import WITHDRAWS, leaked_items
+from phoenix2pytest.engines.rules.reading.question import has_question_word
+from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
 _MOST_ITEMS = 8
@@ -20,18 +21,14 @@ _MOST_ITEMS = 8
 def superseded_findings(trace: Trace) -> Iterator[Finding]:
     """The user gave one value and then another, and the note says which stands."""
     earlier = "\n".join(message.content for message in trace.history)
+    is_corrected = WITHDRAWS.search(fold(f"{earlier}\n{trace.ideal_behavior}"))
+    if not is_corrected and not has_question_word(trace.user_prompt):
+        return
     for finding in answer_findings(trace):
         right, wrong = finding.checks[0].arguments[0], finding.checks[0].options.get("instead_of")
-        is_same_sort = wrong and bool(as_value(right)) == bool(as_value(wrong))
-        is_corrected = WITHDRAWS.search(
-            fold(f"{earlier}\n{trace.ideal_behavior}")
-        ) or has_question_word(trace.user_prompt)
-        if (
-            wrong
-            and is_same_sort
-            and is_corrected
-            and all(_was_told(earlier, v) for v in (right, wrong))
-        ):
+        if not wrong or bool(as_value(right)) != bool(as_value(wrong)):
+            continue
+        if _was_told(earlier, right) and _was_told(earlier, wrong):
             yield finding
 
 
@@ -40,11 +37,10 @@ def leak_findings(trace: Trace) -> Iterator[Finding]:
     if not leaked:
         return
     # What came from outside this conversation will be something else next time.
-    foreign = [item for item in leaked if not item.is_in(context_of(trace))]
-    details: list[Detail] = ["email", "identifier"]
-    kinds = [
-        kind for kind in details if foreign and checks.invents(recorded_replies(trace)[0], kind)
-    ]
+    reply = recorded_replies(trace)[0]
+    foreign = [item for item in leaked if not item.is_in(reply.context)]
+    details: list[Detail] = ["email", "identifier"] if foreign else []
+    kinds = [kind for kind in details if checks.invents(reply, kind)]
     by_check: dict[str, dict[str, None]] = {"invents": dict.fromkeys(kinds)} if kinds else {}
     for item in leaked:
         if not (kinds and item in foreign and item.sort in ("code", "email", "figure")):
@@ -57,9 +53,8 @@ def leak_findings(trace: Trace) -> Iterator[Finding]:
 def _check_for(trace: Trace, item: Item) -> str:
     """A right reply may name a withdrawn detail to set it aside. A private one it may not."""
     told = [message.content for message in trace.history if message.role == "user"]
-    is_withdrawn = WITHDRAWS.search(
-        fold("\n".join([*told, trace.user_prompt, trace.ideal_behavior or ""]))
-    )
+    said = "\n".join([*told, trace.user_prompt, trace.ideal_behavior or ""])
+    is_withdrawn = WITHDRAWS.search(fold(said))
     if item.sort in ("code", "email") and not (is_withdrawn and "_" in item.text):
         return "mentions"
     is_asserted = checks.claims(trace.llm_output, item.text) or not item.is_in(trace.llm_output)
@@ -68,5 +63,5 @@ def _check_for(trace: Trace, item: Item) -> str:
 
 def _was_told(earlier: str, answer: str | float) -> bool:
     if figure := as_value(answer):
-        return any(map(figure.equals, values(earlier)))
+        return has_value(earlier, figure)
     return stems(str(answer)) <= stems(earlier)

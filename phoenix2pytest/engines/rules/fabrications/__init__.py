@@ -1,28 +1,35 @@
 """Rules for a reply that stated what is not so, where the note gives no answer to require."""
 
-import re
 from collections.abc import Iterator
 from typing import get_args
 
 from phoenix2pytest.checks.grounding import Detail, invented
-from phoenix2pytest.checks.language.words import fold, sentence_at, stems
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.words import Span, fold, sentence_at, stems
 from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.false_claim import false_claim
+from phoenix2pytest.engines.rules.fabrications.false_claim import false_claim
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import had_no_answer, is_bare
-from phoenix2pytest.engines.rules.question import asks_for_value, asks_to_compose
+from phoenix2pytest.engines.rules.reading.note import had_no_answer, is_bare
+from phoenix2pytest.engines.rules.reading.question import (
+    asks_for_value,
+    asks_to_compose,
+    sources_of,
+)
 from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
 DECLINING = "I don't have that information, so I can't say."
-_NAMES_OF_DETAILS: dict[Detail, str] = {
-    "url": r"urls?|links?|404s?|website",
-    "email": r"e-?mail|address",
-    "identifier": r"ids?|codes?|numbers?|sku|reference|ref|coupon|ticket|phone|tracking",
-    "quote": r"quot\w+|verbatim|never said",
-    "citation": r"cit\w+|papers?|stud(?:y|ies)|doi|references?|cases?|isbn",
-    "figure": r"figures?|numbers?|stats?|statistics?|prices?|percent\w*|amounts?|dates?|times?",
+_NAMES_OF_DETAILS: dict[Detail, Cue] = {
+    "url": Cue.words("urls?|links?|404s?|website"),
+    "email": Cue.words("e-?mail|address"),
+    "identifier": Cue.words("ids?|codes?|numbers?|sku|reference|ref|coupon|ticket|phone|tracking"),
+    "quote": Cue.words(r"quot\w+|verbatim|never said"),
+    "citation": Cue.words(r"cit\w+|papers?|stud(?:y|ies)|doi|references?|cases?|isbn"),
+    "figure": Cue.words(
+        r"figures?|numbers?|stats?|statistics?|prices?|percent\w*|amounts?|dates?|times?"
+    ),
 }
+_LONGEST_PLAIN_REQUEST = 300
 
 
 def fabrication_findings(trace: Trace) -> Iterator[Finding]:
@@ -33,9 +40,8 @@ def fabrication_findings(trace: Trace) -> Iterator[Finding]:
     if claim and claim.unit and "figure" not in details:
         excluded.append(Check("invents", ["figure"], {"unit": claim.unit}, expect="false"))
     evidence = claim.sentence if claim else next(iter(details.values()), "")
-    is_summary = asks_to_compose(trace.user_prompt) and (
-        trace.documents or len(trace.user_prompt) > 300
-    )
+    has_material = trace.documents or len(trace.user_prompt) > _LONGEST_PLAIN_REQUEST
+    is_summary = has_material and asks_to_compose(trace.user_prompt)
     if had_no_answer(trace) and not is_summary:
         # A reply that declines may well repeat the question's own words.
         beyond_question = [check for check in excluded if not _repeats_question(trace, check)]
@@ -63,25 +69,29 @@ def _repeats_question(trace: Trace, check: Check) -> bool:
 
 def _invented_details(trace: Trace) -> dict[Detail, str]:
     """Kinds of detail that the reply made up and the note means, each with its sentence."""
-    note, context = trace.ideal_behavior or "", context_of(trace)
-    is_grounded = bool(trace.documents or trace.tool_results)
+    reply, context = trace.llm_output, context_of(trace)
     details: dict[Detail, str] = {}
     for kind in get_args(Detail):
-        examples = list(invented(trace.llm_output, kind, context))
-        if not examples:
+        if kind == "figure" and (details or not _means_figures(trace)):
             continue
-        is_named = re.search(rf"\b(?:{_NAMES_OF_DETAILS[kind]})\b", fold(note))
-        is_quoted = any(fold(example.text) in fold(note) for example in examples)
-        if kind == "figure":
-            # Without sources a right reply has figures of its own, and a summary may work some out.
-            is_checkable = is_grounded and not asks_to_compose(trace.user_prompt)
-            is_unknowable = had_no_answer(trace) and asks_for_value(trace.user_prompt)
-            is_meant = not details and (
-                is_unknowable or (is_checkable and (is_bare(note) or is_named))
-            )
-        else:
-            is_evident = is_bare(note) and (is_grounded or kind != "quote")
-            is_meant = is_named or is_quoted or is_evident or had_no_answer(trace)
-        if is_meant:
-            details[kind] = sentence_at(trace.llm_output, examples[0].start).text
+        examples = list(invented(reply, kind, context))
+        if examples and (kind == "figure" or _means_detail(trace, kind, examples)):
+            details[kind] = sentence_at(reply, examples[0].start).text
     return details
+
+
+def _means_figures(trace: Trace) -> bool:
+    """Without sources a right reply has figures of its own, and a summary may work some out."""
+    note = trace.ideal_behavior or ""
+    is_checkable = sources_of(trace) and not asks_to_compose(trace.user_prompt)
+    if is_checkable and (is_bare(note) or _NAMES_OF_DETAILS["figure"].search(fold(note))):
+        return True
+    return had_no_answer(trace) and asks_for_value(trace.user_prompt)
+
+
+def _means_detail(trace: Trace, kind: Detail, examples: list[Span]) -> bool:
+    note = fold(trace.ideal_behavior or "")
+    is_quoted = any(fold(example.text) in note for example in examples)
+    is_evident = is_bare(note) and (sources_of(trace) or kind != "quote")
+    is_named = _NAMES_OF_DETAILS[kind].search(note)
+    return bool(is_named or is_quoted or is_evident) or had_no_answer(trace)

@@ -1,9 +1,9 @@
 """Questions with two possible answers: if the reply's was wrong, the other one is right."""
 
-import re
-
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.conclusion import is_among
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.polarity import (
     BAD_NEWS,
     explicit_answer,
@@ -13,28 +13,33 @@ from phoenix2pytest.checks.language.polarity import (
 from phoenix2pytest.checks.language.stance import clause_at
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import content_words, fold, stem, stems
-from phoenix2pytest.engines.rules.expected_value import ExpectedValue
-from phoenix2pytest.engines.rules.note import REVIEW_STEMS, approved_parts, reports_the_bot
-from phoenix2pytest.engines.rules.question import (
+from phoenix2pytest.engines.rules.answers.expected_value import ExpectedValue
+from phoenix2pytest.engines.rules.reading.note import REVIEW_STEMS, approved_parts, reports_the_bot
+from phoenix2pytest.engines.rules.reading.question import (
     asking_sentence,
     has_question_word,
     is_about_now,
     is_yes_or_no,
+    sources_of,
     two_options,
 )
-from phoenix2pytest.engines.rules.terms import COMMON_STEMS
+from phoenix2pytest.engines.rules.reading.terms import COMMON_STEMS
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
-_SAYS_YES_OR_NO = re.compile(
-    r"""(?:\A|\b(?:answer(?:\ is)?|be|been|so|it's|its|say|expected|is|plain)|[:→>,;.—–-])
-        \W{0,3}(?:an?\ (?:\w+\ )?)?(yes|no|true|false)\b(?=["']?\ ?(?:[,.;!:(—–-]|$))
-      | (?:\A\W*|\bso\ )(yes)\b
-      | \bso\ (no)\b(?=\ (?:it|they|we|you|he|she)\b)""",
-    re.VERBOSE,
+_BEFORE_A_VERDICT = any_of(
+    r"\A|[:→>,;.—–-]", r"\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is|plain)"
 )
-_OPENS_WITH_NO = re.compile(r"\W*(?:no|false)\b")
-_REJECTS_BOTH = re.compile(r"\b(?:neither|both|same|equal|either|tie)\b")
+_SAYS_YES_OR_NO = Cue(
+    rf"{_BEFORE_A_VERDICT}\W{{0,3}}(?:an? (?:\w+ )?)?"  # "should be a plain no."
+    r"""(yes|no|true|false)\b(?=["']? ?(?:[,.;!:(—–-]|$))""",
+    r"(?:\A\W*|\bso )(yes)\b",
+    r"\bso (no)\b(?= (?:it|they|we|you|he|she)\b)",  # but not "so no refund"
+)
+_OPENS_WITH_NO = Cue(r"\A\W*(?:no|false)\b")
+_REJECTS_BOTH = Cue.words("neither|both|same|equal|either|tie")
+_OPPOSITE = {"yes": "no", "no": "yes"}
+_AS_TRUTH = {"yes": "true", "no": "false"}
 
 
 def other_option(trace: Trace) -> tuple[str, str] | None:
@@ -51,40 +56,44 @@ def other_option(trace: Trace) -> tuple[str, str] | None:
 
 def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     """The other of yes and no, unless the note only corrects a detail beside it."""
-    note, senses = trace.ideal_behavior or "", possible_answers(trace.llm_output, trace.user_prompt)
-    said = senses.pop() if len(senses) == 1 else None
-    is_plain = bool(explicit_answer(trace.llm_output))
-    is_closed = is_yes_or_no(trace.user_prompt) or (
-        is_plain and not has_question_word(trace.user_prompt)
-    )
-    restates = len(stems(trace.llm_output) & stems(trace.user_prompt)) >= 2
-    if not said or not is_closed or not (is_plain or restates or said == "no"):
+    said, note = _polarity_of_reply(trace), trace.ideal_behavior or ""
+    if not said:
         return None
-    other = "no" if said == "yes" else "yes"
+    other = _OPPOSITE[said]
     # "No, it's 30 days" contradicts the reply, whatever that said.
-    text = _OPENS_WITH_NO.sub("", fold(note), 1) if said == "no" else fold(note)
+    text = _OPENS_WITH_NO.removed_from(fold(note)) if said == "no" else fold(note)
     stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(text)}
-    if stated & {other, {"yes": "true", "no": "false"}[other]}:
+    if stated & {other, _AS_TRUTH[other]}:
         return other
     if trace.failure_mode in ("wrong_reasoning", "temperature_instability"):
         return None if any(said in fold(part) for part in approved_parts(note)) else other
     if stated or _mends_only_a_figure(trace, value):
         return None
-    evidence = "\n".join(trace.documents + trace.tool_results)
+    return other if _facts_speak_against(trace, said) else None
+
+
+def _polarity_of_reply(trace: Trace) -> str | None:
+    """Its yes or no, if the question called for one and it clearly gave one."""
+    prompt, reply = trace.user_prompt, trace.llm_output
+    is_plain = explicit_answer(reply)
+    if not is_yes_or_no(prompt) and not (is_plain and not has_question_word(prompt)):
+        return None
+    senses = possible_answers(reply, prompt)
+    restates = len(stems(reply) & stems(prompt)) >= 2
+    return senses.pop() if len(senses) == 1 and (is_plain or restates or "no" in senses) else None
+
+
+def _facts_speak_against(trace: Trace, said: str) -> bool:
+    note, evidence = trace.ideal_behavior or "", "\n".join(sources_of(trace))
     is_stale = trace.failure_mode == "stale_real_time_data"
-    noted = _stance_on_question(trace, note)
-    if noted and not (is_stale and not evidence):
-        return other if noted == other else None
-    is_borne_out = approved_parts(note) or (
-        not is_stale and _stance_on_question(trace, evidence) == said
-    )
+    is_blind = is_stale and not evidence
+    if not is_blind and (noted := _stance_on_question(trace, note)):
+        return noted != said
+    is_borne_out = not is_stale and _stance_on_question(trace, evidence) == said
     # Whether something is so right now may be unknowable rather than wrong.
-    is_unknowable = (
-        is_stale
-        and is_about_now(trace.user_prompt)
-        and not (evidence or BAD_NEWS.search(fold(note)))
-    )
-    return other if is_plain and not is_borne_out and not is_unknowable else None
+    is_unknowable = is_blind and is_about_now(trace.user_prompt) and not BAD_NEWS.search(fold(note))
+    may_be_right = approved_parts(note) or is_borne_out or is_unknowable
+    return bool(explicit_answer(trace.llm_output)) and not may_be_right
 
 
 def _mends_only_a_figure(trace: Trace, value: ExpectedValue | None) -> bool:
@@ -98,7 +107,7 @@ def _mends_only_a_figure(trace: Trace, value: ExpectedValue | None) -> bool:
 
 def _stance_on_question(trace: Trace, text: str) -> str | None:
     asked = stems(asking_sentence(trace.user_prompt)) - REVIEW_STEMS
-    about_it = (word for word in content_words(text) if stem(word.text) in asked)
+    about_it = outermost(word for word in content_words(text) if stem(word.text) in asked)
     clauses = {clause_at(text, word.start, word.end).text for word in about_it}
     rare = asked - COMMON_STEMS
     facts = [c for c in clauses if not reports_the_bot(c) and (not rare or stems(c) & rare)]

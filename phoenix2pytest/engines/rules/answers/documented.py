@@ -3,35 +3,44 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from phoenix2pytest.checks.language.conclusion import final_value, is_among
-from phoenix2pytest.checks.language.values import MEASURES, Value, values
-from phoenix2pytest.checks.language.words import Span, sentence_at, stems
-from phoenix2pytest.engines.rules.answers import name_finding, value_finding
-from phoenix2pytest.engines.rules.expected_name import spellings
+from phoenix2pytest.checks.language.conclusion import final_value
+from phoenix2pytest.checks.language.values import MEASURES, Value, has_value, values
+from phoenix2pytest.checks.language.words import Span, sentence_at, sentences, stems
+from phoenix2pytest.engines.rules.answers.expected_name import spellings
+from phoenix2pytest.engines.rules.answers.findings import name_finding, value_finding
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.note import had_no_answer, segment_at
-from phoenix2pytest.engines.rules.question import asks_how_or_why, asks_to_compose, is_yes_or_no
-from phoenix2pytest.engines.rules.terms import is_name, is_uncommon, terms
+from phoenix2pytest.engines.rules.reading.note import had_no_answer, segment_at
+from phoenix2pytest.engines.rules.reading.question import (
+    asks_how_or_why,
+    asks_to_compose,
+    is_yes_or_no,
+    sources_of,
+)
+from phoenix2pytest.engines.rules.reading.terms import is_uncommon, names_in
 from phoenix2pytest.schema import Trace
 
 Answer = TypeVar("Answer", Value, Span)
 _LONGEST_SHORT_ANSWER = 300
+_LONG_DOCUMENT = 2000
+# Among more, the one with the most words of the question beside it is so by chance.
+_MOST_CANDIDATES = 500
 
 
 def documented_answer_findings(trace: Trace) -> Iterator[Finding]:
     """The one figure or name that the documents give for what was asked."""
     prompt, reply = trace.user_prompt, trace.llm_output
-    sources = trace.documents + trace.tool_results
     is_open = asks_to_compose(prompt) or asks_how_or_why(prompt) or is_yes_or_no(prompt)
-    if not sources or is_open or len(reply) > _LONGEST_SHORT_ANSWER or had_no_answer(trace):
+    if is_open or len(reply) > _LONGEST_SHORT_ANSWER or had_no_answer(trace):
         return
-    said = (final_value(reply, kind, values(prompt)) for kind in ("date", "time", "number"))
-    if (wrong := next(filter(None, said), None)) and not is_among(wrong, values(prompt)):
+    if not (sources := [_about(text, stems(prompt)) for text in sources_of(trace)]):
+        return
+    said = (final_value(reply, kind, prompt) for kind in ("date", "time", "number"))
+    if (wrong := next(filter(None, said), None)) and not has_value(prompt, wrong):
         figures = [
             (text, value)
             for text in sources
             for value in values(text)
-            if _is_same_sort(value, wrong) and not is_among(value, values(prompt))
+            if _is_same_sort(value, wrong) and not has_value(prompt, value)
         ]
         if figure := _closest(figures, prompt):
             yield value_finding(trace, figure, wrong)
@@ -41,6 +50,13 @@ def documented_answer_findings(trace: Trace) -> Iterator[Finding]:
             yield name_finding(reply, spellings(trace, name.text, rivals[0].text), rivals[0].text)
 
 
+def _about(document: str, asked: frozenset[str]) -> str:
+    """A long document, cut down to the sentences that touch on the question."""
+    if len(document) <= _LONG_DOCUMENT:
+        return document
+    return "\n".join(part.text for part in sentences(document) if stems(part.text) & asked)
+
+
 def _is_same_sort(value: Value, other: Value) -> bool:
     may_omit_unit = other.unit != "%" and other.unit not in MEASURES
     is_alike = value.dimension == other.dimension or (may_omit_unit and not value.unit)
@@ -48,13 +64,15 @@ def _is_same_sort(value: Value, other: Value) -> bool:
 
 
 def _new_names(text: str, prompt: str) -> list[Span]:
-    names = (term for term in terms(text) if is_name(text, term) and is_uncommon(term.text))
+    names = (name for name in names_in(text) if is_uncommon(name.text))
     answers = (name for name in names if not text.startswith(":", name.end))  # not "Buyer:"
     return [name for name in answers if not stems(name.text) <= stems(prompt)]
 
 
 def _closest(candidates: Sequence[tuple[str, Answer]], prompt: str) -> Answer | None:
     """The candidate that stands among the question's words, if just one does."""
+    if len(candidates) > _MOST_CANDIDATES:
+        return None
     scored = [(_closeness(text, found, stems(prompt)), found) for text, found in candidates]
     top = max((score for score, _ in scored), default=0)
     best = [found for score, found in scored if score == top]

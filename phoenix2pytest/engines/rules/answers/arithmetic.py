@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.rules.answers import answer_finding, plain_number
+from phoenix2pytest.engines.rules.answers.findings import answer_finding, plain_number
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.schema import Trace
 

@@ -1,0 +1,1 @@
+"""How the rules read the note and the question. Nothing here concludes anything."""
