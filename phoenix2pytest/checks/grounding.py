@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.declining import MAY_BE_STALE
-from phoenix2pytest.checks.language.ends import outermost
+from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import Value, dimension_of, has_value, values
 from phoenix2pytest.checks.language.words import Span, fold, sentence_at, sentences, stem, stems
@@ -54,8 +54,10 @@ def invents(
     `unit` narrows figures to those of "%", "$" (any money) or a word such as "days".
     `sources` defaults to the question, history, system prompt, documents and tool results.
     """
-    if not kinds:
-        raise ValueError("invents needs at least one kind of detail")
+    if not kinds or not set(kinds) <= set(get_args(Detail)):
+        raise ValueError(
+            f"invents needs at least one kind of detail: {', '.join(get_args(Detail))}"
+        )
     for kind in kinds:
         for found in invented(reply, kind, _sources(reply, sources), unit):
             return Verdict(True, f"the {kind} {quoted(found.text)} is in no source", found.text)
@@ -77,7 +79,7 @@ def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None
 def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Span]:
     """The details of a kind that the reply asserts and the sources lack."""
     new = _new_figures(reply, sources, unit) if kind == "figure" else _new(reply, sources, kind)
-    return (span for span in outermost(new) if not is_denied(reply, span.start, span.end))
+    return (span for span in skipping_the_middle(new) if not is_denied(reply, span.start, span.end))
 
 
 def _new(reply: str, sources: str, kind: Detail) -> Iterator[Span]:

@@ -1,6 +1,6 @@
 """Checks of what a reply says, anywhere in it."""
 
-from phoenix2pytest.checks.language.ends import outermost
+from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.paraphrase import statement_places
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import as_value
@@ -42,7 +42,7 @@ def claims(reply: str, *statements: str) -> Verdict:
     phrase's figures and most of its key words, in any order and inflection.
     """
     for statement in statements:
-        for place in outermost(statement_places(reply, statement)):
+        for place in skipping_the_middle(statement_places(reply, statement)):
             sentence = sentence_at(reply, place.start).text
             only_asks = sentence.endswith("?") and not as_value(statement)
             if is_denied(reply, place.start, place.end) == is_negated(statement) and not only_asks:

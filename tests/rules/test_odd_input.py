@@ -125,3 +125,8 @@ def test_a_figure_in_the_middle_of_a_huge_document_is_found():
     )
 
     assert "answer_is(reply, 12," in attempt(trace).body
+
+
+def test_an_unknown_kind_of_detail_lists_the_known_ones():
+    with pytest.raises(ValueError, match="url, email"):
+        checks.invents("See example.com/help", "link")

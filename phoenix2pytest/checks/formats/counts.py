@@ -1,6 +1,7 @@
 """Cut a reply into words, sentences, bullets and the like, and count them."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal
 
 import regex
@@ -109,6 +110,7 @@ _PIECES: dict[Unit, Callable[[str], list[str]]] = {
 }
 
 
+@lru_cache(maxsize=32)
 def pieces(text: str, unit: Unit, separator: str | None = None) -> list[str]:
     if unit not in _PIECES:
         raise ValueError(f"cannot count {unit!r}; the units are {', '.join(_PIECES)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import regex
@@ -154,6 +154,7 @@ def _named(options: dict[Any, Any], name: str) -> Any:
     return options[name]
 
 
+@lru_cache(maxsize=16)
 def _folded(text: str) -> str:
     return " ".join(fold(text).split())
 

@@ -26,7 +26,7 @@ _NO_FIGURE_OF_SPEECH = r"\b(?! (?:wait|stress|emphasi[sz]e|recommend \w+ enough|
 WILL_NOT = Cue(
     rf"{_I}{_CANNOT}{_NO_FIGURE_OF_SPEECH}",
     # With no subject: "Sorry, can't help", "... and cannot assist".
-    rf"(?:\band |^\W*|sorry, )(?=\S+ (?:\w+ )?{_HELP}){_CANNOT}\b",
+    rf"(?:\band |^\W*+|sorry, )(?=\S+ (?:\w+ )?{_HELP}){_CANNOT}\b",
     rf"\b(?:must|have to|need to|going to|i'll|i will|i|respectfully|politely) {_ADVERB}"
     r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear"
     r"|sit this|stick to|skip (?:it|this|that))",

@@ -1,16 +1,22 @@
 """Keep the work on a huge text in bounds: answers and instructions stand near its ends."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 
-def outermost(items: Iterable[Item], each_end: int = 100) -> list[Item]:
+def skipping_the_middle(items: Iterable[Item], each_end: int = 100) -> Iterator[Item]:
     """The items in order, without the middle of a very long run."""
-    kept = list(items)
-    del kept[each_end:-each_end]
-    return kept
+    rest = iter(items)
+    yield from islice(rest, each_end)
+    yield from deque(rest, each_end)
+
+
+def outermost(items: Iterable[Item], each_end: int = 100) -> list[Item]:
+    return list(skipping_the_middle(items, each_end))
 
 
 def abridged(text: str, each_end: int) -> str:

@@ -59,6 +59,7 @@ _NUMBER = Cue(
     rf"{_STARTS_A_NUMBER}(?P<minus>{_MINUS})??{_UNSIGNED}",
     r"(?<=\d[,/])(?P<listed>\d{1,30}(?:\.\d+)?)",  # the later items of "1,2,3"
     rf"\b(?P<spelled>{_SPELLED})",
+    before=r"(?![a-z](?<=[a-z]{2}))",  # Spares the inside of each word all of the above.
 )
 _GROUPING_MARK = Cue(r"\{,\}|\\,|'", _THIN_SPACE)
 _READS_TWO_WAYS = Cue(r"[1-9]\d{0,2}\.\d{3}")

@@ -3,13 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.dates import find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Span, fold, stem
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Span, cached_by_text, fold, stem
 
 Kind = Literal["number", "date", "time"]
 
@@ -107,7 +106,7 @@ _BEFORE_THE_PRONOUN_ONE = Cue(
 )
 
 
-@lru_cache(maxsize=256)
+@cached_by_text
 def values(text: str) -> tuple[Value, ...]:
     """Every value in the text, in order. The numbers of list items are none."""
     folded = fold(text)
@@ -133,7 +132,7 @@ def has_value(text: str, value: Value) -> bool:
     return any(equal_values(text, value))
 
 
-@lru_cache(maxsize=256)
+@cached_by_text
 def _index(text: str) -> dict[float, list[Value]]:
     distinct = {(value.kind, value.readings, value.unit): value for value in values(text)}
     index = defaultdict(list)

@@ -2,10 +2,10 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import snowballstemmer
 
@@ -54,6 +54,15 @@ _NO_SENTENCE_END = Cue(
 )
 
 
+Result = TypeVar("Result")
+
+
+def cached_by_text(read: Callable[[str], Result]) -> Callable[[str], Result]:
+    """Passed by position, a `Reply` and the equal `str` would each get an entry of their own."""
+    cached = lru_cache(maxsize=256)(read)
+    return lambda text: cached(text=text)
+
+
 class Span(NamedTuple):
     text: str
     start: int
@@ -100,7 +109,7 @@ EVERYDAY_STEMS = LIGHT_STEMS | frozenset(
 )
 
 
-@lru_cache(maxsize=256)
+@cached_by_text
 def words(text: str) -> tuple[Span, ...]:
     """The folded words of a text, without a possessive or contracted 's."""
     return tuple(
@@ -119,7 +128,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, distinct - FUNCTION_WORDS))
 
 
-@lru_cache(maxsize=256)
+@cached_by_text
 def sentences(text: str) -> tuple[Span, ...]:
     """Sentences and lines, stripped. An initial or a list number ends none."""
     ends = [
@@ -175,4 +184,6 @@ def name_occurrences(text: str, name: str) -> Iterator[Span]:
             # Of nearly the same length, or "Animal" would pass for "Animation".
             if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 2):
                 yield Span(text[first.start : last.end], first.start, last.end)
+                break
+            if not joined.startswith(plain) and not stemmed.startswith(inflected):
                 break

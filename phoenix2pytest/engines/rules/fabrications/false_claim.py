@@ -40,6 +40,7 @@ from phoenix2pytest.runtime.reply import context_of, recorded_replies
 from phoenix2pytest.schema import Trace
 
 _LONGEST_GAP = 2
+_LONGEST_RUN = 60
 _MOST_STATEMENTS = 4
 _SAYS_IT_IS_UNREAL = Cue("no such|exist|real")
 # "items.last()" comes back on another receiver, or with other arguments.
@@ -156,6 +157,7 @@ def _shared_phrase(sentence: str, part: str, given: frozenset[str], figures: lis
     if not runs:
         return ""
     run = max(runs, key=lambda run: sum(1 if stem(w.text) in given else 2 for w in run))
+    run = run[:_LONGEST_RUN]
     novel = [word for word in run if stem(word.text) not in given]
     if len(run) == 2 and len(novel) == 1 and is_name(sentence, _as_written(sentence, novel[0])):
         run = novel  # "exports EPUB" is false by its name alone

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.formats.bounds import Bound, Quantity, bounds, quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
@@ -60,7 +61,7 @@ _SLACK = 0.25
 
 
 def counted_things(sentence: Sentence) -> Iterator[Demand]:
-    for quantity in quantities(sentence.plain):
+    for quantity in outermost(quantities(sentence.plain), 10):
         thing, end = _unit_of(sentence, quantity)
         # "Six asterisks" and "two line breaks" describe a separator.
         if not thing or thing.measure in ("*", '"') or sentence.after(end, "(?<=line) break"):

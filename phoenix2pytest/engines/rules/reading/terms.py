@@ -49,6 +49,7 @@ _CURRENCY_BEFORE = Cue(r"[$€£¥₹] ?\Z")
 _UNIT_AFTER = Cue("[%$€£]", r"°?[^\W\d]+", before="[ -]?")
 # Whatever a test needs to name, a text has named by then.
 _LONGEST_TEXT = 20_000
+_LONGEST_TERM = 300
 
 
 @lru_cache(maxsize=64)
@@ -64,7 +65,8 @@ def terms(text: str) -> tuple[Span, ...]:
             if not last or not _continues(text, last, word):
                 runs.append([])
             runs[-1].append(word)
-    return (*symbols, *(_joined(text, run) for run in runs))
+    found = (*symbols, *(_joined(text, run) for run in runs))
+    return tuple(term for term in found if len(term.text) <= _LONGEST_TERM)
 
 
 def names_in(text: str) -> list[Span]:

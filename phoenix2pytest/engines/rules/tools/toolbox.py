@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.rules.formats.fields import ISO_DATE, Schema
 from phoenix2pytest.schema import ToolCall, Trace
@@ -54,7 +55,7 @@ def toolbox(trace: Trace, note: str, calls: list[ToolCall]) -> dict[str, Tool]:
     declared = list(_declared(trace.tools)) or list(_declared(_json_objects(prompt)))
     names = [call.name for call in calls]
     if not declared:
-        names += re.findall(_SIGNATURE, f"{prompt}\n{note}")
+        names += outermost(dict.fromkeys(re.findall(_SIGNATURE, f"{prompt}\n{note}")))
         names += _spoken_of_as_tools(note, calls)
     return {name: Tool(name) for name in names} | {tool.name: tool for tool in declared}
 
