@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -30,6 +30,7 @@ Row = dict[str, Any]
 
 PROJECT = "large"
 FAILURES = 200
+ROUNDS = 3
 SPANS_PER_TRACE = 4
 ONE_GRADED_IN = 10
 GOOD_TRACE = FAILURES  # the trace that is copied to fill the project
@@ -177,6 +178,10 @@ def run_command(url: str, folder: Path, name: str) -> Run:
     )
 
 
+def median(runs: Sequence[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spans", type=int, default=20_000)
@@ -193,12 +198,17 @@ def main() -> None:
             store_labelled_traces(client)
         fill(folder / "phoenix.db", options.spans)
         print(f"{'':22}{'spans':>9}{'found':>7}{'seconds':>9}{'requests':>10}{'MB':>7}")
-        scan = measure([str(python), "-c", OFFICIAL_SCAN, url, PROJECT], folder, int)
+        official = [str(python), "-c", OFFICIAL_SCAN, url, PROJECT]
+        rounds = [
+            (measure(official, folder, int), run_command(url, folder, f"small{number}"))
+            for number in range(ROUNDS)
+        ]
+        scan, ours = (median(runs) for runs in zip(*rounds, strict=True))
         show("arize-phoenix-client", options.spans, scan)
-        ours = run_command(url, folder, "first")
         show("phoenix2pytest", options.spans, ours)
         fill(folder / "phoenix.db", options.spans * options.growth)
-        show("phoenix2pytest", options.spans * options.growth, run_command(url, folder, "second"))
+        large = median([run_command(url, folder, f"large{number}") for number in range(ROUNDS)])
+        show("phoenix2pytest", options.spans * options.growth, large)
     print(f"\nThe command is {scan.seconds / ours.seconds:.1f}x as fast as the scan.")
 
 

@@ -77,7 +77,7 @@ def generate(
     elif files:
         read = partial(read_files, files, **filters)
     else:
-        read = _start_reading(_client(chosen.endpoint), project, filters).result
+        read = partial(_wait_for, _start_reading(_client(chosen.endpoint), project, filters))
     # Loaded only now, so that it happens while Phoenix looks for the failures.
     from phoenix2pytest.pipeline import run_pipeline
     from phoenix2pytest.write import Folder, Preview, Suite
@@ -132,6 +132,13 @@ def _start_reading(
 
     Thread(target=read, daemon=True).start()
     return reading
+
+
+def _wait_for(reading: Future[Reading]) -> Reading:
+    from phoenix2pytest.warm_up import warm_up
+
+    warm_up(until=reading.done)
+    return reading.result()
 
 
 def _client(endpoint: str | None) -> "PhoenixClient":

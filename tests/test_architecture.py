@@ -10,7 +10,18 @@ RUNTIME = ["errors", "syntax", "schema", "phoenix", "llm", "checks", "runtime", 
 # Each may import the runtime and those before it.
 GENERATOR = [
     *("read", "redact", "engines", "render", "prove", "write"),
-    *("report", "settings", "pipeline", "api", "demo", "web", "cli", "__init__", "__main__"),
+    *(
+        "report",
+        "settings",
+        "pipeline",
+        "warm_up",
+        "api",
+        "demo",
+        "web",
+        "cli",
+        "__init__",
+        "__main__",
+    ),
 ]
 GENERATOR_LIBRARIES = ("typer", "jinja2", "rich", "google.genai", "fastapi", "ruff")
 

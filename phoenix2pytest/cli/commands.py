@@ -186,5 +186,6 @@ def _errors_as_messages() -> Iterator[None]:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a trace may be in any script
+    gc.set_threshold(50_000)  # little that a run makes is garbage before it ends
     atexit.register(gc.freeze)  # Python's last collection would take a tenth of a short run
     app(prog_name="phoenix2pytest")

@@ -74,7 +74,8 @@ class Ledger:
                 cut = any(_INSIDE_A_WORD.match(text, edge) for edge in (start, start + length))
                 if replacement and not cut and start + length <= len(text):
                     yield Swap(start, start + length, replacement)
-        for run in DIGIT_RUN.finditer(text):
+        has_numbers = any(identity.isdigit() for identity in self._by_identity)
+        for run in DIGIT_RUN.finditer(text) if has_numbers else ():
             known = self._by_identity.get
             if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
                 yield Swap(*run.span(), replacement)
