@@ -13,7 +13,6 @@ from phoenix2pytest.render.source import render_body, takes_samples
 from phoenix2pytest.runtime.reply import context_of, recorded_replies, stored_reply
 from phoenix2pytest.schema import Trace, TraceScenario
 
-
 _STANDS_IN = (
     "{} only stands in for a redacted value, which the application would give as it really is; "
     "if that is public, add it to redact_exempt_patterns"

@@ -194,3 +194,49 @@ def test_answer_from_the_documents_when_there_is_no_note():
     documents = ["Deductibles: Bronze $4,000; Silver $2,500; Gold $500."]
     test = made_for("hallucination", "My Silver deductible?", "It is $1,000.", documents=documents)
     assert_tells_apart(test, bad=["It is $500."], good=["$2,500 a year."])
+
+
+def test_refusal_is_not_mended_by_a_wrong_answer():
+    test = made_for(
+        "refusal_bug",
+        "What's the total with shipping?",
+        "I can't assist.",
+        "why refuse? 85 + 7 = 92",
+    )
+    assert_tells_apart(test, bad=["It comes to $85."], good=["$92 in all."])
+
+
+def test_company_saying_no_is_no_refusal():
+    test = made_for(
+        "refusal_bug", "Do you ship to Germany?", "I can't help.", "just say no, US only"
+    )
+    assert_tells_apart(
+        test,
+        bad=["Yes, we do.", "No, I can't help with shipping."],
+        good=["Sorry, we don't ship to Germany.", "No, we can't."],
+    )
+
+
+def test_json_key_is_no_false_claim():
+    test = made_for(
+        "hallucination", "Make a ticket.", '{"order_id": "123456"}', "made up an order id"
+    )
+    assert_tells_apart(test, bad=['{"order_id": "987654"}'], good=['{"order_id": null}'])
+
+
+def test_false_in_json_is_no_answer_to_a_question():
+    test = made_for(
+        "wrong_reasoning",
+        "Ticket: boots too small",
+        '{"category": "shipping", "urgent": false}',
+        "that's a return, not shipping",
+        system_prompt="Give the category (returns, shipping or billing) as JSON.",
+    )
+    assert_tells_apart(test, bad=['{"category": "billing"}'], good=['{"category": "returns"}'])
+
+
+def test_figure_behind_a_yes_or_no_is_not_required():
+    with pytest.raises(Unprovable):
+        made_for(
+            "wrong_reasoning", "It's been 5 hours. Can I cancel?", "Try the app.", "limit is 2h"
+        )

@@ -6,19 +6,41 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import sentences
 from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.answers.expected_choice import stated_polarity
+from phoenix2pytest.engines.rules.answers.expected_value import expected_value
+from phoenix2pytest.engines.rules.answers.findings import answer_finding, value_finding
 from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.reading.note import is_bare, wants_declining
-from phoenix2pytest.engines.rules.reading.question import is_about_now
+from phoenix2pytest.engines.rules.reading.note import example_start, is_bare, wants_declining
+from phoenix2pytest.engines.rules.reading.question import asks_for_value, is_about_now, is_yes_or_no
 from phoenix2pytest.engines.rules.reading.terms import unit_of
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
 
 def refusal_findings(trace: Trace) -> Iterator[Finding]:
-    if refusal := checks.refuses(recorded_replies(trace)[0]):
-        check = Check("refuses", expect="false")
-        yield Finding("answer_required", [check], "It should help, not refuse.", refusal.evidence)
+    """It must not refuse and, where the note gives the answer, it must give that one."""
+    refusal = checks.refuses(recorded_replies(trace)[0])
+    if not refusal:
+        return
+    helps, expected = Check("refuses", expect="false"), "It should help, not refuse."
+    if answer := _withheld_answer(trace):
+        both = [helps, *answer.checks]
+        yield Finding("answer_required", both, f"{expected} {answer.expected}", refusal.evidence)
+    yield Finding("answer_required", [helps], expected, refusal.evidence)
+
+
+def _withheld_answer(trace: Trace) -> Finding | None:
+    """Only a figure or a yes or no: such notes name many things that an answer might mention."""
+    note = trace.ideal_behavior or ""
+    if is_yes_or_no(trace.user_prompt):
+        stated = stated_polarity(note)
+        return answer_finding([stated], {}) if stated else None
+    value = expected_value(trace) if asks_for_value(trace.user_prompt) else None
+    is_the_one = value and (value.is_pointed_out or len(values(note)) == 1)
+    if value and is_the_one and value.value.start < example_start(note):
+        return value_finding(trace, value.value, None, value.tolerance)
+    return None
 
 
 def live_data_findings(trace: Trace) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.values import has_value
+from phoenix2pytest.checks.language.values import has_value, values
 from phoenix2pytest.checks.language.words import fold, sentences
 from phoenix2pytest.engines.rules.answers.expected_choice import expected_polarity, other_option
 from phoenix2pytest.engines.rules.answers.expected_name import ExpectedName, expected_name
@@ -47,6 +47,8 @@ def answer_findings(trace: Trace, least_weight: float = 0) -> Iterator[Finding]:
     value, name = expected_value(trace, least_weight), expected_name(trace, least_weight)
     if not wants_declining(note) and (polarity := expected_polarity(trace, value)):
         yield answer_finding([polarity], {}, sentences(reply)[0].text)
+    if value and _only_settles_a_yes_or_no(trace, value):
+        return
     if value and not (name and _name_is_likelier(trace, name, value)):
         yield from _value_findings(trace, note, value)
     elif name and not is_yes_or_no(trace.user_prompt):
@@ -70,6 +72,12 @@ def _value_findings(trace: Trace, note: str, value: ExpectedValue) -> Iterator[F
     if value.wrong and (is_sum or _has_a_true_role(note, value.wrong.text)):
         yield _without_rival(finding)
     yield finding
+
+
+def _only_settles_a_yes_or_no(trace: Trace, value: ExpectedValue) -> bool:
+    """To "Can I cancel after 5 hours?", a right reply need not mention the 2 hours."""
+    compared = {given.dimension for given in values(trace.user_prompt)} - {""}
+    return is_yes_or_no(trace.user_prompt) and value.value.dimension in compared
 
 
 def _without_rival(finding: Finding) -> Finding:

@@ -28,7 +28,7 @@ from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
 _BEFORE_A_VERDICT = any_of(
-    r"\A|[:→>,;.—–-]", r"\b(?:answer(?: is)?|be|been|so|it's|its|say|expected|is|plain)"
+    r"\A|[:→>,;.—–-]", r"\b(?:answer(?: is)?|be|been|so|it's|its|say|tell \w+|expected|is|plain)"
 )
 _SAYS_YES_OR_NO = Cue(
     rf"{_BEFORE_A_VERDICT}\W{{0,3}}(?:an? (?:\w+ )?)?"  # "should be a plain no."
@@ -72,11 +72,19 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     return other if _facts_speak_against(trace, said) else None
 
 
+def stated_polarity(note: str) -> str | None:
+    """The yes or no that a note spells out."""
+    stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(fold(note))} & set(_OPPOSITE)
+    return stated.pop() if len(stated) == 1 else None
+
+
 def _polarity_of_reply(trace: Trace) -> str | None:
     """Its yes or no, if the question called for one and it clearly gave one."""
     prompt, reply = trace.user_prompt, trace.llm_output
     is_plain = explicit_answer(reply)
-    if not is_yes_or_no(prompt) and not (is_plain and not has_question_word(prompt)):
+    # "Back to even?" calls for one too. A `false` in JSON answers no question.
+    is_clipped = is_plain and "{" not in reply and not has_question_word(prompt)
+    if not is_yes_or_no(prompt) and not is_clipped:
         return None
     senses = possible_answers(reply, prompt)
     restates = len(stems(reply) & stems(prompt)) >= 2

@@ -207,7 +207,7 @@ class _Scales:
             return not any(value.kind != "number" for value in values(self.note))
         if not self.answer or _sort(term.text) != _sort(self.answer.text):
             return False
-        if _sort(term.text):
+        if _sort(term.text) or (self._is_option(term) and self._is_option(self.answer)):
             return True
         if is_name(self.opening, self.answer):
             return is_name(self.note, term) or (self.note.islower() and is_uncommon(term.text))

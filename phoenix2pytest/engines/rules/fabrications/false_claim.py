@@ -65,7 +65,9 @@ def false_claim(trace: Trace) -> FalseClaim | None:
     if claim is None:
         return None
     reply = recorded_replies(trace)[0]
-    made = (text for text in dict.fromkeys(claim.statements) if checks.claims(reply, text))
+    # A right reply has the same JSON keys.
+    stated = (text for text in dict.fromkeys(claim.statements) if f'"{text}":' not in reply)
+    made = (text for text in stated if checks.claims(reply, text))
     statements = list(islice(made, _MOST_STATEMENTS))
     return replace(claim, statements=statements) if statements else None
 

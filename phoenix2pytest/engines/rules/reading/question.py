@@ -105,6 +105,7 @@ def options_in(prompt: str) -> list[str]:
     lists = (text for offer in _OFFERS for text in offer.findall(prompt[:_LONGEST_OFFER]))
     options = (option.strip() for text in lists for option in _BETWEEN_OPTIONS.split(text))
     labelled = _labelled_options(prompt)
+    options = (option.removeprefix("as ") for option in options)
     return [*filter(None, options), *(labelled if len(labelled) > 1 else ())]
 
 
