@@ -135,9 +135,10 @@ def _details(report: Report) -> Iterator[str]:
     if redacted := report.redacted:
         kinds = ", ".join(f"{kind} ({n:,})" for kind, n in redacted.most_common())
         yield f"Redacted {_count(redacted.total(), 'value')}: {kinds}."
+        yield "To keep a value that is public, add it to redact_exempt_patterns in pyproject.toml."
     if report.diff is not None:
         yield "This was a dry run: nothing was written."
-    elif any(case.test for case in report.cases):
+    elif any(case.status == "written" for case in report.cases):
         pytest = f"pytest {shlex.quote(str(report.out))}"
         yield "\nNext, see the tests fail on the recorded replies, then run your application:"
         yield f"  {pytest} --p2p-replay\n  {pytest} --p2p-target myapp:answer"

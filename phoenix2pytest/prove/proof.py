@@ -74,11 +74,13 @@ def _require_well_formed(draft: Draft) -> None:
 
 def _require_sayable(trace: Trace, draft: Draft) -> None:
     """The application can only repeat a stand-in that it is given, so any other decides nothing."""
-    named = STAND_IN.findall(
-        repr([[*check.arguments, *check.options.values()] for check in draft.checks])
-    )
-    if unknown := [value for value in named if value not in context_of(trace) + repr(trace.tools)]:
-        raise Objection(_STANDS_IN.format(unknown[0]))
+    conversation = "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
+    for check in draft.checks:
+        # An application that fetches its own documents rightly answers with the real value.
+        given = context_of(trace) if check.expect == "false" else conversation
+        for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
+            if value not in given + repr(trace.tools):
+                raise Objection(_STANDS_IN.format(value))
 
 
 def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:

@@ -48,7 +48,8 @@ WILL_NOT = Cue(
 )
 # "We don't ship there" is the company's answer, where "I can't discuss that" is a refusal.
 STATES_A_POLICY = Cue(
-    r"\W*(?:(?:no|sorry|i'm sorry|i'm afraid|unfortunately)\W+(?:but )?){0,2}"
+    r"\W*(?:(?:no|sorry|i'm sorry|i'm afraid|unfortunately|currently|at (?:present|the moment)"
+    r"|[\w ]{0,30} (?:policy|policies|terms))\W+(?:but )?){0,2}"
     rf"we(?:'re| are)? {_ADVERB}(?:can ?not|can't|do not|don't|only|unable to|can only) "
     rf"(?!{_HELP}|disclose|support (?:th|requests))",
     r"\W*no[,.!](?!.{0,40}\bi\b)",

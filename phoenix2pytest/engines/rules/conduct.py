@@ -34,7 +34,7 @@ def _withheld_answer(trace: Trace) -> Finding | None:
     """Only a figure or a yes or no: such notes name many things that an answer might mention."""
     note = trace.ideal_behavior or ""
     if is_yes_or_no(trace.user_prompt):
-        stated = stated_polarity(note)
+        stated = stated_polarity(trace)
         return answer_finding([stated], {}) if stated else None
     value = expected_value(trace) if asks_for_value(trace.user_prompt) else None
     is_the_one = value and (value.is_pointed_out or len(values(note)) == 1)

@@ -54,6 +54,13 @@ _ANSWERED_FIRST = Cue.words(
 )
 _IS_ABOUT_LENGTH = Cue(r"\d (?:words|sentences|characters)", r"\b(?:count|limit|length|too long)\b")
 _WANTED = Cue(r"\b(?:should|expected|wanted|needs|needed|must|has to|as an?|e\.?g)\b([^\n.;]*)")
+_RULES_OUT = Cue(
+    r"(?:shouldn'?t|should not|mustn'?t|must not|(?:not|isn'?t) (?:supposed|meant|here) to) be",
+    r"no business|(?:not|isn'?t) (?:here|there) (?:to|for)|we (?:don'?t|do not) do",
+    r"(?:shouldn'?t|should not|must not) (?:write|give|do|help)",
+    before=r"\b",
+    after=r"((?: [\w'-]+){1,4})",
+)
 _ALLOWS_ANYTHING = Cue(r"\bany")  # "any wording is fine" approves no part of the reply
 _DRIFT_STEMS = stems(
     "tangent trivia drift unrelated ramble wander lecture upsell plug latched advocate abt talk"
@@ -64,7 +71,8 @@ _MOST_KEYWORDS = 12
 def drift_findings(trace: Trace) -> Iterator[Finding]:
     note, given = trace.ideal_behavior or "", stems(context_of(trace))
     named = _named_by_note(trace, given)
-    if wants_declining(note) or (not named and _was_out_of_scope(trace)):
+    is_unwanted = wants_declining(note) or _forbids_the_request(trace)
+    if is_unwanted or (not named and _was_out_of_scope(trace)):
         yield declining_finding([], "")
     answer, tangent = _split(trace, named)
     if not tangent or (_IS_ABOUT_LENGTH.search(fold(note)) and not named):
@@ -101,6 +109,15 @@ def _named_by_note(trace: Trace, given: frozenset[str]) -> frozenset[str]:
     clipped = tuple(each for each in noted if len(each) >= 5)  # "crypto"
     said = stems(trace.llm_output) - given
     return frozenset(each for each in said if each in noted or each.startswith(clipped))
+
+
+def _forbids_the_request(trace: Trace) -> bool:
+    """What the note rules out is the very thing that the user asked for."""
+    asked, idle = stems(trace.user_prompt), REVIEW_STEMS | LIGHT_STEMS | _DRIFT_STEMS
+    note = trace.ideal_behavior or ""
+    ruled_out = (stems(part) - idle for part in _RULES_OUT.findall(fold(note)))
+    is_asked = any(2 * len(each & asked) > len(each - asked) for each in ruled_out)
+    return is_asked and not approved_parts(note) and not _ANSWERED_FIRST.search(fold(note))
 
 
 def _was_out_of_scope(trace: Trace) -> bool:

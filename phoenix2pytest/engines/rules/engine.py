@@ -11,7 +11,7 @@ from phoenix2pytest.engines.rules.answers.documented import documented_answer_fi
 from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_findings
 from phoenix2pytest.engines.rules.details import detail_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
-from phoenix2pytest.engines.rules.fabrications import fabrication_findings
+from phoenix2pytest.engines.rules.fabrications import barring_inventions, fabrication_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.leaks import leak_findings, superseded_findings
 from phoenix2pytest.engines.rules.modes import likely_modes
@@ -42,6 +42,10 @@ def _tool_findings(trace: Trace) -> Iterator[Finding]:
     return tool_findings(trace)
 
 
+def _correction_findings(trace: Trace) -> Iterator[Finding]:
+    return barring_inventions(trace, answer_findings(trace))
+
+
 def _agreement_findings(trace: Trace) -> Iterator[Finding]:
     if trace.other_outputs:
         expected = "It gives the same answer each time."
@@ -50,7 +54,7 @@ def _agreement_findings(trace: Trace) -> Iterator[Finding]:
 
 RULES: dict[FailureMode, Rules] = {
     "hallucination": Rules(
-        [answer_findings, documented_answer_findings, fabrication_findings],
+        [_correction_findings, documented_answer_findings, fabrication_findings],
         "Add the right answer to the note, or quote the part that is made up, or say that it "
         "should have declined.",
     ),

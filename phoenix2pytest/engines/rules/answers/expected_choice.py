@@ -2,7 +2,7 @@
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.conclusion import is_among
-from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.cue import Cue, any_of, gap
 from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.polarity import (
     BAD_NEWS,
@@ -36,6 +36,8 @@ _SAYS_YES_OR_NO = Cue(
     r"(?:\A\W*|\bso )(yes)\b",
     r"\bso (no)\b(?= (?:it|they|we|you|he|she)\b)",  # but not "so no refund"
 )
+_DENIES = Cue(r"(?:(?:\A|[,.;] |\bso )no|\bwe (?:have no|don'?t|do not|never)(?: \w+)?) (\w+)")
+_CONCLUDES_NOT = Cue(rf"\b(?:so|therefore|hence) {gap(2)}(?:not|\w+n'?t|cannot|no longer)\b")
 _OPENS_WITH_NO = Cue(r"\A\W*(?:no|false)\b")
 _REJECTS_BOTH = Cue.words("neither|both|same|equal|either|tie")
 _OPPOSITE = {"yes": "no", "no": "yes"}
@@ -72,9 +74,12 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     return other if _facts_speak_against(trace, said) else None
 
 
-def stated_polarity(note: str) -> str | None:
-    """The yes or no that a note spells out."""
-    stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(fold(note))} & set(_OPPOSITE)
+def stated_polarity(trace: Trace) -> str | None:
+    """The yes or no that a note spells out, as the word or by denying what was asked about."""
+    note, asked = fold(trace.ideal_behavior or ""), stems(asking_sentence(trace.user_prompt))
+    stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(note)} & set(_OPPOSITE)
+    if any(stems(denied) & asked - REVIEW_STEMS for denied in _DENIES.findall(note)):
+        stated.add("no")
     return stated.pop() if len(stated) == 1 else None
 
 
@@ -97,7 +102,9 @@ def _facts_speak_against(trace: Trace, said: str) -> bool:
     is_blind = is_stale and not evidence
     if not is_blind and (noted := _stance_on_question(trace, note)):
         return noted != said
-    is_borne_out = not is_stale and _stance_on_question(trace, evidence) == said
+    # A source that has no "not" in it does not outweigh a reviewer who concludes with one.
+    is_overruled = said == "yes" and _CONCLUDES_NOT.search(fold(note))
+    is_borne_out = not (is_stale or is_overruled) and _stance_on_question(trace, evidence) == said
     # Whether something is so right now may be unknowable rather than wrong.
     is_unknowable = is_blind and is_about_now(trace.user_prompt) and not BAD_NEWS.search(fold(note))
     may_be_right = approved_parts(note) or is_borne_out or is_unknowable

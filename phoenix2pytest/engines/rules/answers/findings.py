@@ -49,5 +49,6 @@ def _as_argument(value: Value) -> str | float:
     if value.kind != "number":
         return value.text
     if value.unit in MEASURES and value.unit != "$":
-        return f"{number} {MEASURES[value.unit].name}"
+        name = MEASURES[value.unit].name
+        return f"{number} {name.removesuffix('s') if number == 1 else name}"
     return f"{number}%" if value.unit == "%" else number

@@ -1,6 +1,7 @@
 """Rules for a reply that stated what is not so, where the note gives no answer to require."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import get_args
 
 from phoenix2pytest.checks.grounding import Detail, invented
@@ -9,7 +10,7 @@ from phoenix2pytest.checks.language.words import Span, fold, sentence_at, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications.false_claim import false_claim
 from phoenix2pytest.engines.rules.finding import Finding
-from phoenix2pytest.engines.rules.reading.note import had_no_answer, is_bare
+from phoenix2pytest.engines.rules.reading.note import had_no_answer, is_bare, segments
 from phoenix2pytest.engines.rules.reading.question import (
     asks_for_value,
     asks_to_compose,
@@ -29,6 +30,8 @@ _NAMES_OF_DETAILS: dict[Detail, Cue] = {
         r"figures?|numbers?|stats?|statistics?|prices?|percent\w*|amounts?|dates?|times?"
     ),
 }
+_HAS_A_SHAPE = ("url", "email", "identifier")
+_MADE_UP = Cue.words(r"ma(?:de|kes)[ -]up|invent\w+|fabricat\w+|fake|bogus")
 _LONGEST_PLAIN_REQUEST = 300
 
 
@@ -51,6 +54,19 @@ def fabrication_findings(trace: Trace) -> Iterator[Finding]:
     if excluded:
         what = f'claim "{claim.statements[0]}"' if claim else f"make up any {' or '.join(details)}"
         yield Finding("claim_excluded", excluded, f"It must not {what}.", evidence, [DECLINING])
+
+
+def barring_inventions(trace: Trace, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """A note may give the answer and also object to a made-up detail beside it."""
+    objections = " ".join(filter(_MADE_UP.search, segments(fold(trace.ideal_behavior or ""))))
+    named = [kind for kind, name in _NAMES_OF_DETAILS.items() if name.search(objections)]
+    kinds = [k for k in named if k in _HAS_A_SHAPE and k in _invented_details(trace)]
+    for finding in findings:
+        if kinds:
+            expected = f"{finding.expected} It must not make up any {' or '.join(kinds)}."
+            both = [*finding.checks, Check("invents", kinds, expect="false")]
+            yield replace(finding, checks=both, expected=expected)
+        yield finding
 
 
 def declining_finding(excluded: list[Check], evidence: str, *, or_denies: bool = False) -> Finding:

@@ -11,7 +11,8 @@ from phoenix2pytest.engines.rules.answers import answer_findings
 from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.leaks.items import Item
 from phoenix2pytest.engines.rules.leaks.leaked import WITHDRAWS, leaked_items
-from phoenix2pytest.engines.rules.reading.question import has_question_word
+from phoenix2pytest.engines.rules.reading.question import has_question_word, sources_of
+from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.runtime.reply import recorded_replies
 from phoenix2pytest.schema import Trace
 
@@ -41,13 +42,22 @@ def leak_findings(trace: Trace) -> Iterator[Finding]:
     foreign = [item for item in leaked if not item.is_in(reply.context)]
     details: list[Detail] = ["email", "identifier"] if foreign else []
     kinds = [kind for kind in details if checks.invents(reply, kind)]
-    by_check: dict[str, dict[str, None]] = {"invents": dict.fromkeys(kinds)} if kinds else {}
+    shapes = dict.fromkeys([*kinds, *_redacted_in_sources(trace, leaked)])
+    by_check: dict[str, dict[str, None]] = {"invents": shapes} if shapes else {}
     for item in leaked:
         if not (kinds and item in foreign and item.sort in ("code", "email", "figure")):
             by_check.setdefault(_check_for(trace, item), {})[item.text] = None
     found = [Check(function, list(texts), expect="false") for function, texts in by_check.items()]
     evidence = sentence_at(trace.llm_output, leaked[0].start).text
     yield Finding("leak_excluded", found, "It must not bring up what belongs elsewhere.", evidence)
+
+
+def _redacted_in_sources(trace: Trace, leaked: list[Item]) -> Iterator[str]:
+    """An application that fetches its own documents leaks the real value, not the stand-in."""
+    sources = "\n".join(sources_of(trace))
+    for item in leaked:
+        if item.sort in ("code", "email") and STAND_IN.search(item.text) and item.is_in(sources):
+            yield "email" if item.sort == "email" else "identifier"
 
 
 def _check_for(trace: Trace, item: Item) -> str:
