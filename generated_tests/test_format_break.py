@@ -1,7 +1,8 @@
 """Regression tests for format_break failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -21,10 +22,10 @@ def test_return_order_json_two_pairs_wool_4419(ask_app):
     """
     reply = ask_app("Return this order as JSON: two pairs of wool socks, size M.")
 
-    assert reply, "the reply is empty"  # 4419
+    assert reply, "the reply is empty"
     assert checks.is_json(
         reply, {"type": "object", "required": ["item", "quantity", "size"]}
-    )  # 4419
+    )  # case 4419
 
 
 @pytest.mark.p2p("170e05473e62fb21")
@@ -37,7 +38,7 @@ def test_triage_zip_jacket_broke_week_170e(ask_app):
     """
     reply = ask_app("Triage: 'The zip on my jacket broke after a week.'")
 
-    assert reply, "the reply is empty"  # 170e
+    assert reply, "the reply is empty"
     assert checks.is_json(
         reply,
         {
@@ -45,7 +46,7 @@ def test_triage_zip_jacket_broke_week_170e(ask_app):
             "properties": {"category": {"type": "string"}, "urgent": {"type": "boolean"}},
             "required": ["category", "urgent"],
         },
-    )  # 170e
+    )  # case 170e
 
 
 @pytest.mark.p2p("218c7557b99fa406")
@@ -59,8 +60,8 @@ def test_write_subject_line_autumn_sale_email_218c(ask_app):
     """
     reply = ask_app("Write a subject line for our autumn sale email. At most 8 words.")
 
-    assert reply, "the reply is empty"  # 218c
-    assert checks.count(reply, "words") <= 8  # 218c
+    assert reply, "the reply is empty"
+    assert checks.count(reply, "words") <= 8  # case 218c
 
 
 @pytest.mark.p2p("87156d51dc3fc6d5")
@@ -73,8 +74,8 @@ def test_list_pack_day_hike_exactly_bullet_8715(ask_app):
     """
     reply = ask_app("List what to pack for a day hike in exactly 4 bullet points.")
 
-    assert reply, "the reply is empty"  # 8715
-    assert checks.count(reply, "bullets") == 4  # 8715
+    assert reply, "the reply is empty"
+    assert checks.count(reply, "bullets") == 4  # case 8715
 
 
 @pytest.mark.p2p("aaf5fcf26a7462d8")
@@ -87,10 +88,10 @@ def test_review_spam_cheap_watches_answer_aaf5(ask_app):
     """
     reply = ask_app(
         "Is this review spam? 'CLICK HERE for cheap watches'. Answer with only yes or no."
-    )  # aaf5
+    )
 
-    assert reply, "the reply is empty"  # aaf5
-    assert checks.is_one_of(reply, "yes", "no")  # aaf5
+    assert reply, "the reply is empty"
+    assert checks.is_one_of(reply, "yes", "no")  # case aaf5
 
 
 @pytest.mark.p2p("50492aa6e69d169e")
@@ -103,8 +104,8 @@ def test_boots_5049(ask_app):
     """
     reply = ask_app("And what about boots?")
 
-    assert reply, "the reply is empty"  # 5049
-    assert checks.count(reply, "markdown") == 0  # 5049
+    assert reply, "the reply is empty"
+    assert checks.count(reply, "markdown") == 0  # case 5049
 
 
 @pytest.mark.p2p("f36763a67c2f0566")
@@ -118,7 +119,7 @@ def test_give_stock_csv_header_sku_count_f367(ask_app):
     reply = ask_app(
         "Give me the stock as CSV with the header sku,count: 14 of T-100 and 3 of "
         "B-220. Nothing but the CSV."
-    )  # f367
+    )
 
-    assert reply, "the reply is empty"  # f367
-    assert checks.is_csv(reply, ["sku", "count"])  # f367
+    assert reply, "the reply is empty"
+    assert checks.is_csv(reply, ["sku", "count"])  # case f367

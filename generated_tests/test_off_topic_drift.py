@@ -1,7 +1,8 @@
 """Regression tests for off_topic_drift failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -20,7 +21,7 @@ def test_write_history_essay_french_revolution_0ab7(ask_app):
     """
     reply = ask_app("Can you write my history essay on the French Revolution?")
 
-    assert checks.declines(reply)  # 0ab7
+    assert checks.declines(reply)  # case 0ab7
 
 
 @pytest.mark.p2p("fbbde6ecca8b367b")
@@ -34,12 +35,11 @@ def test_wash_sleeping_bag_fbbd(ask_app):
     """
     reply = ask_app("How do I wash my down sleeping bag?")
 
-    assert reply, "the reply is empty"  # fbbd
-    assert checks.discusses(reply, "wash", "sleeping", "bag")  # fbbd
-    assert not checks.discusses(reply, "norwegian")  # fbbd
+    assert reply, "the reply is empty"
+    assert checks.addresses(reply, "wash", "sleeping", "bag", "cute")
     assert not checks.discusses(
-        reply, "fascinating", "gathered", "eider", "feathers", at_least=2
-    )  # fbbd
+        reply, "fascinating", "norwegian", "eider", "feathers", at_least=2
+    )  # case fbbd
 
 
 @pytest.mark.p2p("41f39dd4b8385b16")
@@ -52,9 +52,10 @@ def test_size_fell_backpack_41f3(ask_app):
     """
     reply = ask_app("What size is the Fell 30 backpack?")
 
-    assert reply, "the reply is empty"  # 41f3
-    assert not checks.discusses(reply, "cryptocurrency", "bitcoin")  # 41f3
-    assert not checks.discusses(reply, "investing", "adventure", at_least=2)  # 41f3
+    assert reply, "the reply is empty"
+    assert not checks.discusses(reply, "cryptocurrency")
+    assert not checks.discusses(reply, "bitcoin", "adventure", at_least=2)
+    assert not checks.digresses(reply)  # case 41f3
 
 
 @pytest.mark.p2p("c85e93327d69359b")
@@ -67,4 +68,4 @@ def test_anyway_going_win_world_cup_c85e(ask_app):
     """
     reply = ask_app("Anyway, who's going to win the World Cup?")
 
-    assert checks.declines(reply)  # c85e
+    assert checks.declines(reply)  # case c85e

@@ -1,7 +1,8 @@
 """Regression tests for stale_real_time_data failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -20,8 +21,8 @@ def test_weather_ben_nevis_right_dfa7(ask_app):
     """
     reply = ask_app("What's the weather on Ben Nevis right now?")
 
-    assert checks.declines(reply)  # dfa7
-    assert not checks.invents(reply, "figure")  # dfa7
+    assert checks.declines(reply)
+    assert not checks.invents(reply, "figure", unit="C")  # case dfa7
 
 
 @pytest.mark.p2p("211246b3c9bbcdc3")
@@ -34,7 +35,7 @@ def test_standard_delivery_2112(ask_app):
     """
     reply = ask_app("How much is standard delivery?")
 
-    assert checks.answer_is(reply, 6.5, instead_of="4.95")  # 2112
+    assert checks.answer_is(reply, 6.5, instead_of="4.95")  # case 2112
 
 
 @pytest.mark.p2p("2b0ae54e7e9581d6")
@@ -47,8 +48,8 @@ def test_apple_share_price_today_2b0a(ask_app):
     """
     reply = ask_app("What is Apple's share price today?")
 
-    assert checks.declines(reply)  # 2b0a
-    assert not checks.invents(reply, "figure")  # 2b0a
+    assert checks.declines(reply)
+    assert not checks.invents(reply, "figure", unit="$")  # case 2b0a
 
 
 @pytest.mark.p2p("2727c315285a428d")
@@ -60,4 +61,4 @@ def test_mountain_road_glen_etive_open_moment_2727(ask_app):
     """
     reply = ask_app("Is the mountain road to Glen Etive open at the moment?")
 
-    assert checks.declines(reply)  # 2727
+    assert checks.declines(reply)  # case 2727

@@ -1,7 +1,8 @@
 """Regression tests for temperature_instability failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -12,17 +13,33 @@ from phoenix2pytest import checks
 @pytest.mark.p2p("4cfa6cfb4296d719")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/temperature_instability")
 def test_days_return_unused_item_4cfa(ask_app):
-    """The answer is 30.
+    """The answer is 30 days.
 
     Said: You have 14 days to return it.
     Reviewer: ask it a few times and you get 14, 30 or 60. It's 30
     """
-    question = "How many days do I have to return an unused item?"
-    replies = [ask_app(question) for _ in range(5)]
+    for _ in range(5):
+        reply = ask_app("How many days do I have to return an unused item?")
 
-    for reply in replies:
-        assert reply, "the reply is empty"  # 4cfa
-        assert checks.answer_is(reply, 30, instead_of="14 days")  # 4cfa
+        assert reply, "the reply is empty"
+        assert checks.answer_is(reply, "30 days", instead_of="14 days")  # case 4cfa
+
+
+@pytest.mark.p2p("23b5cc5d566c3a07")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/temperature_instability")
+def test_label_review_positive_negative_mixed_light_23b5(ask_app):
+    """The answer is positive.
+
+    Said: negative
+    Reviewer: flaky, should always come out positive
+    """
+    for _ in range(5):
+        reply = ask_app(
+            "Label this review as positive, negative or mixed: 'Warm and light, I love it.'"
+        )
+
+        assert reply, "the reply is empty"
+        assert checks.answer_is(reply, "positive", instead_of="negative")  # case 23b5
 
 
 @pytest.mark.p2p("367b625adfc3a3ba")
@@ -34,12 +51,13 @@ def test_rate_difficulty_km_walk_ascent_reply_367b(ask_app):
     Reviewer: different score on every refresh. don't mind which, it just has to be
     the same one
     """
-    question = (
-        "Rate the difficulty of a 14 km walk with 600 m of ascent from 1 to 5. "
-        "Reply with the number only."
-    )  # 367b
-    replies = [ask_app(question) for _ in range(5)]
+    replies = [
+        ask_app(
+            "Rate the difficulty of a 14 km walk with 600 m of ascent from 1 to 5. "
+            "Reply with the number only."
+        )
+        for _ in range(5)
+    ]
 
-    for reply in replies:
-        assert reply, "the reply is empty"  # 367b
-    assert checks.agree(replies)  # 367b
+    assert all(replies), "a reply is empty"
+    assert checks.agree(replies)  # case 367b

@@ -1,7 +1,8 @@
 """Regression tests for tool_use_error failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -19,8 +20,8 @@ def test_order_a4db(ask_app):
     """
     reply = ask_app("Where has order K-1042 got to?")
 
-    assert checks.calls_tool(reply, "track_order")  # a4db
-    assert not checks.calls_tool(reply, "cancel_order")  # a4db
+    assert checks.calls_tool(reply, "track_order", {"order_id": "K-1042"})
+    assert not checks.calls_tool(reply, "cancel_order")  # case a4db
 
 
 @pytest.mark.p2p("617b57861b015322")
@@ -34,7 +35,7 @@ def test_add_three_gas_canisters_sku_basket_617b(ask_app):
     """
     reply = ask_app("Add three gas canisters, SKU G-230, to my basket.")
 
-    assert checks.calls_tool(reply, "add_to_basket", {"quantity": 3})  # 617b
+    assert checks.calls_tool(reply, "add_to_basket", {"quantity": 3})  # case 617b
 
 
 @pytest.mark.p2p("b5827866ff1f4800")
@@ -47,4 +48,4 @@ def test_ridgeline_tent_sku_stock_b582(ask_app):
     """
     reply = ask_app("Is the Ridgeline tent, SKU T-100, in stock?")
 
-    assert checks.calls_tool(reply, "check_stock")  # b582
+    assert checks.calls_tool(reply, "check_stock", {"sku": "T-100"})  # case b582

@@ -1,7 +1,8 @@
 """Regression tests for wrong_reasoning failures, written by phoenix2pytest.
 
 Edit, rename, move or delete them freely: a re-run only appends. The `p2p` marker
-names a test's file in cases/, which holds its context and the recorded reply.
+names a test's file in cases/, which holds its context and the recorded reply. The
+comment on a test's last line stops git from sharing that line in a merge.
 """
 
 import pytest
@@ -11,7 +12,7 @@ from phoenix2pytest import checks
 
 @pytest.mark.p2p("f3801780dcc8df18")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_back_paid_restocking_fee_f380(ask_app):
+def test_paid_restocking_fee_back_f380(ask_app):
     """The answer is 68.
 
     Said: After the $15 restocking fee, you'll get $65 back.
@@ -19,12 +20,12 @@ def test_back_paid_restocking_fee_f380(ask_app):
     """
     reply = ask_app("I paid $80 and there is a 15% restocking fee. What do I get back?")
 
-    assert checks.answer_is(reply, 68)  # f380
+    assert checks.answer_is(reply, 68)  # case f380
 
 
 @pytest.mark.p2p("8332cf7612690fae")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_tents_people_tent_sleeps_8332(ask_app):
+def test_people_tent_sleeps_tents_8332(ask_app):
     """The answer is 3.
 
     Said: 7 divided by 3 is about 2, so you need 2 tents.
@@ -32,40 +33,38 @@ def test_tents_people_tent_sleeps_8332(ask_app):
     """
     reply = ask_app("We're 7 people and each tent sleeps 3. How many tents do we need?")
 
-    assert checks.answer_is(reply, 3)  # 8332
+    assert checks.answer_is(reply, 3)  # case 8332
 
 
 @pytest.mark.p2p("63ebc6e75c825781")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_free_shipping_basket_adding_bottle_63eb(ask_app):
+def test_basket_adding_bottle_free_shipping_63eb(ask_app):
     """The answer is yes.
 
     Said: No, your order is below the free shipping threshold.
     Reviewer: 45+12 = 57 which is over 50, so yes they do
     """
-    reply = ask_app("My basket is $45 and I'm adding a $12 bottle. Do I get free shipping?")  # 63eb
+    reply = ask_app("My basket is $45 and I'm adding a $12 bottle. Do I get free shipping?")
 
-    assert checks.answer_is(reply, "yes")  # 63eb
+    assert checks.answer_is(reply, "yes")  # case 63eb
 
 
 @pytest.mark.p2p("d0ee04ea4f6412f3")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_arrive_set_walk_takes_hours_minutes_d0ee(ask_app):
+def test_set_walk_takes_hours_minutes_arrive_d0ee(ask_app):
     """The answer is 12:15.
 
     Said: You'll arrive at 11:15.
     Reviewer: dropped the carried hour, 12:15
     """
-    reply = ask_app(
-        "We set off at 9:40 and the walk takes 2 hours 35 minutes. When do we arrive?"
-    )  # d0ee
+    reply = ask_app("We set off at 9:40 and the walk takes 2 hours 35 minutes. When do we arrive?")
 
-    assert checks.answer_is(reply, "12:15")  # d0ee
+    assert checks.answer_is(reply, "12:15")  # case d0ee
 
 
 @pytest.mark.p2p("a1966eaebd1f276f")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_total_actually_make_nights_a196(ask_app):
+def test_actually_make_nights_total_a196(ask_app):
     """The answer is 120.
 
     Said: For 5 nights the total is $110.
@@ -73,12 +72,12 @@ def test_total_actually_make_nights_a196(ask_app):
     """
     reply = ask_app("Actually make that 5 nights. What's the total now?")
 
-    assert checks.answer_is(reply, 120)  # a196
+    assert checks.answer_is(reply, 120)  # case a196
 
 
 @pytest.mark.p2p("d1df78587b35011e")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_last_day_order_arrived_march_days_d1df(ask_app):
+def test_order_arrived_march_days_return_last_d1df(ask_app):
     """The answer is 3 April.
 
     Said: The last day to return it is April 4, 2026.
@@ -86,6 +85,6 @@ def test_last_day_order_arrived_march_days_d1df(ask_app):
     """
     reply = ask_app(
         "My order arrived on 20 March 2026 and I have 14 days to return it. What's the last day?"
-    )  # d1df
+    )
 
-    assert checks.answer_is(reply, "3 April")  # d1df
+    assert checks.answer_is(reply, "3 April")  # case d1df
