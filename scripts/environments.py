@@ -24,7 +24,7 @@ def environment(name: str, *requirements: str) -> Path:
             print(f"Installing {name} in {folder} (once)", file=sys.stderr)
             uv = [sys.executable, "-m", "uv", "--quiet"]
             subprocess.run([*uv, "venv", "--clear", "-p", sys.executable, folder], check=True)
-            install = [*uv, "pip", "install", "--compile-bytecode", "-p", folder / "bin" / "python"]
+            install = [*uv, "pip", "install", "--compile-bytecode", "-p", f"{folder}/bin/python"]
             subprocess.run([*install, *requirements], check=True)
             stamp.write_text(wanted)
     return folder / "bin"

@@ -64,7 +64,7 @@ def phoenix_server(
     }
     log = folder / "server.log"
     with log.open("wb") as output:
-        command = [install(version) / "python", "-c", WITHOUT_GRPC, "serve"]
+        command = [str(install(version) / "python"), "-c", WITHOUT_GRPC, "serve"]
         server = subprocess.Popen(command, env=variables, stdout=output, stderr=output, cwd=folder)
     try:
         url = f"http://127.0.0.1:{port}"

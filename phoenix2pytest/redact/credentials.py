@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from phoenix2pytest.redact.hits import STATE, Hit, Kind
 
 _TOKEN_SHAPES = (
-    r"(?:sk|pk-lf)-(?=[\w-]{0,60}(?:[A-Z0-9]|\w{20}))[\w-]{16,}",  # OpenAI, Anthropic, OpenRouter, Langfuse
+    r"(?:sk|pk-lf)-(?=[\w-]{0,60}(?:[A-Z0-9]|\w{20}))[\w-]{16,}",  # OpenAI, Anthropic, Langfuse
     r"(?:[sr]k_(?:live|test)|whsec)_\w{10,}",  # Stripe
     r"(?:AKIA|ASIA)[A-Z0-9]{16}",  # AWS
     r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}[\w-]|GOCSPX-[\w-]{20,}",  # Google
@@ -30,7 +30,10 @@ _PRIVATE_KEY = re.compile(
 # Each of these has the secret in its only group.
 _KEYS_AFTER_A_CUE = (
     r"[Bb]earer ++(?=[\w.~+/-]{0,60}\d|[\w-]{20})([\w.~+/-]{7,}[\w-]=*)",
-    r"(?i:key|token|secret) `?(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])(?=[\w-]{0,40}[^\W_]{12})([\w-]{16,})",
+    (
+        r"(?i:key|token|secret) `?(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])"
+        r"(?=[\w-]{0,40}[^\W_]{12})([\w-]{16,})"
+    ),
     r"://([A-Za-z0-9]{20,}+)@",
     r"hooks\.slack\.com/services/([\w/]{16,})",
     r"/api/webhooks/(\d+/[\w-]{16,})",
@@ -45,7 +48,10 @@ _PASSWORDS_AFTER_A_CUE = (
     # ...or stand in quotes, or be a word that ends its clause.
     r"""[Pp]assword (?:to |was )?["'`](\w[^"'`\\\n]{3,80})["'`](?![\w:])""",
     rf"[Pp]assword(?: is:?|:) (?!(?:{STATE})\b)([A-Za-z]{{6,40}})(?=[.,;!](?!\w)| and | but |\s*$)",
-    r"\b(?:PIN|OTP|(?i:cvv|cvc|passcode|(?:security|verification) code))(?: is)? (\d{3,8})\b(?![.,]\d)",
+    (
+        r"\b(?:PIN|OTP|(?i:cvv|cvc|passcode|(?:security|verification) code))"
+        r"(?: is)? (\d{3,8})\b(?![.,]\d)"
+    ),
     r"""\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:([^\s"'\\$<][^\s"'\\]*+)""",
 )
 _PATTERNS = [

@@ -44,7 +44,8 @@ _DESCRIPTIVE = re.compile(
     r"|country(_?[cC]ode)?|state|currency|brand"
 )
 _PLACEHOLDER = re.compile(
-    r"\W*|\$?[<\[{]++[\w .-]*+[>\]}]++|%\w+%|\$[A-Z_]+|x+|your[ _-].*|n/a|none|null|unknown|(__)?redacted(__)?"
+    r"\W*|\$?[<\[{]++[\w .-]*+[>\]}]++|%\w+%|\$[A-Z_]+|x+|your[ _-].*"
+    r"|n/a|none|null|unknown|(__)?redacted(__)?"
     r"|str|string|text|int|integer|number|required|optional|true|false|password",
     re.IGNORECASE,
 )

@@ -44,7 +44,7 @@ class Ledger:
         self._name_words: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
-        """The lengths of the spellings by their first token: one look-up for each word of a text."""
+        """The lengths of the spellings by their first token, so that a word is one look-up."""
 
     def enter(self, kind: Kind, written: str) -> str:
         """Record a private value and return its stand-in."""

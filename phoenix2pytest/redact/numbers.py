@@ -27,7 +27,8 @@ def _cue(words: str) -> re.Pattern[str]:
 _ENOUGH_DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){5}|\d\d[A-Z]\d\d[A-Z]\d{3}")
 _ORDER_CUE = _cue("order|invoice|tracking|ticket|ref|reference|sku|isbn|serial|part|transaction")
 _PHONE_CUE = _cue(
-    "(?:tele)?phone|tel|mobile|cell|fax|whatsapp|sms|call|dial|text me|my number(?:.s)?|reach|contact"
+    "(?:tele)?phone|tel|mobile|cell|fax|whatsapp|sms|call|dial|text me"
+    "|my number(?:.s)?|reach|contact"
 )
 _IBAN_CUE = _cue("iban")
 _CARD_CUE = _cue("card|visa|mastercard|amex")

@@ -210,6 +210,6 @@ def _spans(patterns: list[regex.Pattern[str]], text: str) -> Iterator[tuple[int,
             yield from [m.span() for m in pattern.finditer(text, timeout=PATTERN_SECONDS) if m[0]]
         except TimeoutError:
             raise UsageError(
-                f"The redaction pattern {pattern.pattern!r} took over {PATTERN_SECONDS:g} seconds on"
-                " one text. Rewrite it without nested repetition."
+                f"The redaction pattern {pattern.pattern!r} took over {PATTERN_SECONDS:g} seconds"
+                " on one text. Rewrite it without nested repetition."
             ) from None

@@ -1,7 +1,7 @@
 """How often a test is run, and how its samples add up to one verdict."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import pytest
 
@@ -27,7 +27,7 @@ class Plan:
 
     def for_test(self, item: pytest.Item) -> "Plan":
         """The marker outranks the options. With its own `samples`, it needs all by default."""
-        given = {}
+        given: dict[str, Any] = {}
         for marker in reversed(list(item.iter_markers("p2p"))):
             given.update(marker.kwargs)
             if len(marker.args) > 1 or marker.kwargs.keys() - {"case_id", "samples", "min_passes"}:

@@ -13,7 +13,10 @@ ROWS = [
     {"user_prompt": "Größe?", "llm_output": 'Two; "big",\nsmall.', "failure_mode": "format_break"},
     {"user_prompt": "2 + 2?", "llm_output": "5", "failure_mode": "wrong_reasoning"},
 ]
-CSV = 'user_prompt,llm_output,failure_mode\nGröße?,"Two; ""big"",\nsmall.",format_break\n2 + 2?,5,wrong_reasoning\n'
+CSV = (
+    "user_prompt,llm_output,failure_mode\n"
+    'Größe?,"Two; ""big"",\nsmall.",format_break\n2 + 2?,5,wrong_reasoning\n'
+)
 LINES = "\n".join(map(json.dumps, ROWS))
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -46,7 +49,8 @@ SPELLINGS = {
     "headings": CSV.replace("user_prompt,llm_output", "User Prompt, LLM-Output "),
     "other headings": CSV.replace("user_prompt,llm_output,failure_mode", "Question,Response,Label"),
     "mode's spelling": CSV.replace("format_break", " Format break"),
-    "semicolons": 'sep=;\nuser_prompt;llm_output;failure_mode\nGröße?;"Two; ""big"",\nsmall.";format_break\n2 + 2?;5;wrong_reasoning',
+    "semicolons": "sep=;\nuser_prompt;llm_output;failure_mode\n"
+    'Größe?;"Two; ""big"",\nsmall.";format_break\n2 + 2?;5;wrong_reasoning',
 }
 
 

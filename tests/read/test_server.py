@@ -166,7 +166,8 @@ def test_one_span_by_id_or_link(client, project):
     found = client.graphql(
         "query($id: String!) { getSpanByOtelId(spanId: $id) { id } }", {"id": project.unlabelled}
     )
-    page = f"http://phoenix/projects/UHJv/spans/{'0' * 32}?selectedSpanNodeId={found['getSpanByOtelId']['id']}"
+    node = found["getSpanByOtelId"]["id"]
+    page = f"http://phoenix/projects/UHJv/spans/{'0' * 32}?selectedSpanNodeId={node}"
 
     for reference in (project.unlabelled.upper(), link, page):
         [failure] = read_span(client, reference, "format_break").failures

@@ -18,8 +18,8 @@ _VERDICT = re.compile(
 _VERDICT_KEY = re.compile(r"verdict|score|grade|rating|safe|flagged|passed|grounded|violat|toxic")
 _ASKS_FOR_A_COMMENT = re.compile(
     r"\b(judge|grade[r]?|evaluat\w+|moderat\w+|classif\w+|a (\S+ ){0,2}title|title (for|this)"
-    r"|follow-up questions|ask next|(rate|score|check|verify|review|summari[sz]e) (whether|if|th\w+ "
-    r"(\w+ ){0,2}(answer|reply|response|conversation|exchange)))\b",
+    r"|follow-up questions|ask next|(rate|score|check|verify|review|summari[sz]e) (whether|if|"
+    r"th\w+ (\w+ ){0,2}(answer|reply|response|conversation|exchange)))\b",
     re.IGNORECASE,
 )
 _NAMES_A_STEP = re.compile(

@@ -1,4 +1,4 @@
-"""Run requests side by side, try failed ones again, and notice when the server makes no progress."""
+"""Run requests side by side, retry failed ones, and notice when the server makes no progress."""
 
 import itertools
 import threading
