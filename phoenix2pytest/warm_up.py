@@ -20,7 +20,8 @@ _SAMPLES = (
 
 
 def warm_up(until: Callable[[], bool]) -> None:
-    import_module("filelock")
+    for module in ("filelock", "stdnum.luhn"):
+        import_module(module)
     for question, reply, note in _SAMPLES:
         if until():
             return

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, Self, TypeVar
 
@@ -45,7 +46,7 @@ Value = tuple[str, Kind | None]
 
 
 class Redactor:
-    """Holds only settings, so one instance serves any number of cases and threads."""
+    """Keeps no stand-ins, so one instance serves any number of cases and threads."""
 
     def __init__(
         self,
@@ -58,6 +59,8 @@ class Redactor:
         self._patterns = [_compile(pattern) for pattern in patterns]
         self._exempt = [_compile(pattern) for pattern in exempt_patterns]
         self._keys = TellingKeys(keys, exempt_keys)
+        # A project's failures share their system prompt, tools and many documents.
+        self._hits = lru_cache(maxsize=128)(lambda text, kind: tuple(self._search(text, kind)))
 
     @classmethod
     def from_settings(cls, table: Mapping[str, Any]) -> Self:
@@ -118,7 +121,7 @@ class Redactor:
 
         return self._walk(failure, replace), replace(addition, None), ledger.counts
 
-    def _hits(self, text: str, announced: Kind | None) -> Iterator[Hit]:
+    def _search(self, text: str, announced: Kind | None) -> Iterator[Hit]:
         if _IMAGE_DATA.fullmatch(text):
             return
         yield from find_credentials(text)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from phoenix2pytest.checks.language.ends import abridged, outermost
 from phoenix2pytest.checks.language.words import fold
@@ -71,6 +72,12 @@ def demands_in(text: str, speaker: Speaker) -> list[Demand]:
     return sorted(found.values(), key=lambda demand: not demand.firm)[:_MOST_DEMANDS]
 
 
+@lru_cache(maxsize=16)
+def _system_demands(system: str) -> tuple[Demand, ...]:
+    """An application's failures mostly share one system prompt, and it is often long."""
+    return tuple(demands_in(system, "system"))
+
+
 def asked_demands(trace: Trace) -> list[Demand]:
     """Those in force at the last turn. A user's later demand replaces an earlier one."""
     demands = demands_in(trace.user_prompt, "user")
@@ -83,7 +90,7 @@ def asked_demands(trace: Trace) -> list[Demand]:
         ]
     turns = [turn.content for turn in trace.history if turn.role in ("system", "developer")]
     system = "\n\n".join([trace.system_prompt or "", *turns])
-    demands = [*_response_format(trace), *demands_in(system, "system"), *demands]
+    demands = [*_response_format(trace), *_system_demands(system), *demands]
     if re.search(_READ_BY_A_PROGRAM, fold(trace.ideal_behavior or "")):
         demands = [replace(d, firm=d.firm or _is_syntax(d)) for d in demands]
     if re.search(languages.SAME_LANGUAGE, fold(system)):
