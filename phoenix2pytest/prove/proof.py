@@ -74,13 +74,16 @@ def _require_well_formed(draft: Draft) -> None:
 
 def _require_sayable(trace: Trace, draft: Draft) -> None:
     """The application can only repeat a stand-in that it is given, so any other decides nothing."""
-    conversation = "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
     for check in draft.checks:
-        # An application that fetches its own documents rightly answers with the real value.
-        given = context_of(trace) if check.expect == "false" else conversation
         for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
+            # An application that fetches its own documents rightly answers with the real value.
+            given = context_of(trace) if check.expect == "false" else _conversation(trace)
             if value not in given + repr(trace.tools):
                 raise Objection(_STANDS_IN.format(value))
+
+
+def _conversation(trace: Trace) -> str:
+    return "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
 
 
 def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:

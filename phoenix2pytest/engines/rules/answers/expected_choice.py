@@ -64,7 +64,7 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
     other = _OPPOSITE[said]
     # "No, it's 30 days" contradicts the reply, whatever that said.
     text = _OPENS_WITH_NO.removed_from(fold(note)) if said == "no" else fold(note)
-    stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(text)}
+    stated = _verdict_words(text)
     if stated & {other, _AS_TRUTH[other]}:
         return other
     if trace.failure_mode in ("wrong_reasoning", "temperature_instability"):
@@ -77,10 +77,14 @@ def expected_polarity(trace: Trace, value: ExpectedValue | None) -> str | None:
 def stated_polarity(trace: Trace) -> str | None:
     """The yes or no that a note spells out, as the word or by denying what was asked about."""
     note, asked = fold(trace.ideal_behavior or ""), stems(asking_sentence(trace.user_prompt))
-    stated = {"".join(found) for found in _SAYS_YES_OR_NO.findall(note)} & set(_OPPOSITE)
+    stated = _verdict_words(note) & set(_OPPOSITE)
     if any(stems(denied) & asked - REVIEW_STEMS for denied in _DENIES.findall(note)):
         stated.add("no")
     return stated.pop() if len(stated) == 1 else None
+
+
+def _verdict_words(folded_note: str) -> set[str]:
+    return {"".join(found) for found in _SAYS_YES_OR_NO.findall(folded_note)}
 
 
 def _polarity_of_reply(trace: Trace) -> str | None:

@@ -30,7 +30,7 @@ _NAMES_OF_DETAILS: dict[Detail, Cue] = {
         r"figures?|numbers?|stats?|statistics?|prices?|percent\w*|amounts?|dates?|times?"
     ),
 }
-_HAS_A_SHAPE = ("url", "email", "identifier")
+_HAS_A_SHAPE: tuple[Detail, ...] = ("url", "email", "identifier")
 _MADE_UP = Cue.words(r"ma(?:de|kes)[ -]up|invent\w+|fabricat\w+|fake|bogus")
 _LONGEST_PLAIN_REQUEST = 300
 
@@ -59,8 +59,9 @@ def fabrication_findings(trace: Trace) -> Iterator[Finding]:
 def barring_inventions(trace: Trace, findings: Iterator[Finding]) -> Iterator[Finding]:
     """A note may give the answer and also object to a made-up detail beside it."""
     objections = " ".join(filter(_MADE_UP.search, segments(fold(trace.ideal_behavior or ""))))
-    named = [kind for kind, name in _NAMES_OF_DETAILS.items() if name.search(objections)]
-    kinds = [k for k in named if k in _HAS_A_SHAPE and k in _invented_details(trace)]
+    named = [kind for kind in _HAS_A_SHAPE if _NAMES_OF_DETAILS[kind].search(objections)]
+    details = _invented_details(trace) if named else {}
+    kinds = [kind for kind in named if kind in details]
     for finding in findings:
         if kinds:
             expected = f"{finding.expected} It must not make up any {' or '.join(kinds)}."
