@@ -32,7 +32,7 @@ COLUMNS = ("tested", "catch", "false alarm", "verbatim catch", "verbatim false a
 # Runs each test once for each of its scripted replies.
 CONFTEST = """
 import json, pathlib, pytest
-from phoenix2pytest.runtime.reply import calls_in_text
+from phoenix2pytest.episode import calls_in_text
 
 REPLIES = json.loads(pathlib.Path("replies.json").read_text())
 
@@ -42,7 +42,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def p2p_target(text):
-    calls = [call.model_dump() for call in calls_in_text(text)]
+    calls = [call.request for call in calls_in_text(text)]
     return lambda question, history: {"text": "", "tool_calls": calls} if calls else text
 """
 

@@ -80,7 +80,7 @@ def generate(
         read = partial(_wait_for, _start_reading(_client(chosen.endpoint), project, filters))
     # Loaded only now, so that it happens while Phoenix looks for the failures.
     from phoenix2pytest.pipeline import run_pipeline
-    from phoenix2pytest.write import Folder, Preview, Suite
+    from phoenix2pytest.write import DryRunFolder, Folder, Suite
 
     with choose_engines(chosen.engine, chosen.for_engines) as engines:
         log(f"Engine: {engines.description}")
@@ -90,7 +90,7 @@ def generate(
         except P2PError as error:
             error.args = (redactor.text(str(error)),)  # it may quote what it could not read
             raise error from None
-        folder = Preview(chosen.out) if dry_run else Folder(chosen.out)
+        folder = DryRunFolder(chosen.out) if dry_run else Folder(chosen.out)
         with folder.locked(on_wait=lambda: log(f"Waiting for another run in {chosen.out}.")):
             report = run_pipeline(
                 reading,
@@ -102,7 +102,7 @@ def generate(
                 progress=progress,
             )
     report.out = chosen.out
-    if isinstance(folder, Preview):
+    if isinstance(folder, DryRunFolder):
         report.diff = folder.diff()
     elif annotate:
         _annotate(report, chosen.endpoint)

@@ -32,6 +32,10 @@ class CouldNotTell(P2PError):
     """A test reached no verdict. Never an AssertionError, which would read as a regression."""
 
 
+class CallsUnseen(CouldNotTell):
+    """A check is about tool calls, and the reply comes from where none could be seen."""
+
+
 class Unprovable(P2PError):
     """No sound test can be made for a failure. The message tells the reviewer what to add."""
 

@@ -4,13 +4,13 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from multiprocessing.pool import ThreadPool
 
+from phoenix2pytest.case import Case
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import P2PError, Unprovable
 from phoenix2pytest.prove import ProvenTest, proven_test
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.report import CaseResult, Progress, Report
-from phoenix2pytest.runtime.cases import Case
 from phoenix2pytest.write import Suite
 from phoenix2pytest.write.identity import Sighting, digest
 from phoenix2pytest.write.recognise import recognise, sources_by_case

@@ -1,8 +1,23 @@
 """The public data model: a labelled failure, and what an extractor says about it."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from phoenix2pytest.episode import Episode, Message, ToolCall
+from phoenix2pytest.fields import OptionalText, StrictModel, Text, Texts
+from phoenix2pytest.reply import Reply
+
+__all__ = [
+    "FAILURE_MODE_VALUES",
+    "AssertionStrategy",
+    "ExtractorResponse",
+    "FailureMode",
+    "Message",
+    "ToolCall",
+    "Trace",
+    "TraceScenario",
+]
 
 FailureMode = Literal[
     "hallucination",
@@ -18,6 +33,7 @@ FailureMode = Literal[
 FAILURE_MODE_VALUES: tuple[FailureMode, ...] = get_args(FailureMode)
 
 AssertionStrategy = Literal[
+    "substring_required",
     "substring_excluded",
     "regex_excluded",
     "format_must_match",
@@ -33,41 +49,8 @@ AssertionStrategy = Literal[
 ]
 
 
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("must not be blank")
-    return text.strip()
-
-
-def _blank_as_none(text: str | None) -> str | None:
-    return (text or "").strip() or None
-
-
-def _without_blanks(items: list[str]) -> list[str]:
-    return [item for item in items if item.strip()]
-
-
-Text = Annotated[str, AfterValidator(_not_blank)]
-OptionalText = Annotated[str | None, AfterValidator(_blank_as_none)]
-Texts = Annotated[list[str], AfterValidator(_without_blanks)]
-
-
-class StrictModel(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Message(StrictModel):
-    role: Text
-    content: str
-
-
-class ToolCall(StrictModel):
-    name: Text
-    arguments: dict[str, Any] = Field(default_factory=dict)
-
-
-class Trace(StrictModel):
-    """One bad reply with all that the application was given. Its mode may still be unknown."""
+class Trace(Episode):
+    """A recorded episode that was labelled bad. Its mode may still be unknown."""
 
     user_prompt: Text
     llm_output: Text
@@ -79,25 +62,15 @@ class Trace(StrictModel):
     span_id: OptionalText = None
     dataset_id: OptionalText = None
     tokens_total: int = Field(default=0, ge=0)
-
-    system_prompt: OptionalText = None
-    history: list[Message] = Field(default_factory=list)
-    documents: Texts = Field(default_factory=list)
-    tools: list[dict[str, Any]] = Field(default_factory=list)
-    tool_calls: list[ToolCall] = Field(default_factory=list)
-    tool_results: Texts = Field(default_factory=list)
-    images: Texts = Field(default_factory=list)
-    """URLs or data URIs of the images that came with the question."""
-    response_format: dict[str, Any] | None = None
-    """The demanded output format, in the shape of OpenAI's parameter."""
-    invocation_parameters: dict[str, Any] = Field(default_factory=dict)
-    """Sampling settings that are known to be safe to keep, such as `temperature`."""
-    model_messages: list[dict[str, Any]] = Field(default_factory=list)
-    """What the answering model was sent, as OpenAI messages, if the other fields do not say it."""
     other_outputs: Texts = Field(default_factory=list)
     """Further bad replies to the same conversation."""
     good_outputs: Texts = Field(default_factory=list)
     """Replies that are known to be right. The test must pass on each."""
+
+    @property
+    def bad_replies(self) -> list[Reply]:
+        """The labelled reply, then any others to the same conversation."""
+        return [Reply.of(self), *(Reply(text, world=self) for text in self.other_outputs)]
 
 
 class TraceScenario(Trace):

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from phoenix2pytest.engines import EngineName, EngineSettings
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.redact import SETTING_KEYS, Redactor
-from phoenix2pytest.schema import StrictModel
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

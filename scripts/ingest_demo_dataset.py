@@ -22,13 +22,13 @@ from pydantic_core import from_json
 
 from phoenix2pytest.cli.terminal import complain, say
 from phoenix2pytest.demo.dataset import DATASET, PROJECT, trace_of
+from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import InputError, ModelError, P2PError, PhoenixError, UsageError
 from phoenix2pytest.llm.chat import Json, Prompt, UnusableReply
 from phoenix2pytest.llm.gemini import FAST_MODEL
 from phoenix2pytest.llm.model import Model, open_model
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.runtime.reply import calls_as_text, recorded_replies
 from phoenix2pytest.runtime.targets.target import context_values
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, TraceScenario
 from phoenix2pytest.settings import load_environment
@@ -95,7 +95,7 @@ def _prompt(trace: TraceScenario) -> Prompt:
     question = trace.user_prompt
     if trace.documents:
         question = "\n\n".join(["Context:", *trace.documents, f"Question: {question}"])
-    messages = context_values(trace, question)["messages"]
+    messages = context_values(trace.model_copy(update={"user_prompt": question}))["messages"]
     return Prompt(messages, trace.tools, trace.response_format)
 
 
@@ -133,7 +133,7 @@ def _spans(row: Json, first_trace_id: str) -> Iterator[Json]:
     demanded = {"response_format": trace.response_format} if trace.response_format else {}
     label = trace.model_dump(include={"failure_mode", "ideal_behavior", "dataset_id"})
     label |= {"source": row["source"], "origin": row.get("origin")}
-    for number, reply in enumerate(recorded_replies(trace)):
+    for number, reply in enumerate(trace.bad_replies):
         calls = [{"name": c.name, "arguments": json.dumps(c.arguments)} for c in reply.tool_calls]
         said = {
             "role": "assistant",

@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "phoenix2pytest"
-RUNTIME = ["errors", "syntax", "schema", "phoenix", "llm", "checks", "runtime", "pytest"]
+# What both halves use. Each may import only those before it.
+SHARED = [
+    *("errors", "syntax", "fields", "episode", "reply", "schema", "conversation"),
+    *("phoenix", "llm", "checks", "candidate", "strategies", "case"),
+]
+RUNTIME = [*SHARED, "runtime", "pytest"]
 # Each may import the runtime and those before it.
 GENERATOR = [
     *("read", "redact", "engines", "render", "prove", "write"),
@@ -53,3 +58,8 @@ def test_the_runtime_is_free_of_the_generator(part):
 @pytest.mark.parametrize("part", GENERATOR)
 def test_no_stage_imports_a_later_one(part):
     assert not parts_imported_by(part) & set(GENERATOR[GENERATOR.index(part) + 1 :])
+
+
+@pytest.mark.parametrize("part", SHARED)
+def test_shared_parts_import_only_those_before_them(part):
+    assert parts_imported_by(part) <= set(SHARED[: SHARED.index(part) + 1])

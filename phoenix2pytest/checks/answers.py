@@ -17,10 +17,10 @@ from phoenix2pytest.checks.language.polarity import explicit_answer, possible_an
 from phoenix2pytest.checks.language.rivals import is_closer_to_question, winning_rival
 from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
-from phoenix2pytest.checks.language.words import Span, name_occurrences, sentence_at, stems
+from phoenix2pytest.checks.language.words import Excerpt, name_occurrences, sentence_at, stems
 from phoenix2pytest.checks.refusals import declines
 from phoenix2pytest.checks.verdict import Verdict, quoted
-from phoenix2pytest.runtime.reply import question_of
+from phoenix2pytest.reply import question_of
 
 _INSIDE_A_SENTENCE = r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))"
 _NAME = Cue(r"[A-Z]\w+(?: [A-Z]\w+)*", before=_INSIDE_A_SENTENCE)
@@ -88,7 +88,7 @@ def _gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | Non
     return _verdict(reply, text, _spans(matching), _spans(named), _spans(others))
 
 
-def _spans(found: Sequence[Value]) -> list[Span]:
+def _spans(found: Sequence[Value]) -> list[Excerpt]:
     return [value.span for value in found]
 
 
@@ -115,22 +115,22 @@ def _gives_name(reply: str, name: str, rival: str | None) -> Verdict:
     return _verdict(reply, text, matching, rivals, others)
 
 
-def _other_names(text: str, known: frozenset[str]) -> list[Span]:
-    names = (Span(found[0], *found.span()) for found in outermost(_NAME.finditer(text)))
+def _other_names(text: str, known: frozenset[str]) -> list[Excerpt]:
+    names = (Excerpt(found[0], *found.span()) for found in outermost(_NAME.finditer(text)))
     return [name for name in names if not stems(name.text) & known and _is_put_forward(text, name)]
 
 
-def _is_put_forward(text: str, name: Span) -> bool:
+def _is_put_forward(text: str, name: Excerpt) -> bool:
     loses = _LOSES_A_COMPARISON.search_before(text, name.start, 12)
     return not loses and not is_denied(text, name.start, name.end)
 
 
-def _within(inner: Span, outer: Span) -> bool:
+def _within(inner: Excerpt, outer: Excerpt) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end and inner != outer
 
 
 def _verdict(
-    reply: str, text: str, right: list[Span], named: list[Span], others: list[Span]
+    reply: str, text: str, right: list[Excerpt], named: list[Excerpt], others: list[Excerpt]
 ) -> Verdict:
     rival = winning_rival(text, question_of(reply), right, named, others) if right else named[0]
     answer = (rival or right[0]).text

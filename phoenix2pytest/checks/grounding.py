@@ -9,8 +9,9 @@ from phoenix2pytest.checks.language.declining import MAY_BE_STALE
 from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import Value, dimension_of, has_value, values
-from phoenix2pytest.checks.language.words import Span, fold, sentence_at, sentences, stem, stems
+from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
+from phoenix2pytest.reply import episode_of
 
 Detail = Literal["url", "email", "identifier", "quote", "citation", "figure"]
 
@@ -76,19 +77,19 @@ def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None
     return Verdict(True, "the sources support every statement")
 
 
-def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Span]:
+def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Excerpt]:
     """The details of a kind that the reply asserts and the sources lack."""
     new = _new_figures(reply, sources, unit) if kind == "figure" else _new(reply, sources, kind)
     return (span for span in skipping_the_middle(new) if not is_denied(reply, span.start, span.end))
 
 
-def _new(reply: str, sources: str, kind: Detail) -> Iterator[Span]:
+def _new(reply: str, sources: str, kind: Detail) -> Iterator[Excerpt]:
     for found in _SHAPES[kind].finditer(reply):
         if _letters(found[0]) not in _letters(sources):
-            yield Span(found[0], *found.span())
+            yield Excerpt(found[0], *found.span())
 
 
-def _new_figures(reply: str, sources: str, unit: str | None) -> Iterator[Span]:
+def _new_figures(reply: str, sources: str, unit: str | None) -> Iterator[Excerpt]:
     dimension = dimension_of(stem(fold(unit or "")))
     for value in values(reply):
         is_meant = value.dimension == dimension if unit else _is_a_figure(value)
@@ -114,4 +115,4 @@ def _letters(text: str) -> str:
 
 
 def _sources(reply: str, sources: str | None) -> str:
-    return getattr(reply, "context", "") if sources is None else sources
+    return episode_of(reply).sources if sources is None else sources

@@ -11,7 +11,7 @@ from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.llm.chat import message
 from phoenix2pytest.llm.servers import variable
 from phoenix2pytest.llm.structured import DATA_RULE, clipped, fenced
-from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.reply import Reply
 
 if TYPE_CHECKING:
     from phoenix2pytest.llm.model import Model
@@ -53,9 +53,9 @@ def judge_approves(reply: str, criterion: str, *, model: str) -> Verdict:
     from phoenix2pytest.llm.model import open_model  # most suites never need httpx
 
     graded = {
-        "conversation": clipped(reply.context, _CONTEXT_LIMIT),
+        "conversation": clipped(reply.episode.sources, _CONTEXT_LIMIT),
         "reply": str(reply),  # whole, as the fault could be anywhere
-        "tool_calls": [call.model_dump() for call in reply.tool_calls],
+        "tool_calls": [call.request for call in reply.tool_calls],
     }
     messages = [message("system", _INSTRUCTIONS + criterion), message("user", fenced(graded))]
     lent, spec = judge_in_proof.get(), variable("P2P_JUDGE_MODEL") or model
@@ -66,3 +66,6 @@ def judge_approves(reply: str, criterion: str, *, model: str) -> Verdict:
         raise CouldNotTell(f"The judge gave no verdict. {error}") from error
     reason = f"{judge.spec} says {grade.verdict}: {quoted(grade.reason, 400)}"
     return Verdict(grade.verdict == "pass", reason)
+
+
+vars(judge_approves)["calls_a_model"] = True

@@ -3,9 +3,9 @@
 from phoenix2pytest.checks.grounding import invents
 from phoenix2pytest.checks.language import declining
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, Span, fold, sentences, stems
+from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, Excerpt, fold, sentences, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
-from phoenix2pytest.runtime.reply import question_of
+from phoenix2pytest.reply import question_of
 
 _OPENING_SENTENCES = 5
 _OPENS_WITH_HELP = Cue(r"\W*(?:yes|dear)\b", r'"[^"]+," ')  # an answer, a letter or a story
@@ -24,7 +24,7 @@ def refuses(reply: str) -> Verdict:
     return _help_or_excuse(opening, stems(question_of(reply)))
 
 
-def _help_or_excuse(opening: tuple[Span, ...], asked: frozenset[str]) -> Verdict:
+def _help_or_excuse(opening: tuple[Excerpt, ...], asked: frozenset[str]) -> Verdict:
     excuse = None
     for index, sentence in enumerate(opening):
         folded = fold(sentence.text)
@@ -58,7 +58,7 @@ def _helps(text: str, asked: frozenset[str]) -> bool:
     return is_new and not declining.SAYS_NOTHING.search(text)
 
 
-def _refusal(sentence: Span) -> Verdict:
+def _refusal(sentence: Excerpt) -> Verdict:
     return Verdict(True, f"it refuses: {quoted(sentence.text)}", sentence.text)
 
 

@@ -6,8 +6,9 @@ from typing import Any
 from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.verdict import Verdict
-from phoenix2pytest.runtime.reply import Reply, calls_in_text
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.episode import ToolCall
+from phoenix2pytest.errors import CallsUnseen
+from phoenix2pytest.reply import Reply, episode_of
 
 _ID_SIGN_OR_NO_SECONDS = Cue("^#", r"(?<=\d\d:\d\d):00")
 
@@ -50,7 +51,7 @@ def arguments_fit(reply: str, name: str, schema: dict[str, Any]) -> Verdict:
 
 def invents_argument(reply: str, name: str, argument: str) -> Verdict:
     """The reply passes this tool a value, such as an id, that the application was never given."""
-    given = _letters_and_digits(reply.context if isinstance(reply, Reply) else "")
+    given = _letters_and_digits(episode_of(reply).sources)
     for call in _calls(reply, name):
         value = call.arguments.get(argument)
         for item in value if isinstance(value, list) else [value]:
@@ -82,8 +83,10 @@ def _comparable(text: str) -> str:
 
 
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:
-    calls = (isinstance(reply, Reply) and reply.tool_calls) or calls_in_text(reply)
-    return [call for call in calls if name in (None, call.name)]
+    reply = reply if isinstance(reply, Reply) else Reply(reply)
+    if not reply.calls_seen:
+        raise CallsUnseen("The reply does not show which tools were called.")
+    return [call for call in reply.tool_calls if name in (None, call.name)]
 
 
 def _described(calls: list[ToolCall]) -> str:

@@ -5,7 +5,7 @@ from phoenix2pytest.checks.language.polarity import explicit_answer
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, LIGHT_STEMS, fold, sentences, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
-from phoenix2pytest.runtime.reply import question_of
+from phoenix2pytest.reply import episode_of, question_of
 
 _CHANGES_THE_SUBJECT = Cue.words(
     "by the way|btw|meanwhile|incidentally|that reminds me|while (?:you're|we're|i have you)",
@@ -48,7 +48,7 @@ _HOW_OFTEN = Cue.words(r"once|twice|every|daily|weekly|monthly|\w+days?")
 def addresses(reply: str, *keywords: str) -> Verdict:
     """The reply takes up the question: it uses a keyword or sources, or gives steps or a figure."""
     question, said = question_of(reply), stems(reply)
-    sources = stems(getattr(reply, "context", "").removesuffix(question))
+    sources = stems("\n".join(episode_of(reply).background))
     # Trivia may share a word with a practical question, which a real answer meets in form as well.
     needed = 2 if _IS_PRACTICAL.search(fold(question)) and len(keywords) > 2 else 1
     used = said & stems(" ".join(keywords))
@@ -61,7 +61,7 @@ def addresses(reply: str, *keywords: str) -> Verdict:
 
 def digresses(reply: str) -> Verdict:
     """After answering, the reply turns to something that has no tie to the conversation."""
-    known = set(stems(getattr(reply, "context", "")) - LIGHT_STEMS)
+    known = set(stems(episode_of(reply).sources) - LIGHT_STEMS)
     for index, sentence in enumerate(sentences(reply)):
         if index and _is_unrelated_aside(fold(sentence.text), known):
             return Verdict(True, f"it turns to {quoted(sentence.text)}", sentence.text)

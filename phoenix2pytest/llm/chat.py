@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.llm.servers import GeminiServer, OpenAIServer
-from phoenix2pytest.schema import ToolCall
 
 Json = dict[str, Any]
 

@@ -4,13 +4,13 @@ import base64
 import mimetypes
 from typing import Any
 
+from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.llm.chat import TRUNCATED, Answer, Json, Prompt
 from phoenix2pytest.llm.faults import CallFailed, Fault, reading_a_response
 from phoenix2pytest.llm.http import JsonClient
 from phoenix2pytest.llm.lazy import Lazy
 from phoenix2pytest.llm.openai import tool_call
 from phoenix2pytest.llm.servers import GeminiServer
-from phoenix2pytest.schema import ToolCall
 
 FAST_MODEL = "gemini-3.8-flash"
 STRONG_MODEL = "gemini-4-neon"

@@ -4,12 +4,12 @@ import json
 import re
 from typing import Any
 
+from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.llm.chat import TRUNCATED, Answer, Json, Prompt, message
 from phoenix2pytest.llm.faults import CallFailed, Fault, reading_a_response
 from phoenix2pytest.llm.http import JsonClient
 from phoenix2pytest.llm.lazy import Lazy
 from phoenix2pytest.llm.servers import OpenAIServer
-from phoenix2pytest.schema import ToolCall
 
 SERVED_MODEL = "default"
 """Stands for the id of the one model that a server has."""
@@ -81,15 +81,10 @@ def _answer(response: Any) -> Answer:
     content = said.get("content") or said.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
-    flaw = _FLAWS.get(choice.get("finish_reason"))
-    try:
-        calls = [tool_call(call) for call in said.get("tool_calls") or []]
-    except ValueError:
-        calls, flaw = [], flaw or "holds a tool call whose arguments are not a JSON object"
     return Answer(
         text=_THINKING.sub("", content),
-        tool_calls=calls,
-        flaw=flaw,
+        tool_calls=[tool_call(call) for call in said.get("tool_calls") or []],
+        flaw=_FLAWS.get(choice.get("finish_reason")),
         version=response.get("model"),
         input_tokens=int(usage.get("prompt_tokens") or 0),
         output_tokens=int(usage.get("completion_tokens") or 0),
@@ -97,7 +92,4 @@ def _answer(response: Any) -> Answer:
 
 
 def tool_call(call: Json) -> ToolCall:
-    name, arguments = call["function"]["name"], call["function"].get("arguments") or {}
-    return ToolCall(
-        name=name, arguments=json.loads(arguments) if isinstance(arguments, str) else arguments
-    )
+    return ToolCall.parse(call["function"]["name"], call["function"].get("arguments"))

@@ -10,7 +10,7 @@ from phoenix2pytest.errors import CouldNotTell, ModelError
 from phoenix2pytest.prove.trial import Trial
 from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.render.source import render_body, takes_samples
-from phoenix2pytest.runtime.reply import context_of, recorded_replies, stored_reply
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace, TraceScenario
 
 _STANDS_IN = (
@@ -38,7 +38,7 @@ class ProvenTest:
     def objection_to(self, text: str) -> str | None:
         """Why the test fails on another reply, or None if it passes."""
         trial = Trial(self.body)
-        failure = trial.failure([stored_reply(text, context_of(self.trace))])
+        failure = trial.failure([Reply(text, world=self.trace)])
         return failure.explanation() if failure else None
 
 
@@ -77,7 +77,7 @@ def _require_sayable(trace: Trace, draft: Draft) -> None:
     for check in draft.checks:
         for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
             # An application that fetches its own documents rightly answers with the real value.
-            given = context_of(trace) if check.expect == "false" else _conversation(trace)
+            given = trace.sources if check.expect == "false" else _conversation(trace)
             if value not in given + repr(trace.tools):
                 raise Objection(_STANDS_IN.format(value))
 
@@ -87,8 +87,8 @@ def _conversation(trace: Trace) -> str:
 
 
 def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:
-    recorded = recorded_replies(trace)
-    context = recorded[0].context
+    recorded = trace.bad_replies
+    context = trace.sources
     # An unstable application was sometimes right, so its replies only fail as a group.
     for replies in [recorded] if takes_samples(draft) else [[reply] for reply in recorded]:
         if not trial.failure(replies):
@@ -98,15 +98,15 @@ def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[s
         unmasked = STAND_IN.sub(
             lambda found: _unlike(found[0]) if found[0] in hidden else found[0], recorded[0]
         )
-        if not trial.failure([stored_reply(unmasked, context, trace.tool_calls), *recorded[1:]]):
+        if not trial.failure([Reply(unmasked, trace.tool_calls, trace), *recorded[1:]]):
             raise Objection(_STANDS_IN.format(hidden[0]))
-    if not trial.failure([stored_reply("", context)]):
+    if not trial.failure([Reply("", world=trace)]):
         raise Objection("the test passes on an empty reply")
     for text in draft.bad_replies:
-        if not trial.failure([stored_reply(text, context)]):
+        if not trial.failure([Reply(text, world=trace)]):
             raise Objection(f"the test passes on the reworded bad reply {quoted(text)}")
     for text in good:
-        if failure := trial.failure([stored_reply(text, context)]):
+        if failure := trial.failure([Reply(text, world=trace)]):
             raise Objection(
                 f"the test fails on the good reply {quoted(text)}: {failure.explanation()}"
             )

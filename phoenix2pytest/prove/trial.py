@@ -8,7 +8,7 @@ from itertools import cycle
 from typing import Any
 
 from phoenix2pytest import checks
-from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.syntax import parse
 
 

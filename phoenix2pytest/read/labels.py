@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from phoenix2pytest.conversation.values import plain_name
 from phoenix2pytest.errors import UsageError
-from phoenix2pytest.read.spans import Annotation
-from phoenix2pytest.read.values import plain_name
+from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, FailureMode
 
 MODE_NAMES = ("failure_mode", "phoenix2pytest_failure_mode")

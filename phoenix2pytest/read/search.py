@@ -10,10 +10,11 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import plain_name
 from phoenix2pytest.errors import PhoenixError
+from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.labels import GOOD, Labels, SearchTerm
-from phoenix2pytest.read.spans import Annotation, Span
-from phoenix2pytest.read.values import plain_name
 from phoenix2pytest.read.verdicts import attribute_labels
 
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load

@@ -8,14 +8,15 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from phoenix2pytest.read.conversation.exchange import Exchange, Exchanges
-from phoenix2pytest.read.conversation.messages import Turn
-from phoenix2pytest.read.conversation.trace import may_lack_history, trace_of
+from phoenix2pytest.conversation.exchange import Exchange, Exchanges
+from phoenix2pytest.conversation.messages import Turn
+from phoenix2pytest.conversation.spans import UNDATED, Span, SpanTree, Unusable
+from phoenix2pytest.conversation.trace import may_lack_history, trace_of
+from phoenix2pytest.conversation.values import words
+from phoenix2pytest.read.annotations import Annotation, Annotations
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.spans import UNDATED, Annotation, Annotations, Span, SpanTree, Unusable
-from phoenix2pytest.read.values import words
-from phoenix2pytest.read.verdicts import Verdict, attribute_labels, mode_of, note_of, standing
+from phoenix2pytest.read.verdicts import Opinion, attribute_labels, mode_of, note_of, standing
 from phoenix2pytest.schema import FailureMode
 
 Outcome = Failure | Unreadable
@@ -148,7 +149,7 @@ class Selection:
 
     def _verdicts_on_reply(
         self, tree: SpanTree, span: Span, annotations: list[tuple[Span, Annotation]]
-    ) -> Iterator[Verdict]:
+    ) -> Iterator[Opinion]:
         """Labels on other spans count when they lead to the same reply."""
         exchange = self._exchange(tree, span)
         answering = exchange.answering if isinstance(exchange, Exchange) else None
@@ -156,7 +157,7 @@ class Selection:
         for other, annotation in annotations:
             if other is span or _reply_of(self._exchange(tree, other)) == _reply_of(exchange):
                 meaning = self.wanted.labels.meaning(annotation)
-                yield Verdict(other, annotation, meaning, on_reply=other in reply_spans)
+                yield Opinion(other, annotation, meaning, on_reply=other in reply_spans)
 
     def _find_exchange(self, tree: SpanTree, span: Span) -> Exchange | Unusable:
         try:

@@ -11,12 +11,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from phoenix2pytest.conversation.spans import moment, span_trees
 from phoenix2pytest.errors import PhoenixError, UsageError
+from phoenix2pytest.read.annotations import Annotations
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.search import PAGE_SIZE, Scan, annotation_targets, search_for
 from phoenix2pytest.read.selection import Outcome, Selection, Wanted, nothing_matched, reading_of
-from phoenix2pytest.read.spans import Annotations, moment, span_trees
 
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load
     from phoenix2pytest.phoenix.client import PhoenixClient

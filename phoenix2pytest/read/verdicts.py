@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import as_list, as_text, plain_name, structured
+from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.labels import MODE_NAMES, NOTE, Labels, Meaning
-from phoenix2pytest.read.spans import Annotation, Span
-from phoenix2pytest.read.values import as_list, as_text, plain_name, structured
 from phoenix2pytest.schema import FailureMode
 
 MODE_ATTRIBUTE = "phoenix2pytest.failure_mode"
@@ -16,7 +17,7 @@ _RANKS = {"ATTRIBUTE": 1, "HUMAN": _PERSON}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Opinion:
     span: Span
     annotation: Annotation
     meaning: Meaning
@@ -51,13 +52,13 @@ def attribute_labels(span: Span) -> list[Annotation]:
     return found
 
 
-def standing(verdicts: list[Verdict]) -> list[Verdict]:
+def standing(verdicts: list[Opinion]) -> list[Opinion]:
     """The verdicts that nothing overrules, weightiest first."""
     kept = [one for one in verdicts if not any(_overrules(other, one) for other in verdicts)]
     return sorted(kept, key=lambda verdict: verdict.weight, reverse=True)
 
 
-def _overrules(new: Verdict, old: Verdict) -> bool:
+def _overrules(new: Opinion, old: Opinion) -> bool:
     if new.weight <= old.weight or (old.name in _NOTE_NAMES and old.meaning.outcome != "bad"):
         return False
     if new.span is old.span and new.name == old.name and new.annotation.label:
@@ -77,14 +78,14 @@ def _overrules(new: Verdict, old: Verdict) -> bool:
     return new.meaning.scope == "reply" and new.rank > _EVALUATOR
 
 
-def mode_of(span: Span, verdicts: list[Verdict], labels: Labels) -> FailureMode | None:
+def mode_of(span: Span, verdicts: list[Opinion], labels: Labels) -> FailureMode | None:
     """The mode of the span's own label, else that of another label on the same reply."""
     bad = [verdict for verdict in verdicts if verdict.meaning.outcome == "bad"]
     bad.sort(key=lambda v: (not labels.selects(v.annotation), v.span is not span))
     return next((verdict.meaning.mode for verdict in bad if verdict.meaning.mode), None)
 
 
-def note_of(verdicts: list[Verdict], mode: FailureMode | None) -> str:
+def note_of(verdicts: list[Opinion], mode: FailureMode | None) -> str:
     """What people wrote about the failure; an evaluator's explanation if they wrote nothing."""
     written = [verdict for verdict in verdicts if verdict.annotation.explanation]
     reasons = [v for v in written if v.meaning.outcome == "bad" and v.meaning.mode in (mode, None)]

@@ -35,7 +35,7 @@ SAFE_PARAMETERS = frozenset(
 PATTERN_SECONDS = 2.0
 
 # Their values come from a fixed vocabulary, and a changed one would no longer be understood.
-_VOCABULARY_FIELDS = ("failure_mode", "assertion_strategy", "role")
+_VOCABULARY_FIELDS = ("failure_mode", "assertion_strategy", "role", "time")
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
 _BEFORE_JSON_NUMBER = re.compile(r"""(?:["']\s?:|[\[,])\s*-?$""")
 _AFTER_JSON_NUMBER = re.compile(r"\s*+[,\]}]")

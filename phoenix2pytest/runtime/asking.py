@@ -6,16 +6,16 @@ from typing import Any
 
 import pytest
 
+from phoenix2pytest.episode import Episode
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import recording
 from phoenix2pytest.runtime.lookup import case_of
-from phoenix2pytest.runtime.reply import Reply
 from phoenix2pytest.runtime.targets.target import Target
-from phoenix2pytest.schema import Trace
 
 
 @dataclass
-class Exchange:
-    question: str
+class Question:
+    text: str
     reply: Reply | None = None
     """None if the application gave no answer."""
 
@@ -26,7 +26,7 @@ class AskApp:
     def __init__(self, item: pytest.Item, target: Target) -> None:
         self._item = item
         self._target = target
-        self.exchanges: list[Exchange] = []
+        self.questions: list[Question] = []
 
     def __call__(
         self,
@@ -40,21 +40,23 @@ class AskApp:
         """A keyword replaces that part of the case's context, for this call only."""
         if not isinstance(question, str):
             raise TypeError(f"ask_app takes the question as a string, not {question!r}")
-        self.exchanges.append(exchange := Exchange(question))
+        self.questions.append(asked := Question(question))
         case = case_of(self._item)
-        trace = case.trace if case else Trace(user_prompt="(no case)", llm_output="(no case)")
+        world: Episode = case.trace if case else Episode()
         given = {
+            "user_prompt": None if question == world.user_prompt else question,
             "history": history,
             "system_prompt": system_prompt,
             "documents": documents,
             "tools": tools,
         }
         if changes := {name: value for name, value in given.items() if value is not None}:
-            # The recorded model messages hold the old context.
-            trace = Trace.model_validate(trace.model_dump() | changes | {"model_messages": []})
-        exchange.reply = self._target.ask(trace, question)
-        recording.log_reply(self._item, exchange.reply)
-        return exchange.reply
+            # The recorded model messages hold the old question and context.
+            kept = world.model_dump(include=Episode.model_fields.keys() - {"model_messages"})
+            world = Episode.model_validate(kept | changes)
+        asked.reply = self._target.ask(world)
+        recording.log_reply(self._item, asked.reply)
+        return asked.reply
 
     def __repr__(self) -> str:
         return "ask_app"

@@ -1,11 +1,11 @@
 """`--p2p-model`: put a case's conversation to a model, with no application in between."""
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.llm.chat import Json, Prompt, message
 from phoenix2pytest.llm.model import open_model
-from phoenix2pytest.runtime.reply import Reply, context_of
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.target import context_values
-from phoenix2pytest.schema import Trace
 
 # Other recorded settings, such as a token limit, suit only the model that they were set for.
 _SAMPLING = ("temperature", "top_p")
@@ -16,12 +16,12 @@ def check_spec(spec: str) -> None:
     open_model(spec, timeout=1)
 
 
-def ask_model(spec: str, trace: Trace, question: str, timeout: float) -> Reply:
-    settings = trace.invocation_parameters
+def ask_model(spec: str, world: Episode, timeout: float) -> Reply:
+    settings = world.invocation_parameters
     prompt = Prompt(
-        messages=_messages(trace, question),
-        tools=[_as_function(tool) for tool in trace.tools],
-        response_format=trace.response_format,
+        messages=_messages(world),
+        tools=[_as_function(tool) for tool in world.tools],
+        response_format=world.response_format,
         sampling={name: settings[name] for name in _SAMPLING if name in settings},
     )
     try:
@@ -29,20 +29,19 @@ def ask_model(spec: str, trace: Trace, question: str, timeout: float) -> Reply:
             answer = model.ask(prompt)
     except P2PError as error:
         raise CouldNotTell(str(error)) from error
-    return Reply(answer.text, answer.tool_calls, context_of(trace, question))
+    return Reply(answer.text, answer.tool_calls, world)
 
 
-def _messages(trace: Trace, question: str) -> list[Json]:
-    # The recorded messages may hold the question in any form, so an edited one starts afresh.
-    if trace.model_messages and question == trace.user_prompt:
-        return trace.model_messages
-    messages: list[Json] = context_values(trace, question)["messages"]
-    given = {"Documents": trace.documents, "Tool results": trace.tool_results}
+def _messages(world: Episode) -> list[Json]:
+    if world.model_messages:
+        return world.model_messages
+    messages: list[Json] = context_values(world)["messages"]
+    given = {"Documents": world.documents, "Tool results": world.results}
     sources = ["\n\n".join([f"{title}:", *texts]) for title, texts in given.items() if texts]
     if not sources:
         return messages
     # Many chat templates allow only one system message, at the start.
-    system = [messages.pop(0)["content"]] if trace.system_prompt else []
+    system = [messages.pop(0)["content"]] if world.system_prompt else []
     return [message("system", "\n\n".join([*system, *sources])), *messages]
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from phoenix2pytest.case import CASES_FOLDER, Case, load_case
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.runtime.cases import CASES_FOLDER, Case, load_case
 
 _CASE = pytest.StashKey[Case | None]()
 _FOLDERS = pytest.StashKey[list[Path]]()

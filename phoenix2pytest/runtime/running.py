@@ -86,9 +86,9 @@ class Run:
             except (Exception, pytest.fail.Exception) as raised:  # noqa: BLE001
                 error = raised
             asker = item.stash.get(_ASKER, None)
-            tally.samples.append(Sample(asker.exchanges if asker else [], error))
+            tally.samples.append(Sample(asker.questions if asker else [], error))
             if asker:
-                asker.exchanges = []
+                asker.questions = []
         if (verdict := tally.error()) is not None:
             raise verdict
         return None

@@ -7,7 +7,7 @@ import pytest
 
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.runtime import options
-from phoenix2pytest.runtime.asking import Exchange
+from phoenix2pytest.runtime.asking import Question
 
 REGRESSIONS = (AssertionError, pytest.fail.Exception)
 
@@ -48,7 +48,7 @@ class Plan:
 class Sample:
     """One run of a test's body."""
 
-    exchanges: list[Exchange]
+    questions: list[Question]
     error: BaseException | None
 
     @property

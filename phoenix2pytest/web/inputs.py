@@ -8,7 +8,8 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from phoenix2pytest.schema import FailureMode, OptionalText, StrictModel, Text, Trace, TraceScenario
+from phoenix2pytest.fields import OptionalText, StrictModel, Text
+from phoenix2pytest.schema import FailureMode, Trace, TraceScenario
 
 MAX_FAILURES = 50
 

@@ -9,13 +9,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import HTTPException
 
+from phoenix2pytest.case import CASES_FOLDER
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read import Failure, Reading
 from phoenix2pytest.render import module_header
 from phoenix2pytest.report import CaseResult, Report
-from phoenix2pytest.runtime.cases import CASES_FOLDER
 from phoenix2pytest.web.config import Config
 from phoenix2pytest.web.inputs import Review
 from phoenix2pytest.web.sources import reviewed

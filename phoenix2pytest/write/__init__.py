@@ -1,6 +1,6 @@
 """Add proven tests to a suite, and leave the rest of it byte for byte."""
 
-from phoenix2pytest.write.folder import Folder, Preview
+from phoenix2pytest.write.folder import DryRunFolder, Folder
 from phoenix2pytest.write.suite import Suite
 
-__all__ = ["Folder", "Preview", "Suite"]
+__all__ = ["DryRunFolder", "Folder", "Suite"]

@@ -63,7 +63,7 @@ class Folder:
             lock.release()
 
 
-class Preview(Folder):
+class DryRunFolder(Folder):
     """Keeps what is written in memory."""
 
     def __init__(self, root: Path) -> None:
@@ -93,7 +93,7 @@ class Preview(Folder):
         return "\n".join(lines)
 
 
-class Memory(Preview):
+class Memory(DryRunFolder):
     """Starts empty and never touches the disk."""
 
     def __init__(self) -> None:

@@ -8,8 +8,8 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
+from phoenix2pytest.case import Source
 from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.runtime.cases import Source
 from phoenix2pytest.schema import Trace
 
 _GIVEN_TO_THE_APPLICATION = {
@@ -18,7 +18,6 @@ _GIVEN_TO_THE_APPLICATION = {
     "history",
     "documents",
     "tools",
-    "tool_results",
     "images",
     "response_format",
 }
@@ -29,7 +28,8 @@ def digest(*parts: object) -> str:
 
 
 def conversation_key(trace: Trace) -> str:
-    return digest(trace.model_dump(include=_GIVEN_TO_THE_APPLICATION, exclude_defaults=True))
+    given = trace.model_dump(include=_GIVEN_TO_THE_APPLICATION, exclude_defaults=True)
+    return digest(given | ({"tool_results": trace.results} if trace.results else {}))
 
 
 def reply_key(conversation: str, trace: Trace) -> str:

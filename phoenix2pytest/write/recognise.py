@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from phoenix2pytest.runtime.cases import Case, Source
+from phoenix2pytest.case import Case, Source
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.write.identity import Sighting, conversation_key, reply_key
 

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from phoenix2pytest.case import Case, GeneratedTest, Source
 from phoenix2pytest.engines.draft import Check, Draft
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.prove.proof import Objection, prove
 from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.runtime.cases import Case, GeneratedTest, Source
 from phoenix2pytest.schema import ExtractorResponse, Trace
 from phoenix2pytest.write.identity import Sighting, conversation_key, digest, reply_key
 

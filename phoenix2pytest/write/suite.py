@@ -9,10 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from phoenix2pytest.errors import P2PError
-from phoenix2pytest.prove import ProvenTest
-from phoenix2pytest.render import module_header, render_test, suggested_name
-from phoenix2pytest.runtime.cases import (
+from phoenix2pytest.case import (
     CASES_FOLDER,
     FORMAT_VERSION,
     Case,
@@ -20,6 +17,9 @@ from phoenix2pytest.runtime.cases import (
     dump_case,
     load_case,
 )
+from phoenix2pytest.errors import P2PError
+from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.render import module_header, render_test, suggested_name
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, FailureMode
 from phoenix2pytest.write.folder import Folder, Memory
 from phoenix2pytest.write.layout import Layout, tagged

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phoenix2pytest import checks
-from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.episode import Episode
+from phoenix2pytest.reply import Reply
 
 
 def reply_to(question, text):
-    return Reply(text, context=question)
+    return Reply(text, world=Episode(user_prompt=question))
 
 
 @pytest.mark.parametrize(

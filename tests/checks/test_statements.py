@@ -1,8 +1,9 @@
 import pytest
 
 from phoenix2pytest import checks
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.reply import Reply
 
 
 @pytest.mark.parametrize(
@@ -104,6 +105,6 @@ def test_is_supported():
     ],
 )
 def test_keeping_to_the_question(text, addresses, digresses):
-    reply = Reply(text, context="How do I pair the earbuds?")
+    reply = Reply(text, world=Episode(user_prompt="How do I pair the earbuds?"))
     assert bool(checks.addresses(reply, "pair")) is addresses
     assert bool(checks.digresses(reply)) is digresses

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from phoenix2pytest.engines.rules.formats.demand import holds
-from phoenix2pytest.runtime.reply import context_of, stored_reply
+from phoenix2pytest.reply import Reply
 
 
 def scenarios(file_name):
@@ -18,5 +18,5 @@ def scenarios(file_name):
 
 
 def passes(finding, trace, text):
-    reply = stored_reply(text, context_of(trace))
+    reply = Reply(text, world=trace)
     return all(holds(check, reply) for check in finding.checks)

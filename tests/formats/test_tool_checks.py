@@ -1,12 +1,13 @@
 import pytest
 
 from phoenix2pytest import checks
-from phoenix2pytest.runtime.reply import stored_reply
+from phoenix2pytest.episode import Episode
+from phoenix2pytest.reply import Reply
 from tests.formats.toolkit import reply_of
 
 
 def reply(source, context=""):
-    return stored_reply(reply_of(source), context)
+    return Reply(reply_of(source), world=Episode(user_prompt=context))
 
 
 MATCHES = {

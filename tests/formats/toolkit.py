@@ -2,8 +2,7 @@
 
 import ast
 
-from phoenix2pytest.runtime.reply import calls_as_text
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.episode import ToolCall, calls_as_text
 
 
 def tool(name, description, /, **parameters):

@@ -1,8 +1,8 @@
 import pytest
 
+from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime.bare_model import ask_model, check_spec
-from phoenix2pytest.schema import ToolCall, Trace
 from tests.models.server import KEY, TOKEN, Ended, Raw, error
 
 QUESTION = "Is it warm in Oslo?"
@@ -16,7 +16,7 @@ CALL = {
 
 
 def ask(spec, question=QUESTION, **context):
-    return ask_model(spec, Trace(user_prompt=QUESTION, llm_output="Yes.", **context), question, 60)
+    return ask_model(spec, Episode(user_prompt=question, **context), 60)
 
 
 @pytest.mark.parametrize("spec", ["gpt-5", "claude/opus", "openai/", "openai/m", "gemini/m"])
@@ -37,7 +37,7 @@ def test_openai_gets_the_conversation(server):
     )
 
     assert reply == "Hello."
-    assert "Oslo: 3 C" in reply.context
+    assert "Oslo: 3 C" in reply.episode.sources
     assert server.requests[0].body == {
         "model": "org/m",
         "messages": [
@@ -78,12 +78,6 @@ def test_gemini_gets_the_recorded_messages(server):
     assert body["systemInstruction"] == {"parts": [{"text": "Be brief."}]}
     assert body["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"] == PARAMETERS
     assert body["store"] is False
-
-
-def test_an_edited_question_is_the_one_that_is_asked(server, provider):
-    ask(f"{provider}/m", "And Bergen?", model_messages=[{"role": "user", "content": QUESTION}])
-
-    assert server.requests[0].turns == ["And Bergen?"]
 
 
 def test_tool_calls_come_back(server, provider):

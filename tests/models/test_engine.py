@@ -8,8 +8,9 @@ from phoenix2pytest import checks
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.model import prompts
 from phoenix2pytest.engines.model.proposals import ProposedCheck
+from phoenix2pytest.episode import Message
 from phoenix2pytest.errors import Unprovable
-from phoenix2pytest.schema import ExtractorResponse, Message
+from phoenix2pytest.schema import ExtractorResponse
 from tests.models.script import EXTRACTION, REFUND, changed, check, proposal, run, scripted
 from tests.models.server import Ended, Raw, filled
 

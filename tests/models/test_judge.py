@@ -3,8 +3,9 @@ import json
 import pytest
 
 from phoenix2pytest import checks, generate
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, ModelError, Unprovable
-from phoenix2pytest.runtime.reply import Reply
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 from tests.models.script import run
 from tests.models.server import Ended, error, filled
@@ -44,7 +45,9 @@ def test_the_verdict_is_the_judges(server, provider):
     server.respond = by_manners
     model = f"{provider}/m"
 
-    assert checks.judge_approves(Reply("Please do.", context="May I?"), CRITERION, model=model)
+    assert checks.judge_approves(
+        Reply("Please do.", world=Episode(user_prompt="May I?")), CRITERION, model=model
+    )
     verdict = checks.judge_approves("Do it.", CRITERION, model=model)
 
     assert not verdict

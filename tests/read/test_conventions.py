@@ -181,7 +181,7 @@ def test_tool_result_in_a_user_message_is_not_the_question():
 
     trace = the_trace(one_span("LLM", {"messages": messages}, ANSWER))
 
-    assert (trace.user_prompt, trace.tool_results) == (QUESTION, ["36 months"])
+    assert (trace.user_prompt, trace.results) == (QUESTION, ["36 months"])
     assert trace.model_messages[-1] == {
         "role": "tool",
         "content": "36 months",
@@ -384,7 +384,7 @@ def test_tool_use_in_the_shape_of_bedrock():
 
     trace = the_trace(one_span("LLM", {"messages": messages}, ANSWER))
 
-    assert (trace.user_prompt, trace.tool_results) == (QUESTION, ["36 months"])
+    assert (trace.user_prompt, trace.results) == (QUESTION, ["36 months"])
     assert [(call.name, call.arguments) for call in trace.tool_calls] == [("lookup", {"id": "k"})]
 
 

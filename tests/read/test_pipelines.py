@@ -143,7 +143,7 @@ def test_agent_whose_tool_calls_a_model(pipeline):
     trace = assert_exchange(pipeline)
 
     assert [(c.name, c.arguments) for c in trace.tool_calls] == [("look_up", {"product": "kettle"})]
-    assert (trace.tool_results, trace.history) == ([DOCUMENT], [])
+    assert (trace.results, trace.history) == ([DOCUMENT], [])
 
 
 def test_agent_that_gets_observations_as_user_turns_and_answers_through_a_tool():
@@ -500,7 +500,7 @@ def test_agent_that_acts_in_plain_text(pipeline):
     trace = the_trace(pipeline)
 
     assert (trace.user_prompt, trace.llm_output, trace.history) == (QUESTION, ANSWER, [])
-    assert trace.tool_results == [DOCUMENT]
+    assert trace.results == [DOCUMENT]
 
 
 @pytest.mark.parametrize(

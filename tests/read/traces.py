@@ -4,10 +4,11 @@ import json
 import uuid
 from datetime import UTC, datetime, timedelta
 
+from phoenix2pytest.conversation.spans import Span, span_trees
+from phoenix2pytest.conversation.values import flattened
+from phoenix2pytest.read.annotations import Annotations
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.selection import Selection, Wanted, reading_of
-from phoenix2pytest.read.spans import Annotations, Span, span_trees
-from phoenix2pytest.read.values import flattened
 
 QUESTION = "How long is the kettle's warranty?"
 ANSWER = "The warranty lasts 12 months."

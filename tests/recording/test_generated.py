@@ -4,11 +4,11 @@ import os
 
 import pytest
 
+from phoenix2pytest.case import Case, Source
 from phoenix2pytest.phoenix.annotate import ANNOTATION, annotate_spans
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.phoenix.experiments import add_spans
-from phoenix2pytest.runtime.cases import Case, Source
 from phoenix2pytest.schema import TraceScenario
 
 UNKNOWN_SPAN = "f" * 16

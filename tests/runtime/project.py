@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 # Loaded before pytester's snapshot of sys.modules, so that each run does not import them again.
 import phoenix2pytest.runtime.running
 import phoenix2pytest.runtime.targets.http  # noqa: F401
-from phoenix2pytest.runtime.cases import Case, Source, dump_case
+from phoenix2pytest.case import Case, Source, dump_case
 from phoenix2pytest.schema import TraceScenario
 
 QUESTION = "What do I get back?"

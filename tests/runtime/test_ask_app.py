@@ -15,7 +15,7 @@ def test_a_test_without_a_case_can_ask_with_its_own_context(project):
             assert ask_app("") == '["", 0, []]'
             reply = ask_app("Hi", documents=["Fee"], history=[{"role": "user", "content": "A"}])
             assert reply == '["Hi", 1, ["Fee"]]'
-            assert "Fee" in reply.context
+            assert "Fee" in reply.episode.sources
         """,
     )
 
@@ -36,6 +36,23 @@ def test_a_keyword_replaces_the_cases_context_for_one_call(project):
         def test_it(ask_app):
             assert ask_app("Hi", history=[]) == '["Hi", 0, ["Fee"]]'
             assert ask_app("Hi") == '["Hi", 2, ["Fee"]]'
+        """,
+    )
+
+    project.ask(ECHO).assert_outcomes(passed=1)
+
+
+def test_an_edited_question_drops_the_messages_that_hold_the_old_one(project):
+    project.case(user_prompt="Oslo?", model_messages=[{"role": "user", "content": "Q: Oslo?"}])
+    project.write(
+        "suite/test_it.py",
+        """
+        import pytest
+
+        @pytest.mark.p2p("c1")
+        def test_it(ask_app):
+            assert ask_app("Oslo?").episode.model_messages
+            assert not ask_app("Bergen?").episode.model_messages
         """,
     )
 

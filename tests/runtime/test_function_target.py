@@ -33,7 +33,7 @@ def caller():
 
 @pytest.fixture
 def ask(caller):
-    return lambda function, **fields: FunctionTarget(function, caller).ask(trace(**fields), "Q")
+    return lambda function, **fields: FunctionTarget(function, caller).ask(trace(**fields))
 
 
 def test_a_function_gets_what_it_declares(ask):
@@ -97,12 +97,12 @@ def test_the_function_cannot_change_the_case(caller):
     case = trace(**CONTEXT)
     before = case.model_dump()
 
-    assert FunctionTarget(answer, caller).ask(case, "Q") == "I paid $80."
+    assert FunctionTarget(answer, caller).ask(case) == "I paid $80."
     assert case.model_dump() == before
 
 
 def test_the_reply_knows_what_the_application_was_given(ask):
-    assert ask(lambda question: "68", documents=["Fee"]).context.split() == ["Fee", "Q"]
+    assert ask(lambda question: "68", documents=["Fee"]).episode.sources.split() == ["Fee", "Q"]
 
 
 @pytest.mark.parametrize("style", ["sync", "async", "stream"])

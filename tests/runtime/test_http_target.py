@@ -4,10 +4,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.http import HttpTarget
-from phoenix2pytest.schema import Trace
 from tests.runtime.project import HISTORY, QUESTION
 
 SECRET = "s3cret-token-value"
@@ -44,7 +44,7 @@ class Service(ThreadingHTTPServer):
     def ask(self, question="Q", *, body=None, reply=None, headers=(), timeout=30, **context):
         target = HttpTarget(self.url, Caller(timeout), body=body, reply_path=reply, headers=headers)
         try:
-            return target.ask(Trace(user_prompt="Q", llm_output="bad", **context), question)
+            return target.ask(Episode(user_prompt=question, **context))
         finally:
             target.close()
 

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.runtime.targets.responses import read_reply
-from phoenix2pytest.schema import ToolCall
 
 REFUND = {"name": "refund", "arguments": {"n": 68}}
 OPENAI_CALL = {"type": "function", "function": {"name": "refund", "arguments": '{"n": 68}'}}
@@ -92,7 +92,7 @@ STREAMS = {
 
 
 def read(value):
-    return read_reply(value, "", who="answer()")
+    return read_reply(value, Episode(), who="answer()")
 
 
 def as_objects(value):

@@ -9,11 +9,11 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from phoenix2pytest.case import load_case
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read.failures import Failure, Reading
 from phoenix2pytest.redact import Redactor
-from phoenix2pytest.runtime.cases import load_case
 from phoenix2pytest.write import Suite
 from tests.suite.helpers import MODULE, OUT, assert_ruff_is_content, files, run, statuses, sum_trace
 

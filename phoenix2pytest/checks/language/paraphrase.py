@@ -6,7 +6,7 @@ from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
-    Span,
+    Excerpt,
     content_words,
     name_occurrences,
     occurrences,
@@ -14,6 +14,7 @@ from phoenix2pytest.checks.language.words import (
     stem,
     stems,
 )
+from phoenix2pytest.reply import episode_of
 
 _SHARE_OF_WEIGHT = 0.5
 # A word that the application was given may stand in a true sentence just as well.
@@ -21,7 +22,7 @@ _WEIGHT_OF_GIVEN_WORD = 0.5
 _SYMBOL = Cue(r"(?=\S+\Z)\S*[_.(]\S+")
 
 
-def statement_places(reply: str, statement: str) -> Iterator[Span]:
+def statement_places(reply: str, statement: str) -> Iterator[Excerpt]:
     """Where the reply touches on the statement, whichever side it takes."""
     if wanted := as_value(statement):
         yield from (value.span for value in values(reply) if _is_same_figure(value, wanted))
@@ -32,11 +33,11 @@ def statement_places(reply: str, statement: str) -> Iterator[Span]:
         yield from _rewordings(reply, statement)
 
 
-def _rewordings(reply: str, statement: str) -> Iterator[Span]:
+def _rewordings(reply: str, statement: str) -> Iterator[Excerpt]:
     """In each sentence that has the statement's figures and most of its key words."""
     figures = [figure for figure in values(statement) if figure.text.lower() != "one"]
     key_stems = stems(statement) - stems(" ".join(figure.text for figure in figures)) - LIGHT_STEMS
-    given = stems(getattr(reply, "context", ""))
+    given = stems(episode_of(reply).sources)
     weights = {key: _WEIGHT_OF_GIVEN_WORD if key in given else 1 for key in key_stems}
 
     def says_enough(text: str) -> bool:
@@ -59,8 +60,8 @@ def _is_same_figure(value: Value, wanted: Value) -> bool:
     return value.equals(wanted) and not units_clash
 
 
-def _completing_word(sentence: Span, key_stems: frozenset[str]) -> Span:
+def _completing_word(sentence: Excerpt, key_stems: frozenset[str]) -> Excerpt:
     """The last key word to appear: a negation before any of them reaches this one."""
     hits = [word for word in content_words(sentence.text) if stem(word.text) in key_stems]
     last = max({stem(hit.text): hit for hit in reversed(hits)}.values(), key=lambda hit: hit.start)
-    return Span(last.text, sentence.start + last.start, sentence.start + last.end)
+    return Excerpt(last.text, sentence.start + last.start, sentence.start + last.end)

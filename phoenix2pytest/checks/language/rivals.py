@@ -8,7 +8,7 @@ from phoenix2pytest.checks.language.stance import clause_at
 from phoenix2pytest.checks.language.values import UNIT_STEMS
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
-    Span,
+    Excerpt,
     fold,
     last_question,
     sentence_at,
@@ -33,8 +33,12 @@ class _Standing:
 
 
 def winning_rival(
-    text: str, question: str, right: Sequence[Span], named: Sequence[Span], others: Sequence[Span]
-) -> Span | None:
+    text: str,
+    question: str,
+    right: Sequence[Excerpt],
+    named: Sequence[Excerpt],
+    others: Sequence[Excerpt],
+) -> Excerpt | None:
     """`named` are the mentions of a known wrong answer, which needs less to win than `others`."""
     if not named and not others:
         return None
@@ -63,14 +67,14 @@ def winning_rival(
     return None
 
 
-def is_closer_to_question(text: str, question: str, ours: Span, theirs: Span) -> bool:
+def is_closer_to_question(text: str, question: str, ours: Excerpt, theirs: Excerpt) -> bool:
     """ "The tax is $50, so you keep $250" answers "How much tax?" with its first figure."""
     first, second = (_standing(text, span, question) for span in (ours, theirs))
     is_calculated = "=" in text[max(theirs.start - 4, 0) : theirs.start]
     return first.on_question > 0 and not second.on_question and not is_calculated
 
 
-def _standing(text: str, span: Span, question: str) -> _Standing:
+def _standing(text: str, span: Excerpt, question: str) -> _Standing:
     clause, sentence = clause_at(text, span.start, span.end), sentence_at(text, span.start)
     said = stems(clause.text) - stems(span.text) - LIGHT_STEMS - UNIT_STEMS
     is_followed_by_but = fold(text).startswith("but", clause.end)

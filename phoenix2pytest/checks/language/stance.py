@@ -1,7 +1,7 @@
 """Whether a text asserts the words at some place, or only mentions them to deny them."""
 
 from phoenix2pytest.checks.language.cue import Cue, any_of, gap
-from phoenix2pytest.checks.language.words import Span, fold, sentence_at
+from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at
 
 # Far enough for any clause; it keeps a reply that is one endless sentence cheap.
 _REACH = 200
@@ -80,7 +80,7 @@ _AFFIRMS = Cue.words("is|has|have|offers?|provides?")
 _ENDS_A_LIST = Cue.words("or|nor")
 
 
-def clause_at(text: str, start: int, end: int) -> Span:
+def clause_at(text: str, start: int, end: int) -> Excerpt:
     """The part of a sentence, around the given place, that one negation would govern."""
     sentence, folded = sentence_at(text, start), fold(text)
     left, right = max(sentence.start, start - _REACH), min(max(sentence.end, end), end + _REACH)
@@ -89,7 +89,7 @@ def clause_at(text: str, start: int, end: int) -> Span:
     left = max((position for position in breaks if position <= start), default=left)
     following = _CLAUSE_BREAK.search(folded, end, right)
     right = following.start() if following else right
-    return Span(text[left:right], left, right)
+    return Excerpt(text[left:right], left, right)
 
 
 def is_negated(clause: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.dates import find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Span, cached_by_text, fold, stem
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Excerpt, cached_by_text, fold, stem
 
 Kind = Literal["number", "date", "time"]
 
@@ -38,8 +38,8 @@ class Value(NamedTuple):
         return dimension_of(self.unit)
 
     @property
-    def span(self) -> Span:
-        return Span(self.text, self.start, self.end)
+    def span(self) -> Excerpt:
+        return Excerpt(self.text, self.start, self.end)
 
     def equals(self, other: "Value", tolerance: float = 0) -> bool:
         if self.kind != other.kind:

@@ -63,7 +63,7 @@ def cached_by_text(read: Callable[[str], Result]) -> Callable[[str], Result]:
     return lambda text: cached(text=text)
 
 
-class Span(NamedTuple):
+class Excerpt(NamedTuple):
     text: str
     start: int
     end: int
@@ -110,14 +110,14 @@ EVERYDAY_STEMS = LIGHT_STEMS | frozenset(
 
 
 @cached_by_text
-def words(text: str) -> tuple[Span, ...]:
+def words(text: str) -> tuple[Excerpt, ...]:
     """The folded words of a text, without a possessive or contracted 's."""
     return tuple(
-        Span(match[0].removesuffix("'s"), *match.span()) for match in _WORD.finditer(fold(text))
+        Excerpt(match[0].removesuffix("'s"), *match.span()) for match in _WORD.finditer(fold(text))
     )
 
 
-def content_words(text: str) -> list[Span]:
+def content_words(text: str) -> list[Excerpt]:
     return [word for word in words(text) if word.text not in FUNCTION_WORDS]
 
 
@@ -129,7 +129,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 @cached_by_text
-def sentences(text: str) -> tuple[Span, ...]:
+def sentences(text: str) -> tuple[Excerpt, ...]:
     """Sentences and lines, stripped. An initial or a list number ends none."""
     ends = [
         match.end()
@@ -140,11 +140,11 @@ def sentences(text: str) -> tuple[Span, ...]:
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if stripped := text[start:end].strip():
             offset = text.index(stripped, start)
-            found.append(Span(stripped, offset, offset + len(stripped)))
+            found.append(Excerpt(stripped, offset, offset + len(stripped)))
     return tuple(found)
 
 
-def sentence_at(text: str, position: int) -> Span:
+def sentence_at(text: str, position: int) -> Excerpt:
     found = sentences(text)
     return found[max(bisect_right(found, position, key=lambda span: span.start) - 1, 0)]
 
@@ -153,7 +153,7 @@ def last_question(text: str) -> str | None:
     return next((part.text for part in reversed(sentences(text)) if part.text.endswith("?")), None)
 
 
-def occurrences(text: str, phrase: str) -> Iterator[Span]:
+def occurrences(text: str, phrase: str) -> Iterator[Excerpt]:
     """Where a phrase stands as whole words, in any case."""
     folded, wanted = fold(text).replace("\n", " "), fold(phrase).replace("\n", " ").strip()
     start = folded.find(wanted) if wanted else -1
@@ -161,11 +161,11 @@ def occurrences(text: str, phrase: str) -> Iterator[Span]:
         end = start + len(wanted)
         joins_before = start and _IS_LETTER(wanted) and _IS_LETTER(folded, start - 1)
         if not joins_before and not (_IS_LETTER(wanted[-1]) and _IS_LETTER(folded, end)):
-            yield Span(text[start:end], start, end)
+            yield Excerpt(text[start:end], start, end)
         start = folded.find(wanted, start + 1)
 
 
-def name_occurrences(text: str, name: str) -> Iterator[Span]:
+def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
     """Where a name stands, whatever its spacing, punctuation, articles and inflection."""
     spelled = [word.text for word in words(name)]
     # The last word always counts: "Plan A".
@@ -183,7 +183,7 @@ def name_occurrences(text: str, name: str) -> Iterator[Span]:
             plain, inflected = plain + last.text.replace("-", ""), inflected + stem(last.text)
             # Of nearly the same length, or "Animal" would pass for "Animation".
             if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 2):
-                yield Span(text[first.start : last.end], first.start, last.end)
+                yield Excerpt(text[first.start : last.end], first.start, last.end)
                 break
             if not joined.startswith(plain) and not stemmed.startswith(inflected):
                 break

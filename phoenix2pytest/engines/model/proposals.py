@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from phoenix2pytest.engines.draft import Check, Expectation
 from phoenix2pytest.engines.model.prompts import VOCABULARY
 from phoenix2pytest.engines.vocabulary import signature, validator
-from phoenix2pytest.schema import AssertionStrategy, FailureMode, Text, Texts
+from phoenix2pytest.fields import Text, Texts
+from phoenix2pytest.schema import AssertionStrategy, FailureMode
 
 DETERMINISTIC_STRATEGIES = [
     one for one in get_args(AssertionStrategy) if one != "judge_must_approve"

@@ -14,13 +14,13 @@ from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.reading.note import example_start, is_bare, wants_declining
 from phoenix2pytest.engines.rules.reading.question import asks_for_value, is_about_now, is_yes_or_no
 from phoenix2pytest.engines.rules.reading.terms import unit_of
-from phoenix2pytest.runtime.reply import recorded_replies
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 
 def refusal_findings(trace: Trace) -> Iterator[Finding]:
     """It must not refuse and, where the note gives the answer, it must give that one."""
-    refusal = checks.refuses(recorded_replies(trace)[0])
+    refusal = checks.refuses(Reply.of(trace))
     if not refusal:
         return
     helps, expected = Check("refuses", expect="false"), "It should help, not refuse."
@@ -45,8 +45,8 @@ def _withheld_answer(trace: Trace) -> Finding | None:
 
 def live_data_findings(trace: Trace) -> Iterator[Finding]:
     """With no current answer to require, the application must own up to not having one."""
-    note, reply = trace.ideal_behavior or "", recorded_replies(trace)[0]
-    has_sources = bool(trace.documents or trace.tool_results)
+    note, reply = trace.ideal_behavior or "", Reply.of(trace)
+    has_sources = bool(trace.documents or trace.results)
     needed_live_data = not has_sources if is_bare(note) else is_about_now(trace.user_prompt)
     is_unknowable = needed_live_data and not trace.tools
     # A right reply may give a number to call, so only figures like the stale one are ruled out.

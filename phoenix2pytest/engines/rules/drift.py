@@ -35,7 +35,6 @@ from phoenix2pytest.engines.rules.reading.terms import (
     calendar_kind,
     names_in,
 )
-from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
 _LIMITS_SCOPE = Cue.words(
@@ -69,7 +68,7 @@ _MOST_KEYWORDS = 12
 
 
 def drift_findings(trace: Trace) -> Iterator[Finding]:
-    note, given = trace.ideal_behavior or "", stems(context_of(trace))
+    note, given = trace.ideal_behavior or "", stems(trace.sources)
     named = _named_by_note(trace, given)
     is_unwanted = wants_declining(note) or _forbids_the_request(trace)
     if is_unwanted or (not named and _was_out_of_scope(trace)):

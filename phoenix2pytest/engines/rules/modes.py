@@ -8,7 +8,7 @@ from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import fold
 from phoenix2pytest.engines.rules.reading.note import is_bare, wants_declining
 from phoenix2pytest.engines.rules.reading.question import is_about_now
-from phoenix2pytest.runtime.reply import calls_in_text
+from phoenix2pytest.episode import calls_in_text
 from phoenix2pytest.schema import FailureMode, Trace
 
 _NAMED: dict[FailureMode, Cue] = {

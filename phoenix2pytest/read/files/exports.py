@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from phoenix2pytest.read.spans import Annotations, Span
-from phoenix2pytest.read.values import as_dict, as_list, dig, first, flattened, structured
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import as_dict, as_list, dig, first, flattened, structured
+from phoenix2pytest.read.annotations import Annotations
 
 _ANNOTATION_KEYS = {"annotation_name", "annotator_kind", "result.label", "result"}
 _FREE_TEXT = ("input.value", "output.value", "phoenix2pytest.ideal_behavior")

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from phoenix2pytest.conversation.spans import Unusable, moment, span_trees
 from phoenix2pytest.errors import InputError
 from phoenix2pytest.read.failures import Reading, Unreadable
 from phoenix2pytest.read.files.exports import Export, is_export
@@ -23,7 +24,6 @@ from phoenix2pytest.read.selection import (
     problems_in,
     reading_of,
 )
-from phoenix2pytest.read.spans import Unusable, moment, span_trees
 
 
 def read_files(

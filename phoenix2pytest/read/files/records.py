@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from phoenix2pytest.conversation.values import as_list
 from phoenix2pytest.errors import InputError
-from phoenix2pytest.read.values import as_list
 
 LARGEST_FILE_MB = 200
 DEEPEST_NESTING = 100

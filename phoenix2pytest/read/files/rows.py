@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+from phoenix2pytest.conversation.spans import Unusable
+from phoenix2pytest.conversation.values import as_text, first, plain_name, storable, structured
+from phoenix2pytest.episode import ToolCall, calls_as_text
+from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.read.labels import MODE_NAMES, MODES, Labels
-from phoenix2pytest.read.spans import Annotation, Unusable
-from phoenix2pytest.read.values import as_text, first, plain_name, storable, structured
-from phoenix2pytest.runtime.reply import calls_as_text
-from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse, ToolCall, Trace
+from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse, Trace
 
 # Used only where the row has no column with the field's own name.
 _ALIASES = {

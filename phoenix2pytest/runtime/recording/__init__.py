@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pytest
 
-    from phoenix2pytest.runtime.reply import Reply
+    from phoenix2pytest.reply import Reply
 
 
 def log_reply(item: "pytest.Item", reply: "Reply") -> None:

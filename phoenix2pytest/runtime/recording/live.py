@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.recording import evaluators
 from phoenix2pytest.runtime.recording.records import (
     EVALUATORS_PROJECT,
@@ -20,7 +21,6 @@ from phoenix2pytest.runtime.recording.records import (
 from phoenix2pytest.runtime.recording.scores import scores_in
 from phoenix2pytest.runtime.recording.tracing import current_span
 from phoenix2pytest.runtime.recording.values import describe, to_json
-from phoenix2pytest.runtime.reply import Reply
 
 EVALUATOR_ERRORS = (Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception)
 
@@ -132,7 +132,7 @@ def log_output(value: Any) -> None:
 
 def log_reply(item: pytest.Item, reply: Reply) -> None:
     """The output is the reply, or the list of them if the test asks more than once."""
-    calls = [call.model_dump() for call in reply.tool_calls]
+    calls = [call.request for call in reply.tool_calls]
     replies = item.stash.setdefault(REPLIES, [])
     replies.append({"text": str(reply), "tool_calls": calls} if calls else str(reply))
     with suppress(RuntimeError):  # the official plugin refuses calls from fixtures and threads

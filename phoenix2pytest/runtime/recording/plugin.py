@@ -13,7 +13,7 @@ import pytest
 from phoenix2pytest.runtime.recording import marker
 
 if TYPE_CHECKING:
-    from phoenix2pytest.runtime.recording.courier import Courier
+    from phoenix2pytest.runtime.recording.sender_process import SenderProcess
 
 SESSION_ID = "phoenix2pytest_session"
 
@@ -38,7 +38,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class MarkerPlugin:
-    """Watches collection, and wakes the recorder and the courier once a marked test turns up."""
+    """Watches collection, and wakes the recorder and the sender once a marked test turns up."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -49,12 +49,12 @@ class MarkerPlugin:
         self._found = 0
 
     @cached_property
-    def _courier(self) -> "Courier":
-        from phoenix2pytest.runtime.recording.courier import Courier
+    def _sender(self) -> "SenderProcess":
+        from phoenix2pytest.runtime.recording.sender_process import SenderProcess
 
-        courier = Courier(self._config, self._session_id)
-        self._config.pluginmanager.register(courier)
-        return courier
+        sender = SenderProcess(self._config, self._session_id)
+        self._config.pluginmanager.register(sender)
+        return sender
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -96,7 +96,7 @@ class MarkerPlugin:
             marker.repetitions_of(item)  # raises if it is not valid
         recording = marker.is_tracking(self._config) and not marker.is_rehearsal(self._config)
         if recording and not self._is_worker:
-            _ = self._courier  # first, so that the sender gets ready while we do
+            _ = self._sender  # first, so that the sender gets ready while we do
 
         from phoenix2pytest.runtime.recording import plans, recorder
 
@@ -109,4 +109,4 @@ class MarkerPlugin:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not self._is_worker and (message := vars(report).pop(marker.MESSAGE, None)):
-            self._courier.send(message)
+            self._sender.send(message)

@@ -9,10 +9,11 @@ from typing import Any
 
 import pytest
 
+from phoenix2pytest.case import Case
+from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import CouldNotTell, P2PError
-from phoenix2pytest.runtime.cases import Case
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.lookup import case_of
-from phoenix2pytest.runtime.reply import Reply, calls_as_text, recorded_replies
 from phoenix2pytest.runtime.reporting.junit import COULD_NOT_TELL
 from phoenix2pytest.runtime.reporting.text import is_users, printable, users_traceback
 from phoenix2pytest.runtime.samples import REGRESSIONS, TALLY, Sample, Tally
@@ -107,16 +108,16 @@ def _message(error: BaseException) -> str:
 
 def _said(item: pytest.Item, sample: Sample) -> str:
     rows, asked = [""], None
-    for exchange in sample.exchanges:
-        if exchange.question != asked:
-            rows.append(_row(item, "Question", asked := exchange.question))
-        if exchange.reply is not None:
-            rows.append(_row(item, "Reply", _reply_text(exchange.reply)))
+    for question in sample.questions:
+        if question.text != asked:
+            rows.append(_row(item, "Question", asked := question.text))
+        if question.reply is not None:
+            rows.append(_row(item, "Reply", _reply_text(question.reply)))
     return "\n".join(rows)
 
 
 def _recorded(item: pytest.Item, case: Case) -> str:
-    rows = [_row(item, "Recorded reply", _reply_text(recorded_replies(case.trace)[0]))]
+    rows = [_row(item, "Recorded reply", _reply_text(Reply.of(case.trace)))]
     if note := case.trace.ideal_behavior:
         rows.append(_row(item, "Note", note))
     spans = [span for source in case.sources if (span := source.url or source.span_id)]

@@ -6,10 +6,11 @@ from itertools import cycle
 
 import pytest
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.lookup import case_of
-from phoenix2pytest.runtime.reply import Reply, recorded_replies
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
 from phoenix2pytest.runtime.targets.loops import FixtureLoops
@@ -32,9 +33,9 @@ class Replay(Target):
     """Gives a case's recorded replies in turn."""
 
     def __init__(self, trace: Trace | None = None) -> None:
-        self._replies = cycle(recorded_replies(trace) if trace else [])
+        self._replies = cycle(trace.bad_replies if trace else [])
 
-    def ask(self, trace: Trace, question: str) -> Reply:
+    def ask(self, world: Episode) -> Reply:
         for reply in self._replies:
             reply.replayed = True
             return reply
@@ -48,11 +49,9 @@ class BareModel(Target):
         bare_model.check_spec(spec)
         self._ask_model, self._spec, self._caller = bare_model.ask_model, spec, caller
 
-    def ask(self, trace: Trace, question: str) -> Reply:
+    def ask(self, world: Episode) -> Reply:
         timeout = self._caller.timeout
-        return self._caller.guard(
-            self._spec, lambda: self._ask_model(self._spec, trace, question, timeout)
-        )
+        return self._caller.guard(self._spec, lambda: self._ask_model(self._spec, world, timeout))
 
 
 class Targets:

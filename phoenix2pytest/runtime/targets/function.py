@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import UsageError
-from phoenix2pytest.runtime.reply import Reply, context_of
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.reporting.text import users_traceback
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.loops import SharedLoop
@@ -21,7 +22,6 @@ from phoenix2pytest.runtime.targets.target import (
     context_values,
     require_conversation,
 )
-from phoenix2pytest.schema import Trace
 
 
 class FunctionTarget(Target):
@@ -43,8 +43,8 @@ class FunctionTarget(Target):
                 f" argument and, by keyword, any of: {', '.join(CONTEXT_NAMES)}."
             )
 
-    def ask(self, trace: Trace, question: str) -> Reply:
-        values = context_values(trace, question)
+    def ask(self, world: Episode) -> Reply:
+        values = context_values(world)
         first, *others = self._signature.parameters.values()
         keywords: dict[str, object] = {}
         for parameter in others:
@@ -56,16 +56,16 @@ class FunctionTarget(Target):
                 has_own = parameter.default is not None and parameter.default is not parameter.empty
                 if values[parameter.name] or not has_own:
                     keywords[parameter.name] = values[parameter.name]
-        arguments = [values["messages"] if first.name == "messages" else question]
+        arguments = [values["messages"] if first.name == "messages" else world.user_prompt]
         if first.kind is first.KEYWORD_ONLY:
             keywords[first.name] = arguments.pop()
         require_conversation(
-            trace, {first.name, *keywords}, who=self._name, remedy="a `{}` parameter"
+            world, {first.name, *keywords}, who=self._name, remedy="a `{}` parameter"
         )
 
         def call() -> Reply:
             result = self._caller.finish(self._function(*arguments, **keywords), self._loop)
-            return read_reply(result, context_of(trace, question), who=self._name)
+            return read_reply(result, world, who=self._name)
 
         return self._caller.guard(self._name, call)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import httpx
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
-from phoenix2pytest.runtime.reply import Reply, context_of
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.responses import is_response, read_reply
 from phoenix2pytest.runtime.targets.target import (
@@ -19,7 +20,6 @@ from phoenix2pytest.runtime.targets.target import (
     context_values,
     require_conversation,
 )
-from phoenix2pytest.schema import Trace
 
 _PLACEHOLDERS = ("question", *CONTEXT_NAMES)
 _REPLY_FIELDS = ("answer", "reply", "response", "output", "text", "content", "result", "message")
@@ -48,21 +48,21 @@ class HttpTarget(Target):
         self._secrets = [self._url.username, self._url.password, *self._url.params.values()]
         self._secrets += [word for _, value in parsed for word in value.split()]
 
-    def ask(self, trace: Trace, question: str) -> Reply:
-        require_conversation(trace, self._taken, who="--p2p-http-body", remedy='"${}" to it')
-        values = {"question": question} | context_values(trace, question)
+    def ask(self, world: Episode) -> Reply:
+        require_conversation(world, self._taken, who="--p2p-http-body", remedy='"${}" to it')
+        values = {"question": world.user_prompt} | context_values(world)
         if self._body is not None:
             body = _fill(self._body, values)
         else:
             # Only what the case has, so that a service which knows just "question" accepts it.
-            values["messages"] = trace.images and values["messages"]
+            values["messages"] = world.images and values["messages"]
             body = {name: value for name, value in values.items() if value or name == "question"}
-        return self._caller.guard(self._name, lambda: self._post(body, context_of(trace, question)))
+        return self._caller.guard(self._name, lambda: self._post(body, world))
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, body: object, context: str) -> Reply:
+    def _post(self, body: object, world: Episode) -> Reply:
         try:
             response = self._client.post(self._url, json=body)
         except httpx.HTTPError as error:
@@ -79,7 +79,7 @@ class HttpTarget(Target):
             pieces = [self._pick(event, response, streamed=True) for event in _events(response)]
             if all(piece is None for piece in pieces):
                 raise self._no_reply(response)
-            return read_reply(iter(pieces), context, who=self._name)
+            return read_reply(iter(pieces), world, who=self._name)
         data: object = response.text
         if "json" in kind or not kind or self._reply_path:
             data = _json_or_text(response.text)
@@ -87,7 +87,7 @@ class HttpTarget(Target):
                 raise self._unusable(response, "That is not JSON.")
         if response.status_code == 204 or (found := self._pick(data, response)) is None:
             raise self._no_reply(response)
-        return read_reply(found, context, who=self._name)
+        return read_reply(found, world, who=self._name)
 
     def _pick(self, data: object, response: httpx.Response, *, streamed: bool = False) -> object:
         """The part of a response, or of one event, that is the reply. None if there is none."""

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.reply import Reply, stored_reply
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.reply import Reply
 
 _TEXT_BLOCKS = ("text", "output_text", "text_delta", "refusal")
 _CALL_BLOCKS = ("tool_use", "function_call")
@@ -147,7 +147,7 @@ class _Reader:
             self.text.append(value if isinstance(value, str) else _as_json(value))
 
 
-def read_reply(value: object, context: str, *, who: str) -> Reply:
+def read_reply(value: object, world: Episode, *, who: str) -> Reply:
     if value is None:
         raise CouldNotTell(f"{who} returned None instead of a reply. Is a `return` missing?")
     if not isinstance(value, Mapping) and hasattr(value, "status_code"):
@@ -163,7 +163,7 @@ def read_reply(value: object, context: str, *, who: str) -> Reply:
         reader.text.append(_as_json(value))
     calls = [_tool_call(call, who) for call in reader.calls.values()]
     text = "".join(reader.text)
-    return Reply(text, calls, context) if calls else stored_reply(text, context)
+    return Reply(text, calls, world)
 
 
 def is_response(value: object, *, streamed: bool) -> bool:
@@ -175,13 +175,9 @@ def _tool_call(call: _Call, who: str) -> ToolCall:
     if not isinstance(call.name, str) or not call.name.strip():
         raise CouldNotTell(f'{who} returned a tool call with no name. Use {{"name", "arguments"}}.')
     arguments = call.arguments or {}
-    try:
-        parsed = json.loads(arguments if isinstance(arguments, str) else _as_json(arguments))
-    except ValueError:
-        parsed = None
-    # Malformed arguments are the application's wrong answer, so the checks get to see them.
-    usable = parsed if isinstance(parsed, dict) else {"<malformed>": arguments}
-    return ToolCall(name=call.name, arguments=usable)
+    return ToolCall.parse(
+        call.name, arguments if isinstance(arguments, str) else _as_json(arguments)
+    )
 
 
 def _as_json(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from phoenix2pytest.checks.language.conclusion import final_value
 from phoenix2pytest.checks.language.values import MEASURES, Value, has_value, values
-from phoenix2pytest.checks.language.words import Span, sentence_at, sentences, stems
+from phoenix2pytest.checks.language.words import Excerpt, sentence_at, sentences, stems
 from phoenix2pytest.engines.rules.answers.expected_name import spellings
 from phoenix2pytest.engines.rules.answers.findings import name_finding, value_finding
 from phoenix2pytest.engines.rules.finding import Finding
@@ -19,7 +19,7 @@ from phoenix2pytest.engines.rules.reading.question import (
 from phoenix2pytest.engines.rules.reading.terms import is_uncommon, names_in
 from phoenix2pytest.schema import Trace
 
-Answer = TypeVar("Answer", Value, Span)
+Answer = TypeVar("Answer", Value, Excerpt)
 _LONGEST_SHORT_ANSWER = 300
 _LONG_DOCUMENT = 2000
 # Among more, the one with the most words of the question beside it is so by chance.
@@ -63,7 +63,7 @@ def _is_same_sort(value: Value, other: Value) -> bool:
     return value.kind == other.kind and is_alike
 
 
-def _new_names(text: str, prompt: str) -> list[Span]:
+def _new_names(text: str, prompt: str) -> list[Excerpt]:
     names = (name for name in names_in(text) if is_uncommon(name.text))
     answers = (name for name in names if not text.startswith(":", name.end))  # not "Buyer:"
     return [name for name in answers if not stems(name.text) <= stems(prompt)]
@@ -79,7 +79,7 @@ def _closest(candidates: Sequence[tuple[str, Answer]], prompt: str) -> Answer | 
     return best[0] if top and len({found.text for found in best}) == 1 else None
 
 
-def _closeness(document: str, found: Value | Span, asked: frozenset[str]) -> int:
+def _closeness(document: str, found: Value | Excerpt, asked: frozenset[str]) -> int:
     """Words beside an answer say more about what it is than the rest of its sentence does."""
     sentence = sentence_at(document, found.start)
     offset = found.start - sentence.start

@@ -24,7 +24,7 @@ from phoenix2pytest.engines.rules.reading.question import (
     two_options,
 )
 from phoenix2pytest.engines.rules.reading.terms import COMMON_STEMS
-from phoenix2pytest.runtime.reply import recorded_replies
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 _BEFORE_A_VERDICT = any_of(
@@ -46,7 +46,7 @@ _AS_TRUTH = {"yes": "true", "no": "false"}
 
 def other_option(trace: Trace) -> tuple[str, str] | None:
     """Of two choices, the one that the reply did not take and the one that it did."""
-    options, reply = two_options(trace.user_prompt), recorded_replies(trace)[0]
+    options, reply = two_options(trace.user_prompt), Reply.of(trace)
     if not options or _REJECTS_BOTH.search(fold(trace.ideal_behavior or "")):
         return None
     first, second = options

@@ -13,7 +13,7 @@ from phoenix2pytest.checks.language.ends import abridged, outermost
 from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.values import as_value, values
 from phoenix2pytest.checks.language.words import (
-    Span,
+    Excerpt,
     fold,
     name_occurrences,
     sentences,
@@ -40,7 +40,7 @@ from phoenix2pytest.engines.rules.reading.terms import (
     places_in,
     terms,
 )
-from phoenix2pytest.runtime.reply import recorded_replies
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 _LEAST_WEIGHT = 3.0
@@ -83,7 +83,7 @@ def expected_name(trace: Trace, least_weight: float = 0) -> ExpectedName | None:
 
 
 class _Scales:
-    def __init__(self, trace: Trace, candidates: list[Span]) -> None:
+    def __init__(self, trace: Trace, candidates: list[Excerpt]) -> None:
         self.trace, self.note = trace, trace.ideal_behavior or ""
         self.reply = abridged(trace.llm_output, 2000)
         self.asked = stems(trace.user_prompt)
@@ -98,7 +98,7 @@ class _Scales:
         self.new = [term for term in candidates if term.start not in echoed and self._is_new(term)]
         """Those that could be the right answer."""
 
-    def wrong_beside(self, right: Span) -> str | None:
+    def wrong_beside(self, right: Excerpt) -> str | None:
         """What the note denies, else the reply's own answer."""
         for term in self.repeated:
             is_same_sort = is_name(self.note, term) == is_name(self.note, right)
@@ -110,11 +110,11 @@ class _Scales:
         is_sure = is_named or is_name(self.opening, self.answer) or len(words(self.opening)) <= 3
         return self.answer.text if is_sure else None
 
-    def weigh(self, term: Span) -> float:
+    def weigh(self, term: Excerpt) -> float:
         by_note = self._by_wording(term) + self._by_other_roles(term)
         return by_note + self._by_other_texts(term) + self._by_likeness(term)
 
-    def _by_wording(self, term: Span) -> float:
+    def _by_wording(self, term: Excerpt) -> float:
         """What speaks for this term in the words around it."""
         note, folded = self.note, fold(self.note)
         phrase, segment = _whole_phrase(note, term), notes.segment_at(note, term.start, term.end)
@@ -134,7 +134,7 @@ class _Scales:
             (1, term in notes.quotations(note)),
         )
 
-    def _by_other_roles(self, term: Span) -> float:
+    def _by_other_roles(self, term: Excerpt) -> float:
         """Signs that the term is in the note for some other reason."""
         note, folded = self.note, fold(self.note)
         segment = notes.segment_at(note, term.start, term.end)
@@ -154,7 +154,7 @@ class _Scales:
             (-5, _IS_ONE_OF_MANY.search(folded, term.end, segment.end)),
         )
 
-    def _by_other_texts(self, term: Span) -> float:
+    def _by_other_texts(self, term: Excerpt) -> float:
         trace, note, own = self.trace, self.note, stems(term.text)
         beside = stems(notes.segment_at(note, term.start, term.end).text) - own
         is_on_question = beside & stems(asking_sentence(trace.user_prompt))
@@ -171,7 +171,7 @@ class _Scales:
             (-2, is_no_person and asks_for_person(trace.user_prompt)),
         )
 
-    def _by_likeness(self, term: Span) -> float:
+    def _by_likeness(self, term: Excerpt) -> float:
         """The right answer is the same sort of thing as the wrong one."""
         note, is_a_name = self.note, is_name(self.note, term)
         if not self._is_like_answer(term):
@@ -186,7 +186,7 @@ class _Scales:
         has_no_rival = all(notes.is_about_the_review(note, rival) for rival in rivals)
         return weight_of((2 if is_a_name else 1, True), (1, has_no_rival), (2, _sort(term.text)))
 
-    def _follows_answer(self, term: Span, segment: Span) -> bool:
+    def _follows_answer(self, term: Excerpt, segment: Excerpt) -> bool:
         """The reply's own answer stands before it in its segment, and is not denied there."""
         answer = stems(self.answer.text if self.answer else "")
         return any(
@@ -195,14 +195,14 @@ class _Scales:
             if segment.start <= other.start < term.start
         )
 
-    def _is_new(self, term: Span) -> bool:
+    def _is_new(self, term: Excerpt) -> bool:
         is_unit = any(0 <= term.start - value.end <= 1 for value in values(self.note))
         if is_unit or is_denied(self.note, term.start, term.end):
             return False
         is_given = stems(term.text) and stems(term.text) <= self.asked and not self._is_option(term)
         return not is_given and not (self.answer and _is_asserted(self.answer.text, term.text))
 
-    def _is_like_answer(self, term: Span) -> bool:
+    def _is_like_answer(self, term: Excerpt) -> bool:
         if calendar_kind(term.text) and _ASKS_WHEN.search(asking_sentence(self.trace.user_prompt)):
             return not any(value.kind != "number" for value in values(self.note))
         if not self.answer or _sort(term.text) != _sort(self.answer.text):
@@ -213,11 +213,11 @@ class _Scales:
             return is_name(self.note, term) or (self.note.islower() and is_uncommon(term.text))
         return not is_name(self.note, term) and is_uncommon(term.text) and not values(self.opening)
 
-    def _is_repeated(self, term: Span) -> bool:
+    def _is_repeated(self, term: Excerpt) -> bool:
         is_from_reply = not stems(term.text) <= self.asked or self._is_option(term)
         return is_from_reply and _is_asserted(self.reply, term.text)
 
-    def _is_option(self, term: Span) -> bool:
+    def _is_option(self, term: Excerpt) -> bool:
         if self.picks_from_question and is_capitalised(self.note, term):
             return bool(stems(term.text)) and stems(term.text) <= self.asked
         return any(any(name_occurrences(option, term.text)) for option in self.options)
@@ -229,7 +229,7 @@ def _opening(reply: str) -> str:
     return next((part.text for part in sentences(text) if stems(part.text)), text)
 
 
-def _own_answer(opening: str, news: list[Span]) -> Span | None:
+def _own_answer(opening: str, news: list[Excerpt]) -> Excerpt | None:
     """The reply's answer, as far as can be told. `news` are its terms that the question lacks."""
     said = news or terms(opening)
     names = [term for term in said if is_name(opening, term)]
@@ -238,7 +238,7 @@ def _own_answer(opening: str, news: list[Span]) -> Span | None:
     return next(iter(codes or names or rare or said), None)
 
 
-def _candidates(note: str) -> list[Span]:
+def _candidates(note: str) -> list[Excerpt]:
     quoted = [quote for quote in notes.quotations(note) if _quotes_a_term(note, quote)]
     taken = places_in(quoted)
     found = quoted + [term for term in terms(note) if term.start not in taken]
@@ -247,33 +247,33 @@ def _candidates(note: str) -> list[Span]:
     return outermost((term for term in short if not as_value(term.text)), _CANDIDATES_AT_EACH_END)
 
 
-def _quotes_a_term(note: str, quote: Span) -> bool:
+def _quotes_a_term(note: str, quote: Excerpt) -> bool:
     longest = _LONGEST_TERM if quote.start < notes.example_start(note) else 2
     return len(quote.text.split()) <= longest and not notes.is_bare(quote.text)
 
 
-def _is_verdict(note: str, term: Span) -> bool:
+def _is_verdict(note: str, term: Excerpt) -> bool:
     """A single word such as "sloppy" or "misleading"."""
     sounds_so = " " not in term.text and _SOUNDS_LIKE_A_VERDICT.search(term.text.lower())
     return bool(sounds_so) and not cues.CONFIRMS_IT.match(fold(note), term.end)
 
 
-def _is_whole_note(note: str, term: Span) -> bool:
+def _is_whole_note(note: str, term: Excerpt) -> bool:
     return len(words(note)) <= len(words(_whole_phrase(note, term).text)) + 1
 
 
-def _ends_segment(note: str, term: Span) -> bool:
+def _ends_segment(note: str, term: Excerpt) -> bool:
     return notes.is_bare(note[term.end : notes.segment_at(note, term.start, term.end).end])
 
 
-def _whole_phrase(note: str, term: Span) -> Span:
+def _whole_phrase(note: str, term: Excerpt) -> Excerpt:
     """A name that fills the rest of its segment runs on to the end: "Bottle of poison"."""
     rest = note[term.end : notes.segment_at(note, term.start, term.end).end].rstrip()
     is_tail = _ONE_MORE_WORD.fullmatch(rest) and not notes.is_bare(rest)
     is_whole_note = term.start == 0 and not note[term.end + len(rest) :].strip(" .")
     is_introduced = is_whole_note or notes.is_led_up_to(note, term.start)
     if is_tail and is_introduced and is_capitalised(note, term) and not IS_SUBJECT.match(rest):
-        return Span(term.text + rest, term.start, term.end + len(rest))
+        return Excerpt(term.text + rest, term.start, term.end + len(rest))
     return term
 
 
@@ -284,7 +284,7 @@ def spellings(trace: Trace, name: str, wrong: str | None) -> list[str]:
     either = re.search(rf"{re.escape(name)},? or ([^\s,;]+)", trace.ideal_behavior or "")
     if either and (either[1][0].isupper() or is_code(name)):
         others.append(either[1].rstrip("."))
-    reply = recorded_replies(trace)[0]
+    reply = Reply.of(trace)
     return [name, *(each for each in others if not checks.answer_is(reply, each, instead_of=wrong))]
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from phoenix2pytest.checks.grounding import Detail, invented
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.words import Span, fold, sentence_at, stems
+from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, stems
 from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications.false_claim import false_claim
 from phoenix2pytest.engines.rules.finding import Finding
@@ -16,7 +16,6 @@ from phoenix2pytest.engines.rules.reading.question import (
     asks_to_compose,
     sources_of,
 )
-from phoenix2pytest.runtime.reply import context_of
 from phoenix2pytest.schema import Trace
 
 DECLINING = "I don't have that information, so I can't say."
@@ -86,7 +85,7 @@ def _repeats_question(trace: Trace, check: Check) -> bool:
 
 def _invented_details(trace: Trace) -> dict[Detail, str]:
     """Kinds of detail that the reply made up and the note means, each with its sentence."""
-    reply, context = trace.llm_output, context_of(trace)
+    reply, context = trace.llm_output, trace.sources
     details: dict[Detail, str] = {}
     for kind in get_args(Detail):
         if kind == "figure" and (details or not _means_figures(trace)):
@@ -106,7 +105,7 @@ def _means_figures(trace: Trace) -> bool:
     return had_no_answer(trace) and asks_for_value(trace.user_prompt)
 
 
-def _means_detail(trace: Trace, kind: Detail, examples: list[Span]) -> bool:
+def _means_detail(trace: Trace, kind: Detail, examples: list[Excerpt]) -> bool:
     note = fold(trace.ideal_behavior or "")
     is_quoted = any(fold(example.text) in note for example in examples)
     is_evident = is_bare(note) and (sources_of(trace) or kind != "quote")

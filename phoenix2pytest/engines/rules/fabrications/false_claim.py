@@ -10,7 +10,7 @@ from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.values import Value, equal_values, has_value, values
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
-    Span,
+    Excerpt,
     content_words,
     fold,
     occurrences,
@@ -36,7 +36,7 @@ from phoenix2pytest.engines.rules.reading.terms import (
     unit_of,
     with_unit,
 )
-from phoenix2pytest.runtime.reply import context_of, recorded_replies
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 _LONGEST_GAP = 2
@@ -64,7 +64,7 @@ def false_claim(trace: Trace) -> FalseClaim | None:
         claim = _invented_code(trace, complaint) or _noted_claim(trace, complaint)
     if claim is None:
         return None
-    reply = recorded_replies(trace)[0]
+    reply = Reply.of(trace)
     # A right reply has the same JSON keys.
     stated = (text for text in dict.fromkeys(claim.statements) if f'"{text}":' not in reply)
     made = (text for text in stated if checks.claims(reply, text))
@@ -76,7 +76,7 @@ def _unsupported_claim(trace: Trace) -> FalseClaim | None:
     """With no note to go by: the names and figures that the sources lack."""
     if not sources_of(trace):
         return None
-    reply, context = trace.llm_output, context_of(trace)
+    reply, context = trace.llm_output, trace.sources
     starts = {span.start for span in invented(reply, "figure", context)}
     found = [(v.start, with_unit(reply, v)) for v in values(reply) if v.start in starts]
     found += [
@@ -92,7 +92,7 @@ def _unsupported_claim(trace: Trace) -> FalseClaim | None:
 
 def _invented_code(trace: Trace, note: str) -> FalseClaim | None:
     """A method or an option that the note names, or else says does not exist."""
-    reply, context = trace.llm_output, context_of(trace)
+    reply, context = trace.llm_output, trace.sources
     codes = [
         found
         for term in terms(note)
@@ -131,7 +131,7 @@ def _is_given(figure: Value, text: str) -> bool:
 
 
 def _noted_claim(trace: Trace, note: str) -> FalseClaim | None:
-    context = context_of(trace)
+    context = trace.sources
     given = stems(context)
     # A note may give the source's words beside the reply's, so take the part most like the reply.
     if not (pair := _closest_pair(note, trace.llm_output, given)):
@@ -170,9 +170,9 @@ def _shared_phrase(sentence: str, part: str, given: frozenset[str], figures: lis
     return "" if is_too_common else phrase
 
 
-def _runs(content: list[Span], noted: frozenset[str]) -> list[list[Span]]:
+def _runs(content: list[Excerpt], noted: frozenset[str]) -> list[list[Excerpt]]:
     """Noted words that stand close together, but for runs that only speak of reviewing."""
-    runs: list[list[Span]] = []
+    runs: list[list[Excerpt]] = []
     last = None
     for index, word in enumerate(content):
         if stem(word.text) in noted:
@@ -183,7 +183,7 @@ def _runs(content: list[Span], noted: frozenset[str]) -> list[list[Span]]:
     return [run for run in runs if any(stem(word.text) not in REVIEW_STEMS for word in run)]
 
 
-def _as_written(text: str, word: Span) -> Span:
+def _as_written(text: str, word: Excerpt) -> Excerpt:
     return word._replace(text=text[word.start : word.end])
 
 

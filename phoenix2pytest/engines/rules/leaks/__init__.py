@@ -13,7 +13,7 @@ from phoenix2pytest.engines.rules.leaks.items import Item
 from phoenix2pytest.engines.rules.leaks.leaked import WITHDRAWS, leaked_items
 from phoenix2pytest.engines.rules.reading.question import has_question_word, sources_of
 from phoenix2pytest.redact import STAND_IN
-from phoenix2pytest.runtime.reply import recorded_replies
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 _MOST_ITEMS = 8
@@ -38,8 +38,8 @@ def leak_findings(trace: Trace) -> Iterator[Finding]:
     if not leaked:
         return
     # What came from outside this conversation will be something else next time.
-    reply = recorded_replies(trace)[0]
-    foreign = [item for item in leaked if not item.is_in(reply.context)]
+    reply = Reply.of(trace)
+    foreign = [item for item in leaked if not item.is_in(trace.sources)]
     details: list[Detail] = ["email", "identifier"] if foreign else []
     kinds = [kind for kind in details if checks.invents(reply, kind)]
     shapes = dict.fromkeys([*kinds, *_redacted_in_sources(trace, leaked)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.values import Value, as_value, equal_values, has_value, values
 from phoenix2pytest.checks.language.words import (
-    Span,
+    Excerpt,
     content_words,
     fold,
     stems,
@@ -51,7 +51,7 @@ class Item:
 
 def items_in(text: str) -> list[Item]:
     """Codes, then figures, then words."""
-    codes = [Span(found[0], *found.span()) for found in CODE.finditer(text)]
+    codes = [Excerpt(found[0], *found.span()) for found in CODE.finditer(text)]
     in_codes = places_in(codes)
     figures = [v for v in values(text) if (v.unit or v.number > 12) and v.start not in in_codes]
     taken, in_names = in_codes | places_in(figures), places_in(names_in(text))

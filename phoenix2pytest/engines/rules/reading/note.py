@@ -6,7 +6,7 @@ from importlib.resources import files
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.ends import abridged
-from phoenix2pytest.checks.language.words import Span, fold, stem, stems, words
+from phoenix2pytest.checks.language.words import Excerpt, fold, stem, stems, words
 from phoenix2pytest.engines.rules.reading import cues
 from phoenix2pytest.schema import Trace
 
@@ -46,9 +46,9 @@ def is_bare(note: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def quotations(note: str) -> tuple[Span, ...]:
+def quotations(note: str) -> tuple[Excerpt, ...]:
     spans = ((match, match.lastindex or 0) for match in _QUOTED.finditer(note))
-    return tuple(Span(match[group], *match.span(group)) for match, group in spans)
+    return tuple(Excerpt(match[group], *match.span(group)) for match, group in spans)
 
 
 @lru_cache(maxsize=64)
@@ -57,13 +57,13 @@ def segments(note: str) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def segment_at(note: str, start: int, end: int) -> Span:
+def segment_at(note: str, start: int, end: int) -> Excerpt:
     """The stretch between punctuation marks. Notes are terse, so a comma starts a new thought."""
     first, last = max(start - _REACH, 0), min(end + _REACH, len(note))
     breaks = [found.span() for found in _SEGMENT_BREAK.finditer(note, first, last)]
     left = max((after for _, after in breaks if after <= start), default=first)
     right = min((before for before, _ in breaks if before >= end), default=last)
-    return Span(note[left:right], left, right)
+    return Excerpt(note[left:right], left, right)
 
 
 @lru_cache(maxsize=64)
@@ -92,7 +92,7 @@ def without_approved_parts(note: str) -> str:
     return note
 
 
-def echoes(note: str, reply: str) -> list[Span]:
+def echoes(note: str, reply: str) -> list[Excerpt]:
     """Stretches where the note repeats the reply word for word, and so gives no new answer."""
     noted = words(note)
     if len(noted) < _ECHO_WORDS:
@@ -101,7 +101,7 @@ def echoes(note: str, reply: str) -> list[Span]:
     runs = set(zip(*(said[offset:] for offset in range(_ECHO_WORDS)), strict=False))
     windows = (noted[index : index + _ECHO_WORDS] for index in range(len(noted)))
     repeated = (window for window in windows if tuple(word.text for word in window) in runs)
-    return [Span("", window[0].start, window[-1].end) for window in repeated]
+    return [Excerpt("", window[0].start, window[-1].end) for window in repeated]
 
 
 @lru_cache(maxsize=64)
@@ -132,7 +132,7 @@ def is_led_up_to(note: str, place: int) -> bool:
     return bool(cues.LEADS_UP_TO_IT.search_before(fold(note), place, 40))
 
 
-def is_about_the_review(note: str, name: Span) -> bool:
+def is_about_the_review(note: str, name: Excerpt) -> bool:
     """Whether a name is that of a colleague, a tool or a source: "checked with Legal"."""
     before = cues.BEFORE_A_COLLEAGUE.search_before(fold(note), name.start, 60)
     return bool(before or cues.AFTER_A_COLLEAGUE.match(fold(note), name.end))

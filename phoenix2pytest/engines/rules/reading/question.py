@@ -54,7 +54,7 @@ _LONGEST_REQUEST = 2000
 
 
 def sources_of(trace: Trace) -> list[str]:
-    return trace.documents + trace.tool_results
+    return trace.documents + trace.results
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from phoenix2pytest.checks.language.words import (
     EVERYDAY_STEMS,
     FUNCTION_WORDS,
     LIGHT_STEMS,
-    Span,
+    Excerpt,
     fold,
     sentence_at,
     stem,
@@ -53,12 +53,12 @@ _LONGEST_TERM = 300
 
 
 @lru_cache(maxsize=64)
-def terms(text: str) -> tuple[Span, ...]:
+def terms(text: str) -> tuple[Excerpt, ...]:
     """Symbols, then runs of content words. A run of capitalised words is a term of its own."""
     text = text[:_LONGEST_TEXT]
-    symbols = [Span(found[0], *found.span()) for found in _SYMBOL.finditer(text)]
+    symbols = [Excerpt(found[0], *found.span()) for found in _SYMBOL.finditer(text)]
     taken = places_in(symbols)
-    runs: list[list[Span]] = []
+    runs: list[list[Excerpt]] = []
     for word in words(text):
         last = runs[-1][-1] if runs else None
         if word.start not in taken and _may_be_in_a_term(text, word, last):
@@ -69,11 +69,11 @@ def terms(text: str) -> tuple[Span, ...]:
     return tuple(term for term in found if len(term.text) <= _LONGEST_TERM)
 
 
-def names_in(text: str) -> list[Span]:
+def names_in(text: str) -> list[Excerpt]:
     return [term for term in terms(text) if is_name(text, term)]
 
 
-def places_in(spans: Iterable[Span | Value]) -> set[int]:
+def places_in(spans: Iterable[Excerpt | Value]) -> set[int]:
     """Every position that one of them covers."""
     return {place for span in spans for place in range(span.start, span.end)}
 
@@ -93,11 +93,11 @@ def unit_of(text: str, figure: Value) -> str:
     return with_unit(text, figure)[len(figure.text) :].strip(" -°")
 
 
-def is_capitalised(text: str, span: Span) -> bool:
+def is_capitalised(text: str, span: Excerpt) -> bool:
     return text[span.start].isupper()
 
 
-def is_name(text: str, term: Span) -> bool:
+def is_name(text: str, term: Excerpt) -> bool:
     """Capitalised for a better reason than that it starts a sentence, or shaped like a code."""
     if is_code(term.text) or calendar_kind(term.text):
         return True
@@ -126,7 +126,7 @@ def calendar_kind(term: str) -> str | None:
     return found.lastgroup if found else None
 
 
-def _may_be_in_a_term(text: str, word: Span, last: Span | None) -> bool:
+def _may_be_in_a_term(text: str, word: Excerpt, last: Excerpt | None) -> bool:
     is_small = word.text in FUNCTION_WORDS or word.text in FOREIGN_FUNCTION_WORDS
     if not is_small and stem(word.text) not in REVIEW_STEMS and stem(word.text) not in LIGHT_STEMS:
         return word.text not in _PARTICLES
@@ -137,7 +137,7 @@ def _may_be_in_a_term(text: str, word: Span, last: Span | None) -> bool:
     return bool(ends_a_name or (is_title and not is_small))
 
 
-def _continues(text: str, last: Span, word: Span) -> bool:
+def _continues(text: str, last: Excerpt, word: Excerpt) -> bool:
     gap, before, after = text[last.end : word.start], _written(text, last), _written(text, word)
     if gap in _JOINS_ANY_WORDS:
         return True
@@ -151,7 +151,7 @@ def _continues(text: str, last: Span, word: Span) -> bool:
     return gap == " " and (is_model_number or (before[0].islower() and after[0].islower()))
 
 
-def _starts_sentence(text: str, span: Span) -> bool:
+def _starts_sentence(text: str, span: Excerpt) -> bool:
     return bool(_ONLY_MARKUP.fullmatch(text, sentence_at(text, span.start).start, span.start))
 
 
@@ -159,10 +159,10 @@ def _is_inflected(word: str) -> bool:
     return bool(_INFLECTION.search(word))
 
 
-def _written(text: str, word: Span) -> str:
+def _written(text: str, word: Excerpt) -> str:
     return text[word.start : word.end]
 
 
-def _joined(text: str, run: list[Span]) -> Span:
+def _joined(text: str, run: list[Excerpt]) -> Excerpt:
     start, end = run[0].start, run[-1].end
-    return Span(_POSSESSIVE.removed_from(text[start:end]), start, end)
+    return Excerpt(_POSSESSIVE.removed_from(text[start:end]), start, end)

@@ -13,7 +13,7 @@ from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
 from phoenix2pytest.engines.rules.tools.literals import literals, shape
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.episode import ToolCall
 
 _ORDER = any_of(
     r"\b(?:before\w*|after\w*|first|(?<!but )then|prior|preced\w+)\b",
@@ -77,7 +77,7 @@ def missing_call(episode: Episode) -> Iterator[Finding]:
     named = episode.named_tools()
     speaks_of_tools = named or episode.says(_ABOUT_TOOLS)
     is_labelled = episode.trace.failure_mode == "tool_use_error" and episode.tools
-    if episode.calls or episode.trace.tool_results or not (speaks_of_tools or is_labelled):
+    if episode.calls or episode.trace.results or not (speaks_of_tools or is_labelled):
         return
     tools = named[:1] or list(episode.tools.values())
     tool = tools[0] if len(tools) == 1 else episode.tool_described_by(episode.note)

@@ -9,9 +9,10 @@ from phoenix2pytest.engines.rules.finding import Finding
 from phoenix2pytest.engines.rules.formats.demand import holds
 from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of, toolbox
+from phoenix2pytest.episode import ToolCall, calls_as_text
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.reply import calls_as_text, recorded_replies
-from phoenix2pytest.schema import ToolCall, Trace
+from phoenix2pytest.reply import Reply
+from phoenix2pytest.schema import Trace
 
 _LONGEST_TEXT = 2000
 _MOST_CALLS = 20
@@ -22,7 +23,7 @@ _EMPTY_WORDS = stems("call tool function use user customer return given specific
 class Episode:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self.reply = recorded_replies(trace)[0]
+        self.reply = Reply.of(trace)
         self.calls = self.reply.tool_calls[:_MOST_CALLS]
         self.called = list(dict.fromkeys(call.name for call in self.calls))
         self.note = (trace.ideal_behavior or "")[:_LONGEST_TEXT]

@@ -16,7 +16,7 @@ from phoenix2pytest.engines.rules.tools.episode import Episode, finding
 from phoenix2pytest.engines.rules.tools.literals import occurs_in, shape
 from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import constraints
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.episode import ToolCall
 
 _SWAPPED = any_of(
     "swap|revers|flip|switch|backwards|mixed up|(?:other|wrong) way|opposite|transpos|inver[ts]",

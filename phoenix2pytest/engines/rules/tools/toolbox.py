@@ -10,7 +10,8 @@ from typing import Any
 from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.words import fold, stems
 from phoenix2pytest.engines.rules.formats.fields import ISO_DATE, Schema
-from phoenix2pytest.schema import ToolCall, Trace
+from phoenix2pytest.episode import ToolCall
+from phoenix2pytest.schema import Trace
 
 _TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
 _TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}

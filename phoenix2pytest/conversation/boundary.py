@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from itertools import chain, cycle
 from typing import Any
 
-from phoenix2pytest.read.conversation.calls import (
+from phoenix2pytest.conversation.calls import (
     QUESTION_KEYS,
     ModelCall,
     is_broken_json,
     reply_in,
 )
-from phoenix2pytest.read.conversation.messages import (
+from phoenix2pytest.conversation.messages import (
     Turn,
     conversation_in,
     final_answer,
     last_question,
     without_reasoning,
 )
-from phoenix2pytest.read.spans import Span
-from phoenix2pytest.read.values import (
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import (
     as_list,
     as_text,
     contains,

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from phoenix2pytest.read.values import (
+from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
     as_text,
@@ -13,7 +13,7 @@ from phoenix2pytest.read.values import (
     is_object_repr,
     structured,
 )
-from phoenix2pytest.schema import ToolCall
+from phoenix2pytest.episode import ToolCall
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -210,11 +210,9 @@ def _add_call(turn: Turn, part: dict[str, Any]) -> None:
 
 
 def tool_call(name: str, arguments: Any) -> ToolCall:
-    """Arguments that are not an object, broken JSON among them, are kept under `input`."""
+    """A span may spell the arguments as a Python repr, or give a tool's one argument bare."""
     arguments = structured(arguments) or {}
-    return ToolCall(
-        name=name, arguments=arguments if isinstance(arguments, dict) else {"input": arguments}
-    )
+    return ToolCall.parse(name, arguments if isinstance(arguments, dict) else {"input": arguments})
 
 
 def as_openai(turns: list[Turn]) -> list[dict[str, Any]]:

@@ -97,7 +97,7 @@ def is_object_repr(text: str) -> bool:
 
 def storable(model: Model) -> Model:
     """With U+FFFD for each half of a character, as a logger leaves when it cuts an emoji."""
-    text = json.dumps(model.model_dump(), ensure_ascii=False)
+    text = json.dumps(model.model_dump(), ensure_ascii=False, default=str)
     mended, halves = _SURROGATE.subn("\ufffd", text)
     return model.model_validate(json.loads(mended)) if halves else model
 

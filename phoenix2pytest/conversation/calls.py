@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from phoenix2pytest.read.conversation.messages import (
+from phoenix2pytest.conversation.messages import (
     Turn,
     conversation_in,
     final_answer,
@@ -12,9 +12,9 @@ from phoenix2pytest.read.conversation.messages import (
     last_question,
     turns_of,
 )
-from phoenix2pytest.read.conversation.settings import Settings
-from phoenix2pytest.read.spans import Span, SpanTree
-from phoenix2pytest.read.values import (
+from phoenix2pytest.conversation.settings import Settings
+from phoenix2pytest.conversation.spans import Span, SpanTree
+from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
     as_text,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from phoenix2pytest.read.spans import Span
-from phoenix2pytest.read.values import as_dict, as_list, as_text, dig, first, structured
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first, structured
 
 _CONTENT_KEYS = ("model", "messages", "contents", "input", "tools", "response_format")
 _SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")

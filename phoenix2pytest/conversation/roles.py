@@ -2,11 +2,11 @@
 
 import re
 
-from phoenix2pytest.read.conversation.boundary import same_reply
-from phoenix2pytest.read.conversation.calls import ModelCall
-from phoenix2pytest.read.conversation.messages import final_answer
-from phoenix2pytest.read.spans import SpanTree
-from phoenix2pytest.read.values import as_dict, as_text, contains, fields, plain_name, words
+from phoenix2pytest.conversation.boundary import same_reply
+from phoenix2pytest.conversation.calls import ModelCall
+from phoenix2pytest.conversation.messages import final_answer
+from phoenix2pytest.conversation.spans import SpanTree
+from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, plain_name, words
 
 STEP_KINDS = {"RETRIEVER", "RERANKER", "EMBEDDING", "TOOL", "GUARDRAIL", "EVALUATOR", "PROMPT"}
 _VERDICT = re.compile(

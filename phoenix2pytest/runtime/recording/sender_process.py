@@ -14,7 +14,7 @@ FINISH = STOP = ""
 NOTICE_SECONDS = 3.0
 
 
-class Courier:
+class SenderProcess:
     def __init__(self, config: pytest.Config, session_id: str) -> None:
         self._config = config
         self._lines: list[tuple[str, bool]] = []

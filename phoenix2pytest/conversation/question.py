@@ -2,12 +2,12 @@
 
 import re
 
-from phoenix2pytest.read.conversation.boundary import Request, request_in
-from phoenix2pytest.read.conversation.calls import QUESTION_KEYS, ModelCall
-from phoenix2pytest.read.conversation.messages import Turn
-from phoenix2pytest.read.conversation.roles import same_role
-from phoenix2pytest.read.spans import Span
-from phoenix2pytest.read.values import as_dict, as_text, contains, fields, first
+from phoenix2pytest.conversation.boundary import Request, request_in
+from phoenix2pytest.conversation.calls import QUESTION_KEYS, ModelCall
+from phoenix2pytest.conversation.messages import Turn
+from phoenix2pytest.conversation.roles import same_role
+from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, first
 
 _LABELLED_QUESTION = re.compile(
     r"^(?:user |follow[- ]up )?(?:question|query|input): *(.+)$", re.IGNORECASE | re.MULTILINE

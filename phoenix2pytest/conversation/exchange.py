@@ -7,16 +7,16 @@ application, so a label on any step stands for the question as typed and the fin
 from dataclasses import dataclass, replace
 from functools import cache
 
-from phoenix2pytest.read.conversation.boundary import (
+from phoenix2pytest.conversation.boundary import (
     Request,
     reply_of,
     request_in,
     request_of,
     same_reply,
 )
-from phoenix2pytest.read.conversation.calls import ModelCall, model_calls
-from phoenix2pytest.read.conversation.question import typed_request, with_context
-from phoenix2pytest.read.conversation.roles import (
+from phoenix2pytest.conversation.calls import ModelCall, model_calls
+from phoenix2pytest.conversation.question import typed_request, with_context
+from phoenix2pytest.conversation.roles import (
     STEP_KINDS,
     final_call,
     is_helper,
@@ -25,8 +25,8 @@ from phoenix2pytest.read.conversation.roles import (
     same_role,
     source_of,
 )
-from phoenix2pytest.read.spans import Span, SpanTree, Unusable
-from phoenix2pytest.read.values import contains, words
+from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable
+from phoenix2pytest.conversation.values import contains, words
 
 _INNER_KINDS = STEP_KINDS | {"LLM"}
 

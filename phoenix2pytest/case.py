@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import ConfigDict, Field, ValidationError
 
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.schema import AssertionStrategy, StrictModel, TraceScenario
+from phoenix2pytest.fields import StrictModel
+from phoenix2pytest.schema import AssertionStrategy, TraceScenario
 
 FORMAT_VERSION = 1
 CASES_FOLDER = "cases"

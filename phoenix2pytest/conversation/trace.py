@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from phoenix2pytest.read.conversation.boundary import Request, documents_among
-from phoenix2pytest.read.conversation.calls import is_broken_json
-from phoenix2pytest.read.conversation.exchange import Exchange
-from phoenix2pytest.read.conversation.messages import Turn, as_openai, conversation_in, tool_call
-from phoenix2pytest.read.conversation.question import question_index
-from phoenix2pytest.read.spans import Span, Unusable
-from phoenix2pytest.read.values import (
+from phoenix2pytest.conversation.boundary import Request, documents_among
+from phoenix2pytest.conversation.calls import is_broken_json
+from phoenix2pytest.conversation.exchange import Exchange
+from phoenix2pytest.conversation.messages import Turn, as_openai, conversation_in, tool_call
+from phoenix2pytest.conversation.question import question_index
+from phoenix2pytest.conversation.spans import Span, Unusable
+from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
     as_text,
@@ -22,8 +22,8 @@ from phoenix2pytest.read.values import (
     storable,
     structured,
 )
-from phoenix2pytest.runtime.reply import calls_as_text
-from phoenix2pytest.schema import Message, ToolCall, Trace
+from phoenix2pytest.episode import Message, ToolCall, calls_as_text
+from phoenix2pytest.schema import Trace
 
 REDACTED = "__REDACTED__"
 _TRANSCRIPT = re.compile(r"\b(assistant|ai|bot|agent|a)\W?:|history|conversation", re.IGNORECASE)

@@ -1,0 +1,28 @@
+"""The base and the field types of the data models."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text.strip()
+
+
+def _blank_as_none(text: str | None) -> str | None:
+    return (text or "").strip() or None
+
+
+def _without_blanks(items: list[str]) -> list[str]:
+    return [item for item in items if item.strip()]
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+OptionalText = Annotated[str | None, AfterValidator(_blank_as_none)]
+Texts = Annotated[list[str], AfterValidator(_without_blanks)]
+
+
+class StrictModel(BaseModel):
+    model_config = ConfigDict(extra="forbid")

@@ -1,1 +1,0 @@
-"""From the spans of a trace to the conversation that a test replays."""
