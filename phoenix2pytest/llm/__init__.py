@@ -1,1 +1,1 @@
-"""Talking to language models. Both halves use this, so it is built on httpx alone."""
+"""Talking to language models. Both halves use this, so no client loads before the first call."""

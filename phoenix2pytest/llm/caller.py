@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from time import monotonic
 
 from phoenix2pytest.errors import ModelError, P2PError
-from phoenix2pytest.llm.chat import Answer, Prompt, Transport, UnusableReply
+from phoenix2pytest.llm.chat import Answer, Prompt, TooLong, Transport, UnusableReply
 from phoenix2pytest.llm.faults import CallFailed, Fault
 from phoenix2pytest.llm.servers import shown
 
@@ -23,6 +23,7 @@ LONGEST_WAIT_SECONDS = 90  # long enough for a quota per minute to come back
 DETAIL_LIMIT = 300
 SHORTEST_SECRET = 6  # a local server takes any key, and masking "x" would garble the message
 NEVER = float("-inf")
+STOPPED = "The run was stopped before the model answered."
 
 
 class ModelRefused(ModelError):
@@ -65,7 +66,7 @@ class Caller:
         if seconds > 0 and not self._closed:
             self._changed.wait(seconds)
         if self._closed:
-            raise ModelError("The run was stopped before the model answered.")
+            raise ModelError(STOPPED)
 
     def _wait_for_turn(self, model: str, not_before: float) -> None:
         while model not in self._gone:
@@ -130,9 +131,11 @@ class Caller:
         if len(key) >= SHORTEST_SECRET:
             detail = detail.replace(key, "***")
         detail = " ".join(detail.split())[:DETAIL_LIMIT].rstrip(".")
-        name = f"{self.transport.provider}/{model}"
+        name = f"{server.provider}/{model}"
+        if fault is Fault.LENGTH:
+            return TooLong(f"The request is too long for {name} ({detail}). {fault.value}")
         if fault is Fault.CONTENT:
-            return UnusableReply(f"The request is too long for {name}, or was blocked ({detail}).")
+            return UnusableReply(f"The request to {name} was blocked ({detail}).")
         alone = f"{name} answered other requests, but not this one ({detail})."
         if fault is Fault.REQUEST and self._serves_others(model, since=NEVER):
             return UnusableReply(alone)

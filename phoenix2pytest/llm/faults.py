@@ -21,7 +21,8 @@ class Fault(Enum):
     CONNECTION = "Check the address, and that the server is running."
     SILENCE = "If the model is just slow, raise the timeout."
     REQUEST = "Check that the model and the server support this kind of request."
-    CONTENT = "The request is too long for the model, or was filtered."
+    LENGTH = "Choose a model that takes more, or raise a local server's context length."
+    CONTENT = "The request was filtered."
 
 
 class CallFailed(Exception):
@@ -32,12 +33,15 @@ class CallFailed(Exception):
 
 
 # Providers put several causes under one status, and tell them apart only in the body.
-_NO_QUOTA = re.compile(r"insufficient_quota|PerDay|limit: 0\b|\"quotaValue\": \"0\"")
+_NO_QUOTA = re.compile(r"insufficient_quota|PerDay|per-day|limit: 0\b|\"quotaValue\": \"0\"")
 _BAD_KEY = re.compile(r"API_KEY_|API key not valid|FAILED_PRECONDITION")
-_BAD_CONTENT = re.compile(
-    r"context.(length|size|window)|token count|too (long|large)|content.?(filter|policy)",
+_NO_CREDIT = re.compile(r"credit balance|usage limits")
+_TOO_LONG = re.compile(
+    r"context.(length|size|window|limit)|token count|maximum (model|prompt) length"
+    r"|(prompt|input|request)( is)? too (long|large)",
     re.IGNORECASE,
 )
+_FILTERED = re.compile(r"content.?(filter|policy)|flagged", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"\"retryDelay\": \"(\d+(?:\.\d+)?)s\"")
 
 
@@ -59,12 +63,16 @@ def reading_a_response() -> Iterator[None]:
 
 def _fault(status: int, body: str) -> Fault:
     if status == 429:
+        if "Request too large" in body:  # than a minute's whole allowance, so waiting is no use
+            return Fault.LENGTH
         return Fault.QUOTA if _NO_QUOTA.search(body) else Fault.RATE
-    if status == 413 or (status == 400 and _BAD_CONTENT.search(body)):
+    if status in (400, 403) and _FILTERED.search(body):
         return Fault.CONTENT
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(body)):
+        return Fault.LENGTH
     if status == 401 or (status == 400 and _BAD_KEY.search(body)):
         return Fault.KEY
-    if status == 402:
+    if status == 402 or (status == 400 and _NO_CREDIT.search(body)):
         return Fault.QUOTA
     if status in (400, 422):
         return Fault.REQUEST
@@ -73,6 +81,8 @@ def _fault(status: int, body: str) -> Fault:
 
 def _message(body: Any) -> str:
     match body:
+        case {"metadata": {"raw": inner}}:  # a router passes on what its provider said
+            return _message(inner)
         case [inner] | {"error": inner} | {"message": inner} | {"detail": inner}:
             return _message(inner)
         case _:

@@ -2,21 +2,25 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from phoenix2pytest.llm.chat import Json
 from phoenix2pytest.llm.faults import CallFailed, Fault, refusal
 from phoenix2pytest.llm.lazy import Lazy
 
+if TYPE_CHECKING:
+    import httpx
+
 
 class JsonClient:
     def __init__(self, socket_timeout: float) -> None:
-        self._client = Lazy(lambda: httpx.Client(timeout=socket_timeout))
+        self._socket_timeout = socket_timeout
+        self._client = Lazy(self._connect)
 
     def request(self, url: str, headers: Mapping[str, str], body: Json | None = None) -> Any:
         """POST the body, or GET if there is none. Returns the response's JSON, else its text."""
+        import httpx
+
         try:
             response = self._client.get().request(
                 "GET" if body is None else "POST",
@@ -38,3 +42,8 @@ class JsonClient:
     def close(self) -> None:
         if self._client.made:
             self._client.made.close()
+
+    def _connect(self) -> "httpx.Client":
+        import httpx
+
+        return httpx.Client(timeout=self._socket_timeout)

@@ -1,68 +1,77 @@
-"""OpenAI's chat completions, as Ollama, llama.cpp, vLLM and many hosted services speak it."""
+"""OpenAI's chat completions, as Azure, OpenRouter, llama.cpp, vLLM and many others speak it."""
 
-import json
-import re
 from typing import Any
 
-from phoenix2pytest.episode import ToolCall
-from phoenix2pytest.llm.chat import TRUNCATED, Answer, Json, Prompt, message
-from phoenix2pytest.llm.faults import CallFailed, Fault, reading_a_response
+from phoenix2pytest.conversation.messages import without_reasoning
+from phoenix2pytest.llm import ollama
+from phoenix2pytest.llm.chat import NATIVE, TRUNCATED, Answer, Json, Prompt, assistant_turn
+from phoenix2pytest.llm.concessions import Concessions
+from phoenix2pytest.llm.faults import CallFailed, Fault, reading_a_response, refusal
 from phoenix2pytest.llm.http import JsonClient
 from phoenix2pytest.llm.lazy import Lazy
-from phoenix2pytest.llm.servers import OpenAIServer
+from phoenix2pytest.llm.servers import HttpServer
 
 SERVED_MODEL = "default"
 """Stands for the id of the one model that a server has."""
+OPENAI_ADDRESS = "https://api.openai.com/v1"
 
-_FLAWS = {"length": TRUNCATED, "content_filter": "was blocked by a content filter"}
-_THINKING = re.compile(r"\A\s*<think>.*?</think>\s*", re.DOTALL)
-_NO_SCHEMAS = re.compile(r"response_format|json_schema")
+_FLAWS = {
+    **dict.fromkeys(("length", "model_length"), TRUNCATED),
+    **dict.fromkeys(("abort", "insufficient_system_resource"), "was broken off"),
+    "content_filter": "was blocked by a content filter",
+}
+_WANTED_BACK = ("reasoning_content", "reasoning_details", NATIVE)
 
 
 class OpenAITransport:
-    provider = "openai"
-
-    def __init__(self, server: OpenAIServer, socket_timeout: float) -> None:
+    def __init__(self, server: HttpServer, socket_timeout: float) -> None:
         self.server = server
         self._http = JsonClient(socket_timeout)
-        self._headers = {"authorization": f"Bearer {server.api_key}"} if server.api_key else {}
         self._served_model = Lazy(self._ask_for_model)
-        self._takes_schemas = True
+        self._is_ollama = Lazy(self._look_for_ollama)
+        self._concessions = Concessions(self._complete)
 
     def send(self, model: str, prompt: Prompt) -> Answer:
         model = self._served_model.get() if model == SERVED_MODEL else model
-        body = {"model": model, "messages": list(prompt.messages), **prompt.sampling}
-        if prompt.tools:
-            body["tools"] = list(prompt.tools)
-        if prompt.response_format:
-            body["response_format"] = prompt.response_format
-        if prompt.schema is None:
-            return self._complete(body)
-        if self._takes_schemas:
-            try:
-                return self._complete(body)
-            except CallFailed as failure:
-                if failure.fault is not Fault.REQUEST or not _NO_SCHEMAS.search(str(failure)):
-                    raise
-                self._takes_schemas = False
-        demand = message("user", f"Reply with JSON of this schema: {json.dumps(prompt.schema)}")
-        return self._complete(
-            body
-            | {"messages": [*prompt.messages, demand], "response_format": {"type": "json_object"}}
-        )
+        return self._concessions.send(model, prompt)
 
     def close(self) -> None:
         self._http.close()
 
-    def _complete(self, body: Json) -> Answer:
-        url = f"{self.server.base_url}/chat/completions"
-        response = self._http.request(url, self._headers, body)
+    def _complete(self, model: str, prompt: Prompt) -> Answer:
+        server = self.server
+        if self._is_ollama.get():
+            url = server.url("/api/chat", instead_of="/v1")
+            response = self._http.request(url, server.headers, ollama.request_body(model, prompt))
+            with reading_a_response():
+                return _answer(ollama.as_completion(response))
+        body = {**server.options, **_request_body(model, prompt)}
+        response = self._http.request(server.chat_url(model), server.headers, body)
         with reading_a_response():
-            return _answer(response)
+            answer = _answer(response)
+        if response.get("system_fingerprint") == ollama.FINGERPRINT:
+            ollama.check_not_cut(prompt, answer.input_tokens)
+        return answer
+
+    def _look_for_ollama(self) -> bool:
+        """Ollama is often set up as just another OpenAI-compatible server."""
+        server = self.server
+        if server.provider != "openai":
+            return server.provider == "ollama"
+        if server.base_url == OPENAI_ADDRESS or not server.base_url.endswith("/v1"):
+            return False
+        try:
+            # Other servers imitate Ollama's API, but not its greeting.
+            greeting = self._http.request(server.url("/", instead_of="/v1"), server.headers)
+        except CallFailed as failure:
+            if failure.fault is Fault.CONNECTION:
+                raise
+            return False
+        return bool(greeting == ollama.GREETING)
 
     def _ask_for_model(self) -> str:
         try:
-            listing = self._http.request(f"{self.server.base_url}/models", self._headers)
+            listing = self._http.request(self.server.url("/models"), self.server.headers)
             with reading_a_response():
                 ids = sorted(str(model["id"]) for model in listing["data"])
         except CallFailed as failure:
@@ -75,21 +84,37 @@ class OpenAITransport:
         return ids[0] if ids else SERVED_MODEL
 
 
+def _request_body(model: str, prompt: Prompt) -> Json:
+    messages = [{key: said[key] for key in said if key != NATIVE} for said in prompt.messages]
+    body = {"model": model, "messages": messages, **prompt.sampling}
+    if prompt.tools:
+        body["tools"] = list(prompt.tools)
+    if prompt.response_format:
+        body["response_format"] = prompt.response_format
+    return body
+
+
 def _answer(response: Any) -> Answer:
+    _check_no_error(response)
     choice = (response["choices"] or [{}])[0]
+    _check_no_error(choice)
     said, usage = choice.get("message") or {}, response.get("usage") or {}
     content = said.get("content") or said.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
     return Answer(
-        text=_THINKING.sub("", content),
-        tool_calls=[tool_call(call) for call in said.get("tool_calls") or []],
-        flaw=_FLAWS.get(choice.get("finish_reason")),
+        message=assistant_turn(without_reasoning(content), said.get("tool_calls") or [])
+        | {key: said[key] for key in _WANTED_BACK if said.get(key)},
+        flaw=_FLAWS.get(choice.get("finish_reason", ""), None if said else "was empty"),
         version=response.get("model"),
         input_tokens=int(usage.get("prompt_tokens") or 0),
         output_tokens=int(usage.get("completion_tokens") or 0),
     )
 
 
-def tool_call(call: Json) -> ToolCall:
-    return ToolCall.parse(call["function"]["name"], call["function"].get("arguments"))
+def _check_no_error(part: Json) -> None:
+    """OpenRouter sends status 200 before the model starts, so a later error comes in the body."""
+    if (error := part.get("error")) or part.get("finish_reason") == "error":
+        code = str(error.get("code")) if isinstance(error, dict) else ""
+        status = int(code) if code.isdecimal() else 500
+        raise refusal(status, {}, error or "the model failed part-way through its reply")

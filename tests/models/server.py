@@ -41,7 +41,10 @@ class Request:
     def schema(self):
         if self.is_gemini:
             return self.body.get("generationConfig", {}).get("responseJsonSchema", {})
-        return self.body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+        if "output_config" in self.body:
+            return self.body["output_config"]["format"]["schema"]
+        openai = self.body.get("response_format", {}).get("json_schema", {}).get("schema", {})
+        return self.body.get("format", openai)
 
     @property
     def wants(self):
@@ -111,21 +114,28 @@ class ModelServer(ThreadingHTTPServer):
     def asked_for(self, shape):
         return [request for request in self.requests if request.wants == shape]
 
+    def look_up(self, path):
+        found = path == "/v1/models" and self.models
+        return Raw(200, {"data": [{"id": id} for id in found]}) if found else error(404, "no")
+
+    def refusal(self, request):
+        return (_gemini_refusal if request.is_gemini else _openai_refusal)(request)
+
     def answer(self, request):
         self.requests.append(request)
-        if refusal := (_gemini_refusal if request.is_gemini else _openai_refusal)(request):
+        if refusal := self.refusal(request):
             return refusal
         said = self.respond(request)
         if isinstance(said, Raw):
             return said
         if not isinstance(said, Ended):
             said = Ended("STOP", said if isinstance(said, str) else json.dumps(said))
-        return Raw(200, (_gemini_reply if request.is_gemini else _openai_reply)(request, said))
+        return Raw(200, (_gemini_reply if request.is_gemini else openai_reply)(request, said))
 
 
 @contextmanager
-def model_server():
-    with ModelServer() as server:
+def model_server(kind=ModelServer):
+    with kind() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
@@ -138,8 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        found = self.path == "/v1/models" and self.server.models
-        self._send(Raw(200, {"data": [{"id": id} for id in found]}) if found else error(404, "no"))
+        self._send(self.server.look_up(self.path))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -176,7 +185,7 @@ def _gemini_refusal(request):
         return error(400, f"API key not valid: {key}", {"reason": "API_KEY_INVALID"})
     if request.model.endswith("-latest") and request.path.startswith("/v1/"):
         return error(404, f"models/{request.model} is not found for API version v1")
-    fields = {"contents", "systemInstruction", "generationConfig", "tools"}
+    fields = {"contents", "systemInstruction", "generationConfig", "tools", "continuationToken"}
     unknown = set(request.body) - fields - (set() if path["vertex"] else {"store"})
     unknown |= set(request.body.get("generationConfig", {})) - {
         "responseMimeType",
@@ -222,7 +231,7 @@ def _gemini_reply(request, said):
     }
 
 
-def _openai_reply(request, said):
+def openai_reply(request, said):
     reason = {"STOP": "stop", "MAX_TOKENS": "length", "SAFETY": "content_filter"}[said.reason]
     return {
         "choices": [

@@ -1,4 +1,4 @@
-"""Which engine is chosen, and what goes out on the wire."""
+"""Which engine is chosen, and what it asks its models."""
 
 import subprocess
 import sys
@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from phoenix2pytest.engines import EngineSettings, choose_engines
-from phoenix2pytest.errors import ModelError, UsageError
-from tests.models.script import EXTRACTION, proposal, run, scripted
-from tests.models.server import KEY, TOKEN, error
+from phoenix2pytest.errors import UsageError
+from tests.models.script import run, scripted
+from tests.models.server import error
 
 
 @pytest.fixture(autouse=True)
@@ -61,15 +61,6 @@ def test_wrong_settings_name_the_remedy(name, settings, remedy):
         choose_engines(name, EngineSettings(**settings))
 
 
-def test_a_mangled_key_is_not_shown(monkeypatch):
-    monkeypatch.setenv("GEMINI_API_KEY", "secret\npart")
-
-    with pytest.raises(UsageError, match="GEMINI_API_KEY holds") as raised:
-        choose_engines("auto")
-
-    assert "secret" not in str(raised.value)
-
-
 def test_gemini_requests(server):
     _, chosen = run("gemini")
 
@@ -86,36 +77,6 @@ def test_gemini_requests(server):
         lists = [one for one in request.schema["properties"].values() if one["type"] == "array"]
         assert all("maxItems" in one for one in lists)
     assert chosen.usage.models == {"gemini-3.8-flash-001", "gemini-4-neon-001"}
-
-
-def test_vertex_with_a_project(server, vertex_project):
-    test, chosen = run("auto")
-
-    assert (test.engine, chosen.description[:16]) == ("gemini", "Gemini on Vertex")
-    request = server.requests[0]
-    assert request.path.startswith("/v1beta1/projects/shop/locations/eu/publishers/google/models/")
-    assert request.headers["authorization"] == f"Bearer {TOKEN}"
-    assert "x-goog-api-key" not in request.headers
-
-
-def test_vertex_with_a_key(server, monkeypatch):
-    monkeypatch.setenv("GOOGLE_GENAI_USE_ENTERPRISE", "1")
-
-    assert run("auto")[0].engine == "gemini"
-    assert server.requests[0].path.startswith("/v1beta1/publishers/google/models/")
-    assert server.requests[0].headers["x-goog-api-key"] == KEY
-
-
-def test_vertex_without_credentials(server, vertex_project, monkeypatch):
-    from google.auth.exceptions import DefaultCredentialsError
-
-    def none_found(**_):
-        raise DefaultCredentialsError("Your default credentials were not found.")
-
-    monkeypatch.setattr("google.auth.default", none_found)
-
-    with pytest.raises(ModelError, match="credentials were not found"):
-        run("gemini")
 
 
 def test_a_setting_outranks_a_variable_and_an_alias_gets_the_beta_api(server, monkeypatch):
@@ -148,35 +109,3 @@ def test_the_fast_model_stands_in_for_a_refused_strong_one(server, refusal):
     [notice] = chosen.notices
     assert notice.startswith("gemini-3.8-flash took over")
     assert "gemini-4-neon" in notice
-
-
-@pytest.mark.parametrize(("served", "used"), [(["smol"], "smol"), ([], "default")])
-def test_a_local_server_needs_no_key_and_no_model_id(server, served, used):
-    server.models = served
-
-    run("openai")
-
-    assert {request.model for request in server.requests} == {used}
-    assert "authorization" not in server.requests[0].headers
-
-
-def test_a_server_with_several_models_lists_them(server, monkeypatch):
-    server.models = ["qwen", "llama"]
-
-    with pytest.raises(ModelError, match="--model: llama, qwen"):
-        run("openai")
-
-    monkeypatch.setenv("OPENAI_MODEL", "qwen")
-    run("openai")
-    assert server.requests[0].model == "qwen"
-
-
-def test_a_server_that_takes_no_schema_is_told_it_in_words(server):
-    replies = iter([EXTRACTION, proposal()])
-    unsupported = error(400, "This response_format type is unavailable now")
-    server.respond = lambda request: unsupported if request.schema else next(replies)
-
-    assert run("openai")[0].engine == "openai"
-    kinds = [request.body["response_format"]["type"] for request in server.requests]
-    assert kinds == ["json_schema", "json_object", "json_object"]
-    assert '"evidence"' in server.requests[1].turns[-1]

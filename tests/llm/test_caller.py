@@ -1,5 +1,6 @@
 """The retry policy, through each transport."""
 
+import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,21 +8,14 @@ from email.utils import formatdate
 
 import pytest
 
-from phoenix2pytest.engines.model.sdk import SdkTransport
 from phoenix2pytest.errors import ModelError
-from phoenix2pytest.llm.caller import ATTEMPTS, Caller
+from phoenix2pytest.llm.caller import ATTEMPTS, ModelRefused
 from phoenix2pytest.llm.chat import Prompt, UnusableReply, message
 from phoenix2pytest.llm.faults import Fault, refusal
-from phoenix2pytest.llm.gemini import GeminiTransport
-from phoenix2pytest.llm.openai import OpenAITransport
-from phoenix2pytest.llm.servers import GeminiServer, OpenAIServer
+from phoenix2pytest.llm.model import open_model
 from tests.models.server import Raw, error, model_server
 
-TRANSPORTS = {
-    "sdk": lambda: SdkTransport(GeminiServer.from_environment(), 60),
-    "gemini": lambda: GeminiTransport(GeminiServer.from_environment(), 60),
-    "openai": lambda: OpenAITransport(OpenAIServer.from_environment(), 60),
-}
+TRANSPORTS = ["gemini", "openai", "anthropic"]
 
 
 @pytest.fixture
@@ -29,7 +23,7 @@ def connect(server):
     callers = []
 
     def connect(transport="openai", timeout=60):
-        callers.append(Caller(TRANSPORTS[transport](), timeout))
+        callers.append(open_model(f"{transport}/m", timeout).caller)
         return callers[-1]
 
     yield connect
@@ -120,6 +114,7 @@ def test_a_model_that_is_gone_is_not_called_again(
 def test_a_wrong_key_is_named_but_not_shown(server, connect, transport, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "wrong-secret")
     monkeypatch.setenv("OPENAI_API_KEY", "wrong-secret")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "wrong-secret")
 
     with pytest.raises(ModelError, match="Check the API key") as raised:
         ask(connect(transport))
@@ -131,7 +126,7 @@ def test_a_wrong_key_is_named_but_not_shown(server, connect, transport, monkeypa
 def test_an_unreachable_server_is_named_without_its_password(connect, transport, monkeypatch):
     with model_server() as stopped:
         pass
-    for name in ("GOOGLE_GEMINI_BASE_URL", "OPENAI_BASE_URL"):
+    for name in ("GOOGLE_GEMINI_BASE_URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
         monkeypatch.setenv(name, stopped.url.replace("//", "//me:hunter2@"))
 
     with pytest.raises(ModelError, match=f"at {stopped.url} .*server is running") as raised:
@@ -140,13 +135,28 @@ def test_an_unreachable_server_is_named_without_its_password(connect, transport,
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_request_that_is_too_long_stops_no_other(server, connect, transport):
-    server.respond = in_turn(error(400, "The input token count exceeds the maximum"))
+@pytest.mark.parametrize(
+    "spent",
+    [
+        error(429, "Quota", {"quotaId": "GenerateRequestsPerDay", "retryDelay": "20s"}),
+        error(429, "Rate limit exceeded: free-models-per-day"),
+        error(400, "Your credit balance is too low to access the API."),
+    ],
+)
+def test_a_quota_that_runs_out_part_way_keeps_the_answers_paid_for(
+    server, connect, transport, spent
+):
+    allowance = threading.Semaphore(3)
+    server.respond = lambda request: "Hello." if allowance.acquire(blocking=False) else spent
     caller = connect(transport)
 
-    with pytest.raises(UnusableReply, match="too long"):
+    outcomes = ask_all(caller, ["Hi"] * 8)
+    made = len(server.requests)
+
+    assert [one.result() for one in outcomes if not one.exception()] == ["Hello."] * 3
+    with pytest.raises(ModelRefused, match="quota is used up"):
         ask(caller)
-    assert ask(caller) == "Hello."
+    assert len(server.requests) == made <= 8
 
 
 @pytest.mark.parametrize(("status", "raised"), [(400, UnusableReply), (500, ModelError)])
@@ -205,11 +215,12 @@ def test_a_rate_limit_is_not_given_up_on_while_a_slow_call_may_get_through(
 
 def test_calls_overlap(server, connect, transport):
     all_arrived = threading.Barrier(8, timeout=60)
-    server.respond = lambda request: (all_arrived.wait(), request.turns[0])[1]
+    server.respond = lambda request: (all_arrived.wait(), json.dumps(request.body))[1]
 
     outcomes = ask_all(connect(transport), list("abcdefgh"))
 
-    assert [outcome.result() for outcome in outcomes] == list("abcdefgh")
+    for letter, outcome in zip("abcdefgh", outcomes, strict=True):
+        assert f'"{letter}"' in outcome.result()
 
 
 def test_the_queue_of_a_single_slot_server_is_no_timeout(server, connect):

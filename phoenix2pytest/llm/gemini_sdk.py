@@ -1,6 +1,5 @@
 """Gemini through Google's SDK, with an API key or on Vertex."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 from phoenix2pytest.llm.chat import Answer, Prompt
@@ -13,10 +12,8 @@ if TYPE_CHECKING:
     from google.genai import Client
 
 
-class SdkTransport:
+class GeminiTransport:
     """The SDK takes most of a second to import, so nothing loads it before the first call."""
-
-    provider = "gemini"
 
     def __init__(self, server: GeminiServer, socket_timeout: float) -> None:
         self.server = server
@@ -36,15 +33,16 @@ class SdkTransport:
             **body.pop("generationConfig", {}),
             **body,
             "automatic_function_calling": {"disable": True},
-            "should_return_http_response": True,  # so that one reader serves both transports
             "http_options": {"api_version": self.server.version_for(model)},
         }
         try:
             with reading_a_response():
-                response: Any = client.models.generate_content(
+                response = client.models.generate_content(
                     model=model, contents=contents, config=config
                 )
-                return read_answer(json.loads(response.sdk_http_response.body))
+                return read_answer(
+                    response.model_dump(mode="json", by_alias=True, exclude_none=True)
+                )
         except APIError as error:
             headers = getattr(error.response, "headers", {})
             status = getattr(error.response, "status_code", error.code)
