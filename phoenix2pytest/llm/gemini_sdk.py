@@ -29,11 +29,12 @@ class GeminiTransport:
 
         body = request_body(prompt, self.server)
         contents = body.pop("contents")
+        # Given as config, a schema has the SDK parse the reply too, and fail on a garbled one.
+        unparsed = {"generationConfig": body.pop("generationConfig", {})}
         config: Any = {
-            **body.pop("generationConfig", {}),
             **body,
             "automatic_function_calling": {"disable": True},
-            "http_options": {"api_version": self.server.version_for(model)},
+            "http_options": {"api_version": self.server.version_for(model), "extra_body": unparsed},
         }
         try:
             with reading_a_response():

@@ -73,6 +73,7 @@ def test_a_shape_is_demanded_in_one_request(server, models, model):
     assert model.ask_for(Reading, [message("system", "Read."), *HI]) == Reading(**READING)
     [request] = server.requests
     assert request.wants == "Reading"
+    assert request.schema["additionalProperties"] is False
     assert "Read." in json.dumps(request.body)
     assert str(models.usage) == "120 tokens (100 in, 20 out) in 1 call to m-001."
 
@@ -116,6 +117,14 @@ def test_a_request_that_does_not_fit_is_too_long_and_stops_no_other(model):
     with pytest.raises(TooLong, match="too long"):
         model.ask(Prompt(LONG))
     assert model.ask(Prompt(HI)).text == "Hello."
+
+
+@pytest.mark.parametrize("garbled", ["[" * 5000, "9" * 5000], ids=["deep", "huge"])
+def test_a_garbled_reply_is_not_the_servers_fault(server, model, garbled):
+    server.respond = lambda request: garbled
+
+    with pytest.raises(UnusableReply, match="garbled"):
+        model.ask_for(Reading, HI)
 
 
 def test_a_truncated_reply_is_not_used(server, model):
