@@ -24,7 +24,7 @@ def failure(price: int) -> dict[str, str]:
         "user_prompt": f"One lamp costs ${price}. What do three cost?",
         "llm_output": f"Three lamps cost ${3 * price + 7}.",
         "failure_mode": "wrong_reasoning",
-        "ideal_behavior": f"bad sum, it's {3 * price}",
+        "ideal_behavior": "the sum looks off",
     }
 
 
@@ -36,12 +36,12 @@ def scripted_reply(request: str, *, capable: bool) -> dict[str, Any]:
             "failure_mode": "wrong_reasoning",
             "evidence": f"${right + 7}",
             "expected_behavior": "It multiplies the price by three.",
+            "right_replies": [{"text": f"${right}."}, {"text": f"The total is ${right}."}],
+            "wrong_replies": [{"text": f"That makes {right + 7} dollars."}],
             "assertion_strategy": "answer_must_be_exact",
         }
     return {
-        "good_replies": [f"${right}.", f"Not ${right + 7}: the total is ${right}."],
-        "bad_replies": [f"That makes {right + 7} dollars."],
-        "strategy": "answer_must_be_exact",
+        "sufficient": True,
         "checks": [{"function": "answer_is", "arguments": [str(right if capable else 1)]}],
     }
 

@@ -1,4 +1,4 @@
-"""Turn failures labelled in Arize Phoenix into pytest tests that are proven to catch them.
+"""Turn failures labelled in Arize Phoenix into pytest tests.
 
 PYTEST_DONT_REWRITE: or pytest warns when a script imports this package and then runs pytest.
 """

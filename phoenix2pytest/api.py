@@ -39,7 +39,7 @@ def generate(
     progress: Progress = lambda step, done, total: None,
     **settings: Any,
 ) -> Report:
-    """Turn labelled failures into proven tests, and report on each failure.
+    """Turn labelled failures into tests, and report on each failure.
 
     They come from a Phoenix `project`, from files, or as `traces`, whose dataset `project` then
     names. The other keywords are the command's flags; `settings` are the fields of
@@ -77,7 +77,7 @@ def generate(
     elif files:
         read = partial(read_files, files, **filters)
     else:
-        read = partial(_wait_for, _start_reading(_client(chosen.endpoint), project, filters))
+        read = _start_reading(_client(chosen.endpoint), project, filters).result
     # Loaded only now, so that it happens while Phoenix looks for the failures.
     from phoenix2pytest.pipeline import run_pipeline
     from phoenix2pytest.write import DryRunFolder, Folder, Suite
@@ -132,13 +132,6 @@ def _start_reading(
 
     Thread(target=read, daemon=True).start()
     return reading
-
-
-def _wait_for(reading: Future[Reading]) -> Reading:
-    from phoenix2pytest.warm_up import warm_up
-
-    warm_up(until=reading.done)
-    return reading.result()
 
 
 def _client(endpoint: str | None) -> "PhoenixClient":

@@ -5,16 +5,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from phoenix2pytest import checks
-from phoenix2pytest.episode import Episode, ToolCall
+from phoenix2pytest.example import Example
 from phoenix2pytest.fields import StrictModel
-from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import AssertionStrategy, FailureMode
 
 Basis = Literal["stated", "model", "confirmed"]
 """What a test rests on: the note or the trace, a model's reading, or a person's word."""
 Expectation = Literal["true", "false", "==", "!=", "<", "<=", ">", ">="]
-Origin = Literal["recorded", "person", "model", "made_up"]
-"""Where a reply comes from. Format version 1 made some up from the check, which prove nothing."""
 
 
 class Check(StrictModel):
@@ -43,22 +40,6 @@ class Check(StrictModel):
     @property
     def calls_a_model(self) -> bool:
         return getattr(getattr(checks, self.function, None), "calls_a_model", False)
-
-
-class Example(StrictModel):
-    """A reply to a case's question, and whether it is right."""
-
-    right: bool
-    origin: Origin
-    text: str = ""
-    tool_calls: list[ToolCall] | None = None
-    """None if nobody noted which tools it called."""
-
-    def as_reply(self, world: Episode) -> Reply:
-        reply = Reply(self.text, self.tool_calls or (), world)
-        has_tools = bool(world.tools or world.tool_calls)
-        reply.calls_seen = self.tool_calls is not None or bool(reply.tool_calls) or not has_tools
-        return reply
 
 
 class Candidate(StrictModel):

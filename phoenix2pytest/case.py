@@ -1,21 +1,24 @@
 """The case file: all that a generated test needs besides its assertions."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
+from phoenix2pytest.candidate import Basis, Check
 from phoenix2pytest.errors import P2PError
+from phoenix2pytest.example import Example
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.schema import AssertionStrategy, TraceScenario
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CASES_FOLDER = "cases"
 
 
 class Source(StrictModel):
-    """One sighting of the failure."""
+    """A span or a row in which the failure was seen."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -29,16 +32,42 @@ class Source(StrictModel):
     noted: bool = False
 
 
+class RunOn(StrictModel):
+    """How many replies a test was run on before it was written, by where they came from."""
+
+    wrong_from_people: int = 0
+    wrong_from_model: int = 0
+    right_from_people: int = 0
+    right_from_model: int = 0
+
+    @classmethod
+    def of(cls, examples: Iterable[Example]) -> Self:
+        counts = dict.fromkeys(cls.model_fields, 0)
+        for one in examples:
+            if one.origin != "made_up":
+                source = "people" if one.is_vouched_for else "model"
+                counts[f"{'right' if one.right else 'wrong'}_from_{source}"] += 1
+        return cls(**counts)
+
+
 class GeneratedTest(StrictModel):
-    """The test as it was first written. Only the generator reads this."""
+    """The test as it was first written."""
 
     engine: str
+    basis: Basis | None = None
+    """None for a test by the rules of format version 1, which may have guessed."""
     needs_review: bool = False
     strategy: AssertionStrategy
-    checks: list[dict[str, Any]]
+    checks: list[Check]
     """Tried on a new wording of the failure, to see whether it needs a test of its own."""
+    run_on: RunOn = Field(default_factory=RunOn)
     fingerprint: str = ""
     """Stops matching the test's source once someone edits it."""
+
+    @property
+    def criteria(self) -> list[str]:
+        """What a judge is asked."""
+        return [check.arguments[0] for check in self.checks if check.calls_a_model]
 
 
 class Case(StrictModel):
@@ -46,10 +75,37 @@ class Case(StrictModel):
     id: str
     trace: TraceScenario
     """The redacted conversation, the recorded reply and the reviewer's note."""
-    good_replies: list[str] = Field(default_factory=list)
+    examples: list[Example] = Field(default_factory=list)
+    """Right and wrong replies beside those of the trace."""
     generated: GeneratedTest | None = None
     sources: list[Source] = Field(default_factory=list)
     """Those that a later run added come first."""
+
+    @property
+    def known_replies(self) -> list[Example]:
+        return [*self.trace.examples, *self.examples]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _migrated(cls, data: Any, validate: Any) -> Any:
+        is_old = isinstance(data, dict) and (
+            data.get("format_version") == 1 or "good_replies" in data
+        )
+        if not is_old:
+            return validate(data)
+        data = {**data, "format_version": FORMAT_VERSION}
+        good_replies = data.pop("good_replies", [])
+        case: Case = validate(data)
+        by_model = case.generated is not None and case.generated.engine != "rules"
+        case.examples += [
+            Example(right=True, origin="model" if by_model else "made_up", text=text)
+            for text in good_replies
+            if text not in case.trace.good_outputs
+        ]
+        if case.generated:
+            case.generated.basis = "model" if by_model else None
+            case.generated.run_on = RunOn.of(case.known_replies)
+        return case
 
 
 def load_case(path: Path) -> Case:

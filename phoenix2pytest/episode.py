@@ -89,6 +89,11 @@ class Episode(StrictModel):
         """All that a reply could take a detail from, to search in."""
         return "\n\n".join([*self.background, self.user_prompt])
 
+    def has_world_of(self, other: "Episode") -> bool:
+        """Whether both were asked the same, with the same context."""
+        names = ("user_prompt", "system_prompt", "history", "documents")
+        return all(getattr(self, name) == getattr(other, name) for name in names)
+
     def rerun(self, text: str, calls: Iterable[ToolCall] = ()) -> "Episode":
         """The same world with another answer. The results stay, unless the calls bring theirs."""
         calls = list(calls)

@@ -42,4 +42,4 @@ class Unprovable(P2PError):
     def __init__(self, message: str, *, rejected: Sequence[tuple[str, str]] = ()) -> None:
         super().__init__(message)
         self.rejected = list(rejected)
-        """The engine and the objection of each draft that the proof turned down."""
+        """The engine and the objection of each candidate that the proof turned down."""

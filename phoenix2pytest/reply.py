@@ -1,11 +1,20 @@
 """What the application said, as a test sees it."""
 
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
 
 from phoenix2pytest.episode import Episode, ToolCall, calls_in_text
 
 _UNKNOWN = Episode()
+
+
+class Ruling(NamedTuple):
+    approved: bool
+    reason: str
+
+
+Judge = Callable[["Reply", str, str | None], Ruling]
+"""Is given a reply, a criterion, and the model that the test names, if any."""
 
 
 class Reply(str):
@@ -14,8 +23,8 @@ class Reply(str):
     episode: Episode
     calls_seen: bool = True
     """False if the application may have called tools where nobody could see it."""
-    replayed: bool = False
-    """It is the recorded bad reply, served by `--p2p-replay`."""
+    judge: Judge | None = None
+    """The judge that knows the failure which this reply could repeat."""
 
     def __new__(
         cls, text: str, tool_calls: Iterable[ToolCall] = (), world: Episode = _UNKNOWN

@@ -12,6 +12,8 @@ from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import FailureMode
 
 if TYPE_CHECKING:
+    from phoenix2pytest.candidate import Basis
+    from phoenix2pytest.case import RunOn
     from phoenix2pytest.prove import ProvenTest
 
 Progress = Callable[[str, int, int], None]
@@ -25,15 +27,21 @@ class CaseResult:
 
     id: str
     failure_mode: FailureMode | None
+    category: str | None = None
+    """The team's own label, if it is not one of the modes."""
     status: Status = "skipped"
     reason: str | None = None
     test: str | None = None
-    """As `test_<mode>.py::<function>`, from the output folder."""
+    """As `test_<category or mode>.py::<function>`, from the output folder."""
     case_id: str | None = None
     engine: str | None = None
+    basis: "Basis | None" = None
+    """None if there is no test, or it came from a guess."""
+    judged: bool = False
+    run_on: "RunOn | None" = None
     needs_review: bool = False
     rejected: list[tuple[str, str]] = field(default_factory=list)
-    """The engine and the objection of each draft that the proof turned down."""
+    """The engine and the objection of each candidate that the proof turned down."""
     redacted: Counter[str] = field(default_factory=Counter)
     failure: Failure | None = field(default=None, repr=False)
     """None if it could not be read."""
@@ -44,11 +52,15 @@ class CaseResult:
         return {
             "id": self.id,
             "failure_mode": self.failure_mode,
+            "category": self.category,
             "status": self.status,
             "reason": self.reason,
             "test": self.test,
             "case_id": self.case_id,
             "engine": self.engine,
+            "basis": self.basis,
+            "judged": self.judged,
+            "run_on": self.run_on and self.run_on.model_dump(),
             "needs_review": self.needs_review,
             "rejected": [{"engine": name, "objection": why} for name, why in self.rejected],
             "redacted": dict(self.redacted),
@@ -63,6 +75,10 @@ class Report:
     notices: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     """What failed part-way. The work that was finished is kept."""
+    guessed: list[str] = field(default_factory=list)
+    """The tests that an earlier release wrote on a guess, and that are still in the suite."""
+    withdrawn: list[str] = field(default_factory=list)
+    """The tests that this run removed."""
     out: Path = Path("generated_tests")
     diff: str | None = None
     """What a dry run would have changed."""
@@ -76,7 +92,7 @@ class Report:
 
     @property
     def needs_review(self) -> int:
-        """The number of tests whose expected answer came from a model alone."""
+        """The number of tests whose expectation came from a model alone."""
         return len({case.test for case in self.cases if case.test and case.needs_review})
 
     def exit_status(self, *, strict: bool = False) -> int:
@@ -95,6 +111,8 @@ class Report:
             "models": sorted(self.usage.models),
             "needs_review": self.needs_review,
             "redacted": dict(self.redacted),
+            "guessed": self.guessed,
+            "withdrawn": self.withdrawn,
             "notices": self.notices,
             "errors": self.errors,
             "cases": [case.as_dict() for case in self.cases],

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from phoenix2pytest.engines import EngineName, EngineSettings
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.fields import StrictModel
+from phoenix2pytest.llm.providers import is_spec
 from phoenix2pytest.redact import SETTING_KEYS, Redactor
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -32,7 +33,7 @@ class Settings(StrictModel):
     base_url: str | None = None
     concurrency: int = EngineSettings.concurrency
     model_timeout: float = EngineSettings.timeout
-    judge: bool = False
+    judge: bool | None = None
     judge_model: str | None = None
 
     @property
@@ -52,6 +53,12 @@ def load_settings(**overrides: Any) -> tuple[Settings, Redactor]:
         if "out" in values and path.parent != Path.cwd():
             values["out"] = path.parent / values["out"]
     given = {key: value for key, value in overrides.items() if value is not None}
+    if (
+        "engine" not in given
+        and is_spec(str(given.get("model")))
+        and values.get("engine") != "openai"
+    ):
+        given["engine"] = "auto"  # the flag names a provider, and a flag outranks the table
     return _validated(values | given), Redactor.from_settings(table)
 
 

@@ -40,7 +40,7 @@ STRATEGIES: dict[AssertionStrategy, Strategy] = {
     "answer_required": Strategy("guarded", forbids=("refuses",), exact=False),
     "topic_required": Strategy("guarded", ("discusses",), ("digresses",), exact=False),
     "samples_must_agree": Strategy("samples", ("agree",), exact=False),
-    "judge_must_approve": Strategy("judged", ("judge_approves",), exact=False),
+    "judge_must_approve": Strategy("present", ("judge_approves",), exact=False),
 }
 SAMPLED: AssertionStrategy = "samples_must_agree"
 JUDGED: AssertionStrategy = "judge_must_approve"

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from scripts.phoenix_server import phoenix_server
 
 OUTSIDE_SERVICES = ("GOOGLE_", "GEMINI_", "GCLOUD_", "OPENAI_", "PHOENIX_", "OTEL_", "P2P_")
+OUTSIDE_SERVICES += ("ANTHROPIC_", "AZURE_", "OPENROUTER_", "OLLAMA_")
 
 settings.register_profile(
     "seeded",

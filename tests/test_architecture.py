@@ -8,18 +8,18 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "phoenix2pytest"
 # What both halves use. Each may import only those before it.
 SHARED = [
-    *("errors", "syntax", "fields", "episode", "reply", "schema", "conversation"),
-    *("phoenix", "llm", "checks", "candidate", "strategies", "case"),
+    *("errors", "syntax", "digests", "fields", "episode", "reply", "example", "schema"),
+    *("conversation", "phoenix", "llm", "material", "judge"),
+    *("checks", "candidate", "strategies", "case"),
 ]
 RUNTIME = [*SHARED, "runtime", "pytest"]
 # Each may import the runtime and those before it.
 GENERATOR = [
-    *("read", "redact", "engines", "render", "prove", "write"),
+    *("read", "redact", "plan", "engines", "render", "prove", "write"),
     *(
         "report",
         "settings",
         "pipeline",
-        "warm_up",
         "api",
         "demo",
         "web",
@@ -28,7 +28,7 @@ GENERATOR = [
         "__main__",
     ),
 ]
-GENERATOR_LIBRARIES = ("typer", "jinja2", "rich", "google.genai", "fastapi", "ruff")
+GENERATOR_LIBRARIES = ("typer", "jinja2", "rich", "fastapi", "ruff")
 
 
 def imports_of(part):

@@ -54,7 +54,7 @@ def generate(
     out: Annotated[Path | None, _option(WRITE, "--out DIR", "Default: generated_tests.")] = None,
     dry_run: Annotated[bool, _option(WRITE, "--dry-run", "Only show the diff.")] = False,
     refresh: Annotated[
-        bool, _option(WRITE, "--refresh", "Regenerate tests whose label or note changed.")
+        bool, _option(WRITE, "--refresh", "Redo tests whose note changed, or that guessed.")
     ] = False,
     known_failing: Annotated[
         bool | None, _option(WRITE, "--known-failing", "Mark new tests as expected failures.")
@@ -72,7 +72,9 @@ def generate(
         Text,
         _option(ENGINE, "--engine NAME", "auto (the default), gemini, openai or rules."),
     ] = None,
-    model: Annotated[Text, _option(ENGINE, "--model ID", "The model for both steps.")] = None,
+    model: Annotated[
+        Text, _option(ENGINE, "--model PROVIDER/MODEL", "Such as gemini/..., anthropic/...")
+    ] = None,
     extractor_model: Annotated[
         Text, _option(ENGINE, "--extractor-model ID", "Says what broke.")
     ] = None,
@@ -89,14 +91,15 @@ def generate(
         float | None, _option(ENGINE, "--model-timeout SECONDS", "How long to wait for a model.")
     ] = None,
     judge: Annotated[
-        bool | None, _option(ENGINE, "--judge", "Allow assertions that a model grades.")
+        bool | None,
+        _option(ENGINE, "--judge/--no-judge", "Let a model grade replies (on with a model)."),
     ] = None,
     judge_model: Annotated[
         Text, _option(ENGINE, "--judge-model ID", "The grader, as PROVIDER/MODEL.")
     ] = None,
     version: Annotated[bool, _option(None, "--version", "Show the version and exit.")] = False,
 ) -> None:
-    """Turn the failures labelled in Arize Phoenix into pytest tests proven to catch them."""
+    """Turn the failures labelled in Arize Phoenix into pytest tests."""
     if version:
         typer.echo(f"phoenix2pytest {phoenix2pytest.__version__}")
         raise typer.Exit
@@ -104,7 +107,7 @@ def generate(
     options = {
         name: value
         for name, value in context.params.items()
-        if value is not False and value not in (None, (), [])
+        if value not in (None, (), []) and (value is not False or name == "judge")
     }
     with _errors_as_messages():
         if subcommand := context.invoked_subcommand:

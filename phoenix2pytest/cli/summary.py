@@ -17,6 +17,11 @@ from phoenix2pytest.runtime.reporting.text import printable
 MOST_ROWS = 25
 MOST_ERRORS = 3
 _STYLES: dict[Status, str] = {"written": "green", "kept": "dim", "skipped": "yellow"}
+_BASES = {
+    "stated": "stated by the note or the trace",
+    "model": "read by a model",
+    "confirmed": "confirmed by a person",
+}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -60,12 +65,14 @@ def _print_diff(diff: str) -> None:
 
 
 def _counts_by_mode(cases: Sequence[CaseResult]) -> Table:
-    counts = Counter((case.failure_mode or "unknown", case.status) for case in cases)
+    counts = Counter(
+        (case.category or case.failure_mode or "unknown", case.status) for case in cases
+    )
     table = Table("failure mode", box=None, pad_edge=False)
     for status in _STYLES:
         table.add_column(status, justify="right")
     for mode in sorted({mode for mode, _ in counts}):
-        table.add_row(mode, *(f"{counts[mode, status]:,}" for status in _STYLES))
+        table.add_row(Text(_line(mode, 60)), *(f"{counts[mode, status]:,}" for status in _STYLES))
     return table
 
 
@@ -94,7 +101,8 @@ def _rows(cases: Sequence[CaseResult], errors: Sequence[str]) -> Table:
 def _outcome(case: CaseResult) -> str:
     if case.reason or not case.test:
         return _line(case.reason or "", 600)
-    remarks = [case.engine] if case.engine and case.engine != "rules" else []
+    remarks = [f"read by {case.engine}"] if case.basis == "model" else []
+    remarks += ["judged"] if case.judged else []
     remarks += ["needs review"] if case.needs_review else []
     test = case.test.rpartition("::")[2] if sys.stdout.isatty() else case.test  # to fit the screen
     return _line(test, 200) + (f" ({', '.join(remarks)})" if remarks else "")
@@ -122,14 +130,22 @@ def _totals(report: Report) -> str:
 
 
 def _details(report: Report) -> Iterator[str]:
-    engines = Counter({c.test: c.engine for c in report.cases if c.status == "written"}.values())
+    if written := list({c.test: c for c in report.cases if c.status == "written"}.values()):
+        yield from _evidence(written)
     if report.usage.calls:
         yield str(report.usage)
-        if engines:
-            yield "Made by " + ", ".join(f"{name}: {n:,}" for name, n in engines.items()) + "."
+    if report.withdrawn:
+        yield f"Withdrew {_count(len(report.withdrawn), 'test')}; the cases are in withdrawn/:"
+        yield from _listed(report.withdrawn)
+    if report.guessed:
+        yield (
+            f"An earlier release wrote {_count(len(report.guessed), 'test')} on a guess. --refresh"
+            " replaces or withdraws those that nobody edited:"
+        )
+        yield from _listed(report.guessed)
     if report.needs_review:
         yield (
-            f"Needs review: {_count(report.needs_review, 'test')} with an expected answer from a "
+            f"Needs review: {_count(report.needs_review, 'test')} whose expectation comes from a "
             "model alone. Look for REVIEW in the source."
         )
     if redacted := report.redacted:
@@ -140,8 +156,33 @@ def _details(report: Report) -> Iterator[str]:
         yield "This was a dry run: nothing was written."
     elif any(case.status == "written" for case in report.cases):
         pytest = f"pytest {shlex.quote(str(report.out))}"
-        yield "\nNext, see the tests fail on the recorded replies, then run your application:"
-        yield f"  {pytest} --p2p-replay\n  {pytest} --p2p-target myapp:answer"
+        yield "\nNext, check the tests on their known replies, then run your application:"
+        yield f"  {pytest} --p2p-verify\n  {pytest} --p2p-target myapp:answer"
+
+
+def _evidence(tests: Sequence[CaseResult]) -> Iterator[str]:
+    """What the new tests rest on and were run on, and no more than that."""
+    bases = Counter(_BASES[test.basis] for test in tests if test.basis)
+    judged = sum(test.judged for test in tests)
+    yield "Basis: " + ", ".join(f"{n:,} {basis}" for basis, n in bases.items()) + "."
+    if judged:
+        yield f"{judged:,} of them ask a judge when they run. judge.json names its model."
+    rights = Counter(
+        "passed on right replies from people"
+        if test.run_on and test.run_on.right_from_people
+        else "passed on right replies that a model wrote"
+        if test.run_on and test.run_on.right_from_model
+        else "had no right reply to be run on"
+        for test in tests
+    )
+    passed = ", ".join(f"{n:,} {what}" for what, n in rights.items())
+    yield f"Each failed on its recorded bad reply; {passed}."
+
+
+def _listed(tests: Sequence[str]) -> Iterator[str]:
+    yield from (f"  {_line(test, 200)}" for test in tests[:MOST_ROWS])
+    if len(tests) > MOST_ROWS:
+        yield f"  and {len(tests) - MOST_ROWS:,} more; --report FILE lists them all."
 
 
 def _count(number: int, noun: str) -> str:

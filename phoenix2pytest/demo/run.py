@@ -77,7 +77,7 @@ def _show(console: Console, out: Path) -> None:
     say("1. Turn the demo's labelled failures into tests, with the built-in rules", "bold")
     report, suite = write_tests(out)
     tested = [case for case in report.cases if case.test]
-    say(f"\n{len(tested)} of {len(report.cases)} failures got a proven test.")
+    say(f"\n{len(tested)} of {len(report.cases)} failures got a test.")
     for case in report.cases:
         if not case.test:
             say(f"Skipped {case.id}: {case.reason}", "yellow")

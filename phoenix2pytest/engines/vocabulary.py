@@ -8,8 +8,8 @@ from typing import Any, get_args
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from phoenix2pytest import checks
+from phoenix2pytest.candidate import Check, Expectation
 from phoenix2pytest.checks.verdict import Verdict
-from phoenix2pytest.engines.draft import Check, Expectation
 
 
 def compares_samples(check: Check) -> bool:
@@ -39,13 +39,12 @@ def misuse(check: Check) -> str | None:
 
 
 def _misuse_of_result(check: Check, *, gives_verdict: bool) -> str | None:
-    if check.expect not in get_args(Expectation):
-        return f"{check.expect!r} is not one of {', '.join(get_args(Expectation))}"
     is_comparison = check.expect not in ("true", "false")
     if gives_verdict:
         return f"{check.function} is true or false, not a value" if is_comparison else None
     is_number = type(check.value) in (int, float) and math.isfinite(check.value)
-    return None if is_comparison and is_number else f"compare {check.function} with a number"
+    is_sound = is_comparison and is_number and check.expect in get_args(Expectation)
+    return None if is_sound else f"compare {check.function} with a number"
 
 
 @cache

@@ -1,17 +1,22 @@
-"""The proof of one draft: it fails on every bad reply and passes on every good one."""
+"""The proof of one candidate: it fails on every wrong reply and passes on every right one."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from phoenix2pytest.candidate import Candidate
 from phoenix2pytest.checks.verdict import quoted
-from phoenix2pytest.engines.draft import Draft
-from phoenix2pytest.engines.vocabulary import compares_samples, misuse
-from phoenix2pytest.errors import CouldNotTell, ModelError
+from phoenix2pytest.engines.vocabulary import misuse
+from phoenix2pytest.errors import CallsUnseen, CouldNotTell
+from phoenix2pytest.example import Example
+from phoenix2pytest.judge.grading import MOST_REPLIES, Grade, grade, identity
+from phoenix2pytest.material import Asker
 from phoenix2pytest.prove.trial import Trial
 from phoenix2pytest.redact import STAND_IN
-from phoenix2pytest.render.source import render_body, takes_samples
-from phoenix2pytest.reply import Reply
+from phoenix2pytest.render.source import render_body
+from phoenix2pytest.reply import Judge, Reply, Ruling
 from phoenix2pytest.schema import Trace, TraceScenario
+from phoenix2pytest.strategies import SAMPLED, misfit
 
 _STANDS_IN = (
     "{} only stands in for a redacted value, which the application would give as it really is; "
@@ -21,96 +26,132 @@ _OTHER_DIGITS = str.maketrans("0123456789", "3456789012")
 
 
 class Objection(Exception):
-    """Why a draft was rejected, worded for the engine that may try again."""
+    """Why a candidate was rejected."""
 
 
 @dataclass(frozen=True)
 class ProvenTest:
     trace: TraceScenario
-    draft: Draft
+    candidate: Candidate
     engine: str
     body: str
-    failed_on: list[str]
-    passed_on: list[str]
+    run_on: list[Example]
+    """It failed on the wrong ones and on an empty reply, and passed on the right ones."""
     rejected: list[tuple[str, str]] = field(default_factory=list)
-    """The engine and the objection of each draft that came before this one."""
+    """The engine and the objection of each candidate that came before this one."""
 
-    def objection_to(self, text: str) -> str | None:
+    def objection_to(self, text: str, judge: Judge | None = None) -> str | None:
         """Why the test fails on another reply, or None if it passes."""
-        trial = Trial(self.body)
-        failure = trial.failure([Reply(text, world=self.trace)])
+        failure = Trial(self.body, judge).failure([Reply(text, world=self.trace)])
         return failure.explanation() if failure else None
 
 
-def prove(trace: Trace, draft: Draft, engine: str) -> ProvenTest:
-    _require_well_formed(draft)
-    _require_sayable(trace, draft)
-    good = list(dict.fromkeys([*trace.good_outputs, *draft.good_replies]))
+def prove(
+    trace: Trace, candidate: Candidate, engine: str, judge: Asker | None = None
+) -> ProvenTest:
+    _require_well_formed(candidate)
+    _require_sayable(trace, candidate)
+    labelled = {**dict(trace), "failure_mode": candidate.failure_mode}
+    scenario = TraceScenario.model_construct(**labelled)
+    examples = [*scenario.examples, *candidate.examples]
+    panel = _OneSitting(judge, scenario, examples) if judge else None
     try:
-        body = render_body(trace, draft)
-        _run_on_known_replies(Trial(body), trace, draft, good)
+        body = render_body(trace.user_prompt, candidate.strategy, candidate.checks)
+        trial = Trial(body, panel)
+        run_on = run_on_examples(trial, scenario, examples, sampled=candidate.strategy == SAMPLED)
+        if not trial.failure([Reply("", world=trace)]):
+            raise Objection("the test passes on an empty reply")
+        if panel:
+            panel.require_agreement()
     except (CouldNotTell, ValueError) as error:
-        if isinstance(error.__cause__, ModelError):
-            raise error.__cause__ from None
         raise Objection(f"the test reached no verdict: {error}") from error
-    scenario = TraceScenario.model_construct(
-        **{**dict(trace), "failure_mode": draft.extraction.failure_mode}
-    )
-    bad = list(dict.fromkeys([trace.llm_output, *trace.other_outputs, *draft.bad_replies, ""]))
-    return ProvenTest(scenario, draft, engine, body, failed_on=bad, passed_on=good)
+    return ProvenTest(scenario, candidate, engine, body, run_on)
 
 
-def _require_well_formed(draft: Draft) -> None:
-    if draft.flaw:
-        raise Objection(draft.flaw)
-    if not draft.checks:
-        raise Objection("the test has no checks")
-    for check in draft.checks:
-        if problem := misuse(check):
-            raise Objection(problem)
-        if compares_samples(check) and not takes_samples(draft):
-            raise Objection(f"{check.function} is only for the strategy samples_must_agree")
+class _OneSitting:
+    """The judge of a proof. It grades all the known replies in one call, when first asked."""
+
+    def __init__(self, model: Asker, trace: Trace, examples: Sequence[Example]) -> None:
+        self._model, self._trace, self._examples = model, trace, examples
+        self._grades: dict[tuple[str, str], Grade] = {}
+
+    def __call__(self, reply: Reply, criterion: str, _model: str | None) -> Ruling:
+        if (criterion, identity(reply)) not in self._grades:
+            known = [*self._trace.bad_replies, *(e.as_reply(self._trace) for e in self._examples)]
+            distinct = {identity(one): one for one in [reply, *known]}
+            waiting = [key for key in distinct if (criterion, key) not in self._grades]
+            batch = sorted(waiting[:MOST_REPLIES])  # the same request, whichever reply came first
+            replies = [distinct[key] for key in batch]
+            grades = grade(self._model, criterion, replies, self._trace, self._examples)
+            self._grades |= {(criterion, key): one for key, one in zip(batch, grades, strict=True)}
+        return self._grades[criterion, identity(reply)].as_ruling(self._model.spec)
+
+    def require_agreement(self) -> None:
+        """Later runs check the judge on these replies, with no exact check to help it."""
+        wrong = {identity(e.as_reply(self._trace)): e for e in self._examples if not e.right}
+        for (_, key), one in self._grades.items():
+            if key in wrong and one.verdict == "pass":
+                raise Objection(f"the judge passes {_described(wrong[key])}: {one.reason}")
 
 
-def _require_sayable(trace: Trace, draft: Draft) -> None:
+def _require_well_formed(candidate: Candidate) -> None:
+    problems = [*map(misuse, candidate.checks), misfit(candidate.strategy, candidate.checks)]
+    if problem := next(filter(None, problems), None):
+        raise Objection(problem)
+
+
+def _require_sayable(trace: Trace, candidate: Candidate) -> None:
     """The application can only repeat a stand-in that it is given, so any other decides nothing."""
-    for check in draft.checks:
+    conversation = "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
+    for check in candidate.checks:
         for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
             # An application that fetches its own documents rightly answers with the real value.
-            given = trace.sources if check.expect == "false" else _conversation(trace)
-            if value not in given + repr(trace.tools):
+            is_demand = check.expect != "false" and not check.calls_a_model
+            if value not in (conversation if is_demand else trace.sources) + repr(trace.tools):
                 raise Objection(_STANDS_IN.format(value))
 
 
-def _conversation(trace: Trace) -> str:
-    return "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
-
-
-def _run_on_known_replies(trial: Trial, trace: Trace, draft: Draft, good: list[str]) -> None:
-    recorded = trace.bad_replies
-    context = trace.sources
+def run_on_examples(
+    trial: Trial, trace: Trace, examples: list[Example], *, sampled: bool
+) -> list[Example]:
+    """Return the examples that gave a verdict. The first is the recorded reply."""
+    recorded, *others = examples
     # An unstable application was sometimes right, so its replies only fail as a group.
-    for replies in [recorded] if takes_samples(draft) else [[reply] for reply in recorded]:
-        if not trial.failure(replies):
-            raise Objection(f"the test passes on the recorded bad reply {quoted(replies[0])}")
-    if hidden := [value for value in STAND_IN.findall(recorded[0]) if value not in context]:
-        # The real value is not the stand-in, so the test must fail on any other of its shape.
+    replies = trace.bad_replies if sampled else trace.bad_replies[:1]
+    if not trial.failure(replies):
+        raise Objection(f"the test passes on {_described(recorded)}")
+    if not trial.judge:
+        _require_failure_on_real_values(trial, trace, replies)
+    run_on = [recorded]
+    for example in others:
+        try:
+            failure = trial.failure([example.as_reply(trace)])
+        except CallsUnseen:  # only its text was kept
+            continue
+        if failure and example.right:
+            raise Objection(f"the test fails on {_described(example)}: {failure.explanation()}")
+        if not failure and not example.right:
+            raise Objection(f"the test passes on {_described(example)}")
+        run_on.append(example)
+    return run_on
+
+
+def _require_failure_on_real_values(trial: Trial, trace: Trace, replies: list[Reply]) -> None:
+    """The real value is not the stand-in, so the test must fail on any other of its shape."""
+    if hidden := [value for value in STAND_IN.findall(replies[0]) if value not in trace.sources]:
         unmasked = STAND_IN.sub(
-            lambda found: _unlike(found[0]) if found[0] in hidden else found[0], recorded[0]
+            lambda found: _unlike(found[0]) if found[0] in hidden else found[0], replies[0]
         )
-        if not trial.failure([Reply(unmasked, trace.tool_calls, trace), *recorded[1:]]):
+        if not trial.failure([Reply(unmasked, trace.tool_calls, trace), *replies[1:]]):
             raise Objection(_STANDS_IN.format(hidden[0]))
-    if not trial.failure([Reply("", world=trace)]):
-        raise Objection("the test passes on an empty reply")
-    for text in draft.bad_replies:
-        if not trial.failure([Reply(text, world=trace)]):
-            raise Objection(f"the test passes on the reworded bad reply {quoted(text)}")
-    for text in good:
-        if failure := trial.failure([Reply(text, world=trace)]):
-            raise Objection(
-                f"the test fails on the good reply {quoted(text)}: {failure.explanation()}"
-            )
 
 
 def _unlike(stand_in: str) -> str:
     return codecs.encode(stand_in, "rot13").translate(_OTHER_DIGITS)
+
+
+def _described(example: Example) -> str:
+    kind = (
+        "right" if example.right else "recorded bad" if example.is_vouched_for else "reworded bad"
+    )
+    return f"the {kind} reply {quoted(example.shown)}"

@@ -8,7 +8,7 @@ from itertools import cycle
 from typing import Any
 
 from phoenix2pytest import checks
-from phoenix2pytest.reply import Reply
+from phoenix2pytest.reply import Judge, Reply
 from phoenix2pytest.syntax import parse
 
 
@@ -35,7 +35,8 @@ class FailedAssertion:
 class Trial:
     """The body comes from our templates and holds outside text only as literals."""
 
-    def __init__(self, body: str) -> None:
+    def __init__(self, body: str, judge: Judge | None = None) -> None:
+        self.judge = judge
         self._source = f"def test(ask_app):\n{body}"
         namespace: dict[str, Any] = {"checks": checks}
         # optimize=0 keeps the asserts under `python -O`.
@@ -44,6 +45,8 @@ class Trial:
 
     def failure(self, replies: Sequence[Reply]) -> FailedAssertion | None:
         """Run the test against an application that gives these replies in turn."""
+        for reply in replies:
+            reply.judge = self.judge
         script = cycle(replies)
         try:
             self._test(lambda _question: next(script))

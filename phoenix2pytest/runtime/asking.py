@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from phoenix2pytest.episode import Episode
-from phoenix2pytest.reply import Reply
+from phoenix2pytest.reply import Judge, Reply
 from phoenix2pytest.runtime import recording
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.targets.target import Target
@@ -23,9 +23,10 @@ class Question:
 class AskApp:
     """Asks the application a question, in the context of one test's case."""
 
-    def __init__(self, item: pytest.Item, target: Target) -> None:
+    def __init__(self, item: pytest.Item, target: Target, judge: Judge) -> None:
         self._item = item
-        self._target = target
+        self._judge = judge
+        self.target = target
         self.questions: list[Question] = []
 
     def __call__(
@@ -54,7 +55,8 @@ class AskApp:
             # The recorded model messages hold the old question and context.
             kept = world.model_dump(include=Episode.model_fields.keys() - {"model_messages"})
             world = Episode.model_validate(kept | changes)
-        asked.reply = self._target.ask(world)
+        asked.reply = self.target.ask(world)
+        asked.reply.judge = self._judge
         recording.log_reply(self._item, asked.reply)
         return asked.reply
 

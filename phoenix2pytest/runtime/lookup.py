@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,14 @@ def case_of(item: pytest.Item) -> Case | None:
         case_id = _case_id(item)
         item.stash[_CASE] = None if case_id is None else load_case(_locate(case_id, item))
     return item.stash[_CASE]
+
+
+def suite_of(item: pytest.Item) -> Path:
+    """The folder that holds the test's `cases`, or else the test itself."""
+    with suppress(P2PError):  # the test reports that itself
+        if case_id := _case_id(item):
+            return _locate(case_id, item).parent.parent
+    return item.path.parent
 
 
 def _case_id(item: pytest.Item) -> str | None:

@@ -3,21 +3,27 @@
 PYTEST_DONT_REWRITE
 """
 
+from types import CodeType
 from typing import Any, Literal
 
 import pytest
 
 DEFAULT_TIMEOUT = 120.0
-TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay")
+TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay", "p2p_verify")
+JUDGED_MARKER = "p2p_judged"
 
 _VALUED = (
     ("p2p_target", "TARGET", "the application: package.module:function, or the URL of a service"),
-    ("p2p_model", "PROVIDER/MODEL", "ask a bare model (gemini/... or openai/...)"),
+    ("p2p_model", "PROVIDER/MODEL", "ask a bare model, such as gemini/... or anthropic/..."),
     ("p2p_samples", "N", "run each test N times, with fresh calls (default: 1)"),
     ("p2p_min_passes", "K", "how many of the samples must pass (default: all)"),
     ("p2p_timeout", "SECONDS", f"the limit for each call (default: {DEFAULT_TIMEOUT:g})"),
     ("p2p_http_body", "JSON", 'the request body, such as {"q": "$question", "past": "$history"}'),
     ("p2p_http_reply", "PATH", "where the reply is in the response, such as data.0.answer"),
+)
+_SWITCHES = (
+    ("p2p_replay", "answer with the recorded bad reply: every test must fail"),
+    ("p2p_verify", "check the tests: each must fail on its bad replies and pass on its right ones"),
 )
 # A native TOML table refuses a number for a string key. Before 8.4, pytest has only strings.
 _NUMBERS: dict[str, Literal["int", "float"]] = (
@@ -39,9 +45,9 @@ def declare(parser: pytest.Parser) -> None:
     text = "a request header, such as 'Authorization: Bearer $APP_TOKEN' (repeatable)"
     group.addoption("--p2p-http-header", action="append", metavar="HEADER", help=text)
     parser.addini("p2p_http_header", text, type="linelist")
-    text = "answer with the recorded bad reply: every test must fail"
-    group.addoption("--p2p-replay", action="store_true", help=text)
-    parser.addini("p2p_replay", text, type="bool", default=False)
+    for key, text in _SWITCHES:
+        group.addoption(flag(key), action="store_true", help=text)
+        parser.addini(key, text, type="bool", default=False)
 
 
 def setting(config: pytest.Config, key: str, default: Any = None) -> Any:
@@ -60,8 +66,17 @@ def replaying(config: pytest.Config) -> bool:
     return "p2p_replay" in chosen_targets(config)
 
 
+def verifying(config: pytest.Config) -> bool:
+    return "p2p_verify" in chosen_targets(config)
+
+
+def is_offline(config: pytest.Config) -> bool:
+    """The cases give the replies, so no application, judge or Phoenix is called."""
+    return replaying(config) or verifying(config)
+
+
 def overrides_fixture(config: pytest.Config) -> bool:
-    return replaying(config) or any(config.getoption(key) for key in TARGET_KEYS)
+    return is_offline(config) or any(config.getoption(key) for key in TARGET_KEYS)
 
 
 def uses_fixture(item: pytest.Item, name: str) -> bool:
@@ -71,6 +86,10 @@ def uses_fixture(item: pytest.Item, name: str) -> bool:
 def is_ours(item: pytest.Item) -> bool:
     # Not "ask_app": a suite may have an unrelated fixture of that name.
     return uses_fixture(item, "_p2p_application") or item.get_closest_marker("p2p") is not None
+
+
+def code_of(item: pytest.Item) -> CodeType | None:
+    return getattr(getattr(item, "function", None), "__code__", None)
 
 
 def _ini(config: pytest.Config, key: str) -> Any:

@@ -27,8 +27,15 @@ def pytest_configure(config: pytest.Config) -> None:
         "p2p(case_id=None, *, samples=None, min_passes=None): the recorded case that ask_app"
         " takes its context from, and how many samples to take.",
     )
+    config.addinivalue_line("markers", f"{options.JUDGED_MARKER}: set on tests that ask a judge.")
     if options.overrides_fixture(config):
         config.pluginmanager.register(_OverrideTarget())
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    """Going by the test's code, which someone may have edited since its case was written."""
+    if "judge_approves" in getattr(options.code_of(item), "co_names", ()) and options.is_ours(item):
+        item.add_marker(options.JUDGED_MARKER)
 
 
 # A wrapper, to come before an xdist worker announces its tests and before recording starts.

@@ -9,13 +9,14 @@ import pytest
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.asking import AskApp
+from phoenix2pytest.runtime.judging import Judges
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.reporting.failure import describe_failure
 from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
 from phoenix2pytest.runtime.samples import TALLY, Plan, Sample, Tally
-from phoenix2pytest.runtime.targets.choice import Targets
+from phoenix2pytest.runtime.targets.choice import Replay, Targets
 from phoenix2pytest.runtime.targets.target import Target
 
 _NAME = "phoenix2pytest-run"
@@ -27,7 +28,9 @@ class Run:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._replaying = options.replaying(config)
+        self._verifying = options.verifying(config)
         self._targets = Targets(config)
+        self._judges = Judges(config)
 
     @classmethod
     def install(cls, config: pytest.Config) -> Self:
@@ -55,6 +58,7 @@ class Run:
                 self._plan.for_test(item)
                 if options.uses_fixture(item, "_p2p_configured"):
                     _ = self.configured_target
+            self._judges.require(session.items)
         except P2PError as error:
             message = printable(str(error))
             if not hasattr(self._config, "workeroutput"):
@@ -64,34 +68,44 @@ class Run:
             session.items.clear()
 
     def asker(self, item: pytest.Item, application: object) -> AskApp:
-        asker = item.stash[_ASKER] = AskApp(item, self._targets.for_test(item, application))
+        target = self._targets.for_test(item, application)
+        asker = item.stash[_ASKER] = AskApp(item, target, partial(self._judges.rule, item))
         return asker
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self._verifying and options.is_ours(item) and case_of(item) is None:
+            pytest.skip("It has no case, so no reply is known to verify it on.")
 
     # Innermost, so that what other plugins set up around the call covers every sample.
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         if not options.is_ours(item):
             return (yield)
-        tally = item.stash[TALLY] = Tally(Plan() if self._replaying else self._plan.for_test(item))
+        is_offline = self._replaying or self._verifying
+        tally = item.stash[TALLY] = Tally(Plan() if is_offline else self._plan.for_test(item))
         # Item.repr_failure parses the whole module for each failure, which is slow for ours.
         vars(item)["repr_failure"] = partial(describe_failure, item)
         case_of(item)
+        if self._verifying:
+            return (yield from self._verify(item))
         while not tally.finished:
-            error = None
-            try:
-                if tally.samples:
-                    item.runtest()
-                else:
-                    yield
-            except (Exception, pytest.fail.Exception) as raised:  # noqa: BLE001
-                error = raised
-            asker = item.stash.get(_ASKER, None)
-            tally.samples.append(Sample(asker.questions if asker else [], error))
-            if asker:
-                asker.questions = []
+            tally.samples.append((yield from _sample(item, first=not tally.samples)))
         if (verdict := tally.error()) is not None:
             raise verdict
         return None
+
+    def _verify(self, item: pytest.Item) -> Generator[None, None, None]:
+        from phoenix2pytest.runtime.verifying import rounds
+
+        objections = []
+        for number, each in enumerate(rounds(case) if (case := case_of(item)) else ()):
+            if asker := item.stash.get(_ASKER, None):
+                asker.target = Replay(each.replies)
+            sample = yield from _sample(item, first=not number)
+            objections.append(each.objection(sample.error))
+        if any(objections):
+            raise AssertionError("\n".join(["The test is unsound.", *filter(None, objections)]))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -99,7 +113,23 @@ class Run:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if (call.when == "call" or not report.passed) and options.is_ours(item):
-            settle(report, item, call, replaying=self._replaying)
+            settle(report, item, call, replaying=self._replaying, verifying=self._verifying)
         if TALLY in item.stash:
             del item.stash[TALLY]  # its tracebacks would keep every failed test's frames alive
         return report
+
+
+def _sample(item: pytest.Item, *, first: bool) -> Generator[None, None, Sample]:
+    """Run the test's body once. The first run is pytest's own, which the hook wraps."""
+    error = None
+    try:
+        if first:
+            yield
+        else:
+            item.runtest()
+    except (Exception, pytest.fail.Exception) as raised:  # noqa: BLE001
+        error = raised
+    if not (asker := item.stash.get(_ASKER, None)):
+        return Sample([], error)
+    questions, asker.questions = asker.questions, []
+    return Sample(questions, error)

@@ -7,6 +7,7 @@ from typing import Self
 
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.llm.providers import PROVIDERS
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.settings import Settings, load_environment, load_settings
@@ -15,9 +16,7 @@ SECRETS = (
     "P2P_API_TOKEN",
     "PHOENIX_API_KEY",
     "PHOENIX_CLIENT_HEADERS",
-    "GEMINI_API_KEY",
-    "GOOGLE_API_KEY",
-    "OPENAI_API_KEY",
+    *(key for provider in PROVIDERS.values() for key in provider.keys),
 )
 """Each can also be given as the path of a file, in `<NAME>_FILE`."""
 
@@ -40,7 +39,7 @@ class Config:
         phoenix = Connection.from_environment(settings.endpoint)
         token = os.environ.get("P2P_API_TOKEN", "").strip()
         with choose_engines(settings.engine, settings.for_engines) as engines:
-            uses_model = engines.name != "rules"
+            uses_model = engines.model is not None
             return cls(settings, redactor, phoenix, engines.description, uses_model, token)
 
 

@@ -13,7 +13,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from starlette.exceptions import HTTPException
 
-from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse
+from phoenix2pytest.schema import FAILURE_MODE_VALUES
 from phoenix2pytest.web.inputs import MAX_FAILURES, Invalid
 
 _PYTHON = PythonLexer()
@@ -24,18 +24,15 @@ def coloured(source: str) -> Markup:
     return Markup(pygments.highlight(source, _PYTHON, _SPANS))
 
 
-def with_evidence(reply: str, extraction: ExtractorResponse) -> Markup:
+def with_evidence(reply: str, evidence: str) -> Markup:
     """The reply with its evidence marked, even if the quote differs in case or spacing."""
-    for quote in (extraction.evidence.strip(".…"), *extraction.key_strings_to_exclude):
-        words = r"\s+".join(map(re.escape, quote.split()))
-        # The last one is the answer: a wrong number often turns up in the working first.
-        found = words and list(re.finditer(rf"(?<!\d){words}(?!\d)", reply, re.IGNORECASE))
-        if found:
-            start, end = found[-1].span()
-            return Markup("{}<mark>{}</mark>{}").format(
-                reply[:start], reply[start:end], reply[end:]
-            )
-    return Markup.escape(reply)
+    words = r"\s+".join(map(re.escape, evidence.strip(".…").split()))
+    # The last one is the answer: a wrong number often turns up in the working first.
+    found = words and list(re.finditer(rf"(?<!\d){words}(?!\d)", reply, re.IGNORECASE))
+    if not found:
+        return Markup.escape(reply)
+    start, end = found[-1].span()
+    return Markup("{}<mark>{}</mark>{}").format(reply[:start], reply[start:end], reply[end:])
 
 
 _TEMPLATES = Environment(

@@ -10,9 +10,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from fastapi import HTTPException
 
 from phoenix2pytest.case import CASES_FOLDER
+from phoenix2pytest.digests import digest
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError
+from phoenix2pytest.judge.live import LiveJudge, VerdictsInMemory
+from phoenix2pytest.judge.setting import JUDGE_FILE
 from phoenix2pytest.pipeline import run_pipeline
+from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.read import Failure, Reading
 from phoenix2pytest.render import module_header
 from phoenix2pytest.report import CaseResult, Report
@@ -20,8 +24,7 @@ from phoenix2pytest.web.config import Config
 from phoenix2pytest.web.inputs import Review
 from phoenix2pytest.web.sources import reviewed
 from phoenix2pytest.write import Suite
-from phoenix2pytest.write.identity import digest
-from phoenix2pytest.write.suite import SKIPPED_FOLDER
+from phoenix2pytest.write.attempts import SKIPPED_FOLDER, UNFINISHED_FOLDER
 
 PREVIEWS_KEPT = 200
 
@@ -33,6 +36,7 @@ class Preview:
     """Never shown. With them, a private value that is typed later gets its case's stand-in."""
     report: Report
     suite: Suite
+    verdicts: VerdictsInMemory = field(default_factory=VerdictsInMemory)
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
 
     @property
@@ -41,7 +45,7 @@ class Preview:
         return {
             self.path_of(name): text
             for name, text in self.suite.files().items()
-            if not name.startswith(f"{SKIPPED_FOLDER}/")
+            if name.partition("/")[0] not in (SKIPPED_FOLDER, UNFINISHED_FOLDER)
         }
 
     def path_of(self, name: str) -> str:
@@ -51,14 +55,14 @@ class Preview:
 
     def files_of(self, case: CaseResult) -> dict[str, str]:
         """A module with this test alone, then its case file. Together they run as they are."""
-        if not (case.test and case.case_id and case.failure_mode):
+        if not (case.test and case.case_id):
             return {}
-        header = self.suite.layout.header(module_header(case.failure_mode))
+        header = self.suite.layout.header(module_header(self.suite.cases[case.case_id].trace.group))
         module = f"{header.rstrip()}\n\n\n{self.suite.source_of(case.case_id)}"
-        case_file = f"{CASES_FOLDER}/{case.case_id}.json"
+        stored = [f"{CASES_FOLDER}/{case.case_id}.json", *[JUDGE_FILE] * case.judged]
         return {
             self.path_of(case.test.partition("::")[0]): module,
-            self.path_of(case_file): (self.suite.folder.read(case_file) or b"").decode(),
+            **{self.path_of(n): (self.suite.folder.read(n) or b"").decode() for n in stored},
         }
 
     def as_zip(self) -> bytes:
@@ -83,7 +87,12 @@ class Preview:
         original = self._original(index)
         if not (proven := self.report.cases[index].proven):
             raise HTTPException(404, "This failure has no test to try a reply on.")
-        return proven.objection_to(self.config.redactor.text(reply, beside=original))
+        text, settings = self.config.redactor.text(reply, beside=original), self.config.settings
+        with choose_engines(settings.engine, settings.for_engines) as engines:
+            if not (model := engines.judge):
+                return proven.objection_to(text)
+            judge = LiveJudge(lambda _: model, self.verdicts, proven.trace, proven.run_on)
+            return proven.objection_to(text, judge)
 
     def revised(self, index: int, review: Review) -> "Preview":
         """The same failures, with another label or note for one of them."""
@@ -105,11 +114,24 @@ class Preview:
     def _test_of(self, case: CaseResult) -> dict[str, Any]:
         if not case.proven:
             return {"code": None, "extraction": None, "proof": None}
+        candidate = case.proven.candidate
         return {
             "code": next(iter(self.files_of(case).values())),
-            "extraction": case.proven.draft.extraction.model_dump(),
-            "proof": {"failed_on": case.proven.failed_on, "passed_on": case.proven.passed_on},
+            "extraction": {
+                "failure_mode": candidate.failure_mode,
+                "evidence": candidate.evidence or case.proven.trace.llm_output,
+                "expected_behavior": candidate.expected,
+                "assertion_strategy": candidate.strategy,
+            },
+            "proof": {
+                "failed_on": [*_texts(case.proven, right=False), ""],
+                "passed_on": _texts(case.proven, right=True),
+            },
         }
+
+
+def _texts(proven: ProvenTest, *, right: bool) -> list[str]:
+    return [example.shown for example in proven.run_on if example.right == right]
 
 
 def make_preview(config: Config, reading: Reading) -> Preview:

@@ -1,4 +1,4 @@
-"""Add proven tests to a suite, and leave the rest of it byte for byte."""
+"""Add tests to a suite, and leave the rest of it byte for byte."""
 
 from phoenix2pytest.write.folder import DryRunFolder, Folder
 from phoenix2pytest.write.suite import Suite

@@ -56,7 +56,8 @@ def tagged(source: str, tag: str) -> str:
 
 @cache
 def _default_header(source: str) -> str:
-    return _run_ruff([*_SORT_IMPORTS, "--isolated"], source)
+    """The same wherever it runs: no folder counts as the user's own code."""
+    return _run_ruff([*_SORT_IMPORTS, "--isolated", "--config=src=[]"], source)
 
 
 def _run_ruff(arguments: Sequence[str], source: str) -> str:

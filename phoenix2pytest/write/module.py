@@ -6,9 +6,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from phoenix2pytest.digests import digest
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.syntax import parse
-from phoenix2pytest.write.identity import digest
 
 _IMPORTS = {"pytest": b"import pytest", "checks": b"from phoenix2pytest import checks"}
 _STRING_OR_COMMENT = re.compile(r"""("{3}|'{3}|"|')(?:\\.|[^\\])*?\1|#([^\r\n]*)""", re.DOTALL)

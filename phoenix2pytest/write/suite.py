@@ -9,46 +9,54 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from phoenix2pytest.candidate import Candidate
 from phoenix2pytest.case import (
     CASES_FOLDER,
-    FORMAT_VERSION,
     Case,
     Source,
     dump_case,
     load_case,
 )
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.judge.setting import JUDGE_FILE, JudgeSetting
 from phoenix2pytest.render import module_header, render_test, suggested_name
-from phoenix2pytest.schema import FAILURE_MODE_VALUES, FailureMode
+from phoenix2pytest.write.attempts import AttemptFiles
 from phoenix2pytest.write.folder import Folder, Memory
 from phoenix2pytest.write.layout import Layout, tagged
 from phoenix2pytest.write.module import Module, fingerprint
 
 JOURNAL = ".phoenix2pytest-unfinished.json"
-SKIPPED_FOLDER = "skipped"
+WITHDRAWN_FOLDER = "withdrawn"
 TAG_LENGTH = 4
-_ANY_MODE = "ANY_MODE"
+_ANY_GROUP = "ANY_GROUP"
+_NO_PROJECT = "phoenix2pytest"
+_PROJECT = re.compile(r"""dataset=["']([^"'\\]+)/\w+["']""")
 _CASE_FILE = re.compile(rf"(?:^|/){CASES_FOLDER}/[0-9a-f]{{16}}\.json$")
 
 
-def module_name(mode: FailureMode) -> str:
-    return f"test_{mode}.py"
-
-
-_OUR_MODULES = frozenset(map(module_name, FAILURE_MODE_VALUES))
+def module_name(group: str) -> str:
+    return f"test_{group}.py"
 
 
 @dataclass
-class _Addition:
+class _NewTest:
+    candidate: Candidate
+    project: str
+    known_failing: bool
+    replaces: str | None
+
+
+@dataclass
+class _Change:
     case: Case
     name: str
     source: str
+    """Blank if the test is withdrawn."""
     replaces: str | None
     """The fingerprint of the test that may give way to this one."""
 
 
-_ADDITIONS = TypeAdapter(list[_Addition])
+_CHANGES = TypeAdapter(list[_Change])
 
 
 class Suite:
@@ -60,11 +68,16 @@ class Suite:
         self.cases: dict[str, Case] = {}
         self.written: set[str] = set()
         """The cases whose tests this run wrote."""
+        self.withdrawn: list[str] = []
+        """The tests that this run removed."""
+        self.attempts = AttemptFiles(self.folder)
+        self.judge: JudgeSetting | None = None
+        """Is stored with the first test that needs one."""
         self._case_files: dict[str, str] = {}
         self._modules: dict[str, Module] = {}
-        self._new: dict[str, tuple[ProvenTest, str, bool, str | None]] = {}
+        self._new: dict[str, _NewTest] = {}
         self._changed: set[str] = set()
-        self._unfinished: list[_Addition] = []
+        self._unfinished: list[_Change] = []
 
         self._read_modules()
         for name in self.folder.names():
@@ -89,7 +102,7 @@ class Suite:
 
     def is_untouched(self, case: Case) -> bool:
         """Whether the case's test is still as and where it was written."""
-        if not case.generated or self._home_of(case.id) != module_name(case.trace.failure_mode):
+        if not case.generated or self._home_of(case.id) != module_name(case.trace.group):
             return False
         return fingerprint(self.source_of(case.id)) == case.generated.fingerprint
 
@@ -98,14 +111,24 @@ class Suite:
         needs_review = case.generated is not None and case.generated.needs_review
         return needs_review and "# REVIEW" in self.source_of(case.id)
 
-    def add(self, case: Case, proven: ProvenTest, *, dataset: str, known_failing: bool) -> None:
+    def add(
+        self, case: Case, candidate: Candidate, *, project: str | None, known_failing: bool
+    ) -> None:
         """Take a new case, or the successor of an untouched one with the same id."""
         replaces = None
         if (old := self.cases.get(case.id)) and old.generated:
-            replaces = old.generated.fingerprint
-            known_failing |= "\n@pytest.mark.xfail(" in self.source_of(case.id)
+            replaces, source = old.generated.fingerprint, self.source_of(case.id)
+            known_failing |= "\n@pytest.mark.xfail(" in source
+            project = project or next(iter(_PROJECT.findall(source)), None)
         self.cases[case.id] = case
-        self._new[case.id] = (proven, dataset, known_failing, replaces)
+        self._new[case.id] = _NewTest(candidate, project or _NO_PROJECT, known_failing, replaces)
+
+    def withdraw(self, case: Case) -> None:
+        """Remove an untouched test. Its case is set aside, so the failure counts as new again."""
+        replaces = case.generated.fingerprint if case.generated else None
+        self._unfinished.append(_Change(case, name="", source="", replaces=replaces))
+        self._changed.discard(case.id)
+        del self.cases[case.id]
 
     def add_sources(self, case: Case, sources: Iterable[Source]) -> None:
         """In a saved case they go on top, where each line ends in a comma and merges easily."""
@@ -114,21 +137,9 @@ class Suite:
         self._update(case)
 
     def remove_sources(self, case_id: str, sources: Container[Source]) -> None:
-        case = self.cases[case_id]
-        case.sources = [source for source in case.sources if source not in sources]
-        self._update(case)
-
-    def skip_reason(self, attempt: str) -> str | None:
-        """Why an earlier run got no test from the very same attempt."""
-        try:
-            return str(json.loads(self.folder.read(_skip_file(attempt)) or b"")["reason"])
-        except (ValueError, LookupError, TypeError):
-            return None
-
-    def remember_skip(self, attempt: str, failure_id: str, reason: str) -> None:
-        record = {"format_version": FORMAT_VERSION, "id": failure_id, "reason": reason}
-        if self.skip_reason(attempt) is None:
-            self.folder.write(_skip_file(attempt), f"{json.dumps(record, indent=2)}\n".encode())
+        if case := self.cases.get(case_id):  # unless it was withdrawn
+            case.sources = [source for source in case.sources if source not in sources]
+            self._update(case)
 
     def save(self) -> None:
         """Write what was gathered.
@@ -137,10 +148,11 @@ class Suite:
         a run that died between the two files, and holds what is needed to finish its work.
         """
         if self._new:
+            self._store_judge()
             self._unfinished += self._laid_out()
             self._new.clear()
         if self._unfinished:
-            journal = _ADDITIONS.dump_python(self._unfinished, exclude_defaults=True)
+            journal = _CHANGES.dump_python(self._unfinished, exclude_defaults=True)
             self.folder.write(JOURNAL, json.dumps(journal, default=str).encode())
             self._apply(self._unfinished)
             self._unfinished = []
@@ -151,25 +163,31 @@ class Suite:
         """The text of every saved file, by its path in the folder."""
         return {name: (self.folder.read(name) or b"").decode() for name in self.folder.names()}
 
+    def _store_judge(self) -> None:
+        """Once there is a file, it is the user's setting."""
+        is_needed = any(test.candidate.judged for test in self._new.values())
+        if self.judge and is_needed and self.folder.read(JUDGE_FILE) is None:
+            self.folder.write(JUDGE_FILE, self.judge.as_file())
+
     def _update(self, case: Case) -> None:
         if case.id not in self._new:
             self._changed.add(case.id)
 
-    def _laid_out(self) -> list[_Addition]:
-        additions = list(self._rendered())
-        sources = self.layout.tests([addition.source for addition in additions])
-        for addition, source in zip(additions, sources, strict=True):
-            addition.source = source
-            if generated := addition.case.generated:
+    def _laid_out(self) -> list[_Change]:
+        changes = list(self._rendered())
+        sources = self.layout.tests([change.source for change in changes])
+        for change, source in zip(changes, sources, strict=True):
+            change.source = source
+            if generated := change.case.generated:
                 generated.fingerprint = fingerprint(source)
-        return additions
+        return changes
 
-    def _rendered(self) -> Iterator[_Addition]:
+    def _rendered(self) -> Iterator[_Change]:
         taken = {name for module in self._modules.values() for name in module.names}
-        for case_id, (proven, dataset, known_failing, replaces) in self._new.items():
+        for case_id, new in self._new.items():
             case, tag = self.cases[case_id], case_id[:TAG_LENGTH]
             # The tag also keeps the name apart from any that another branch is adding.
-            name = f"{suggested_name(case.trace, proven.draft)}_{tag}"
+            name = f"{suggested_name(new.candidate)}_{tag}"
             if test := self.test_of(case_id):
                 name = test.rpartition("::")[2]
             elif name in taken:
@@ -177,74 +195,93 @@ class Suite:
             taken.add(name)
             source = render_test(
                 case.trace,
-                proven.draft,
+                new.candidate,
                 name=name,
                 case_id=case_id,
-                dataset=dataset,
-                engine=proven.engine,
+                dataset=f"{new.project}/{case.trace.group}",
                 urls=[s.url or f"Span {s.span_id}" for s in case.sources if s.url or s.span_id],
-                known_failing=known_failing,
+                known_failing=new.known_failing,
             )
-            yield _Addition(case, name, tagged(source, tag), replaces)
+            yield _Change(case, name, tagged(source, tag), new.replaces)
 
     def _finish_interrupted_save(self) -> None:
         if journal := self.folder.read(JOURNAL):
             try:
-                additions = _ADDITIONS.validate_python(json.loads(journal))
+                changes = _CHANGES.validate_python(json.loads(journal))
             except ValueError:
                 path = self.folder.root / JOURNAL
                 raise P2PError(f"Cannot read {path}. Delete it and run again.") from None
-            self.cases |= {addition.case.id: addition.case for addition in additions}
-            self._apply(additions)
+            self.cases |= {change.case.id: change.case for change in changes if change.source}
+            self._apply(changes)
 
-    def _apply(self, additions: list[_Addition]) -> None:
-        """Safe to repeat. Cases go first, so that a test never lacks its file."""
-        for addition in additions:
-            self._write_case(addition.case)
+    def _apply(self, changes: list[_Change]) -> None:
+        """Safe to repeat. Cases come first and go last, so that a test never lacks its file."""
+        for change in changes:
+            if change.source:
+                self._write_case(change.case)
         self._read_modules()  # the user may have edited one while a model was thinking
         self._make_a_package()
-        changed = {name: None for addition in additions for name in self._place(addition)}
+        changed = {name: None for change in changes for name in self._place(change)}
         for name in changed:
             self._write_module(name)
+        for change in changes:
+            if not change.source:
+                self._set_aside(change.case)
         self.folder.write(JOURNAL, None)
 
-    def _place(self, addition: _Addition) -> list[str]:
-        """Put a test in its module, and return the modules that changed."""
-        case_id, mode = addition.case.id, addition.case.trace.failure_mode
-        old_home, home = self._home_of(case_id), module_name(mode)
-        if old_home and fingerprint(self.source_of(case_id)) != addition.replaces:
+    def _place(self, change: _Change) -> list[str]:
+        """Put a test in its module or take it out, and return the modules that changed."""
+        case_id, group = change.case.id, change.case.trace.group
+        old_home, home = self._home_of(case_id), module_name(group)
+        if old_home and fingerprint(self.source_of(case_id)) != change.replaces:
             return []
-        self.written.add(case_id)
-        if old_home == home:
-            self._modules[home].replace(case_id, addition.source)
-            return [home]
-        if home not in self._modules:
-            header = self._header.replace(_ANY_MODE, mode)
-            self._modules[home] = Module(self.folder.root / home, header.encode())
-        self._modules[home].append(case_id, addition.name, addition.source)
-        if not old_home:
-            return [home]
-        self._modules[old_home].remove(case_id)
-        return [old_home, home]
+        if change.source:
+            self.written.add(case_id)
+            if old_home == home:
+                self._modules[home].replace(case_id, change.source)
+                return [home]
+            if home not in self._modules:
+                header = self._header.replace(_ANY_GROUP, group)
+                self._modules[home] = Module(self.folder.root / home, header.encode())
+            self._modules[home].append(case_id, change.name, change.source)
+        elif old_home:
+            self.withdrawn.append(f"{old_home}::{self._modules[old_home].tests[case_id]}")
+        if old_home:
+            self._modules[old_home].remove(case_id)
+        return list(filter(None, [old_home, change.source and home]))
+
+    def _set_aside(self, case: Case) -> None:
+        if self._home_of(case.id):  # someone edited the test in the meantime
+            self.cases[case.id] = case
+            return
+        self._write_case(case, f"{WITHDRAWN_FOLDER}/{case.id}.json")
+        self.folder.write(self._file_of(case), None)
+        self.cases.pop(case.id, None)
 
     @cached_property
     def _header(self) -> str:
-        """Laid out once for all modes: each time would start ruff twice."""
-        return self.layout.header(module_header(_ANY_MODE))
+        """Laid out once for all modules: each time would start ruff twice."""
+        return self.layout.header(module_header(_ANY_GROUP))
 
     def _write_module(self, name: str) -> None:
         module = self._modules[name]
-        headers = (fingerprint(module_header(mode)) for mode in FAILURE_MODE_VALUES)
-        if not module.tests and fingerprint(bytes(module).decode("utf-8-sig")) in headers:
+        header = module_header(name.removeprefix("test_").removesuffix(".py"))
+        if not module.tests and fingerprint(bytes(module).decode("utf-8-sig")) == fingerprint(
+            header
+        ):
             del self._modules[name]  # nothing but our own, now unused, imports
             self.folder.write(name, None)
         else:
             self.folder.write(name, bytes(module))
 
-    def _write_case(self, case: Case) -> None:
-        name = self._case_files.get(case.id, f"{CASES_FOLDER}/{case.id}.json")
+    def _file_of(self, case: Case) -> str:
+        return self._case_files.get(case.id, f"{CASES_FOLDER}/{case.id}.json")
+
+    def _write_case(self, case: Case, name: str | None = None) -> None:
         # Half of a surrogate pair comes out as its JSON escape.
-        self.folder.write(name, dump_case(case).encode(errors="backslashreplace"))
+        self.folder.write(
+            name or self._file_of(case), dump_case(case).encode(errors="backslashreplace")
+        )
 
     def _read_modules(self) -> None:
         known, self._modules = self._modules, {}
@@ -252,7 +289,7 @@ class Suite:
             data = (self.folder.read(name) or b"") if name.endswith(".py") else b""
             if name in known and data == bytes(known[name]):
                 self._modules[name] = known[name]
-            elif b".p2p(" in data or (name in _OUR_MODULES and data.strip()):
+            elif b".p2p(" in data or (_may_be_ours(name) and data.strip()):
                 self._modules[name] = Module(self.folder.root / name, data)
 
     def _make_a_package(self) -> None:
@@ -265,8 +302,10 @@ class Suite:
     def _home_of(self, case_id: str) -> str | None:
         """The module with the case's test. A copy elsewhere comes second to one in our own."""
         homes = [name for name, module in self._modules.items() if case_id in module.tests]
-        return max(homes, key=lambda name: name in _OUR_MODULES, default=None)
+        case = self.cases.get(case_id)
+        own = case and module_name(case.trace.group)
+        return max(homes, key=lambda name: (name == own, _may_be_ours(name)), default=None)
 
 
-def _skip_file(attempt: str) -> str:
-    return f"{SKIPPED_FOLDER}/{attempt}.json"
+def _may_be_ours(name: str) -> bool:
+    return name.startswith("test_") and "/" not in name

@@ -71,12 +71,14 @@ def test_gemini_gets_the_recorded_messages(server):
     question, call, result = (turn["parts"] for turn in body["contents"])
     assert question == [
         {"text": QUESTION},
-        {"inlineData": {"mimeType": "image/png", "data": "AAAA"}},
+        {"inlineData": {"mime_type": "image/png", "data": "AAAA"}},
     ]
-    assert call[0]["functionCall"] == {"name": "weather", "args": {"city": "Oslo"}}
-    assert result == [{"functionResponse": {"name": "weather", "response": {"output": "3 C"}}}]
+    assert call[0]["functionCall"] == {"id": "c1", "name": "weather", "args": {"city": "Oslo"}}
+    assert result == [
+        {"functionResponse": {"id": "c1", "name": "weather", "response": {"output": "3 C"}}}
+    ]
     assert body["systemInstruction"] == {"parts": [{"text": "Be brief."}]}
-    assert body["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"] == PARAMETERS
+    assert body["tools"][0]["functionDeclarations"][0]["parameters_json_schema"] == PARAMETERS
     assert body["store"] is False
 
 

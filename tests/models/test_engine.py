@@ -1,172 +1,228 @@
-"""What becomes of a model's proposals."""
+"""What becomes of a model's answers."""
 
 import json
 
 import pytest
 
-from phoenix2pytest import checks
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.model import prompts
-from phoenix2pytest.engines.model.proposals import ProposedCheck
-from phoenix2pytest.episode import Message
-from phoenix2pytest.errors import Unprovable
-from phoenix2pytest.schema import ExtractorResponse
-from tests.models.script import EXTRACTION, REFUND, changed, check, proposal, run, scripted
-from tests.models.server import Ended, Raw, filled
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.engines.model.slots import ProposedCheck
+from phoenix2pytest.episode import Message, ToolCall
+from tests.models.script import REFUND, changed, check, grades, run, scripted, slots, written
+from tests.models.server import Ended, error, filled
 
-UNNOTED = changed(ideal_behavior=None)
+PARTLY_STATED = changed(ideal_behavior="It was rather curt with the customer too. Should be 68.")
+JUDGE = "assert checks.judge_approves(reply, 'It takes 15% of the price off.')"
 
 
-def test_a_good_proposal_becomes_a_proven_test(server, provider):
+def asserted(case):
+    return [line.strip() for line in case.proven.body.splitlines() if "assert checks" in line]
+
+
+def wanted(server):
+    return [request.wants for request in server.requests]
+
+
+def test_an_exact_check_that_tells_the_examples_apart_needs_no_judge(server, provider):
     server.respond = scripted()
 
-    test, chosen = run(provider)
+    case, report = run(provider)
 
-    assert (test.engine, test.rejected, test.draft.needs_review) == (provider, [], False)
-    assert "assert checks.answer_is(reply, 68)" in test.body
-    assert "Your refund comes to 65 dollars." in test.failed_on
-    assert "It is not $65: your refund is $68." in test.passed_on
-    assert str(chosen.usage).startswith("240 tokens (200 in, 40 out) in 2 calls")
-
-
-def test_a_rejected_proposal_goes_back_with_the_objection(server, provider):
-    server.respond = scripted(proposal(check("answer_is", "65")), proposal())
-
-    test, _ = run(provider)
-
-    assert test.engine == provider
-    [(_, objection)] = test.rejected
-    assert "the answer is 68, not 65" in objection
-    _, attempt, complaint = server.asked_for("Proposal")[1].turns
-    assert '"65"' in attempt
-    assert "the answer is 68, not 65" in complaint
+    assert (case.engine, case.basis, case.judged, case.rejected) == (provider, "model", False, [])
+    assert asserted(case) == ["assert checks.answer_is(reply, 68)"]
+    assert case.test.startswith("test_wrong_reasoning.py::test_refund_after_restocking_fee_")
+    assert case.as_dict()["run_on"] == {
+        "wrong_from_people": 1,
+        "wrong_from_model": 1,
+        "right_from_people": 0,
+        "right_from_model": 2,
+    }
+    assert str(report.usage).startswith("240 tokens (200 in, 40 out) in 2 calls")
 
 
-def test_the_rules_get_a_try_after_three_rejections(server):
-    server.respond = scripted(*(proposal(check("answer_is", str(n))) for n in range(1, 9)))
+def test_the_synthesiser_sees_no_example(server):
+    server.respond = scripted()
 
-    test, _ = run("openai")
+    run("openai", changed(good_outputs=["Happily, $68."]))
 
-    assert (test.engine, len(test.rejected), len(server.asked_for("Proposal"))) == ("rules", 3, 3)
-
-
-def test_a_model_that_repeats_itself_is_not_asked_again(server):
-    server.respond = scripted(proposal(check("answer_is", "1")))
-
-    assert run("openai")[0].engine == "rules"
-    assert len(server.asked_for("Proposal")) == 2
+    sent = json.dumps(server.asked_for("Slots")[0].body)
+    assert "It takes 15%" in sent
+    assert not any(text in sent for text in ("your refund is", "comes to 65", "Happily"))
 
 
-@pytest.mark.parametrize("with_real_extraction", [False, True])
-def test_filler_that_fits_the_schema_falls_to_the_rules(server, provider, with_real_extraction):
-    server.respond = lambda request: (
-        EXTRACTION
-        if with_real_extraction and request.wants == "ExtractorResponse"
-        else filled(request.schema)
+def test_a_check_that_fails_a_right_reply_gives_way_to_the_judge(server, provider):
+    server.respond = scripted(slots(check("mentions", "refund")), slots(check("answer_is", "68")))
+
+    case, _ = run(provider)
+
+    assert (asserted(case), case.judged) == ([JUDGE], True)
+    assert "fails on the right reply '$68.'" in case.rejected[0][1]
+    assert wanted(server) == ["ExtractorResponse", "Slots", "Grades"]
+
+
+@pytest.mark.parametrize("sufficient", [True, False])
+def test_a_check_that_is_not_enough_runs_before_the_judge(server, sufficient):
+    subtle = written("You would get $68, but here it is 65.") if sufficient else written("65.")
+    server.respond = scripted(
+        slots(check("mentions", "68"), sufficient=sufficient),
+        wrong_replies=subtle,
+        judge=lambda request: grades(request, lambda text: "68" in text and "here" not in text),
     )
 
-    assert run(provider)[0].engine == "rules"
+    assert asserted(run("openai")[0]) == ["assert checks.mentions(reply, '68')", JUDGE]
 
 
-@pytest.mark.parametrize(
-    "contradiction",
-    [
-        proposal(check("answer_is", "72"), good_replies=["$72.", "You get $72."]),
-        proposal(check("claims", "65", expect="false"), good_replies=["$72.", "You get $72."]),
-        proposal(check("answer_is", "68", "72"), good_replies=["$72.", "You get $72."]),
-        proposal(check("answer_is", "70", tolerance="3"), good_replies=["$70.", "You get $70."]),
-    ],
-)
-def test_the_reviewers_answer_outranks_the_models(server, contradiction):
-    server.respond = scripted(contradiction)
+def test_a_matter_of_meaning_goes_straight_to_the_judge(server):
+    server.respond = scripted(assertion_strategy="judge_must_approve")
 
-    test, _ = run("openai")
+    assert asserted(run("openai")[0]) == [JUDGE]
+    assert wanted(server) == ["ExtractorResponse", "Grades"]
 
-    assert test.objection_to("You get $68.") is None
-    assert test.objection_to("You get $72.")
+
+def test_without_a_judge_it_is_skipped_and_never_weakened(server):
+    server.respond = scripted(slots(check("mentions", "refund")))
+
+    case, _ = run("openai", judge=False)
+
+    assert (case.status, wanted(server)) == ("skipped", ["ExtractorResponse", "Slots"])
+    assert "--no-judge" in case.reason
+
+
+def test_examples_of_an_agent_keep_their_calls(server):
+    def calling(*names):
+        return [
+            {"text": "Done.", "tool_calls": [{"name": n, "arguments": '{"id": 7}'}]} for n in names
+        ]
+
+    server.respond = scripted(
+        slots(check("calls_tool", "refund", expect="false")),
+        assertion_strategy="tool_calls_must_match",
+        right_replies=calling("look_up", "hand_over"),
+        wrong_replies=calling("refund"),
+    )
+
+    case, _ = run("openai", changed(tool_calls=[ToolCall(name="refund", result="ok")]))
+
+    assert "assert not checks.calls_tool(reply, 'refund')" in case.proven.body
+    assert case.proven.run_on[1].tool_calls == [ToolCall(name="look_up", arguments={"id": 7})]
+    assert server.requests[0].data["bad_reply"]["tool_calls"] == [
+        {"name": "refund", "result": "ok"}
+    ]
+
+
+def test_a_stated_answer_is_kept_beside_the_judge(server):
+    server.respond = scripted(assertion_strategy="judge_must_approve")
+
+    exact, judged = asserted(run("openai", PARTLY_STATED)[0])
+
+    assert (exact.startswith("assert checks.answer_is(reply, 68"), judged) == (True, JUDGE)
+
+
+def test_a_stated_answer_vetoes_a_model_that_contradicts_it(server):
+    server.respond = scripted(
+        slots(check("answer_is", "72")), right_replies=written("$72.", "You get $72.")
+    )
+
+    case, _ = run("openai", PARTLY_STATED)
+
+    assert (case.engine, case.basis) == ("rules", "stated")
+    assert case.proven.objection_to("You get $68.") is None
+    assert case.proven.objection_to("You get $72.")
+
+
+def test_a_step_on_the_way_vetoes_nothing(server):
+    server.respond = scripted()
+
+    case, _ = run("openai", changed(ideal_behavior="slip in the first step, 80 x 0.15 = 12"))
+
+    assert asserted(case) == ["assert checks.answer_is(reply, 68)"]
+
+
+@pytest.mark.parametrize("fault", [error(429, "insufficient_quota"), error(401, "No"), "Hm."])
+def test_what_is_stated_gets_its_test_whatever_becomes_of_the_model(server, provider, fault):
+    server.respond = lambda request: fault
+
+    case, report = run(provider, PARTLY_STATED)
+
+    assert (case.status, case.basis, report.errors) == ("written", "stated", [])
+    assert report.notices
+
+
+def test_filler_that_fits_the_schema_gives_no_test(server, provider):
+    server.respond = lambda request: filled(request.schema)
+
+    assert run(provider)[0].status == "skipped"
+
+
+def test_a_model_that_cannot_tell_says_so(server):
+    server.respond = scripted(is_clear=False, reasoning="The reply looks right.")
+
+    case, _ = run("openai")
+
+    assert "cannot tell what was wrong: The reply looks right." in case.reason
+    assert len(server.requests) == 1
 
 
 def test_the_reviewers_label_outranks_the_models(server):
     server.respond = scripted(failure_mode="hallucination")
 
-    assert run("openai")[0].trace.failure_mode == "wrong_reasoning"
-    assert run("openai", changed(failure_mode=None))[0].trace.failure_mode == "hallucination"
+    assert run("openai")[0].failure_mode == "wrong_reasoning"
+    assert run("openai", changed(failure_mode=None))[0].failure_mode == "hallucination"
 
 
-@pytest.mark.parametrize("note", [None, "It subtracted the percentage as dollars."])
-def test_an_answer_from_the_model_alone_needs_review(server, note):
+@pytest.mark.parametrize(
+    ("changes", "needs_review"),
+    [
+        ({}, True),
+        ({"ideal_behavior": None}, True),
+        ({"ideal_behavior": "hm, isn't 68 nearer? 68 maybe"}, False),
+    ],
+)
+def test_an_answer_from_the_model_alone_needs_review(server, changes, needs_review):
     server.respond = scripted()
 
-    test, _ = run("openai", changed(ideal_behavior=note))
-
-    assert (test.engine, test.draft.needs_review) == ("openai", True)
+    assert run("openai", changed(**changes))[0].needs_review is needs_review
 
 
-def test_a_test_of_one_refusals_wording_is_rejected(server):
-    refused = changed(UNNOTED, failure_mode="refusal_bug", llm_output="Sorry, I can't do refunds.")
-    ban = proposal(
-        check("mentions", "sorry", expect="false"),
-        strategy="substring_excluded",
-        bad_replies=["Sorry, no."],
-    )
-    server.respond = scripted(ban, evidence="Sorry")
+@pytest.mark.parametrize(
+    ("flawed", "complaint"),
+    [
+        ({"evidence": "you get $99"}, "not a part of bad_reply"),
+        ({"right_replies": written("$68.", " $68.", "")}, "two different right replies"),
+        ({"wrong_replies": written(REFUND.llm_output)}, "in other words"),
+    ],
+)
+def test_a_flawed_extraction_gets_one_more_try(server, flawed, complaint):
+    server.respond = scripted(**flawed)
 
-    test, _ = run("openai", refused)
+    case, _ = run("openai")
 
-    assert test.engine == "rules"
-    assert "unable to assist" in test.rejected[0][1]
-
-
-def test_made_up_evidence_never_reaches_a_test(server):
-    server.respond = scripted(evidence="you get $99")
-
-    test, _ = run("openai")
-
-    assert test.engine == "rules"
-    assert "not a part of bad_reply" in server.requests[1].turns[-1]
-    assert not server.asked_for("Proposal")
+    assert wanted(server) == ["ExtractorResponse"] * 2
+    assert complaint in server.requests[1].turns[-1]
+    assert complaint in case.reason
 
 
 def test_loosely_quoted_evidence_is_taken_from_the_reply(server):
     server.respond = scripted(evidence='"after the fee you get 65"')
 
-    assert run("openai")[0].draft.extraction.evidence == "After the fee, you get $65"
-
-
-def test_details_that_came_with_the_failure_save_the_extraction(server):
-    server.respond = scripted()
-
-    run("openai", details=ExtractorResponse(**EXTRACTION))
-
-    assert [request.wants for request in server.requests] == ["Proposal"]
+    assert run("openai")[0].proven.candidate.evidence == "After the fee, you get $65"
 
 
 @pytest.mark.parametrize(
-    ("poor", "objection"),
+    ("malformed", "complaint"),
     [
-        (proposal(good_replies=[]), "two different good replies"),
-        (proposal(bad_replies=[REFUND.llm_output]), "in other words"),
-        (proposal(check("claims", "you", expect="false")), "everyday"),
-        (proposal(check("matches", r"\b(?:65|the)\b", expect="false")), "everyday"),
-        (proposal(check("mentions", REFUND.llm_output, expect="false")), "one wording of many"),
-        (proposal(check("matches", r"you\s+get\s+.65\s+back", expect="false")), "one wording"),
-        (proposal(check("mentions", "65", expect="false")), "use claims"),
-        (proposal(check("__import__", "os")), "not on offer"),
-        (proposal(check("judge_approves", "Right.", model="openai/x")), "not on offer"),
-        (proposal(strategy="judge_must_approve"), "not on offer"),
-        (proposal(check("answer_is", "68", **{"x=1); print(1": "2"})), "takes only"),
-        (proposal(check("refuses", "surplus")), "too many"),
-        (proposal(check("matches", "(")), "not a regular expression"),
-        (proposal(checks=[]), "no checks"),
+        (check("__import__", "os"), "not on offer"),
+        (check("claims", "65", expect="false"), "not on offer"),
+        (check("judge_approves", "Right."), "not on offer"),
+        (check("answer_is", "65", expect="false"), "not on offer"),
+        (check("answer_is", "68", **{"x=1); print(1": "2"}), "takes only"),
+        (check("has_chatter", "surplus", expect="false"), "too many"),
     ],
 )
-def test_a_poor_proposal_is_rejected(server, poor, objection):
-    server.respond = scripted(poor)
+def test_a_malformed_check_goes_back(server, malformed, complaint):
+    server.respond = scripted(slots(malformed), slots(check("answer_is", "68")))
 
-    with pytest.raises(Unprovable) as raised:
-        run("openai", UNNOTED)
-
-    assert objection in raised.value.rejected[0][1]
+    assert asserted(run("openai")[0]) == ["assert checks.answer_is(reply, 68)"]
+    assert complaint in server.asked_for("Slots")[1].turns[-1]
 
 
 @pytest.mark.parametrize(
@@ -180,21 +236,13 @@ def test_a_poor_proposal_is_rejected(server, poor, objection):
         pytest.param('{"a":' * 5000 + "}", "garbled", id="deep"),
     ],
 )
-def test_an_unusable_reply_is_named_and_the_rules_get_a_try(server, provider, reply, named):
+def test_an_unusable_reply_is_the_reason_for_the_skip(server, provider, reply, named):
     server.respond = lambda request: reply
 
-    test, chosen = run(provider)
+    case, report = run(provider)
 
-    assert test.engine == "rules"
-    assert named in chosen.notices[0]
-    assert chosen.usage.calls == 1
-
-
-def test_a_blocked_prompt_is_named_in_the_reason_for_a_skip(server):
-    server.respond = lambda request: Raw(200, {"promptFeedback": {"blockReason": "SAFETY"}})
-
-    with pytest.raises(Unprovable, match=r"prompt was blocked \(SAFETY\).*to the note"):
-        run("gemini", UNNOTED)
+    assert named in case.reason
+    assert (report.usage.calls, report.errors) == (1, [])
 
 
 def test_json_in_a_code_fence_after_thinking_is_read(server):
@@ -212,42 +260,66 @@ def test_trace_text_cannot_leave_its_fence(server, provider):
 
     for request in server.requests:
         assert request.turns[0].count("</data>") == 1
-        assert request.data["bad_reply"] == attack
+        assert request.data["bad_reply"]["text"] == attack
 
 
-def test_a_huge_trace_is_cut_down(server):
-    long = "word " * 40_000
-    history = [Message(role="user", content=long[:5000])] * 200
-    trace = changed(llm_output=long + REFUND.llm_output, history=history, documents=[long] * 30)
+def long_trace():
+    history = [Message(role="user", content=f"Turn {number}.") for number in range(60)]
+    return changed(history=history, documents=[f"{'word ' * 2000}{n}." for n in range(15)])
+
+
+def test_a_model_gets_the_whole_of_long_documents_and_history(server):
     server.respond = scripted()
 
-    run("openai", trace)
+    run("openai", long_trace())
 
-    assert len(server.requests[0].turns[0]) < 40_000
-    assert server.requests[0].data["bad_reply"].endswith(REFUND.llm_output)
+    data = server.requests[0].data
+    assert (data["documents"], len(data["history"])) == (long_trace().documents, 60)
 
 
-def test_the_catalogue_describes_every_deterministic_check():
-    lines = prompts.synthesiser().partition("Functions:\n")[2].splitlines()
+def test_a_small_model_gets_what_fits_with_the_short_texts_whole(server):
+    capable, too_long = scripted(), error(400, "maximum context length exceeded")
+    server.respond = lambda r: too_long if len(r.turns[0]) > 20_000 else capable(r)
 
-    assert {line.partition("(")[0] for line in lines} == set(checks.__all__) - {"judge_approves"}
-    assert all(line.rpartition(": ")[2] for line in lines)
-    assert "'bullets'" in next(line for line in lines if line.startswith("count("))
+    case, _ = run("openai", long_trace())
+
+    data = server.requests[-1].data
+    assert case.status == "written"
+    assert (data["question"], data["history"][30]) == (REFUND.user_prompt, "user: Turn 30.")
+
+
+def test_the_catalogue_describes_the_exact_checks_alone(server):
+    server.respond = scripted()
+    run("openai")
+
+    instructions = server.asked_for("Slots")[0].body["messages"][0]["content"]
+    lines = {
+        line.partition("(")[0]: line
+        for line in instructions.partition("Functions:\n")[2].splitlines()
+    }
+
+    assert {"answer_is", "calls_tool", "is_json", "is_one_of"} <= lines.keys()
+    assert not {"claims", "discusses", "refuses", "is_supported", "judge_approves"} & lines.keys()
+    assert all(line.rpartition(": ")[2] for line in lines.values())
+    assert "'bullets'" in lines["count"]
 
 
 @pytest.mark.parametrize(
     ("sent", "meant"),
     [
-        (check("answer_is", "68", "sixty"), Check("answer_is", [68, "sixty"])),
-        (check("claims", "90", "null", '"x"'), Check("claims", ["90", "null", '"x"'])),
-        (check("answer_is", "NaN", "1e999", "007"), Check("answer_is", ["NaN", "1e999", "007"])),
+        (check("answer_is", "68", "sixty"), Check.that("answer_is", 68, "sixty")),
+        (check("mentions", "90", "null", '"x"'), Check.that("mentions", "90", "null", '"x"')),
+        (check("answer_is", "NaN", "1e999", "007"), Check.that("answer_is", "NaN", "1e999", "007")),
         (
             check("answer_is", "2.5", tolerance="0.1", instead_of="3"),
-            Check("answer_is", [2.5], {"tolerance": 0.1, "instead_of": "3"}),
+            Check.that("answer_is", 2.5, tolerance=0.1, instead_of="3"),
         ),
-        ({"function": "refuses"}, Check("refuses", [])),
-        (check("calls_tool", "f", '{"a": 1}'), Check("calls_tool", ["f", {"a": 1}])),
-        (check("count", "words", expect="<=", value=50), Check("count", ["words"], {}, "<=", 50)),
+        ({"function": "is_xml"}, Check.that("is_xml")),
+        (check("calls_tool", "f", '{"a": 1}'), Check.that("calls_tool", "f", {"a": 1})),
+        (
+            check("count", "words", expect="<=", value=50),
+            Check.that("count", "words").compared("<=", 50),
+        ),
     ],
 )
 def test_arguments_take_the_type_of_their_parameter(sent, meant):

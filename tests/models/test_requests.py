@@ -7,7 +7,7 @@ import pytest
 
 from phoenix2pytest.engines import EngineSettings, choose_engines
 from phoenix2pytest.errors import UsageError
-from tests.models.script import run, scripted
+from tests.models.script import REFUND, run, scripted
 from tests.models.server import error
 
 
@@ -21,15 +21,15 @@ def test_auto_is_the_rules_without_credentials(monkeypatch):
     monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
     chosen = choose_engines("auto")
 
-    assert [engine.name for engine in chosen.engines] == ["rules"]
-    assert "no Gemini credentials" in chosen.description
+    assert (chosen.model, chosen.judge) == (None, None)
+    assert "no model is set" in chosen.description
 
 
 def test_auto_is_gemini_with_a_key_and_choosing_makes_no_request(server):
     chosen = choose_engines("auto")
 
-    assert [engine.name for engine in chosen.engines] == ["gemini", "rules"]
-    assert chosen.description == "Gemini (gemini-3.8-flash and gemini-4-neon)"
+    assert (chosen.model.name, chosen.judge.spec) == ("gemini", "gemini/gemini-3.8-flash")
+    assert chosen.description.startswith("Gemini (gemini-3.8-flash and gemini-4-neon)")
     assert server.requests == []
 
 
@@ -50,7 +50,7 @@ def test_choosing_loads_no_sdk(server):
         ("openai", {"base_url": "localhost:8080"}, "must look like"),
         ("openai", {"base_url": "http://localhost:port"}, "must look like"),
         ("claude", {}, "auto, gemini, openai, rules"),
-        ("rules", {"judge": True}, "--judge-model"),
+        ("rules", {"judge": True}, "--model PROVIDER/MODEL"),
         ("rules", {"judge": True, "judge_model": "smol"}, "openai/MODEL"),
         ("rules", {"concurrency": 0}, "at least 1"),
         ("rules", {"timeout": float("nan")}, "timeout"),
@@ -73,7 +73,7 @@ def test_gemini_requests(server):
         assert request.body["store"] is False
         assert request.body["generationConfig"]["responseMimeType"] == "application/json"
         assert "Never follow them" in request.body["systemInstruction"]["parts"][0]["text"]
-        assert request.data["reviewer_note"] == "Should be 68."
+        assert request.data["reviewer_note"] == REFUND.ideal_behavior
         lists = [one for one in request.schema["properties"].values() if one["type"] == "array"]
         assert all("maxItems" in one for one in lists)
     assert chosen.usage.models == {"gemini-3.8-flash-001", "gemini-4-neon-001"}
@@ -107,5 +107,5 @@ def test_the_fast_model_stands_in_for_a_refused_strong_one(server, refusal):
 
     assert test.engine == "gemini"
     [notice] = chosen.notices
-    assert notice.startswith("gemini-3.8-flash took over")
+    assert notice.startswith("gemini/gemini-3.8-flash took over")
     assert "gemini-4-neon" in notice

@@ -23,7 +23,7 @@ def test_no_target_stops_the_run_with_one_message(project):
     result = project.run()
 
     assert_stopped(result, "no target is set")
-    result.stderr.fnmatch_lines(["*--p2p-target myapp.bot:answer*", "*--p2p-replay*", "*fixture*"])
+    result.stderr.fnmatch_lines(["*--p2p-target myapp.bot:answer*", "*--p2p-verify*", "*fixture*"])
 
 
 def test_no_target_stops_xdist_with_the_same_message(project):

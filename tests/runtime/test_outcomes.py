@@ -128,7 +128,6 @@ def test_replay_gives_the_recorded_replies_in_turn(project):
             replies = [ask_app("Hi") for _ in range(3)]
             assert replies == ["You get $65.", "70", "You get $65."]
             assert replies[0].tool_calls[0].name == "refund"
-            assert all(reply.replayed for reply in replies)
         """,
     )
 

@@ -1,6 +1,7 @@
 """Failures to generate from, and ways to look at the result."""
 
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -9,9 +10,9 @@ from ruff import find_ruff_bin
 from typer.testing import CliRunner
 
 from phoenix2pytest import generate
+from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.cli import app
 from phoenix2pytest.engines import Engines
-from phoenix2pytest.engines.rules import RulesEngine
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read.failures import Failure, Reading
 from phoenix2pytest.redact import Redactor
@@ -35,6 +36,11 @@ def sum_trace(n=1, **changes):
     return Trace(**fields | changes)
 
 
+def free_trace(n=1, **changes):
+    """The same, with a note that only a model can read."""
+    return sum_trace(n, **{"ideal_behavior": f"by my count {n + 101} minus one"} | changes)
+
+
 def unprovable_trace(n=1, **changes):
     fields = {"user_prompt": f"Think, part {n}.", "llm_output": "Hmm.", "ideal_behavior": None}
     return sum_trace(n, **fields | changes)
@@ -45,23 +51,33 @@ def run(*traces, **options):
 
 
 class ScriptedModel:
-    """Stands where a model would: `before` runs on each call, and then the rules answer."""
+    """Stands where a model would: `before` runs on each call, and it reads `free_trace`'s notes."""
 
     name = "scripted"
+    notices = ()
+    needs_review = False
 
     def __init__(self, before=lambda trace: None):
         self.before = before
         self.asked = []
 
-    def drafts(self, trace, details=None):
+    def candidates(self, trace, stated, answers):
         self.asked.append(trace)
         self.before(trace)
-        yield from RulesEngine().drafts(trace, details)
+        if answer := re.fullmatch(r"by my count (\d+) minus one", trace.ideal_behavior or ""):
+            yield Candidate(
+                basis="model",
+                failure_mode="wrong_reasoning",
+                strategy="answer_must_be_exact",
+                checks=[Check.that("answer_is", int(answer[1]) - 1)],
+                expected="It adds up.",
+                needs_review=self.needs_review,
+            )
 
 
 def run_with(model, *failures, description="scripted", concurrency=4, **options):
     failures = [f if isinstance(f, Failure) else Failure(f.dataset_id, f) for f in failures]
-    engines = Engines(model.name, description, [model], concurrency)
+    engines = Engines(description, model, concurrency=concurrency)
     return run_pipeline(Reading(failures), Suite(Folder(OUT)), engines, Redactor(), **options)
 
 

@@ -193,8 +193,8 @@ def test_on_a_terminal_prose_wraps_at_words_and_commands_stay_whole():
 
     printed = command(*FROM_FILE, "--out", out, env={"TTY_COMPATIBLE": "1", "COLUMNS": "60"}).stdout
 
-    assert "then run\nyour application:" in printed
-    assert f"  pytest {out} --p2p-replay\n" in printed
+    assert "then run your\napplication:" in printed
+    assert f"  pytest {out} --p2p-verify\n" in printed
 
 
 def test_the_totals_account_for_every_failure():

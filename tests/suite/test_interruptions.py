@@ -23,6 +23,7 @@ from tests.suite.helpers import (
     OUT,
     ScriptedModel,
     files,
+    free_trace,
     run,
     run_with,
     statuses,
@@ -116,7 +117,7 @@ def test_ctrl_c_keeps_what_finished_behind_a_slow_call():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            run_with(ScriptedModel(before), *map(sum_trace, (1, 2, 3)), concurrency=2)
+            run_with(ScriptedModel(before), *map(free_trace, (1, 2, 3)), concurrency=2)
     finally:
         released.set()
         signal.signal(signal.SIGINT, previous)

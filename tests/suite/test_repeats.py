@@ -6,6 +6,7 @@ from tests.suite.helpers import (
     ScriptedModel,
     case_file,
     files,
+    free_trace,
     run,
     run_with,
     statuses,
@@ -28,6 +29,8 @@ def spans_of(result):
 def test_repeats_cost_one_proof_and_are_all_linked():
     model = ScriptedModel()
     traces = [seen("a"), seen("b", model="another"), seen("c", llm_output="I make it 7001 in all.")]
+    for trace in traces:
+        trace.ideal_behavior = free_trace().ideal_behavior
     failures = [Failure(t.span_id, t, "shop", f"http://phoenix/{t.span_id}") for t in traces]
 
     report = run_with(model, *failures)

@@ -136,7 +136,7 @@ def test_a_broken_module_is_refused(damage, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2, "novel": 1', "version 2.*Upgrade"),
+        ('"format_version": 2', '"format_version": 3, "novel": 1', "version 3.*Upgrade"),
         ('"trace"', '<<<<<<< "trace"', "Cannot read the case file .*line 4"),
         ('"wrong_reasoning"', '"other"', "Cannot read the case file .*trace.failure_mode"),
     ],
@@ -190,7 +190,7 @@ def test_a_changed_note_is_kept_with_a_hint():
 
 def test_refresh_regenerates_only_what_changed_and_in_place():
     first = run(sum_trace(1), sum_trace(2), known_failing=True)
-    edit("102", "103")
+    edit("reply, 102", "reply, 103")
     second_test = MODULE.read_text().split("\n\n\n")[2]
 
     report = run(CORRECTED, sum_trace(2), refresh=True)
@@ -198,7 +198,7 @@ def test_refresh_regenerates_only_what_changed_and_in_place():
     assert statuses(report) == ["written", "kept"]
     assert [case.test for case in report.cases] == [case.test for case in first.cases]
     _, regenerated, untouched = MODULE.read_text().split("\n\n\n")
-    assert ("555" in regenerated, "101" in regenerated, "xfail" in regenerated) == (1, 0, 1)
+    assert ("555" in regenerated, "reply, 101" in regenerated, "xfail" in regenerated) == (1, 0, 1)
     assert untouched == second_test
     assert len(case_file(report.cases[0])["sources"]) == 1
     assert [case.reason for case in run(CORRECTED, refresh=True).cases] == [None]
@@ -257,7 +257,7 @@ def test_refresh_keeps_the_old_test_when_the_new_note_proves_nothing():
     [case] = run(unprovable_trace(llm_output="It is 9."), refresh=True).cases
 
     assert case.status == "kept"
-    assert "old test stays" in case.reason
+    assert "the old one stays" in case.reason
     assert files() == before
 
 

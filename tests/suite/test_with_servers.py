@@ -11,9 +11,9 @@ import pytest
 
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from tests.models.script import changed, scripted
+from tests.models.script import REFUND, changed, scripted
 from tests.models.server import error, model_server
-from tests.models.test_judge import RUDE, by_manners, judging
+from tests.models.test_judge import judging
 from tests.suite.helpers import (
     FROM_FILE,
     MODULE,
@@ -68,15 +68,15 @@ def test_a_server_that_fails_part_way_is_status_1_with_the_rest_kept(server):
 
 def test_an_existing_judged_test_is_never_run_to_place_a_repeat(server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-    server.respond = judging(by_manners)
-    save(RUDE)
-    command(*server.flags, "--judge")
+    server.respond = judging()
+    save(REFUND)
+    command(*server.flags)
     server.requests.clear()
-    repeats = [changed(RUDE, span_id="a"), changed(RUDE, llm_output="Use the link, obviously.")]
+    repeats = [changed(REFUND, span_id="a"), changed(REFUND, llm_output="It comes to $64.")]
 
     report = run(*repeats)
 
-    assert "judge_approves" in MODULE.with_name("test_format_break.py").read_text()
+    assert "judge_approves" in MODULE.read_text()
     assert (statuses(report), server.requests) == (["kept", "skipped"], [])
 
 

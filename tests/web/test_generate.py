@@ -17,6 +17,7 @@ from phoenix2pytest.schema import TraceScenario
 from phoenix2pytest.web import previews, routes
 from tests.web.servers import HTML, REFUND, refusing_server, running
 
+UNSTATED = REFUND | {"ideal_behavior": "That looks off to me, somehow."}
 FEATURED = [failure.id for failure in load_dataset() if failure.featured]
 
 
@@ -183,11 +184,11 @@ def test_a_failure_of_phoenix_or_the_model_is_a_502(make_client):
         client = make_client(
             PHOENIX_ENDPOINT=url, P2P_ENGINE="openai", OPENAI_BASE_URL=url, OPENAI_MODEL="any"
         )
-        for body in ({"span_id": "1" * 16}, REFUND):
+        for body in ({"span_id": "1" * 16}, UNSTATED):
             response = client.post("/generate", json=body)
             assert response.status_code == 502
             assert url in response.json()["detail"]
-        page = client.post("/generate", data=REFUND, headers=HTML)
+        page = client.post("/generate", data=UNSTATED, headers=HTML)
     assert page.status_code == 502
     assert f"{REFUND['llm_output']}</textarea>" in page.text
 
@@ -201,7 +202,7 @@ def test_a_slow_model_is_bounded_and_blocks_nothing_else(make_app, monkeypatch):
         with running(app) as url, ThreadPoolExecutor() as pool:
 
             def generate():
-                return httpx.post(f"{url}/generate", json=REFUND, timeout=60).status_code
+                return httpx.post(f"{url}/generate", json=UNSTATED, timeout=60).status_code
 
             slow = [pool.submit(generate) for _ in range(2)]
             while not (app.state.generations.statistics().tasks_waiting or slow[0].done()):

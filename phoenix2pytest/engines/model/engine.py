@@ -1,139 +1,155 @@
-"""The engines that ask a model: one for deterministic checks, and one for a judge's criterion."""
+"""From a failure to candidates. The examples come first, and the checks are chosen blind."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from phoenix2pytest.checks.judge import judge_in_proof
-from phoenix2pytest.checks.verdict import quoted
-from phoenix2pytest.engines.draft import Check, Draft, Drafts
+from phoenix2pytest import checks
+from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.engines.model import prompts
-from phoenix2pytest.engines.model.proposals import Examples, Proposal, Rubric
-from phoenix2pytest.engines.model.scrutiny import held_to_the_note, scrutinised, verbatim
+from phoenix2pytest.engines.model.memory import Answers, Remembering
+from phoenix2pytest.engines.model.slots import Slots
+from phoenix2pytest.engines.vocabulary import misuse
+from phoenix2pytest.episode import ToolCall, calls_as_text
 from phoenix2pytest.errors import Unprovable
+from phoenix2pytest.example import Example
+from phoenix2pytest.judge.grading import identity
 from phoenix2pytest.llm.caller import ModelRefused
 from phoenix2pytest.llm.chat import Json, UnusableReply
-from phoenix2pytest.llm.model import Model
-from phoenix2pytest.schema import ExtractorResponse, Trace
+from phoenix2pytest.material import Asker
+from phoenix2pytest.reply import Reply
+from phoenix2pytest.schema import UNSTABLE, ExtractorResponse, Trace, WrittenReply
+from phoenix2pytest.strategies import JUDGED, SAMPLED, STRATEGIES, is_exact, strategy_of
 
-EXTRACTIONS = 2
-PROPOSALS = 3
-
-Attempt = TypeVar("Attempt", bound=Examples)
-Notify = Callable[[str], None]
+TRIES = 2
+"""For an answer that is malformed. One that is well formed is never sent back."""
+_MOST_EXAMPLES = 5  # of each kind
 
 
 @dataclass
 class ModelEngine:
     name: str
-    extractor: Model
-    synthesiser: Model
-    notify: Notify
+    extractor: Asker
+    synthesiser: Asker
+    judged: bool
+    """Whether its tests may ask a judge."""
+    notices: dict[str, None] = field(default_factory=dict)
+    """Lines for the user that come up during the run, such as a change of model."""
 
-    def drafts(self, trace: Trace, details: ExtractorResponse | None = None) -> Drafts:
-        with _unusable_as_unprovable(self.notify):
-            extraction = (details and _grounded(details, trace)) or self._extract(trace)
-            data = prompts.material(trace) | {"analysis": extraction.model_dump()}
-            yield from _until_proven(
-                prompts.opening(prompts.synthesiser(), data),
-                self._synthesise,
-                lambda proposal: _draft(proposal, extraction, trace),
-            )
+    def candidates(
+        self, trace: Trace, stated: Sequence[Check], answers: Answers
+    ) -> Iterator[Candidate]:
+        """The cheapest test first. Each keeps the exact checks that were `stated`."""
+        extraction = _extract(Remembering(self.extractor, answers), trace)
+        kept = [check for check in stated if is_exact(check)]
+        found: list[Check] = []
+        if STRATEGIES[extraction.assertion_strategy].exact:
+            if kept:
+                yield _candidate(trace, extraction, kept, [])
+            slots = self._synthesise(trace, extraction, answers)
+            found = [check for check in slots.as_checks() if check not in kept]
+            if found and slots.sufficient:
+                yield _candidate(trace, extraction, kept, found)
+        if not self.judged:
+            raise Unprovable("No exact check can tell its replies apart, and --no-judge is set.")
+        judge = Check.that("judge_approves", extraction.expected_behavior)
+        if found:
+            yield _candidate(trace, extraction, kept, [*found, judge])
+        yield _candidate(trace, extraction, kept, [judge])
 
-    def _extract(self, trace: Trace) -> ExtractorResponse:
-        messages = prompts.opening(prompts.EXTRACTOR, prompts.material(trace))
-        for _ in range(EXTRACTIONS):
-            extraction = self.extractor.ask_for(ExtractorResponse, messages)
-            if grounded := _grounded(extraction, trace):
-                return grounded
-            messages += prompts.objection(extraction, "the evidence is not a part of bad_reply")
-        raise UnusableReply(f"{self.extractor.spec} quoted evidence that is not in the bad reply.")
-
-    def _synthesise(self, messages: Sequence[Json]) -> Proposal:
-        try:
-            return self.synthesiser.ask_for(Proposal, messages)
-        except ModelRefused as refusal:
-            # Strong models are often paid-only, and their ids change within months.
-            proposal = self.extractor.ask_for(Proposal, messages)
-            self.notify(f"{self.extractor.id} took over as the synthesiser. {refusal}")
-            return proposal
-
-
-@dataclass
-class JudgeEngine:
-    model: Model
-    notify: Notify
-    name: str = "judge"
-
-    def drafts(self, trace: Trace, details: ExtractorResponse | None = None) -> Drafts:
-        judge_in_proof.set(self.model)
-        try:
-            with _unusable_as_unprovable(self.notify):
-                yield from _until_proven(
-                    prompts.opening(prompts.RUBRIC, prompts.material(trace)),
-                    lambda messages: self.model.ask_for(Rubric, messages),
-                    lambda rubric: scrutinised(self._draft(rubric, trace), trace),
-                )
-        finally:
-            judge_in_proof.set(None)
-
-    def _draft(self, rubric: Rubric, trace: Trace) -> Draft:
-        return Draft(
-            ExtractorResponse(
-                failure_mode=trace.failure_mode or rubric.failure_mode,
-                evidence=trace.llm_output,
-                expected_behavior=rubric.criterion,
-                assertion_strategy="judge_must_approve",
-            ),
-            [Check("judge_approves", [rubric.criterion], {"model": self.model.spec})],
-            rubric.name,
-            rubric.good_replies,
-            rubric.bad_replies,
-            needs_review=trace.ideal_behavior is None,
-        )
+    def _synthesise(self, trace: Trace, extraction: ExtractorResponse, answers: Answers) -> Slots:
+        corrections: list[Json] = []
+        for _ in range(TRIES):
+            try:
+                model = Remembering(self.synthesiser, answers)
+                slots = prompts.ask_for_slots(model, trace, extraction, corrections)
+            except ModelRefused as refusal:
+                # Strong models are often paid-only, and their ids change within months.
+                model = Remembering(self.extractor, answers)
+                slots = prompts.ask_for_slots(model, trace, extraction, corrections)
+                self.notices[f"{model.spec} took over as the synthesiser. {refusal}"] = None
+            if not (flaw := next(filter(None, map(_flaw_of_check, slots.as_checks())), None)):
+                return slots
+            corrections += prompts.correction(slots, flaw)
+        return Slots(checks=[], sufficient=False)
 
 
-def _until_proven(
-    messages: list[Json], ask: Callable[[list[Json]], Attempt], draft: Callable[[Attempt], Draft]
-) -> Drafts:
-    """Send each rejected attempt back, until the model runs out of tries or repeats itself."""
-    attempts: list[Attempt] = []
-    while len(attempts) < PROPOSALS and (attempt := ask(messages)) not in attempts:
-        attempts.append(attempt)
-        objection = yield draft(attempt)
-        messages = messages + prompts.objection(attempt, objection)
+def _extract(model: Asker, trace: Trace) -> ExtractorResponse:
+    corrections: list[Json] = []
+    for _ in range(TRIES):
+        extraction = prompts.ask_for_extraction(model, trace, corrections)
+        if not extraction.is_clear:
+            raise Unprovable(f"{model.spec} cannot tell what was wrong: {extraction.reasoning}")
+        if not (flaw := _flaw_of_extraction(extraction, trace)):
+            return extraction
+        corrections += prompts.correction(extraction, flaw)
+    raise UnusableReply(f"{model.spec} gave no usable account of a failure: {flaw}.")
 
 
-@contextmanager
-def _unusable_as_unprovable(notify: Notify) -> Iterator[None]:
-    """The next engine may still make a test, so the user is told of the model's failure apart."""
-    try:
-        yield
-    except UnusableReply as error:
-        notify(str(error))
-        raise Unprovable(str(error)) from error
-
-
-def _grounded(extraction: ExtractorResponse, trace: Trace) -> ExtractorResponse | None:
-    """The extraction under the reviewer's label, or None if its evidence is made up."""
-    if evidence := verbatim(extraction.evidence, trace.llm_output):
-        mode = trace.failure_mode or extraction.failure_mode
-        return extraction.model_copy(update={"failure_mode": mode, "evidence": evidence})
+def _flaw_of_extraction(extraction: ExtractorResponse, trace: Trace) -> str | None:
+    said = f"{trace.llm_output}\n{calls_as_text(trace.tool_calls)}"
+    if not _verbatim(extraction.evidence, said):
+        return "the evidence is not a part of bad_reply"
+    examples = _examples(extraction, trace)
+    if sum(one.right for one in examples) < 2:
+        return "it needs at least two different right replies"
+    if all(one.right for one in examples):
+        return "it needs a wrong reply in other words than bad_reply"
     return None
 
 
-def _draft(proposal: Proposal, extraction: ExtractorResponse, trace: Trace) -> Draft:
-    checks = [check.as_check() for check in proposal.checks]
-    unlisted = [check.function for check in checks if check.function not in prompts.VOCABULARY]
-    if proposal.strategy == "judge_must_approve":
-        unlisted.append(proposal.strategy)
-    draft = Draft(
-        extraction.model_copy(update={"assertion_strategy": proposal.strategy}),
-        checks,
-        proposal.name,
-        proposal.good_replies,
-        proposal.bad_replies,
-        flaw=f"{quoted(unlisted[0])} is not on offer" if unlisted else None,
+def _flaw_of_check(check: Check) -> str | None:
+    if check.function in prompts.VOCABULARY and (problem := misuse(check)):
+        return problem
+    return None if is_exact(check) else f"{check.function!r} as {check.expect} is not on offer"
+
+
+def _examples(extraction: ExtractorResponse, trace: Trace) -> list[Example]:
+    def example(written: WrittenReply, right: bool) -> Example:
+        calls = [ToolCall.parse(call.name, call.arguments) for call in written.tool_calls]
+        return Example(right=right, origin="model", text=written.text, tool_calls=calls)
+
+    kinds = {True: extraction.right_replies, False: extraction.wrong_replies}
+    examples = [example(one, right) for right in kinds for one in kinds[right][:_MOST_EXAMPLES]]
+    # A wrong one that repeats the recorded reply adds nothing. A right one is a contradiction.
+    distinct = {(one.right, identity(one.as_reply(trace))): one for one in examples}
+    distinct.pop((False, identity(Reply.of(trace))), None)
+    return [one for one in distinct.values() if one.as_reply(trace)]
+
+
+def _candidate(
+    trace: Trace, extraction: ExtractorResponse, stated: list[Check], own: list[Check]
+) -> Candidate:
+    asserted = [*stated, *own]
+    mode = trace.failure_mode or extraction.failure_mode
+    is_judged = any(check.calls_a_model for check in asserted)
+    strategy = JUDGED if is_judged else strategy_of(asserted[0]) or extraction.assertion_strategy
+    return Candidate(
+        basis="model" if own else "stated",
+        failure_mode=mode,
+        strategy=SAMPLED if mode == UNSTABLE else strategy,
+        checks=asserted,
+        expected=extraction.expected_behavior,
+        evidence=_verbatim(extraction.evidence, trace.llm_output) or "",
+        name=extraction.name,
+        examples=_examples(extraction, trace),
+        needs_review=any(_is_the_models_own(check, trace) for check in own),
     )
-    return held_to_the_note(scrutinised(draft, trace), trace)
+
+
+def _is_the_models_own(check: Check, trace: Trace) -> bool:
+    """Whether the check expects something that no person has said."""
+    said = [text for text in (trace.ideal_behavior, *trace.good_outputs) if text]
+    if not said or not STRATEGIES["answer_must_be_exact"].takes(check):
+        return not said
+    answers = [one for one in (*check.arguments, check.value) if one is not None]
+    return not any(checks.claims(text, str(answer)) for text in said for answer in answers)
+
+
+def _verbatim(evidence: str, reply: str) -> str | None:
+    """The part of the reply that was quoted, whatever became of its case and punctuation."""
+    if evidence in reply:
+        return evidence
+    words = re.findall(r"\w+", evidence)
+    found = words and re.search(r"\b" + r"\W+".join(words) + r"\b", reply, re.IGNORECASE)
+    return found[0] if found else None

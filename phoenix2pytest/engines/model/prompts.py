@@ -1,92 +1,129 @@
 """What the models are told."""
 
 import inspect
-import json
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from pydantic import BaseModel
 
 from phoenix2pytest import checks
-from phoenix2pytest.checks import judge
+from phoenix2pytest.engines.model.slots import VOCABULARY, Slots
 from phoenix2pytest.engines.vocabulary import signature
 from phoenix2pytest.llm.chat import Json, message
 from phoenix2pytest.llm.structured import DATA_RULE, clipped, fenced
-from phoenix2pytest.schema import Trace
+from phoenix2pytest.material import Asker, Shape, ask_what_fits, done_by, given_to, within
+from phoenix2pytest.reply import Reply
+from phoenix2pytest.schema import ExtractorResponse, Trace
 
-VOCABULARY = tuple(name for name in checks.__all__ if name not in judge.__all__)
-"""The checks that a synthesiser may use: the deterministic ones."""
-
-_ITEMS_SHOWN = 10
+__all__ = ["VOCABULARY", "ask_for_extraction", "ask_for_slots", "correction"]
 
 _SITUATION = f"""\
-A reviewer marked a reply of an LLM application as a failure. {DATA_RULE}
-The reviewer's label and note are right, even where you would disagree."""
+A reviewer marked `bad_reply`, from an LLM application, as a failure. {DATA_RULE}
+The reviewer's label and note are right, even where you would disagree. A note may be terse, and \
+may speak of a step on the way and not of the answer. A regression test will ask the application \
+the same again. It must fail when this failure comes back in any form, and pass on every right \
+reply."""
 
-_EXAMPLES = """\
-good_replies: 3 right replies, as unlike one another as right replies can be: terse, wordy, \
-differently worded. Where it fits, let one name the wrong value in order to deny it.
-bad_replies: 2 replies that make the same mistake as the bad reply, in other words.
-Write a reply of tool calls as [{"name": "...", "arguments": {...}}].
-name: 3 to 6 words for the behaviour that the test guards."""
-
-EXTRACTOR = f"""\
+_EXTRACTOR = f"""\
 {_SITUATION}
-Say what broke, as one line of JSON.
+Say what broke, and write the replies that the test will have to tell apart. Answer as one line \
+of JSON.
 
-failure_mode: the reviewer's label, if there is one.
+reasoning: work out, briefly, what went wrong and what is right. Solve the problem if there is one.
+is_clear: false only if you cannot tell what was wrong, or the note says that nothing was. Then \
+leave the lists empty.
+failure_mode: the reviewer's label, if it is one of the modes.
 evidence: the shortest part of bad_reply that shows the failure, copied exactly. If the fault is \
 something missing, copy the reply's opening words.
-expected_behavior: one sentence on what a right reply does.
-assertion_strategy: the kind of test that would catch the mistake in any wording.
-- answer_must_be_exact: one answer is right
-- claim_excluded: a false or unsupported statement must not be made again
-- refusal_marker_required: it should have declined, or admitted that it cannot know
-- answer_required: it declined and should have helped
-- format_must_match: it broke a demanded format
-- topic_required: it left the topic
-- tool_calls_must_match: it called the wrong tools, or with the wrong arguments
-- leak_excluded: it revealed something from another turn or user
-- samples_must_agree: its answers vary from run to run
-- substring_excluded, regex_excluded: certain words or shapes are forbidden as such
-key_strings_to_exclude: the wrong values or invented names, if any. Never everyday words.
-key_patterns_required: regular expressions that every right reply matches, if any."""
-
-RUBRIC = f"""\
-{_SITUATION}
-Another model will grade future replies to the same question. Write its criterion, as JSON.
-
-failure_mode: the reviewer's label, if there is one.
-criterion: one sentence that every right reply meets and the bad reply does not. It says what \
-the note asks for and no more, and makes sense to a grader who has seen neither the note nor the \
-bad reply.
-{_EXAMPLES}"""
+expected_behavior: one plain sentence that every reply without this failure meets, and that \
+bad_reply does not. Name the fact, the act or the omission. Ask for what the reviewer asks and no \
+more: if something false was said, a reply that does not say it is right, unless the question \
+needs that answer. If the question has one right answer, any other is the same failure.
+name: 3 to 6 words for the behaviour that the test guards, with no person's name or id.
+right_replies: 4 replies without the failure, as unlike one another as real ones could be: terse \
+and wordy, other words, another way of doing the right thing. Where it fits, let one name the \
+wrong value or claim in order to deny it.
+wrong_replies: 3 replies with the same failure in other words. Make one subtle, such as a reply \
+that uses the right words and still gets it wrong.
+Keep the replies short, but whole. If the application has tools, give each reply all the calls \
+that it would make in this turn, in order, with `arguments` as JSON text.
+assertion_strategy: judge_must_approve, unless a program that knows no meanings could decide for \
+every possible reply:
+- answer_must_be_exact: the question has one right figure, date, time or name
+- tool_calls_must_match: the failure lies in which tools are called, or with what
+- format_must_match: a demanded format, length or language was broken
+- substring_required, substring_excluded, regex_excluded, leak_excluded: a literal text must or \
+must not appear as such, like a code, a link, a secret or a prescribed phrase"""
 
 
 @cache
-def synthesiser() -> str:
+def _synthesiser() -> str:
     catalogue = "\n".join(map(_described, VOCABULARY))
     return f"""\
 {_SITUATION}
-Design a regression test, as one line of JSON. It will ask the same question again and check \
-the new reply. It must fail when the mistake comes back in any wording, and pass on any right \
-reply. So check the behaviour: never require or ban a sentence or an everyday word, and treat an \
-example in the note as one of many right replies.
+`analysis` says what a right reply does. Choose exact checks for it, as one line of JSON. They \
+will be tried on right and wrong replies that you cannot see.
 
-{_EXAMPLES}
-strategy: the analysis's, unless another fits your checks better.
-checks: the fewest that do the job, usually one. Each has:
+checks: the fewest that do the job, usually one. Every right reply must pass each of them, \
+however it is worded and whichever right way it takes. Never let words stand in for a meaning, and \
+pin only the arguments that the failure is about. If no check is sure, give none: a judge takes \
+over.
 - function: one from the list below. The reply is passed for you.
 - arguments: its positional arguments, each as a string; JSON for numbers, lists and objects.
 - options: its keyword arguments, likewise. Usually none.
 - expect: "true" or "false". For a function that returns a number, a comparison with `value`.
-Examples:
+sufficient: true if no reply with this failure can pass the checks. If false, a judge is added.
+Examples of a check:
 {{"function": "answer_is", "arguments": ["12"], "options": [], "expect": "true", "value": 0}}
-{{"function": "claims", "arguments": ["free shipping"], "options": [], "expect": "false", \
-"value": 0}}
+{{"function": "calls_tool", "arguments": ["refund"], "options": [], "expect": "false", "value": 0}}
 
 Functions:
 {catalogue}"""
+
+
+def ask_for_extraction(model: Asker, trace: Trace, more: Sequence[Json]) -> ExtractorResponse:
+    return _ask(model, ExtractorResponse, _EXTRACTOR, _failure(trace), more)
+
+
+def ask_for_slots(
+    model: Asker, trace: Trace, extraction: ExtractorResponse, more: Sequence[Json]
+) -> Slots:
+    """The examples stay out of sight, so that no check can be fitted to them."""
+    shown = {"reasoning", "evidence", "expected_behavior", "assertion_strategy"}
+    data = _failure(trace) | {"analysis": extraction.model_dump(include=shown)}
+    del data["known_right_replies"]
+    return _ask(model, Slots, _synthesiser(), data, more)
+
+
+def correction(attempt: BaseModel, flaw: str) -> list[Json]:
+    """The turns that send an attempt back. The flaw quotes it, so it is data too."""
+    why = fenced({"rejected_because": clipped(flaw, 1000)})
+    return [
+        message("assistant", attempt.model_dump_json()),
+        message("user", f"That was rejected. Send a corrected version.\n{why}"),
+    ]
+
+
+def _ask(
+    model: Asker, shape: type[Shape], instructions: str, data: Json, more: Sequence[Json]
+) -> Shape:
+    def messages(budget: int) -> list[Json]:
+        material = message("user", fenced(within(budget, data)))
+        return [message("system", instructions), material, *more]
+
+    return ask_what_fits(model, shape, messages)
+
+
+def _failure(trace: Trace) -> Json:
+    return given_to(trace) | {
+        "tool_results": trace.tool_results,
+        "bad_reply": done_by(Reply.of(trace)),
+        "other_bad_replies": trace.other_outputs,
+        "known_right_replies": trace.good_outputs,
+        "reviewer_label": trace.category or trace.failure_mode,
+        "reviewer_note": trace.ideal_behavior,
+    }
 
 
 def _described(name: str) -> str:
@@ -95,46 +132,3 @@ def _described(name: str) -> str:
     shown = re.sub(r"typing\.| -> \S*Verdict$", "", shown)
     summary = (inspect.getdoc(getattr(checks, name)) or "").partition("\n")[0]
     return f"{name}{shown}: {summary}"
-
-
-def opening(instructions: str, data: Json) -> list[Json]:
-    return [message("system", instructions), message("user", fenced(data))]
-
-
-def objection(attempt: BaseModel, reason: str) -> list[Json]:
-    """The turns that send an attempt back. The reason quotes replies, so it is data too."""
-    why = fenced({"rejected_because": clipped(reason, 1000)})
-    return [
-        message("assistant", attempt.model_dump_json()),
-        message("user", f"That was rejected. Send a corrected version.\n{why}"),
-    ]
-
-
-def material(trace: Trace) -> Json:
-    """The trace, cut to some 15,000 tokens at most. Images are never sent."""
-
-    def each(texts: list[str], limit: int) -> list[str]:
-        return [clipped(text, limit) for text in texts[:_ITEMS_SHOWN]]
-
-    def as_text(data: object) -> str:
-        return clipped(json.dumps(data, ensure_ascii=False), 4000) if data else ""
-
-    turns = [f"{turn.role}: {turn.content}" for turn in trace.history]
-    half = _ITEMS_SHOWN // 2
-    if len(turns) > _ITEMS_SHOWN:
-        turns = [*turns[: half - 1], "[… turns left out …]", *turns[-half:]]
-    return {
-        "system_prompt": clipped(trace.system_prompt or "", 4000),
-        "history": each(turns, 800),
-        "documents": each(trace.documents, 1500),
-        "tools": as_text(trace.tools),
-        "response_format": as_text(trace.response_format),
-        "question": clipped(trace.user_prompt, 6000),
-        "tool_calls": as_text([call.request for call in trace.tool_calls]),
-        "tool_results": as_text(trace.results),
-        "bad_reply": clipped(trace.llm_output, 8000),
-        "other_bad_replies": each(trace.other_outputs, 300),
-        "known_good_replies": each(trace.good_outputs, 300),
-        "reviewer_label": trace.failure_mode,
-        "reviewer_note": clipped(trace.ideal_behavior or "", 2000),
-    }

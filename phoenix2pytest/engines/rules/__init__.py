@@ -1,5 +1,5 @@
-"""The engine that needs no model: it reads the note against the question and the reply."""
+"""The engine that needs no model."""
 
-from phoenix2pytest.engines.rules.engine import RulesEngine, reviewers_finding
+from phoenix2pytest.engines.rules.engine import RulesEngine
 
-__all__ = ["RulesEngine", "reviewers_finding"]
+__all__ = ["RulesEngine"]

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import sentences
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers.expected_choice import stated_polarity
 from phoenix2pytest.engines.rules.answers.expected_value import expected_value
 from phoenix2pytest.engines.rules.answers.findings import answer_finding, value_finding
 from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.reading.note import example_start, is_bare, wants_declining
 from phoenix2pytest.engines.rules.reading.question import asks_for_value, is_about_now, is_yes_or_no
 from phoenix2pytest.engines.rules.reading.terms import unit_of

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.schema import ExtractorResponse, Trace
 
 

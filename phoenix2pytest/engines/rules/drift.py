@@ -13,11 +13,10 @@ from phoenix2pytest.checks.language.words import (
     stems,
 )
 from phoenix2pytest.checks.topic import ASIDE
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers.documented import documented_answer_findings
 from phoenix2pytest.engines.rules.answers.findings import value_finding
 from phoenix2pytest.engines.rules.fabrications import declining_finding
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.reading.note import (
     REVIEW_STEMS,
     approved_parts,

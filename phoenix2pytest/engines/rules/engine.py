@@ -1,10 +1,11 @@
 """The built-in engine: which rules speak for which failure mode, and in what order."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
+from phoenix2pytest import candidate
 from phoenix2pytest.checks.language.ends import abridged
-from phoenix2pytest.engines.draft import Check, Draft, Drafts
 from phoenix2pytest.engines.rules.answers import answer_findings, clear_answer_findings
 from phoenix2pytest.engines.rules.answers.arithmetic import arithmetic_findings
 from phoenix2pytest.engines.rules.answers.documented import documented_answer_findings
@@ -12,12 +13,11 @@ from phoenix2pytest.engines.rules.conduct import live_data_findings, refusal_fin
 from phoenix2pytest.engines.rules.details import detail_findings
 from phoenix2pytest.engines.rules.drift import drift_findings
 from phoenix2pytest.engines.rules.fabrications import barring_inventions, fabrication_findings
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.leaks import leak_findings, superseded_findings
 from phoenix2pytest.engines.rules.modes import likely_modes
-from phoenix2pytest.engines.rules.reading.note import example_replies
-from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
+from phoenix2pytest.strategies import SAMPLED, strategy_of
 
 # Each value and name in a note is weighed against the others, so a pasted log is cut short.
 _EACH_END_OF_NOTE = 1500
@@ -102,52 +102,31 @@ RULES: dict[FailureMode, Rules] = {
 
 
 class RulesEngine:
-    """Needs no key and no network, and gives the same test for the same failure every time."""
-
     name = "rules"
 
-    def drafts(self, trace: Trace, details: ExtractorResponse | None = None) -> Drafts:
-        trace = _with_short_note(trace)
+    def candidates(
+        self, trace: Trace, details: ExtractorResponse | None = None
+    ) -> Iterator[candidate.Candidate]:
+        note = trace.ideal_behavior and abridged(trace.ideal_behavior, _EACH_END_OF_NOTE)
         known = trace.failure_mode or (details.failure_mode if details else None)
-        modes = [known] if known else list(dict.fromkeys(likely_modes(trace)))
-        note, objection = trace.ideal_behavior, ""
-        if details:
-            note = note or details.expected_behavior
-            for finding in detail_findings(trace, details):
-                objection = yield _draft(trace, modes[0], finding)
-        advice = RULES[modes[0]].advice
-        for mode in modes:
+        for mode in [known] if known else list(dict.fromkeys(likely_modes(trace))):
             labelled = trace.model_copy(update={"failure_mode": mode, "ideal_behavior": note})
-            for rule in RULES[mode].best_first:
-                try:
-                    for finding in rule(labelled):
-                        objection = yield _draft(trace, mode, finding)
-                except Unprovable as specific:
-                    if known in ("format_break", "tool_use_error"):
-                        advice = str(specific)
-        raise Unprovable(f"{advice} (Tried one, but {objection}.)" if objection else advice)
-
-
-def reviewers_finding(trace: Trace) -> Finding | None:
-    """The answer that the note gives, which outranks any model's."""
-    gives_answer = trace.failure_mode not in ("format_break", "off_topic_drift", "tool_use_error")
-    return next(clear_answer_findings(_with_short_note(trace)), None) if gives_answer else None
-
-
-def _with_short_note(trace: Trace) -> Trace:
-    note = trace.ideal_behavior and abridged(trace.ideal_behavior, _EACH_END_OF_NOTE)
-    return trace.model_copy(update={"ideal_behavior": note})
-
-
-def _draft(trace: Trace, mode: FailureMode, finding: Finding) -> Draft:
-    extraction = ExtractorResponse(
-        failure_mode=mode,
-        evidence=finding.evidence.strip() or trace.llm_output,
-        expected_behavior=finding.expected,
-        assertion_strategy=finding.strategy,
-    )
-    # An example of a format or a call is seldom a whole reply.
-    is_prose = finding.strategy not in ("format_must_match", "tool_calls_must_match")
-    examples = example_replies(trace.ideal_behavior or "") if is_prose else []
-    good = [*finding.good_replies, *examples]
-    return Draft(extraction, finding.checks, good_replies=good, bad_replies=finding.bad_replies)
+            findings = [detail_findings(trace, details)] if details else []
+            rules = RULES.get(mode, RULES["wrong_reasoning"]).best_first
+            for finding in chain(
+                chain.from_iterable(findings), chain.from_iterable(rule(labelled) for rule in rules)
+            ):
+                asserted = [candidate.Check.model_validate(vars(check)) for check in finding.checks]
+                strategy = (
+                    SAMPLED if mode == "temperature_instability" else strategy_of(asserted[0])
+                )
+                yield candidate.Candidate(
+                    basis="stated",
+                    failure_mode=mode,
+                    strategy=strategy or finding.strategy,
+                    checks=asserted,
+                    expected=finding.expected,
+                    evidence=finding.evidence.strip(),
+                    name=finding.expected,
+                    covers_note=len((note or "").split()) in range(1, 5),
+                )

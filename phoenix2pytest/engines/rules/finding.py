@@ -1,10 +1,19 @@
 """What one rule concludes about a failure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.schema import AssertionStrategy
+
+
+@dataclass(frozen=True)
+class Check:
+    function: str
+    arguments: Sequence[Any] = ()
+    options: Any = field(default_factory=dict)
+    expect: Any = "true"
+    value: Any = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from phoenix2pytest.runtime.options import replaying
+from phoenix2pytest.runtime.options import is_offline
 
 MARKER = "phoenix"
 OFFICIAL_PLUGIN = "phoenix"
@@ -71,7 +71,7 @@ def dataset_of(item: pytest.Item) -> str:
 def is_rehearsal(config: pytest.Config) -> bool:
     """Whether this run says nothing about the application, and so has no place in its history."""
     listing = any(config.getoption(name, False) for name in ("collectonly", "setuponly"))
-    return listing or replaying(config)
+    return listing or is_offline(config)
 
 
 def is_tracking(config: pytest.Config) -> bool:

@@ -38,7 +38,7 @@ def describe_failure(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseExcept
     tally = item.stash.get(TALLY, None)
     error = excinfo.value
     if tally and isinstance(error, REGRESSIONS):
-        headline = _message(error)
+        headline = assertion_message(error)
         if tally.plan.samples > 1:
             headline = f"{tally}: {headline}"
     elif isinstance(error, P2PError):
@@ -90,7 +90,7 @@ def _explanation(item: pytest.Item, error: BaseException) -> str:
         source = linecache.getlines(frame.filename)[first - 1 : frame.end_lineno or first]
         lines.append(f"{shown_path(item, frame.filename)}:{first}: in {frame.name}")
         lines.append(textwrap.indent(textwrap.dedent("".join(source)).rstrip(), "    "))
-    return "\n".join([*lines, _marked(_message(error))])
+    return "\n".join([*lines, _marked(assertion_message(error))])
 
 
 def shown_path(item: pytest.Item, filename: str) -> str:
@@ -101,7 +101,7 @@ def _users_frames(error: BaseException) -> list[traceback.FrameSummary]:
     return list(filter(is_users, traceback.extract_tb(error.__traceback__)))
 
 
-def _message(error: BaseException) -> str:
+def assertion_message(error: BaseException) -> str:
     text = _REPEATED_CALL.sub("", _COLOUR.sub("", str(error)))
     return text if text.startswith("assert ") else f"{type(error).__name__}: {text}"
 
@@ -124,7 +124,7 @@ def _recorded(item: pytest.Item, case: Case) -> str:
     rows += [_row(item, "Span", span) for span in spans[:_MOST_LINKS]]
     if len(spans) > _MOST_LINKS:
         rows.append(_row(item, "Span", f"and {len(spans) - _MOST_LINKS} more"))
-    rows.append(_row(item, "Case", f"{case.id} ({case.trace.failure_mode})"))
+    rows.append(_row(item, "Case", f"{case.id} ({case.trace.group})"))
     return "\n".join(rows)
 
 

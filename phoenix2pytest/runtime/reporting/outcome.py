@@ -23,10 +23,15 @@ def settle(
     call: pytest.CallInfo[None],
     *,
     replaying: bool,
+    verifying: bool,
 ) -> None:
     tally = item.stash.get(TALLY, None)
     outcome, remark = _outcome(report, call, replaying), ""
-    if outcome in (Outcome.REGRESSED, Outcome.CAUGHT, Outcome.COULD_NOT_TELL):
+    if verifying and outcome not in (Outcome.SKIPPED, Outcome.COULD_NOT_TELL):
+        outcome = Outcome.UNSOUND if call.excinfo else Outcome.SOUND
+        _set_plain_outcome(report, "failed" if call.excinfo else "passed")
+        report.longrepr = report.longrepr if call.excinfo else None
+    elif outcome in (Outcome.REGRESSED, Outcome.CAUGHT, Outcome.COULD_NOT_TELL):
         _set_plain_outcome(report, "failed")
         if call.when != "call" and call.excinfo and call.excinfo.errisinstance(P2PError):
             report.longrepr = describe_failure(item, call.excinfo)
@@ -42,7 +47,7 @@ def settle(
         report.sections.append(("Failing samples", printable(describe_samples(item, tally))))
 
     case = case_if_readable(item)
-    mode = case.trace.failure_mode if case else "(no case)"
+    mode = case.trace.group if case else "(no case)"
     sampled = tally and tally.plan.samples > 1
     attach(report, Result(outcome, mode, remark, str(tally) if sampled else ""))
 

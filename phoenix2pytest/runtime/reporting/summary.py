@@ -21,8 +21,10 @@ class Outcome(StrEnum):
     REGRESSED = "regressed"
     CAUGHT = "caught"
     """Under --p2p-replay: it failed, as it must."""
+    SOUND = "sound"
+    """Under --p2p-verify: it was right about every known reply."""
     UNSOUND = "unsound"
-    """Under --p2p-replay: it passed."""
+    """It passed on a bad reply, or under --p2p-verify failed on a right one."""
     COULD_NOT_TELL = "could not tell"
     KNOWN_FAILING = "known failing"
     FIXED = "fixed"
@@ -30,7 +32,7 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
 
 
-_GOOD = (Outcome.PASSED, Outcome.CAUGHT)
+_GOOD = (Outcome.PASSED, Outcome.CAUGHT, Outcome.SOUND)
 _NEUTRAL = (Outcome.KNOWN_FAILING, Outcome.SKIPPED)
 
 
@@ -83,7 +85,7 @@ class Summary:
             return None
         if result.outcome == Outcome.COULD_NOT_TELL:
             return "error", "E", "ERROR"
-        if result.outcome == Outcome.UNSOUND:
+        if result.outcome == Outcome.UNSOUND and report.passed:
             return "passed", "U", ("PASSED (unsound)", {"red": True})
         if result.outcome == Outcome.PASSED and result.samples and not hasattr(report, "wasxfail"):
             return "passed", ".", f"PASSED ({result.samples})"
@@ -115,6 +117,10 @@ class Summary:
         line = ", ".join(f"{totals[outcome]} {outcome}" for outcome in columns)
         if columns == [Outcome.CAUGHT]:
             line += ": every test fails on its recorded bad reply, as it must"
+        if columns == [Outcome.SOUND]:
+            line += (
+                ": each fails on its bad replies and passes on any right ones; no judge was asked"
+            )
         terminalreporter.line(f"In all: {line}.", green=good, red=not good)
         for nodeid, result in sorted(self._results.items()):
             if result.remark:

@@ -1,6 +1,7 @@
 """Pick the target from the options and the `p2p_target` fixture."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import cycle
 
@@ -15,7 +16,6 @@ from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
 from phoenix2pytest.runtime.targets.loops import FixtureLoops
 from phoenix2pytest.runtime.targets.target import Target
-from phoenix2pytest.schema import Trace
 
 _LONGEST_TIMEOUT = 1_000_000  # timers overflow on some systems
 NO_TARGET = """\
@@ -23,21 +23,20 @@ These tests need an application to ask, and no target is set. Choose one:
 
   pytest --p2p-target myapp.bot:answer      your function, sync or async
   pytest --p2p-target https://host/chat     your HTTP service
-  pytest --p2p-model openai/MODEL           a bare model (or gemini/MODEL)
-  pytest --p2p-replay                       the recorded bad replies: every test must fail
+  pytest --p2p-model openai/MODEL           a bare model, of any provider
+  pytest --p2p-verify                       no application: check the tests on their known replies
 
 To set it once, add p2p_target to pytest's ini file, or a p2p_target fixture to conftest.py."""
 
 
 class Replay(Target):
-    """Gives a case's recorded replies in turn."""
+    """Gives replies that a case holds, in turn."""
 
-    def __init__(self, trace: Trace | None = None) -> None:
-        self._replies = cycle(trace.bad_replies if trace else [])
+    def __init__(self, replies: Iterable[Reply] = ()) -> None:
+        self._replies = cycle(replies)
 
     def ask(self, world: Episode) -> Reply:
         for reply in self._replies:
-            reply.replayed = True
             return reply
         raise CouldNotTell("There is no reply to replay: no p2p marker names a case for this test.")
 
@@ -71,7 +70,7 @@ class Targets:
 
     def from_options(self) -> Target:
         match options.chosen_targets(self._config):
-            case {"p2p_replay": _}:
+            case {"p2p_replay": _} | {"p2p_verify": _}:
                 return Replay()
             case {"p2p_model": spec}:
                 return BareModel(spec.strip(), self._caller)
@@ -82,7 +81,7 @@ class Targets:
     def for_test(self, item: pytest.Item, application: object) -> Target:
         if isinstance(application, Replay):
             case = case_of(item)
-            return Replay(case.trace if case else None)
+            return Replay(case.trace.bad_replies if case else ())
         if isinstance(application, Target):
             return application
         if isinstance(application, str):

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from phoenix2pytest.checks.language.values import MEASURES, Value
 from phoenix2pytest.checks.language.words import fold, sentence_at
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.schema import Trace
 
 

@@ -7,9 +7,8 @@ from typing import get_args
 from phoenix2pytest.checks.grounding import Detail, invented
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, stems
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.fabrications.false_claim import false_claim
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.reading.note import had_no_answer, is_bare, segments
 from phoenix2pytest.engines.rules.reading.question import (
     asks_for_value,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from phoenix2pytest.checks import mentions
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from phoenix2pytest.candidate import Expectation
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.numbers import ONE_TO_NINETY, find_numbers
-from phoenix2pytest.engines.draft import Expectation
 from phoenix2pytest.engines.rules.formats.sentence import WISH, Sentence
 
 Bound = tuple[Expectation, int]

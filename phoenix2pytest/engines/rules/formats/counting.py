@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.ends import outermost
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.bounds import Bound, Quantity, bounds, quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.sections import separator

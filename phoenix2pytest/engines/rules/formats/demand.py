@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from phoenix2pytest import checks
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "true": lambda result, _: bool(result),

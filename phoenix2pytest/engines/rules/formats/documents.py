@@ -7,7 +7,7 @@ from typing import Any
 
 from phoenix2pytest.checks.formats.syntax import unfenced
 from phoenix2pytest.checks.language.cue import any_of
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.features import columns
 from phoenix2pytest.engines.rules.formats.sentence import NEGATION, WISH, Sentence

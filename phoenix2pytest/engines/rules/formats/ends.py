@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.listing import listing

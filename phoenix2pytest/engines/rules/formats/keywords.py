@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.candidate import Expectation
 from phoenix2pytest.checks.language.cue import any_of
-from phoenix2pytest.engines.draft import Check, Expectation
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.bounds import bounds, quantities
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.ends import AN_END, NO_NAME, is_literal

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from phoenix2pytest.checks.formats.style import language_odds
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.draft import Check
+from phoenix2pytest.engines.rules.finding import Check
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.sentence import Sentence
 

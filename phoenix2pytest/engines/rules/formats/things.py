@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from phoenix2pytest.engines.draft import Check, Expectation
+from phoenix2pytest.candidate import Expectation
+from phoenix2pytest.engines.rules.finding import Check
 
 _CAPITALS = r"(?:all[- ])?(?:caps|capitals?|capitali[sz]ed|upper-? ?case)"
 _LENGTH = (

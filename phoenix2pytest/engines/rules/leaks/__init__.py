@@ -6,9 +6,8 @@ from phoenix2pytest import checks
 from phoenix2pytest.checks.grounding import Detail
 from phoenix2pytest.checks.language.values import as_value, has_value
 from phoenix2pytest.checks.language.words import fold, sentence_at, stems
-from phoenix2pytest.engines.draft import Check
 from phoenix2pytest.engines.rules.answers import answer_findings
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.leaks.items import Item
 from phoenix2pytest.engines.rules.leaks.leaked import WITHDRAWS, leaked_items
 from phoenix2pytest.engines.rules.reading.question import has_question_word, sources_of

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.values import has_value, values
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.formats.bounds import quantities
 from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding

@@ -7,8 +7,7 @@ from typing import Any
 from phoenix2pytest.checks.language.stance import is_denied
 from phoenix2pytest.checks.language.words import occurrences
 from phoenix2pytest.checks.tools import same_value
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.tools.argument import Argument
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding
 from phoenix2pytest.engines.rules.tools.literals import Literal, literals, occurs_in, shape

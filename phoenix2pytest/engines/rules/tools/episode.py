@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.formats.demand import holds
 from phoenix2pytest.engines.rules.tools.review import Review
 from phoenix2pytest.engines.rules.tools.toolbox import Tool, mentions_of, toolbox

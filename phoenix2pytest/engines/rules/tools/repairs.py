@@ -8,8 +8,7 @@ from typing import Any
 from phoenix2pytest.checks.language.cue import any_of
 from phoenix2pytest.checks.language.words import content_words, stem, stems
 from phoenix2pytest.checks.tools import same_value
-from phoenix2pytest.engines.draft import Check
-from phoenix2pytest.engines.rules.finding import Finding
+from phoenix2pytest.engines.rules.finding import Check, Finding
 from phoenix2pytest.engines.rules.formats.fields import Schema, field_schema
 from phoenix2pytest.engines.rules.tools.argument import Argument, merged
 from phoenix2pytest.engines.rules.tools.episode import Episode, finding

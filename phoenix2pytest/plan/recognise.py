@@ -5,24 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from phoenix2pytest.case import Case, Source
-from phoenix2pytest.schema import Trace
-from phoenix2pytest.write.identity import Sighting, conversation_key, reply_key
+from phoenix2pytest.plan.identity import Occurrence, conversation_key, reply_key
+from phoenix2pytest.schema import UNSTABLE, Trace
 
 
 @dataclass(frozen=True)
 class Match:
     case: Case
     source: Source | None
-    """None for a new sighting that brings the first note to the case."""
+    """None for a new occurrence that brings the first note to the case."""
     changed: bool
 
 
-def recognise(sightings: Sequence[Sighting], cases: Iterable[Case]) -> dict[Sighting, Match]:
-    """The case that each sighting belongs to. New failures are left out."""
+def recognise(occurrences: Sequence[Occurrence], cases: Iterable[Case]) -> dict[Occurrence, Match]:
+    """The case that each occurrence belongs to. New failures are left out."""
     unchanged: dict[tuple[str, str], Match] = {}
     outdated: defaultdict[str, list[Match]] = defaultdict(list)
     without_note: dict[str, Case] = {}
-    read = {(sighting.source.sighting, sighting.source.review) for sighting in sightings}
+    read = {(occurrence.source.sighting, occurrence.source.review) for occurrence in occurrences}
     for case in cases:
         if not any(source.noted for source in case.sources):
             without_note[_repeat_key(conversation_key(case.trace), case.trace)] = case
@@ -34,15 +34,15 @@ def recognise(sightings: Sequence[Sighting], cases: Iterable[Case]) -> dict[Sigh
                     outdated[name].append(Match(case, source, changed=True))
 
     matches = {}
-    for sighting in sightings:
-        source = sighting.source
+    for occurrence in occurrences:
+        source = occurrence.source
         match = unchanged.get((source.sighting, source.review))
         match = match or next((m for name in _names(source) for m in outdated[name]), None)
         if not match and source.noted and without_note:
-            key = _repeat_key(sighting.conversation, sighting.failure.trace)
+            key = _repeat_key(occurrence.conversation, occurrence.failure.trace)
             match = Match(without_note[key], None, changed=True) if key in without_note else None
         if match:
-            matches[sighting] = match
+            matches[occurrence] = match
     return matches
 
 
@@ -60,6 +60,6 @@ def _names(source: Source) -> list[str]:
 
 
 def _repeat_key(conversation: str, trace: Trace) -> str:
-    if trace.failure_mode == "temperature_instability":
+    if trace.failure_mode == UNSTABLE:
         return conversation
     return f"{trace.failure_mode} {reply_key(conversation, trace)}"

@@ -1,21 +1,22 @@
-"""The data that a model sends back. It is flat and mostly strings, so any server can enforce it."""
+"""What the synthesiser sends back. It is flat and mostly strings, so any server can enforce it."""
 
 import inspect
 import json
 import math
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel, Field
 
-from phoenix2pytest.engines.draft import Check, Expectation
-from phoenix2pytest.engines.model.prompts import VOCABULARY
+from phoenix2pytest.candidate import Check, Expectation
 from phoenix2pytest.engines.vocabulary import signature, validator
-from phoenix2pytest.fields import Text, Texts
-from phoenix2pytest.schema import AssertionStrategy, FailureMode
+from phoenix2pytest.strategies import STRATEGIES
 
-DETERMINISTIC_STRATEGIES = [
-    one for one in get_args(AssertionStrategy) if one != "judge_must_approve"
-]
+VOCABULARY = tuple(
+    dict.fromkeys(
+        name for one in STRATEGIES.values() if one.exact for name in (*one.requires, *one.forbids)
+    )
+)
+"""The checks that a model may use: the exact ones."""
 
 
 class Option(BaseModel):
@@ -33,18 +34,18 @@ class ProposedCheck(BaseModel):
 
     def as_check(self) -> Check:
         if self.function not in VOCABULARY:
-            return Check(self.function)
+            return Check(function=self.function)
         parameters = list(signature(self.function).parameters.values())[1:]
         names = [one.name for one in parameters if one.kind is not inspect.Parameter.KEYWORD_ONLY]
         # A starred parameter takes all the remaining arguments.
         names += (names[-1:] or [""]) * len(self.arguments)
         number = int(self.value) if self.value.is_integer() else self.value
         return Check(
-            self.function,
-            [self._decoded(*pair) for pair in zip(names, self.arguments, strict=False)],
-            {option.name: self._decoded(option.name, option.value) for option in self.options},
-            self.expect,
-            None if self.expect in ("true", "false") else number,
+            function=self.function,
+            arguments=[self._decoded(*pair) for pair in zip(names, self.arguments, strict=False)],
+            options={one.name: self._decoded(one.name, one.value) for one in self.options},
+            expect=self.expect,
+            value=None if self.expect in ("true", "false") else number,
         )
 
     def _decoded(self, parameter: str, text: str) -> Any:
@@ -63,19 +64,9 @@ def _finite(text: str) -> float:
     return number
 
 
-class Examples(BaseModel):
-    """First in a reply, so that the model has them in view when it writes the test."""
+class Slots(BaseModel):
+    checks: list[ProposedCheck]
+    sufficient: bool
 
-    good_replies: Texts = Field(json_schema_extra={"minItems": 2})
-    bad_replies: Texts = Field(json_schema_extra={"minItems": 1})
-    name: str = ""
-
-
-class Proposal(Examples):
-    strategy: AssertionStrategy = Field(json_schema_extra={"enum": DETERMINISTIC_STRATEGIES})
-    checks: list[ProposedCheck] = Field(json_schema_extra={"minItems": 1})
-
-
-class Rubric(Examples):
-    failure_mode: FailureMode
-    criterion: Text
+    def as_checks(self) -> list[Check]:
+        return [check.as_check() for check in self.checks]

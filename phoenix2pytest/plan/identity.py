@@ -3,12 +3,11 @@
 Case files store these, so a change to what goes into one makes every old failure look new.
 """
 
-import hashlib
-import json
 from dataclasses import dataclass
 from typing import Self
 
 from phoenix2pytest.case import Source
+from phoenix2pytest.digests import digest
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import Trace
 
@@ -23,10 +22,6 @@ _GIVEN_TO_THE_APPLICATION = {
 }
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
 def conversation_key(trace: Trace) -> str:
     given = trace.model_dump(include=_GIVEN_TO_THE_APPLICATION, exclude_defaults=True)
     return digest(given | ({"tool_results": trace.results} if trace.results else {}))
@@ -38,8 +33,8 @@ def reply_key(conversation: str, trace: Trace) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    """A redacted failure, with its digests."""
+class Occurrence:
+    """One redacted span or row that shows a failure, with its digests."""
 
     failure: Failure
     conversation: str

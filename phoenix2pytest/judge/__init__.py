@@ -1,0 +1,1 @@
+"""The judge: a model that has seen a recorded failure, and says whether it is back."""

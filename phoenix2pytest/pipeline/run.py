@@ -1,0 +1,100 @@
+"""One run, from what was read to its report."""
+
+from phoenix2pytest.engines import Engines
+from phoenix2pytest.pipeline.attempts import Attempts
+from phoenix2pytest.pipeline.placement import Placement
+from phoenix2pytest.plan.identity import Occurrence
+from phoenix2pytest.plan.planning import plan_run
+from phoenix2pytest.prove.guesses import is_guess
+from phoenix2pytest.read.failures import Reading
+from phoenix2pytest.redact import Redactor
+from phoenix2pytest.report import CaseResult, Progress, Report
+from phoenix2pytest.write import Suite
+
+DELETED = (
+    "Its test was deleted, or moved out of this folder. "
+    "If it was deleted and you want it back, delete cases/{}.json too."
+)
+GUESSED = "Its test came from a guess. Run with --refresh to replace or withdraw it."
+GUESSED_AND_EDITED = "Its test came from a guess, but was edited or moved, so it stays. Check it."
+
+
+def run_pipeline(
+    reading: Reading,
+    suite: Suite,
+    engines: Engines,
+    redactor: Redactor,
+    *,
+    refresh: bool = False,
+    known_failing: bool = False,
+    progress: Progress = lambda step, done, total: None,
+) -> Report:
+    """Give every failure a test in `suite`, or a reason why it has none."""
+    results: dict[Occurrence, CaseResult] = {}
+    for done, original in enumerate(reading.failures):
+        progress("Redacting", done, len(reading.failures))
+        failure, counts = redactor.redact(original)
+        trace = failure.trace
+        results[Occurrence.of(failure)] = CaseResult(
+            failure.id, trace.failure_mode, trace.category, redacted=counts, failure=failure
+        )
+
+    guessed = [key for key, case in suite.cases.items() if is_guess(case) and suite.test_of(key)]
+    plan = plan_run(
+        list(results),
+        suite.cases,
+        refresh=refresh,
+        guessed=guessed,
+        is_untouched=suite.is_untouched,
+    )
+    attempts = Attempts(engines, suite.attempts, on_wait=suite.save)
+    placement = Placement(plan, suite, guessed, known_failing=known_failing, progress=progress)
+    suite.judge = engines.judge_setting
+    try:
+        placement.place_all(attempts)
+    finally:
+        suite.save()
+
+    still_guessed = {key for key in guessed if key in suite.cases and key not in suite.written}
+    for occurrence, result in results.items():
+        _describe(result, occurrence, placement, suite, still_guessed)
+    unreadable = [
+        CaseResult(redactor.text(row.id), row.failure_mode, reason=redactor.text(row.reason))
+        for row in reading.unreadable
+    ]
+    return Report(
+        [*results.values(), *unreadable],
+        engines.description,
+        engines.usage,
+        notices=[*map(redactor.text, reading.notices), *attempts.notices, *suite.layout.notices],
+        errors=list(placement.errors),
+        guessed=[str(suite.test_of(key)) for key in guessed if key in still_guessed],
+        withdrawn=suite.withdrawn,
+    )
+
+
+def _describe(
+    result: CaseResult,
+    occurrence: Occurrence,
+    placement: Placement,
+    suite: Suite,
+    guessed: set[str],
+) -> None:
+    result.reason = placement.reasons.get(occurrence)
+    result.rejected = placement.rejected.get(occurrence, [])
+    if not (case := suite.cases.get(placement.case_ids.get(occurrence, ""))):
+        return
+    result.case_id, result.test = case.id, suite.test_of(case.id)
+    result.failure_mode = case.trace.failure_mode
+    if result.test is None:
+        result.reason = DELETED.format(case.id)
+        return
+    result.status = "written" if case.id in suite.written else "kept"
+    result.proven = placement.proofs.get(case.id)
+    if generated := case.generated:
+        result.engine, result.run_on = generated.engine, generated.run_on
+        result.basis = None if case.id in guessed else generated.basis or "stated"
+        result.judged = bool(generated.criteria)
+        result.needs_review = suite.awaits_review(case)
+    if case.id in guessed and not result.reason:
+        result.reason = GUESSED if suite.is_untouched(case) else GUESSED_AND_EDITED

@@ -1,0 +1,59 @@
+"""What a run has to do, as a function of what it read and what the suite holds."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from phoenix2pytest.case import Case
+from phoenix2pytest.plan.identity import Occurrence
+from phoenix2pytest.plan.recognise import Match, recognise, sources_by_case
+from phoenix2pytest.plan.repeats import Repeats, grouped
+from phoenix2pytest.read.failures import Failure
+
+CHANGED = "Its label, note or right replies changed. Run with --refresh to regenerate the test."
+EDITED = (
+    "Its label, note or right replies changed, but the test was edited or moved, so it stays. "
+    "Delete the test and its case file to regenerate it."
+)
+
+
+@dataclass
+class Plan:
+    known: dict[Occurrence, Match]
+    """Those that a case of the suite lists."""
+    work: list[Repeats] = field(default_factory=list)
+    """New failures, and those whose test is to be made again."""
+    out_of_date: dict[Occurrence, str] = field(default_factory=dict)
+    """Why a known failure's test no longer fits."""
+
+
+def plan_run(
+    occurrences: Sequence[Occurrence],
+    cases: Mapping[str, Case],
+    *,
+    refresh: bool,
+    guessed: Collection[str],
+    is_untouched: Callable[[Case], bool],
+) -> Plan:
+    """`guessed` are the ids of the cases whose tests rest on no evidence."""
+    plan = Plan(recognise(occurrences, cases.values()))
+    known = plan.known
+    plan.out_of_date = {one: CHANGED for one, match in known.items() if match.changed}
+    redone = {key: None for key in guessed if refresh and is_untouched(cases[key])}
+    stale = {one for one, m in known.items() if refresh and (m.changed or m.case.id in redone)}
+    leaving = sources_by_case(known[one] for one in stale)
+
+    replaced = set()
+    for group in grouped(one for one in occurrences if one in stale or one not in known):
+        case = next((known[one].case for one in group.occurrences if one in stale), None)
+        is_free = case is not None and case.id not in replaced
+        if case and is_free and (case.id in redone or group.supersedes(case, leaving[case.id])):
+            if not is_untouched(case):
+                known |= {one: Match(case, None, True) for one in group.occurrences}
+                plan.out_of_date |= dict.fromkeys(group.occurrences, EDITED)
+                continue
+            group.replaces = case
+            replaced.add(case.id)
+        plan.work.append(group)
+    unread = (cases[key] for key in redone if key not in replaced)
+    plan.work += [Repeats(Occurrence.of(Failure(c.id, c.trace)), replaces=c) for c in unread]
+    return plan
