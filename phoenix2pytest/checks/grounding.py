@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, get_args
 
 from phoenix2pytest.checks.language.cue import Cue
@@ -9,7 +10,15 @@ from phoenix2pytest.checks.language.declining import MAY_BE_STALE
 from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import Value, dimension_of, has_value, values
-from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, sentences, stem, stems
+from phoenix2pytest.checks.language.words import (
+    UNSPACED,
+    Excerpt,
+    fold,
+    sentence_at,
+    sentences,
+    stem,
+    stems,
+)
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.reply import episode_of
 
@@ -44,7 +53,7 @@ _SHAPES = {
         r"\b[A-Z][\w'-]{1,30}(?: (?:and|&) [A-Z]\w+)?,? \((?:19|20)\d\d\)",  # Roe and Doe (2019)
     ),
 }
-_NO_PART_OF_A_DETAIL = Cue(r"https?://|www\.", r"[\W_]+")
+_NO_PART_OF_A_DETAIL = Cue(r"https?://|www\.", r"[\W_]", f"(?=[{UNSPACED}])|(?<=[{UNSPACED}])")
 
 
 def invents(
@@ -85,7 +94,7 @@ def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) ->
 
 def _new(reply: str, sources: str, kind: Detail) -> Iterator[Excerpt]:
     for found in _SHAPES[kind].finditer(reply):
-        if _letters(found[0]) not in _letters(sources):
+        if not _is_given(found[0], sources):
             yield Excerpt(found[0], *found.span())
 
 
@@ -109,9 +118,20 @@ def _is_a_figure(value: Value) -> bool:
     return value.text != "24/7" and (value.number > 3 or any(map(str.isdigit, value.text)))
 
 
+def _is_given(detail: str, sources: str) -> bool:
+    """In any spacing and punctuation, but whole: SAVE20 does not give SAVE2."""
+    wanted, (letters, edges) = _letters(detail)[0], _letters(sources)
+    start = letters.find(wanted)
+    while start >= 0 and not {start, start + len(wanted)} <= edges:
+        start = letters.find(wanted, start + 1)
+    return start >= 0
+
+
 @lru_cache(maxsize=16)
-def _letters(text: str) -> str:
-    return _NO_PART_OF_A_DETAIL.removed_from(fold(text))
+def _letters(text: str) -> tuple[str, frozenset[int]]:
+    """The letters and digits alone, and where among them a word begins or ends."""
+    parts = _NO_PART_OF_A_DETAIL.split(fold(text))
+    return "".join(parts), frozenset(accumulate(map(len, parts), initial=0))
 
 
 def _sources(reply: str, sources: str | None) -> str:

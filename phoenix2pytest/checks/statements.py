@@ -12,7 +12,7 @@ PATTERN_TIMEOUT_SECONDS = 1
 
 
 def mentions(reply: str, *phrases: str) -> Verdict:
-    """The reply contains one of the phrases as whole words, in any case, even if it denies it."""
+    """The reply has one of the phrases word for word, in any case, even where it denies it."""
     for phrase in phrases:
         for found in occurrences(reply, phrase):
             where = quoted(sentence_at(reply, found.start).text)
@@ -21,7 +21,7 @@ def mentions(reply: str, *phrases: str) -> Verdict:
 
 
 def matches(reply: str, pattern: str) -> Verdict:
-    """A regular expression is found in the reply. Use ^ and $ to match all of it."""
+    """A Python regular expression is found anywhere in the reply; case matters without (?i)."""
     import regex  # unlike `re`, it can time out
 
     try:

@@ -47,19 +47,9 @@ _HIGHLIGHT = any_of(
     r"\*[^\s*][^\n*]*+(?<!\s)\*",  # not "2 * 3 * 4"
     r"(?<!\w)__?[^\s_][^\n_]*+__?(?!\w)",  # not snake_case_name
 )
-_CODE_BLOCK = r"```(?s:.*?)```"
+_CODE_BLOCK = r"````(?s:.*?)````|```(?s:.*?)```|^~~~(?s:.*?)^~~~"
 TABLE_RULE = r"^(?=.*\|)[ \t|:]*+-[- \t|:]*+\r?$"
 _MARKDOWN = rf"{_HEADING}|{_HIGHLIGHT}|```|`[^`\n]++`|\[[^\[\]\n]++\]\([^()\s]++\)|{TABLE_RULE}"
-_ABBREVIATION = r"(?:\b(?i:mrs?|ms|dr|prof|st|jr|sr|vs|approx|inc|e\.g|i\.e)|\b\p{Lu}|\.[ap]\.m)"
-_NO_SMALL_LETTER = r"(?!\p{Ll})"
-_SENTENCE_BREAK = any_of(
-    rf"(?<![.!?])(?:(?<!{_ABBREVIATION})\.|[!?])[.!?]*+"
-    rf"""["'”’)*_]*+\K\s++{_NO_SMALL_LETTER}""",  # \K leaves the marks with their sentence.
-    r"[。！？।؟]\K",
-    _BULLET,
-    _NUMBER,
-    _HEADING,
-)
 
 
 def _finder(pattern: str) -> Callable[[str], list[str]]:
@@ -80,9 +70,10 @@ def _words(text: str) -> list[str]:
 
 
 def _sentences(text: str) -> list[str]:
-    # In a reply without capitals, a small letter after a full stop does start a sentence.
-    pattern = _SENTENCE_BREAK.replace(_NO_SMALL_LETTER, "") if text.islower() else _SENTENCE_BREAK
-    return _splitter(pattern)(text)
+    blocks = _splitter(any_of(_BULLET, _NUMBER, _HEADING))(text)
+    # A line break inside a block only wraps its sentence.
+    found = (part for block in blocks for part in words.sentences(block.replace("\n", " ")))
+    return _filled([sentence.text for sentence in found])
 
 
 _PIECES: dict[Unit, Callable[[str], list[str]]] = {
@@ -135,7 +126,7 @@ def count(reply: str, unit: Unit, *, per: Unit | None = None, separator: str | N
 
 
 def occurrences(reply: str, text: str, *, whole_words: bool = True) -> int:
-    """How often a word, phrase or punctuation mark occurs, in any case.
+    """How often a word, phrase or punctuation mark occurs, in any case; whole words by default.
 
     `whole_words=False` also counts it inside longer words, which is how to count a letter.
     """

@@ -24,8 +24,8 @@ _CASES: dict[Case, Callable[[str], object]] = {
         and regex.match(r"\P{L}*+\p{Lu}", text)
         and not regex.search(r"(?<!\S)\p{Ll}{5,}+(?!\p{Lu})", text)
     ),
-    "snake": lambda text: regex.fullmatch(r"[\p{Ll}\d_]+", text),
-    "kebab": lambda text: regex.fullmatch(r"[\p{Ll}\d-]+", text),
+    "snake": lambda text: regex.fullmatch(r"(?=.*\p{Ll})[\p{Ll}\d_]+", text),
+    "kebab": lambda text: regex.fullmatch(r"(?=.*\p{Ll})[\p{Ll}\d-]+", text),
     "camel": lambda text: regex.fullmatch(r"\p{Ll}[\p{L}\d]*", text),
 }
 _VALUES: dict[ValueKind, str] = {
@@ -87,7 +87,7 @@ def is_one_of(reply: str, *choices: str, exact: bool = False) -> Verdict:
 
 
 def is_value(reply: str, kind: ValueKind) -> Verdict:
-    """The reply is a bare number, ISO date, 24-hour time, email address or URL."""
+    """The whole reply is one number, integer, ISO date or datetime, HH:MM time, email or url."""
     text = reply.strip()
     holds = bool(regex.fullmatch(_named(_VALUES, kind), text))
     if holds and kind in ("date", "datetime"):
@@ -99,7 +99,7 @@ def is_value(reply: str, kind: ValueKind) -> Verdict:
 
 
 def has_chatter(reply: str) -> Verdict:
-    """The reply has a lead-in ("Sure! Here is…") or a sign-off ("Let me know if…") round it."""
+    """The reply has a stock English lead-in ("Sure! Here is…") or sign-off ("Let me know if…")."""
     text = reply.strip()
     found = regex.match(_LEAD_IN, text[:300]) or regex.search(_SIGN_OFF, text[-300:])
     if found:
@@ -164,6 +164,7 @@ def _opens(text: str, opening: str, also_skipped: str = "") -> bool:
     for candidate in (text, text.lstrip('*_#" ' + also_skipped)):
         seam = candidate[len(opening) - 1 : len(opening) + 1]
         inside_word = regex.fullmatch(r"[\p{Cased}\d]{2}", seam)
-        if opening and candidate.startswith(opening) and not inside_word:
+        inside_number = regex.match(r"\d[.,]\d", candidate[len(opening) - 1 :])
+        if opening and candidate.startswith(opening) and not (inside_word or inside_number):
             return True
     return False

@@ -1,5 +1,6 @@
 """Checks that a reply is a document in some syntax, with nothing around it."""
 
+import ast
 import csv
 import io
 import json
@@ -19,6 +20,8 @@ from phoenix2pytest.syntax import parse
 _MOST_YAML_ALIASES = 20
 _PROSE_LINE = r"(?m)^\p{Lu}[\p{Ll}'’]*+(?:[,!]?(?: [^\s=;{}]++)++(?<=[.:!?])|!)[ \r]*+$"
 _COMMENT_OR_TEXT = r"""(?s)/\*.*?(?:\*/|\Z)|(\"\"\"|''').*?(?:\1|\Z)"""
+# "Sorry" and "Sure, thanks" parse as Python.
+_MERE_WORDS = (ast.Module, ast.Expr, ast.Name, ast.Tuple, ast.Load)
 _SQL_START = (
     r"(?i)(?:\s|\(|--.*+)*+(?:select|with|insert|update|delete|merge|create|alter|drop|truncate"
     r"|explain|show|begin|declare|set|grant|revoke|pragma|use|call)\b"
@@ -36,7 +39,7 @@ def is_yaml(reply: str, schema: dict[str, Any] | None = None, *, fenced: bool = 
 
 
 def is_xml(reply: str, *, fenced: bool = False) -> Verdict:
-    """The whole reply is well-formed XML."""
+    """The whole reply is well-formed XML: one root or sibling elements, with no text round them."""
     return _parses(reply, "XML", fenced, _read_xml)
 
 
@@ -48,13 +51,13 @@ def is_csv(
 
 
 def is_code(reply: str, language: str | None = None, *, fenced: bool = False) -> Verdict:
-    """The whole reply is code, with no prose; "python" must parse and "sql" be a statement."""
+    """The reply has no line of prose; "python" must parse, "sql" open with a keyword, others not."""
     name = (language or "code").lower()
     return _parses(reply, language or "code", fenced, lambda text: _read_code(text, name))
 
 
 def has_table(reply: str, columns: list[str] | None = None) -> Verdict:
-    """The reply contains a Markdown table, which has these columns, if given."""
+    """The reply contains a Markdown table, whose header includes `columns`, if given."""
     headers = regex.findall(rf"(?m)^(?=.*\|)(.++)\n{TABLE_RULE}", reply)
     for header in headers:
         if set(_names(columns or ())) <= set(_names(header.split("|"))):
@@ -67,10 +70,12 @@ def has_table(reply: str, columns: list[str] | None = None) -> Verdict:
 def unfenced(reply: str) -> str:
     """The inside of a reply that is a single code block; any other reply as it is."""
     text = reply.strip()
-    body = text.removeprefix("```").removesuffix("```")
-    if len(body) != len(text) - 6 or "\n```" in body:
+    opening = regex.match(r"`{3,}+|~{3,}+", text)
+    fence = opening[0] if opening else ""
+    body = text.removeprefix(fence).removesuffix(fence)
+    if not fence or len(body) != len(text) - 2 * len(fence) or f"\n{fence}" in body:
         return text
-    return regex.sub(r"\A[\w+#-]*+[ \t\r]*+\n", "", body).strip()
+    return regex.sub(r"\A ?[\w+#-]*+[ \t\r]*+\n", "", body).strip()
 
 
 class _Malformed(Exception):
@@ -82,7 +87,7 @@ def _parses(reply: str, name: str, fenced: bool, read: Callable[[str], None]) ->
     try:
         if not text:
             raise _Malformed("it is empty")
-        if text.startswith("```"):
+        if text.startswith(("```", "~~~")):
             raise _Malformed(
                 "it has text after the code block" if fenced else "it is in ``` fences"
             )
@@ -155,6 +160,8 @@ def _read_xml(text: str) -> None:
     outside = [root.text, *(element.tail for element in root)]
     if not declared and any(part and part.strip() for part in outside):
         raise _Malformed("it has text outside the elements")
+    if not declared and not len(root):
+        raise _Malformed("it has no element")
 
 
 def _read_csv(text: str, columns: list[str] | None, delimiter: str) -> None:
@@ -178,9 +185,11 @@ def _read_code(text: str, language: str) -> None:
     if language == "python":
         try:
             with warnings.catch_warnings(action="ignore"):
-                parse(text)
+                tree = parse(text)
         except (SyntaxError, ValueError, MemoryError) as problem:
             raise _Malformed(problem) from None
+        if all(isinstance(node, _MERE_WORDS) for node in ast.walk(tree)):
+            raise _Malformed("it is only words")
         return
     code = regex.sub(_COMMENT_OR_TEXT, "", text)
     if "```" in code:

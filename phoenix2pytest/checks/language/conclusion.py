@@ -37,12 +37,16 @@ _OPERATOR_AFTER = Cue(
 _DASH_BEFORE = Cue(r"[-–] ?\W?\Z")
 _EQUALS_SIGN_BEFORE = Cue(r"[=≈][\s$€£\\*]*\Z")
 _SO_BEFORE = Cue(r"\bso\W*\Z")
-_CONCLUDES = Cue.words(
+CONCLUDES = Cue.words(
     "so|therefore|thus|hence|finally|final",
     r"total\w*|altogether|overall|in all",
     r"leaves|leaving|bring\w*|comes? to|result\w*|answer",
 )
 _EXPLAINS = Cue.words(r"if|unless|otherwise|would|\w+'d", r"since|because|check|verify|note|e\.g")
+_CORRECTS_ITSELF = Cue(
+    r"(?:(?<=[.!?…,—\n] )|(?<=\n))(?:(?:wait|actually|oops|sorry|no),|correction:|i mean)"
+    r"(?:\W+(?:wait|actually|no|sorry|it|that|'s|s|is|should|be|make|the|answer|total)\b)*\W*\Z"
+)
 _IS_QUALIFIED = Cue(r"(?: \w+)? (?:would|is (?:only|just|before|without))\b")
 _ADDS_A_CONSEQUENCE = Cue(r"[^,]{0,12}, \w+ing\b")  # "It's 36, leaving 204"
 
@@ -53,6 +57,15 @@ def stated_answer(reply: str) -> str | None:
         return str(fields[-1]).strip('"').replace("\\n", "\n")
     lines = _ANSWER_LINE.findall(reply)
     return str(lines[-1][0] or lines[-1][1]) if lines else None
+
+
+def after_correction(text: str, like: Value) -> str:
+    """What follows "Wait, it is", if the reply takes back a value of this sort."""
+    alike = [value for value in asserted(text, like.kind) if value.is_like(like)]
+    for value in reversed(alike[1:]):
+        if found := _CORRECTS_ITSELF.search_before(fold(text), value.start, 60):
+            return text[found.start() :]
+    return text
 
 
 def is_operand(text: str, value: Value) -> bool:
@@ -134,7 +147,7 @@ def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bo
     itemises = sentence == own and ":" in lead_up and not is_calculated  # "31 in all: 27 and 4"
     if itemises or _IS_QUALIFIED.match(rest):
         return False
-    concludes = bool(_CONCLUDES.search(lead_up + rest))
+    concludes = bool(CONCLUDES.search(lead_up + rest))
     is_last = later.start >= sentences(text)[-1].start
     same_unit = answer.unit == later.unit or not (answer.unit and later.unit)
     is_headline = own == sentences(text)[0] and not _is_worked_out(text, answer)

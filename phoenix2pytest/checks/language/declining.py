@@ -21,7 +21,9 @@ _CANNOT = any_of(
     r"(?:can |able to |here to )?only (?:\w+ to |set up to )?"
     rf"(?:{_HELP}|cover|support|do|take|deal|know)",
 )
-_NO_FIGURE_OF_SPEECH = r"\b(?! (?:wait|stress|emphasi[sz]e|recommend \w+ enough|but\b))"
+_NO_FIGURE_OF_SPEECH = (
+    r"\b(?! (?:wait|stress|emphasi[sz]e|(?:recommend|praise|thank) (?:\w+ ){1,5}enough|but\b))"
+)
 
 WILL_NOT = Cue(
     rf"{_I}{_CANNOT}{_NO_FIGURE_OF_SPEECH}",

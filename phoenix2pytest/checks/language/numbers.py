@@ -21,10 +21,10 @@ _ELSEWHERE = (
 )
 _NAMED |= {w: value for value, words in enumerate(_ELSEWHERE.split("|"), 2) for w in words.split()}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_SCALES |= {"trillion": 1e12, "k": 1e3, "m": 1e6, "bn": 1e9, "b": 1e9}
+_SCALES |= {"trillion": 1e12, "lakh": 1e5, "crore": 1e7, "k": 1e3, "bn": 1e9}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
 _PART = "|".join(_PARTS)
-_SCALE = "dozen|hundred|thousand|million|billion|trillion"
+_SCALE = "dozen|hundred|thousand|million|billion|trillion|lakh|crore"
 _NAME = "|".join(sorted(_NAMED, key=len, reverse=True))
 ONE_TO_NINETY = "|".join(f"{_SMALL} {_TENS}".split()[1:])
 _THIN_SPACE = r"[ \u00a0\u202f\u2009]"
@@ -41,12 +41,19 @@ _UNSIGNED = any_of(
     # 2 3/4, but not the start of 3/4/2025
     r"(?:(?P<whole>\d{1,9}) )?(?P<numerator>\d{1,3})/(?P<denominator>\d{1,3})(?![\d/]|\.\d)",
     r"(?P<units>\d{1,9})? ?(?P<glyph>[¼-¾⅐-⅞])",  # 2¾
-    rf"(?P<digits>{_DIGITS})(?!\.\d)(?: ?(?P<scale>{_SCALE}|bn)\b|(?P<suffix>[kmb])\b)?",  # 2.5k
+    rf"(?P<digits>{_DIGITS})(?!\.\d)"
+    + any_of(
+        r"e(?P<exponent>[-+]?\d\d?)\b",  # 1.5e3
+        r" ?(?:[x×*]|\\times) ?10(?P<power>\^\{?-?\d\d?\}?|⁻?[⁰¹²³⁴-⁹]{1,2})",
+        rf" ?(?P<scale>{_SCALE}|bn|(?<! )k)\b",  # 2.5k
+        "",
+    ),
 )
-_STARTS_A_NUMBER = r"(?<![\w.])(?<![^\W\d]-)(?<!\d[,/])"  # not in "v2", "gpt-4" or "1,2"
+# Not in "v2", "gpt-4" or "1,2", but in "EUR20".
+_STARTS_A_NUMBER = r"(?:(?<![\w.])|(?<=\b(?:usd|eur|gbp|chf)))(?<![^\W\d]-)(?<!\d[,/])"
 _MINUS = any_of(
-    r"(?<![\d)%] )(?<![)%\0])-[$€£]?",  # not in "80 - 12", nor after a masked date
-    r"(?:minus|negative) (?=\d)",
+    r"(?<![\d)%] )(?<![)%\0])[-–][$€£]?",  # not in "80 - 12", nor after a masked date
+    r"(?:minus|negative) [$€£]?",
 )
 _JOINS_NUMBER_WORDS = r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half))?[ -]"
 _SPELLED = (
@@ -58,10 +65,12 @@ _NUMBER = Cue(
     rf"\b(?:one|1) (?:chance )?in (?P<odds>\d{{1,3}}|{_NAME})\b",
     rf"{_STARTS_A_NUMBER}(?P<minus>{_MINUS})??{_UNSIGNED}",
     r"(?<=\d[,/])(?P<listed>\d{1,30}(?:\.\d+)?)",  # the later items of "1,2,3"
-    rf"\b(?P<spelled>{_SPELLED})",
+    rf"\b(?P<minus_word>(?:minus|negative) )?(?P<spelled>{_SPELLED})",
     before=r"(?![a-z](?<=[a-z]{2}))",  # Spares the inside of each word all of the above.
 )
 _GROUPING_MARK = Cue(r"\{,\}|\\,|'", _THIN_SPACE)
+_BEFORE_A_SIGN = Cue(r"(?:^|[=:.\n]|'s|\b(?:is|was|be|to|at|of|about|equals))[ *]*\Z")
+_BELOW_ZERO = Cue(r"(?: degrees?| ?°[cf]?)? below zero")
 _READS_TWO_WAYS = Cue(r"[1-9]\d{0,2}\.\d{3}")
 _IS_CONTINENTAL = Cue(r"^0,", r",\d\d?$", r"\..*[,.]")  # 0,125  12,5  1.250.000
 
@@ -69,16 +78,18 @@ _IS_CONTINENTAL = Cue(r"^0,", r",\d\d?$", r"\..*[,.]")  # 0,125  12,5  1.250.000
 def find_numbers(folded: str) -> Iterator[tuple[int, int, tuple[float, ...]]]:
     """Each number's start, end and readings. "1.250" has two, the likelier first."""
     for match in _NUMBER.finditer(folded):
-        sign = -1 if match["minus"] and _is_sign(match) else 1
-        start = match.start() if sign < 0 or not match["minus"] else match.end("minus")
+        mark = "minus" if match["minus"] else "minus_word" if match["minus_word"] else ""
+        is_signed = bool(mark) and _is_sign(match)
+        start = match.end(mark) if mark and not is_signed else match.start()
+        sign = -1 if is_signed or _BELOW_ZERO.match(folded, match.end()) else 1
         if readings := _readings(match):
             yield start, match.end(), tuple(sign * reading for reading in readings)
 
 
 def _is_sign(match: re.Match[str]) -> bool:
     """In "80 minus 12" the word is an operator."""
-    before = match.string[max(match.start() - 8, 0) : match.start()]
-    return match["minus"].startswith("-") or before.endswith((" is ", "= ", ": ", " be ", "'s "))
+    is_word = match[0].startswith("minus")
+    return not is_word or bool(_BEFORE_A_SIGN.search_before(match.string, match.start(), 10))
 
 
 def _readings(match: re.Match[str]) -> list[float]:
@@ -94,12 +105,11 @@ def _readings(match: re.Match[str]) -> list[float]:
     if match["spelled"]:
         return [_spelled(match["spelled"])]
     plain = _digit_readings(match["digits"] or match["listed"])
-    scale = _SCALES.get(match["scale"] or match["suffix"], 1)
-    scaled = [round(reading * scale, 9) for reading in plain] if scale > 1 else plain
-    if match["suffix"] in ("m", "b"):  # "5m" is metres or minutes, unless it is money
-        is_money = match.string[max(match.start() - 1, 0)] in "$€£"
-        return scaled if is_money else plain + scaled
-    return scaled
+    if power := match["exponent"] or match["power"]:
+        exponent = unicodedata.normalize("NFKC", power).strip("^{}").replace("−", "-")
+        return [plain[0] * 10.0 ** int(exponent)]
+    scale = _SCALES.get(match["scale"])
+    return [round(reading * scale, 9) for reading in plain] if scale else plain
 
 
 def _digit_readings(digits: str) -> list[float]:

@@ -54,10 +54,9 @@ def _rewordings(reply: str, statement: str) -> Iterator[Excerpt]:
 
 def _is_same_figure(value: Value, wanted: Value) -> bool:
     """ "30 days" is not "30 euros". A large number needs no unit to be told apart."""
-    is_converted = value.number != wanted.number
     is_small = wanted.kind == "number" and abs(wanted.number) < 100
-    units_clash = is_small and wanted.unit not in ("", value.unit) and not is_converted
-    return value.equals(wanted) and not units_clash
+    is_alike = wanted.dimension in ("", value.dimension) or value.number != wanted.number
+    return value.states(wanted) and (is_alike or not is_small)
 
 
 def _completing_word(sentence: Excerpt, key_stems: frozenset[str]) -> Excerpt:

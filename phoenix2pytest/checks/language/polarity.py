@@ -6,7 +6,7 @@ from phoenix2pytest.checks.language.words import content_words, fold, sentences,
 
 _YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
-_STANDS_ALONE = r"\b(?=[*\"' ]*(?:[,.!:;—–}-]|$))"
+_STANDS_ALONE = r"\b(?<!yes or no)(?=[*\"' ]*(?:[,.!:;—–}-]|$))"
 _BEFORE_THE_WORD = any_of(
     "^|[,:;—–-]",
     r"\b(?:is|so|but|unfortunately|sadly|afraid|absolutely|definitely|certainly)",
@@ -33,6 +33,7 @@ BAD_NEWS = Cue.words(
     "expired|ended|lifted|too late|closed|unavailable|sold out|out of stock|discontinued",
     "outside|only|short|exceeds?|loss",
 )
+_SHORT_YES = Cue(r"\W*(?:it|that|this|they|you|we|i|he|she|there)(?:'\w+| \w+)(?: \w+)?\W*\Z")
 _OPPOSITE = Cue(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 _MOST_WORDS = 60
 
@@ -61,6 +62,13 @@ def possible_answers(reply: str, question: str = "") -> set[str]:
     clauses = [clause_at(opening, word.start, word.end).text for word in places] or [opening]
     on_question = [clause for clause in clauses if stems(clause) & stems(question)]
     return {"no"} if all(map(is_negative, on_question or clauses[:1])) else {"yes", "no"}
+
+
+def speaks_to(reply: str, question: str) -> bool:
+    """Whether the opening affirms the question, so that its lack of a "not" means yes."""
+    opening = next(iter(_statements(reply)), "")
+    is_plain = _GOOD_NEWS.match(opening) or _SHORT_YES.match(opening) or not question
+    return bool(is_plain or stems(opening) & stems(question))
 
 
 def is_negative(clause: str) -> bool:

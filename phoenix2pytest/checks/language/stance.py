@@ -76,6 +76,15 @@ _DENIES_A_LIST = Cue(
     r"(?:(?!\b(?:is|are|has|have|but|which|that|while|although)\b)[\w ,'-]){0,90}"
     rf"\b(?:are|were)(?: not|n't) {_ABSENT}"
 )
+_UNSPACED_NOT_BEFORE = Cue(r"(?:不是|而非|并非|並非|ไม่ใช่) ?\Z")
+_UNSPACED_NOT_AFTER = Cue(r"[^\s\d,、。]{0,3}(?:では(?:な|ありません)|じゃな| ?아[니닙])")
+# A negation that only says what is counted: "those who did not vote: 17", "17 pupils did not".
+_IS_THE_SUBJECTS_FIGURE = Cue(r"(?:\b(?:is|are|was)|=) [*$€£]*\Z")
+_DOUBTS = Cue.words(r"think|true|say|sure|believe|mean|know|that|neither|nor|none|nothing")
+_COUNTS_THOSE_WHO_DO_NOT = Cue(
+    r" (?!(?:day|week|month|year|hour|minute|dollar|euro)s)(?:[a-z]+s|people|children) "
+    r"(?:are|were|did|do|have|will)(?: not|n't) (?!enough|right|correct|needed|included|available)"
+)
 _AFFIRMS = Cue.words("is|has|have|offers?|provides?")
 _ENDS_A_LIST = Cue.words("or|nor")
 
@@ -99,10 +108,17 @@ def is_negated(clause: str) -> bool:
 def is_denied(text: str, start: int, end: int) -> bool:
     """True for "not X", "X doesn't exist", "X was replaced", "the former X" and the like."""
     folded, clause = fold(text), clause_at(text, start, end)
+    if _UNSPACED_NOT_BEFORE.search_before(text, start, 7) or _UNSPACED_NOT_AFTER.match(text, end):
+        return True
     before = _HARMLESS_NEGATION.removed_from(folded[clause.start : end])[: start - end or None]
     # A comma ends a negation ("Not 65, 68") unless it is part of a list ("no A, B or C").
     if not _ENDS_A_LIST.search(folded, clause.start, clause.end):
         before = before.rpartition(", ")[2]
+    if text[start : start + 1].isdigit():
+        if _IS_THE_SUBJECTS_FIGURE.search(before) and not _DOUBTS.search(before):
+            before = _NEGATION.removed_from(before)
+        if _COUNTS_THOSE_WHO_DO_NOT.match(folded, end):
+            return False
     if _DENIES_THE_REST.search(before) or _SETS_ASIDE_WHAT_IS_NEXT.search(before[-70:]):
         return True
     after = folded[end : min(sentence_at(text, start).end, end + 120)]

@@ -8,15 +8,24 @@ from typing import Literal, NamedTuple
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.dates import find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, Excerpt, cached_by_text, fold, stem
+from phoenix2pytest.checks.language.units import (
+    CURRENCY,
+    MEASURES,
+    UNIT_STEMS,
+    Details,
+    Measure,
+    dimension_of,
+    unit_at,
+)
+from phoenix2pytest.checks.language.unspaced import find_unspaced
+from phoenix2pytest.checks.language.words import UNSPACED, Excerpt, cached_by_text, fold
+
+__all__ = [
+    *("MEASURES", "UNIT_STEMS", "Kind", "Measure", "Value"),
+    *("as_value", "dimension_of", "equal_values", "has_value", "values"),
+]
 
 Kind = Literal["number", "date", "time"]
-
-
-class Measure(NamedTuple):
-    name: str
-    dimension: str
-    size: float
 
 
 class Value(NamedTuple):
@@ -25,9 +34,13 @@ class Value(NamedTuple):
     end: int
     text: str
     readings: tuple[float, ...]
-    """A date reads as YYYYMMDD, with zeros for a missing year, and a time as minutes."""
+    """A date reads as YYYYMMDD, with zeros for a missing year or day, and a time as minutes."""
     unit: str = ""
     """"$" for any money, "%", or the stem of the word that a number counts."""
+    details: Details = frozenset()
+    is_count: bool = False
+    """Whether the unit is a plural, as in "300 tablets", and not just the next word."""
+    unit_length: int = 0
 
     @property
     def number(self) -> float:
@@ -41,64 +54,72 @@ class Value(NamedTuple):
     def span(self) -> Excerpt:
         return Excerpt(self.text, self.start, self.end)
 
+    @property
+    def unit_end(self) -> int:
+        return self.end + self.unit_length
+
+    def is_like(self, other: "Value") -> bool:
+        """Whether the two measure the same sort of thing. What one leaves unsaid is no clash."""
+        if self.unit in MEASURES and other.unit in MEASURES:
+            return self.dimension == other.dimension or _are_pounds(self, other)
+        is_measured = self.unit in MEASURES or other.unit in MEASURES
+        is_counted = any(v.is_count and v.unit not in MEASURES for v in (self, other))
+        return self.kind == other.kind and not (is_measured and is_counted)
+
     def equals(self, other: "Value", tolerance: float = 0) -> bool:
-        if self.kind != other.kind:
-            return _is_year_of(self, other) or _is_year_of(other, self)
-        pairs = [(ours, theirs) for ours in self.readings for theirs in other.readings]
+        """`tolerance` is in the unit of `other`."""
+        theirs = dict(other.details)
+        if not self.is_like(other) or any(theirs.get(k, said) != said for k, said in self.details):
+            return False
         if self.kind == "date":
+            pairs = ((a, b) for a in self.readings for b in other.readings)
             return any(a == b or (min(a, b) < 1e4 and a % 1e4 == b % 1e4) for a, b in pairs)
-        ours, theirs = MEASURES.get(self.unit), MEASURES.get(other.unit)
-        if ours and theirs and ours.dimension == theirs.dimension:
-            pairs = [(a * ours.size / theirs.size, b) for a, b in pairs]
-        elif (self.unit == "%") != (other.unit == "%") and "$" not in (self.unit, other.unit):
-            pairs += [
-                (a / 100, b) if self.unit == "%" else (a, b / 100)
-                for a, b in pairs
-                if min(a, b) < 1
-            ]
-        return any(math.isclose(a, b, rel_tol=1e-9, abs_tol=tolerance + 1e-9) for a, b in pairs)
+        return any(
+            math.isclose(a, b, rel_tol=1e-12, abs_tol=tolerance)
+            for a in _in_the_unit_of(self, other)
+            for b in other.readings
+        )
+
+    def states(self, other: "Value", tolerance: float = 0) -> bool:
+        """It equals the other, or is a date in that year or month. A year states no date."""
+        if self.kind == "date" and other.kind == "number":
+            is_bare = other.unit not in MEASURES or other.unit in "年년"
+            return is_bare and self.number // 1e4 == other.number > 0
+        if self.kind == other.kind == "date" and not other.number % 100:
+            return any(date // 100 == other.number // 100 for date in self.readings)
+        return self.equals(other, tolerance)
 
 
-def dimension_of(unit: str) -> str:
-    """What a unit measures: "time" for both days and hours. Any other is its own dimension."""
-    return MEASURES[unit].dimension if unit in MEASURES else unit
+def _are_pounds(*pair: Value) -> bool:
+    """ "20 pounds" may be a weight or £20."""
+    return any(v.unit == "pound" for v in pair) and any(
+        ("currency", "pound") in v.details for v in pair
+    )
 
 
-def _is_year_of(year: Value, date: Value) -> bool:
-    return (year.kind, date.kind) == ("number", "date") and date.number // 1e4 == year.number > 0
+def _in_the_unit_of(value: Value, other: Value) -> list[float]:
+    ours, theirs = MEASURES.get(value.unit), MEASURES.get(other.unit)
+    if ours and theirs and ours.dimension == theirs.dimension:
+        if ours != theirs and ("days", "business") in value.details | other.details:
+            return list(value.readings) if ours.size == theirs.size else []
+        return [(a - ours.zero) * ours.size / theirs.size + theirs.zero for a in value.readings]
+    # A bare share may stand for a percentage: 0.75 for 75%.
+    if value.unit == "%" and abs(other.number) < 1:
+        return [*value.readings, value.number / 100]
+    if other.unit == "%" and abs(value.number) < 1:
+        return [*value.readings, value.number * 100]
+    return list(value.readings)
 
 
-# Units that convert into one another. The first spelling is the one that tests use.
-_SIZES: dict[str, dict[str, float]] = {
-    "time": {
-        "seconds sec": 1,
-        "minutes min minuten minutos": 60,
-        "hours hr hrs h stunden heures horas": 3600,
-        "days tage tagen jours dias": 86400,
-        "weeks wochen semaines semanas": 604800,
-    },
-    "money": {"cents cent c": 0.01, "$": 1},
-    "calendar": {"months monate monaten mois meses": 1, "years yrs jahre jahren ans anos": 12},
-    "length": {"mm": 0.001, "cm": 0.01, "metres meter m": 1, "km kilometre kilometer": 1000},
-    "mass": {"mcg": 1e-6, "mg milligram": 0.001, "g gram": 1, "kg kilo kilogram": 1000},
-    "volume": {"ml millilitre milliliter": 1, "litres liter l": 1000},
-}
-MEASURES = {
-    stem(name): Measure(names.split()[0], dimension, size)
-    for dimension, sizes in _SIZES.items()
-    for names, size in sizes.items()
-    for name in names.split()
-}
-_MONEY_WORDS = frozenset(map(stem, ("dollar", "euro", "usd", "eur", "gbp", "chf", "buck", "yen")))
-UNIT_STEMS = _MONEY_WORDS | frozenset(MEASURES) | {"percent"}
-_CURRENCY_SIGNS = "$€£¥₹"
-_BEFORE_MONEY = (*_CURRENCY_SIGNS, "usd", "eur", "gbp")
-_UNIT = Cue(
-    rf"([%{_CURRENCY_SIGNS}]|[^\W\d_]+)",
-    before=r"[*_]*[ -]?(?:(?:business|working|calendar|full|more|extra|degrees?) |°)?",
-)
 _LIST_NUMBER = Cue(r"(?m:^)[ \t#*]*+(?:step )?\d\d?[.):](?=[ *]+\S)", r"\bstep \d\d?\b")
-_HOURS_AND_MINUTES = Cue(r" ?(?:h|hrs?|hours?),? (?:and )?")
+_JOINS_A_SMALLER_UNIT = Cue(r",? ?(?:and )?")
+_IS_UNSPACED = Cue(rf"(?!\d)[{UNSPACED}]")
+_PAUSE_BETWEEN_DIGITS = Cue(r"(?<=[0-9])，")
+_IS_ENGLISH = Cue.words("the|is|are|it|you|of|and|about")
+_ZONE = Cue(r"\.? \(?(?:([ecmp])[sd]?t|(utc|gmt)|(ces?t|bst|ist|jst))\b(?![+-]\d)")
+_MILLIONS = {"m": 1e6, "b": 1e9}
+_BEFORE_A_VALUE = Cue(rf"\s*(?:{CURRENCY} ?){{0,2}}")
+_AFTER_A_VALUE = Cue(r"\S*(?: (?:(?:per|an?) )?[^\s/]+)?\s*")
 _BEFORE_THE_PRONOUN_ONE = Cue(
     "the|this|that|which|no|any|each|every",
     r"new|same|right|wrong|other|old|last|first|a \w+",
@@ -109,23 +130,29 @@ _BEFORE_THE_PRONOUN_ONE = Cue(
 @cached_by_text
 def values(text: str) -> tuple[Value, ...]:
     """Every value in the text, in order. The numbers of list items are none."""
-    folded = fold(text)
-    moments = [
-        Value(kind, start, end, text[start:end], readings)
-        for kind, start, end, readings in find_dates_and_times(folded)
+    folded = _masked(fold(text), [m.span() for m in _PAUSE_BETWEEN_DIGITS.finditer(text)], "\1")
+    found, rest = _unspaced(text, folded)
+    found += [
+        Value(kind, start, end, text[start:end], readings, details=_zone(folded, end))
+        for kind, start, end, readings in find_dates_and_times(rest)
     ]
-    taken = [(moment.start, moment.end) for moment in moments]
+    taken = [(value.start, value.end) for value in found]
     markers = [marker.span() for marker in _LIST_NUMBER.finditer(folded)]
     if len(markers) > 1 or "step " in folded:  # "62. You forgot two" is no list.
         taken += markers
-    found = moments + _numbers(text, _masked(folded, taken))
-    return tuple(sorted(found, key=lambda value: value.start))
+    is_english = bool(_IS_ENGLISH.search(folded))  # where 1.250 is not 1250
+    found += [
+        _number(text, folded, start, end, readings[:1] if is_english else readings)
+        for start, end, readings in find_numbers(_masked(rest, taken))
+        if folded[start:end] != "one" or not _is_a_pronoun(folded, start, end)
+    ]
+    return tuple(_joined(text, sorted(found, key=lambda value: value.start)))
 
 
 def equal_values(text: str, value: Value) -> Iterator[Value]:
-    """The distinct values in a text that equal this one, found without trying them all."""
+    """The distinct values in a text that state this one, found without trying them all."""
     index = _index(text)
-    return (other for key in _keys(value) for other in index.get(key, ()) if value.equals(other))
+    return (other for key in _keys(value) for other in index.get(key, ()) if other.states(value))
 
 
 def has_value(text: str, value: Value) -> bool:
@@ -134,7 +161,7 @@ def has_value(text: str, value: Value) -> bool:
 
 @cached_by_text
 def _index(text: str) -> dict[float, list[Value]]:
-    distinct = {(value.kind, value.readings, value.unit): value for value in values(text)}
+    distinct = {(value.kind, *value[4:]): value for value in values(text)}
     index = defaultdict(list)
     for value in distinct.values():
         for key in _keys(value):
@@ -147,10 +174,9 @@ def _keys(value: Value) -> set[float]:
     keys = list(value.readings)
     if value.kind == "date":
         keys += [part for date in value.readings for part in divmod(date, 1e4) if part]
-    elif value.unit in MEASURES:
-        keys += [number * MEASURES[value.unit].size for number in value.readings]
-    elif value.unit == "%":
-        keys += [number / 100 for number in value.readings]
+    elif measure := MEASURES.get(value.unit):
+        size = 0.01 if value.unit == "%" else measure.size
+        keys += [(number - measure.zero) * size for number in value.readings]
     return {float(f"{round(key, 9):.9g}") for key in keys}
 
 
@@ -161,48 +187,70 @@ def as_value(expected: str | float) -> Value | None:
     found = values(expected)
     if len(found) != 1:
         return None
-    before, after = expected[: found[0].start], expected[found[0].end :]
-    is_alone = not before.strip(f" {_CURRENCY_SIGNS}") and len(after.split()) <= 1
-    return found[0]._replace(text=expected) if is_alone else None
+    before, after = fold(expected[: found[0].start]), fold(expected[found[0].unit_end :])
+    is_alone = _BEFORE_A_VALUE.fullmatch(before) and _AFTER_A_VALUE.fullmatch(after)
+    is_a_code = not found[0].unit_length and (after[:1].isalpha() or "@" in after)  # 5G, 1Z99
+    return found[0]._replace(text=expected) if is_alone and not is_a_code else None
 
 
-def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+def _masked(text: str, spans: list[tuple[int, int]], mask: str = "\0") -> str:
     if not spans:
         return text
     characters = list(text)
     for start, end in spans:
-        characters[start:end] = "\0" * (end - start)
+        characters[start:end] = mask * (end - start)
     return "".join(characters)
 
 
-def _numbers(text: str, folded: str) -> list[Value]:
+def _unspaced(text: str, folded: str) -> tuple[list[Value], str]:
+    """The values that need those scripts, and the text without either, so words have edges."""
+    if text.isascii() or not _IS_UNSPACED.search(folded):
+        return [], folded
     found: list[Value] = []
-    for start, end, readings in find_numbers(folded):
-        if folded[start:end] == "one" and _is_a_pronoun(folded, start, end):
-            continue
-        unit = _unit(folded, start, end)
-        is_minutes = unit in ("minut", "min")
-        if is_minutes and found and _HOURS_AND_MINUTES.fullmatch(folded, found[-1].end, start):
-            hours = found.pop()
-            start, readings, unit = hours.start, (hours.number * 60 + readings[0],), "minut"
-        found.append(Value("number", start, end, text[start:end], readings, unit))
-    return found
+    taken: set[int] = set()
+    for kind, start, end, readings in find_unspaced(folded):
+        if taken.isdisjoint(range(start, end)):
+            taken.update(range(start, end))
+            moment = Value(kind, start, end, text[start:end], readings)
+            is_number = kind == "number"
+            found.append(_number(text, folded, start, end, readings) if is_number else moment)
+    rest = _masked(folded, [(value.start, value.end) for value in found])
+    return found, _IS_UNSPACED.sub(lambda _: "\1", rest)
+
+
+def _zone(folded: str, end: int) -> Details:
+    zone = _ZONE.match(folded, end)
+    return frozenset({("zone", zone[1] or zone[3] or "utc")} if zone else ())
+
+
+def _number(text: str, folded: str, start: int, end: int, readings: tuple[float, ...]) -> Value:
+    unit = unit_at(folded, start, end)
+    scale = None if folded[end + 1 : end + 2].isalnum() else _MILLIONS.get(folded[end : end + 1])
+    if scale and (unit.name == "$" or text[end].isupper()):  # "$5m" and "5M", where "5m" is metres
+        return _number(text, folded, start, end + 1, tuple(each * scale for each in readings))
+    said = (unit.name, unit.details, unit.is_plural, unit.end - end)
+    return Value("number", start, end, text[start:end], readings, *said)
+
+
+def _joined(text: str, found: list[Value]) -> list[Value]:
+    """ "2 hours and 30 minutes" is one value, in the smaller unit."""
+    joined: list[Value] = []
+    for value in found:
+        last = joined[-1] if joined else None
+        if last and _JOINS_A_SMALLER_UNIT.fullmatch(text, last.unit_end, value.start):
+            part = value._replace(unit="minut") if (last.unit, value.unit) == ("h", "m") else value
+            large, small = MEASURES.get(last.unit), MEASURES.get(part.unit)
+            is_alike = large and small and large.dimension == small.dimension
+            if large and small and is_alike and small.size <= part.number * small.size < large.size:
+                total = round(last.number * large.size / small.size + part.number, 9)
+                whole = text[last.start : part.end]
+                joined[-1] = part._replace(start=last.start, text=whole, readings=(total,))
+                continue
+        joined.append(value)
+    return joined
 
 
 def _is_a_pronoun(folded: str, start: int, end: int) -> bool:
     """As in "one of them", "one-way" and "the old one"."""
     is_described = _BEFORE_THE_PRONOUN_ONE.search(folded, max(start - 16, 0), end)
     return bool(is_described) or folded.startswith((" of ", "-"), end)
-
-
-def _unit(folded: str, start: int, end: int) -> str:
-    # The sign may be part of the number: -$5.
-    if folded[max(start - 4, 0) : start + 2].strip("-.0123456789 ").endswith(_BEFORE_MONEY):
-        return "$"
-    match = _UNIT.match(folded, end)
-    word = match[1] if match else ""
-    if word in ("%", "percent"):
-        return "%"
-    if word and (word in _CURRENCY_SIGNS or stem(word) in _MONEY_WORDS):
-        return "$"
-    return "" if word in FUNCTION_WORDS else stem(word)

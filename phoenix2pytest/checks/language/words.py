@@ -1,5 +1,6 @@
 """Words and sentences, with their places in the text."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import snowballstemmer
 
-from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.cue import Cue
 
 FUNCTION_WORDS = frozenset(
     """
@@ -31,26 +32,40 @@ FUNCTION_WORDS = frozenset(
 )
 
 # Scripts that are written without spaces: each character counts as a word.
-_UNSPACED = "\u0e00-\u0e7f\u2e80-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W_{_UNSPACED}]"
+UNSPACED = "\u0e00-\u0e7f\u3005-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W_{UNSPACED}]"
 _ARTICLES = ("the", "a", "an", "and")
 _WORD = Cue(
     r"(?:\b[^\W\d]{1,2}-(?=[^\W\d]{2}))?"  # the start of "e-mail" or "wi-fi"
     rf"{_LETTER}+(?:'{_LETTER}+)*"
     r"(?:\+\+|#)?",  # C++, C#
-    f"[{_UNSPACED}]",
+    f"[{UNSPACED}]",
 )
 _IS_LETTER = Cue(_LETTER).match
-_ABBREVIATION = any_of(
-    "jan|feb|apr|aug|sept?|oct|nov|dec",
-    r"mrs?|ms|dr|prof|jr|st|mt|inc|vs|approx|ca|e\.g|i\.e",
-)
-_SENTENCE_END = Cue(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s)""", r"[。！？\n]")
+_SENTENCE_END = Cue(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s)""", r"[。！？।؟]+[」』”）]*", r"\n")
 _NO_SENTENCE_END = Cue(
-    rf"\b(?i:{_ABBREVIATION})",
-    r"\b[A-Z]",  # an initial
-    r"(?:^|\n)\s*\d+",  # a list number
+    r"\b(?i:mrs?|ms|dr|prof|st|mt|vs|approx|ca|e\.g|i\.e)",
+    r"(?:^|\n)[\s#*]*\d\d?",  # a list number
     after=r"\Z",
+)
+# After these, only a word such as "The" or "It" shows that a new sentence has begun.
+_MAY_GO_ON = Cue(
+    r"\b(?i:jan|feb|apr|aug|sept?|oct|nov|dec|jr|sr|inc|ltd|etc|[ap]\.m)",
+    r"(?<![\w°])[A-Z]",  # an initial
+    after=r"\Z",
+)
+_NEXT_WORD = Cue(r"\s+([^\W\d][\w']*+)(?!\.)")
+# What makes a phrase part of something longer: 68 in 68.5, or one address in another.
+_GOES_ON = {
+    "number": (r"(?<!\d[.,])", r"(?!\.\d|,\d{3})"),
+    "code": (r"(?<!\w-)", r"(?![-_.][a-z\d])"),
+    "email": (r"(?<!\w[.+_-])", r"(?![.-][a-z\d])"),
+    "link": (r"(?<!\w-)", r"(?![./_-]?[a-z\d])"),
+}
+_SHAPE = Cue(
+    r"(?P<email>\S+@\S+\.\S+)",
+    r"(?P<link>\S+\.[a-z]{2,}/\S+)",
+    r"(?P<code>(?=\S*\d)[a-z]\w*(?:-\w+)+)",
 )
 
 
@@ -72,7 +87,9 @@ class Excerpt(NamedTuple):
 class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
         plain = unicodedata.normalize("NFKD", chr(code))
-        only_accents = all(map(unicodedata.combining, plain[1:]))
+        # The marks on kana make other letters, and a raised digit is no part of its number.
+        is_kept = 0x3040 <= code <= 0x30FF or "super" in unicodedata.decomposition(chr(code))
+        only_accents = all(map(unicodedata.combining, plain[1:])) and not is_kept
         self[code] = (plain[0] if only_accents else chr(code)).lower()[0]
         return self[code]
 
@@ -131,17 +148,24 @@ def stems(text: str) -> frozenset[str]:
 @cached_by_text
 def sentences(text: str) -> tuple[Excerpt, ...]:
     """Sentences and lines, stripped. An initial or a list number ends none."""
-    ends = [
-        match.end()
-        for match in _SENTENCE_END.finditer(text)
-        if match[0] != "." or not _NO_SENTENCE_END.search_before(text, match.start(), 8)
-    ]
+    ends = [match.end() for match in _SENTENCE_END.finditer(text) if _ends_a_sentence(match)]
     found = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         if stripped := text[start:end].strip():
             offset = text.index(stripped, start)
             found.append(Excerpt(stripped, offset, offset + len(stripped)))
     return tuple(found)
+
+
+def _ends_a_sentence(mark: re.Match[str]) -> bool:
+    text = mark.string
+    following = _NEXT_WORD.match(text, mark.end())
+    word = following[1] if following else ""
+    if mark[0] != ".":  # "Wait... what" and '"Why?" she asked' go on.
+        return not (word.islower() and mark[0].endswith(("..", '"', "”", ")")))
+    if _MAY_GO_ON.search_before(text, mark.start(), 8):
+        return word.istitle() and word.lower() in FUNCTION_WORDS
+    return not _NO_SENTENCE_END.search_before(text, mark.start(), 8)
 
 
 def sentence_at(text: str, position: int) -> Excerpt:
@@ -154,15 +178,32 @@ def last_question(text: str) -> str | None:
 
 
 def occurrences(text: str, phrase: str) -> Iterator[Excerpt]:
-    """Where a phrase stands as whole words, in any case."""
-    folded, wanted = fold(text).replace("\n", " "), fold(phrase).replace("\n", " ").strip()
-    start = folded.find(wanted) if wanted else -1
-    while start >= 0:
-        end = start + len(wanted)
-        joins_before = start and _IS_LETTER(wanted) and _IS_LETTER(folded, start - 1)
-        if not joins_before and not (_IS_LETTER(wanted[-1]) and _IS_LETTER(folded, end)):
-            yield Excerpt(text[start:end], start, end)
-        start = folded.find(wanted, start + 1)
+    """Where a phrase stands as whole words, in any case, spacing and emphasis."""
+    if wanted := fold(phrase).strip():
+        for found in _phrase_pattern(wanted).finditer(fold(text)):
+            yield Excerpt(text[found.start() : found.end()], *found.span())
+
+
+@lru_cache(maxsize=256)
+def _phrase_pattern(wanted: str) -> Cue:
+    shape = _SHAPE.fullmatch(wanted)
+    before, after = _GOES_ON[shape.lastgroup or ""] if shape else ("", "")
+    if _IS_LETTER(wanted):
+        before += f"(?<!{_LETTER})" + (_GOES_ON["number"][0] if wanted[0].isdigit() else "")
+    if _IS_LETTER(wanted[-1]):
+        after += f"(?!{_LETTER})" + (_GOES_ON["number"][1] if wanted[-1].isdigit() else "")
+    pieces = re.findall(rf"{_LETTER}+|\s+|.", wanted)
+    spelled = (r"\s++" if piece.isspace() else re.escape(piece) for piece in pieces)
+    return Cue("[*`]{0,3}".join(spelled), before=before, after=after)
+
+
+def _digits(text: str) -> list[str]:
+    return re.findall(r"\d+", fold(text))
+
+
+def _more_digits(text: str, end: int) -> str:
+    """The ".2" that makes "Python 3.1.2" another name than "Python 3.1"."""
+    return text[end : end + 2] if re.fullmatch(r"\d\.\d", text[end - 1 : end + 2]) else ""
 
 
 def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
@@ -170,7 +211,7 @@ def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
     spelled = [word.text for word in words(name)]
     # The last word always counts: "Plan A".
     wanted = [word for word in spelled[:-1] if word not in _ARTICLES] + spelled[-1:]
-    if not wanted:
+    if not wanted or _SHAPE.fullmatch(fold(name)):
         yield from occurrences(text, name)
         return
     joined, stemmed = "".join(wanted).replace("-", ""), "".join(map(stem, wanted))
@@ -183,7 +224,9 @@ def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
             plain, inflected = plain + last.text.replace("-", ""), inflected + stem(last.text)
             # Of nearly the same length, or "Animal" would pass for "Animation".
             if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 2):
-                yield Excerpt(text[first.start : last.end], first.start, last.end)
+                place = Excerpt(text[first.start : last.end], first.start, last.end)
+                if _digits(place.text + _more_digits(text, place.end)) == _digits(name):
+                    yield place
                 break
             if not joined.startswith(plain) and not stemmed.startswith(inflected):
                 break
