@@ -80,9 +80,9 @@ def concluded(reply: str, like: Value) -> tuple[str, list[Value]]:
     results = [value for value in asserted(text, like.kind) if value.is_like(like)]
     if like.kind != "number" or not results or _may_be_a_year(like, text):
         return text, []
-    if is_stated and not text[: results[0].start].strip("*$€£\\( "):
-        opening = [v for v in results if v.start < sentence_at(text, results[0].start).end]
-        return text, main_values(text, opening, "" if len(opening) == 1 else question)
+    first = [v for v in results if v.start < sentence_at(text, results[0].start).end]
+    if is_stated and (first == results or not text[: first[0].start].strip("*$€£\\( ")):
+        return text, main_values(text, first, question)
     return text, worked_answers(text, results, question)
 
 

@@ -51,7 +51,7 @@ def is_csv(
 
 
 def is_code(reply: str, language: str | None = None, *, fenced: bool = False) -> Verdict:
-    """The reply has no line of prose; "python" must parse, "sql" open with a keyword, others not."""
+    """The reply is code with no line of prose; "python" must parse, "sql" open with a keyword."""
     name = (language or "code").lower()
     return _parses(reply, language or "code", fenced, lambda text: _read_code(text, name))
 

@@ -52,7 +52,8 @@ _TIME = Cue(
     r"(?:(?:(?P<am>上午|早上|凌晨|午前|오전)|(?P<pm>下午|晚上|傍晚|午後|오후)) ?)?"
     rf"(?P<hour>(?(am){_SMALL}|(?(pm){_SMALL}|(?<![\d.])\d\d?)))"
     r"(?:[:.](?P<digits>[0-5]\d)(?(am)|(?(pm)| ?น\.))"
-    rf"| ?(?:[点點时](?!\d+(?![\d分]))|時(?!間)|시(?!간))(?: ?(?P<minute>{_SMALL}) ?[分분]| ?(?P<half>[半반]))?)"
+    rf"| ?(?:[点點时](?!\d+(?![\d分]))|時(?!間)|시(?!간))"
+    rf"(?: ?(?P<minute>{_SMALL}) ?[分분]| ?(?P<half>[半반]))?)"
 )
 
 Found = tuple[Literal["number", "date", "time"], int, int, tuple[float, ...]]

@@ -21,8 +21,16 @@ from phoenix2pytest.checks.language.unspaced import find_unspaced
 from phoenix2pytest.checks.language.words import UNSPACED, Excerpt, cached_by_text, fold
 
 __all__ = [
-    *("MEASURES", "UNIT_STEMS", "Kind", "Measure", "Value"),
-    *("as_value", "dimension_of", "equal_values", "has_value", "values"),
+    "MEASURES",
+    "UNIT_STEMS",
+    "Kind",
+    "Measure",
+    "Value",
+    "as_value",
+    "dimension_of",
+    "equal_values",
+    "has_value",
+    "values",
 ]
 
 Kind = Literal["number", "date", "time"]

@@ -5,9 +5,16 @@ from itertools import groupby
 
 from phoenix2pytest.checks.language.conclusion import CONCLUDES, is_operand
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.units import CURRENCY
+from phoenix2pytest.checks.language.units import CURRENCY, UNIT_STEMS
 from phoenix2pytest.checks.language.values import Value, has_value, values
-from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, sentences, stems
+from phoenix2pytest.checks.language.words import (
+    LIGHT_STEMS,
+    Excerpt,
+    fold,
+    sentence_at,
+    sentences,
+    stems,
+)
 
 Step = tuple[Excerpt, list[Value]]
 """A sentence with its results."""
@@ -33,7 +40,8 @@ _IS_A_CIRCUMSTANCE = Cue(
     r"\b(?:after|before|with|for|in|on|over|per|each|every|from|out of|than|including|all|these)",
     after=rf"(?: (?:the|an?|his|her|their|your|those))?{_OPENS_A_VALUE}",
 )
-_ADDS_A_REMARK = Cue(r", (?:which|leaving|with)\b|[;:—]")
+_ADDS_A_REMARK = Cue(r", (?:(?:of )?which|leaving|with)\b|[:—]")
+_WHAT_IS_ASKED = Cue(r"\b(?:how|what)\b([^.?,]{0,200})\?")
 _ALSO = Cue(r"\b(?:and|while|or)\b")
 
 
@@ -46,17 +54,36 @@ def worked_answers(text: str, results: Sequence[Value], question: str) -> list[V
         (at, list(found)) for at, found in groupby(results, lambda v: sentence_at(text, v.start))
     ]
     steps = _without_asides(text, steps, question)
-    if not steps or not _is_worked(text, steps):
+    if not steps:
         return []
+    if not _is_worked(text, steps):
+        return _answers_in_prose(text, steps, question)
     calculated = [v for _, found in steps for v in found if _is_calculated(text, v)]
-    closing, found = next(
-        (step for step in reversed(steps) if _may_close(text, *step, calculated, question)),
-        steps[-1],
-    )
+    closers = (step for step in reversed(steps) if _may_close(text, *step, calculated, question))
+    closing, found = last = next(closers, steps[-1])
     headline = _headline(text, steps, question)
-    if headline and closing != steps[0][0] and not _overrules(text, closing, headline):
+    if headline and last != steps[0] and not _overrules(text, closing, headline, question):
         return [] if len(headline) > 1 else headline
-    return main_values(text, found, question, calculated)
+    main = main_values(text, found, question, calculated)
+    # A later figure in the same unit may be a remark or one more step, so it is not ruled out.
+    later = [value for _, rest in steps[steps.index(last) + 1 :] for value in rest]
+    return main + [value for value in later if value.unit == main[0].unit != ""]
+
+
+def _answers_in_prose(text: str, steps: list[Step], question: str) -> list[Value]:
+    """A sum that is asked for and done in words opens or closes with what was asked."""
+    on_question = [step for step in steps if _on_question(step[0], question)]
+    if len(values(question)) < 2 or len(on_question) != 1 or question.count("?") > 1:
+        return []
+    main = main_values(text, on_question[0][1], question)
+    units = [value.unit for _, found in steps for value in found]
+    is_at_an_end = on_question[0] in (steps[0], steps[-1])
+    return main if is_at_an_end and units.count(main[0].unit) > 1 else []
+
+
+def _on_question(sentence: Excerpt, question: str) -> int:
+    asked = _WHAT_IS_ASKED.findall(fold(question))
+    return len(stems(sentence.text) & stems(asked[-1]) - LIGHT_STEMS - UNIT_STEMS) if asked else 0
 
 
 def main_values(
@@ -142,7 +169,7 @@ def _may_close(
     if any(v in calculated or _is_bold(text, v) for v in found):
         return True
     if all(has_value(question, v) and not any(map(v.equals, calculated)) for v in found):
-        return bool(CONCLUDES.search(fold(sentence.text)))
+        return bool(CONCLUDES.search(fold(sentence.text)) or _on_question(sentence, question))
     said = stems(sentence.text) - stems(" ".join(value.text for value in found))
     is_on_question = 2 * len(said & stems(question)) >= len(said) or len(said) <= 1
     return is_on_question or bool(CONCLUDES.search(fold(sentence.text)))
@@ -160,9 +187,11 @@ def _headline(text: str, steps: list[Step], question: str) -> list[Value]:
     return [value for value in main if _is_bold(text, value) or not _is_used(text, value)]
 
 
-def _overrules(text: str, closing: Excerpt, headline: list[Value]) -> bool:
-    is_marked = "**" in closing.text or not _is_bold(text, headline[0])
-    return is_marked and bool(CONCLUDES.search(fold(closing.text)))
+def _overrules(text: str, closing: Excerpt, headline: list[Value], question: str) -> bool:
+    if _on_question(sentences(text)[0], question) and not _on_question(closing, question):
+        return False
+    is_bold, concludes = "**" in closing.text, bool(CONCLUDES.search(fold(closing.text)))
+    return is_bold and concludes if _is_bold(text, headline[0]) else is_bold or concludes
 
 
 def _is_calculated(text: str, value: Value) -> bool:
