@@ -50,9 +50,12 @@ def gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | None
     return Verdict(True, f"the answer is {quoted(matching[0].text)}", matching[0].text)
 
 
-def gives_limits(reply: str, expected: str, tolerance: float) -> Verdict | None:
-    """For an expected range ("3-5 days") or bound ("at least 10"); None for anything else."""
+def gives_compound(reply: str, expected: str, tolerance: float) -> Verdict | None:
+    """For a date with a time, a range ("3-5 days") or a bound ("at least 10"); else None."""
     found = values(expected)
+    if [value.kind for value in found] == ["date", "time"] and len(expected.split()) <= 6:
+        day, hour = (gives_value(reply, value, 0, None) for value in found)
+        return hour if day else day
     span = hedges.pairs(expected).get(found[0].start) if len(found) == 2 else None
     if span and span.link == "range" and len(stems(expected)) <= 4:
         holds = any(
@@ -61,7 +64,8 @@ def gives_limits(reply: str, expected: str, tolerance: float) -> Verdict | None:
             and not is_denied(reply, pair.first.start, pair.second.end)
             for pair in hedges.pairs(reply).values()
         )
-        return Verdict(holds, f"it {'gives' if holds else 'does not give'} the range {expected}")
+        # If not, it may be no range at all, but a number such as 555-1234.
+        return Verdict(True, f"the answer is {expected}") if holds else None
     side = hedges.bound(expected, found[0]) if len(found) == 1 else None
     limit = as_value(hedges.without_bound(expected)) if side else None
     if not side or not limit:

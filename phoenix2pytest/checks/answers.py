@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from phoenix2pytest.checks.answer_names import NAME, gives_name
-from phoenix2pytest.checks.answer_values import concluded, gives_limits, gives_value
+from phoenix2pytest.checks.answer_values import concluded, gives_compound, gives_value
 from phoenix2pytest.checks.language.conclusion import final_value, stated_answer
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers, speaks_to
@@ -69,8 +69,8 @@ def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | N
         return gives_value(reply, wanted, tolerance, as_value(rival) if rival else None)
     if not (expected := str(answer).strip()):
         raise ValueError("answer_is cannot accept a blank answer")
-    limits = gives_limits(reply, expected, tolerance)
-    return gives_name(reply, expected, rival) if limits is None else limits
+    compound = gives_compound(reply, expected, tolerance)
+    return gives_name(reply, expected, rival) if compound is None else compound
 
 
 def _gives_yes_or_no(reply: str, wanted: str) -> Verdict:

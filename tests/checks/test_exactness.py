@@ -45,6 +45,9 @@ ANSWERS = [
     ),
     ("March 2025", ["On 5 March 2025.", "2025年3月"], ["December 2025", "March 2024", "2025"]),
     (2025, ["In December 2025."], ["In December 2024."]),
+    ("2025-03-05 17:00", ["March 5 at 5 pm"], ["March 5 at 5 am", "March 6 at 5 pm"]),
+    (500_000, ["half a million"], ["two and a half million"]),
+    ("1 mg", ["1 milligram"], ["1 tablet"]),
     ("May 5", ["5 May"], ["5 may be enough"]),
     ("5 pm", ["17:00", "5 in the afternoon", "5:00"], ["5 am", "05:00", "5:00 in the morning"]),
     ("9 pm", ["21:00"], ["Open 9:00-17:00."]),
@@ -116,6 +119,7 @@ WORKED = [
     "### Step 1\n6 × 12 = **72**\n### Step 2\n72 − 8 = **64**\n### Step 3\n64 × 2 = **$128**",
     "| Baked | 72 |\n| Sold | 64 |\n| **Earned** | **$128** |",
     "She bakes 72 rolls, worth $144. She sells 64. She earns $128.",
+    "* **6 trays:** 6 * 12 = 72\n* **Takings at $2:** (72 - 8) * 2 = $128",
     "The answer is $128, because she sells 64 of the 72 rolls.",
     "她烤了6×12=72个，卖出72-8=64个，所以收入是64×2=128元。",
 ]
@@ -127,6 +131,14 @@ def test_worked_reply_has_one_answer_and_its_steps_are_none(text):
 
     assert [n for n in (2, 6, 8, 12, 64, 72, 128, 144) if checks.answer_is(reply, n)] == [128]
     assert checks.final_number(reply) == 128
+
+
+def test_value_that_is_given_for_something_else_is_not_the_answer():
+    question = "When do you open on Monday?"
+    reply = reply_to(question, "On Monday we open at 8 am, and on Friday at 10 am.")
+
+    assert checks.answer_is(reply, "8 am")
+    assert not checks.answer_is(reply, "10 am")
 
 
 def test_scale_that_the_question_names_may_be_left_out():

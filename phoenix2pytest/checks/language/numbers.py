@@ -55,7 +55,7 @@ _MINUS = any_of(
     r"(?<![\d)%] )(?<![)%\0])[-–][$€£]?",  # not in "80 - 12", nor after a masked date
     r"(?:minus|negative) [$€£]?",
 )
-_JOINS_NUMBER_WORDS = r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half))?[ -]"
+_JOINS_NUMBER_WORDS = r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half)|(?<=half) a(?= (?:dozen|million|billion)))?[ -]"
 _SPELLED = (
     rf"(?:a (?=(?:{_SCALE}|{_PART})\b)|(?=(?:{_NAME}|half)\b))"
     rf"(?:{_NUMBER_WORD}(?:{_JOINS_NUMBER_WORDS}(?={_NUMBER_WORD}))?){{1,12}}"
@@ -125,10 +125,11 @@ def _digit_readings(digits: str) -> list[float]:
 
 
 def _spelled(text: str) -> float:
-    whole, has_half, _ = text.partition(" and a half")
     total = current = 0.0
-    for word in whole.replace("-", " ").split():
-        if word in _NAMED:
+    for word in text.replace("and a half", "+").replace("-", " ").split():
+        if word == "+":
+            current += 0.5
+        elif word in _NAMED:
             current += _NAMED[word]
         elif word.rstrip("s") in _PARTS:
             current = (current or 1) / _PARTS[word.rstrip("s")]
@@ -136,4 +137,4 @@ def _spelled(text: str) -> float:
             current = (current or 1) * _SCALES[word]
         elif word in _SCALES:
             total, current = total + (current or 1) * _SCALES[word], 0
-    return total + current + (0.5 if has_half else 0)
+    return total + current

@@ -47,7 +47,7 @@ class Value(NamedTuple):
     """"$" for any money, "%", or the stem of the word that a number counts."""
     details: Details = frozenset()
     is_count: bool = False
-    """Whether the unit is a plural, as in "300 tablets", and not just the next word."""
+    """Whether the unit is what is counted, as in "300 tablets", and not just the next word."""
     unit_length: int = 0
 
     @property
@@ -111,8 +111,8 @@ def _in_the_unit_of(value: Value, other: Value) -> list[float]:
         if ours != theirs and ("days", "business") in value.details | other.details:
             return list(value.readings) if ours.size == theirs.size else []
         return [(a - ours.zero) * ours.size / theirs.size + theirs.zero for a in value.readings]
-    # A bare share may stand for a percentage: 0.75 for 75%.
-    if value.unit == "%" and abs(other.number) < 1:
+    # A bare share may stand for a percentage: 0.75 for 75%, or for 75 cents.
+    if value.unit in ("%", "cent") and abs(other.number) < 1:
         return [*value.readings, value.number / 100]
     if other.unit == "%" and abs(value.number) < 1:
         return [*value.readings, value.number * 100]
@@ -236,7 +236,8 @@ def _number(text: str, folded: str, start: int, end: int, readings: tuple[float,
     scale = None if folded[end + 1 : end + 2].isalnum() else _MILLIONS.get(folded[end : end + 1])
     if scale and (unit.name == "$" or text[end].isupper()):  # "$5m" and "5M", where "5m" is metres
         return _number(text, folded, start, end + 1, tuple(each * scale for each in readings))
-    said = (unit.name, unit.details, unit.is_plural, unit.end - end)
+    is_count = unit.is_plural or (readings == (1,) and unit.name.isascii() and unit.name.isalpha())
+    said = (unit.name, unit.details, is_count, unit.end - end)
     return Value("number", start, end, text[start:end], readings, *said)
 
 

@@ -42,6 +42,7 @@ _IS_A_CIRCUMSTANCE = Cue(
 )
 _ADDS_A_REMARK = Cue(r", (?:(?:of )?which|leaving|with)\b|[:—]")
 _WHAT_IS_ASKED = Cue(r"\b(?:how|what)\b([^.?,]{0,200})\?")
+_ENDS_A_LABEL = Cue(r"[^*\n]{0,80}(?::\*\*|\*\*:)")  # "**Day 3:** ..."
 _ALSO = Cue(r"\b(?:and|while|or)\b")
 
 
@@ -190,7 +191,8 @@ def _headline(text: str, steps: list[Step], question: str) -> list[Value]:
 def _overrules(text: str, closing: Excerpt, headline: list[Value], question: str) -> bool:
     if _on_question(sentences(text)[0], question) and not _on_question(closing, question):
         return False
-    is_bold, concludes = "**" in closing.text, bool(CONCLUDES.search(fold(closing.text)))
+    is_bold = any(_is_bold(text, v) for v in values(text) if closing.start <= v.start < closing.end)
+    concludes = bool(CONCLUDES.search(fold(closing.text)))
     return is_bold and concludes if _is_bold(text, headline[0]) else is_bold or concludes
 
 
@@ -212,4 +214,4 @@ def _is_used(text: str, value: Value) -> bool:
 
 def _is_bold(text: str, value: Value) -> bool:
     line = text[max(value.start - _REACH, 0) : value.start].rpartition("\n")[2]
-    return line.count("**") % 2 == 1
+    return line.count("**") % 2 == 1 and not _ENDS_A_LABEL.match(text, value.end)
