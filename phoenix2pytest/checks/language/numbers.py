@@ -55,7 +55,10 @@ _MINUS = any_of(
     r"(?<![\d)%] )(?<![)%\0])[-–][$€£]?",  # not in "80 - 12", nor after a masked date
     r"(?:minus|negative) [$€£]?",
 )
-_JOINS_NUMBER_WORDS = r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half)|(?<=half) a(?= (?:dozen|million|billion)))?[ -]"
+_JOINS_NUMBER_WORDS = (
+    r"(?:(?<=hundred) and|(?<=thousand) and| and a(?= half)"
+    r"|(?<=half) a(?= (?:dozen|million|billion)))?[ -]"
+)
 _SPELLED = (
     rf"(?:a (?=(?:{_SCALE}|{_PART})\b)|(?=(?:{_NAME}|half)\b))"
     rf"(?:{_NUMBER_WORD}(?:{_JOINS_NUMBER_WORDS}(?={_NUMBER_WORD}))?){{1,12}}"
