@@ -5,26 +5,19 @@ from dataclasses import dataclass, field
 from itertools import chain, cycle
 from typing import Any
 
-from phoenix2pytest.conversation.calls import (
-    QUESTION_KEYS,
-    ModelCall,
-    is_broken_json,
-    reply_in,
-)
-from phoenix2pytest.conversation.messages import (
-    Turn,
-    conversation_in,
-    final_answer,
-    last_question,
-    without_reasoning,
-)
+from phoenix2pytest.conversation.calls import QUESTION_KEYS, ModelCall, is_broken_json
+from phoenix2pytest.conversation.messages import Turn, conversation_in, last_question
+from phoenix2pytest.conversation.reasoning import final_answer, without_reasoning
+from phoenix2pytest.conversation.responses import reply_in
 from phoenix2pytest.conversation.spans import Span
+from phoenix2pytest.conversation.streams import assembled
 from phoenix2pytest.conversation.values import (
     as_list,
     as_text,
     contains,
     fields,
     first,
+    is_fields_repr,
     is_object_repr,
     structured,
     words,
@@ -36,8 +29,15 @@ _REPLY_KEYS = (
 )
 DOCUMENT_KEYS = ("documents", "docs", "context", "contexts", "context_str", "passages", "chunks")
 _HISTORY_KEYS = ("history", "chat_history", "message_history", "conversation_history")
-# A message's own text and a document's are neither question nor reply, whatever their keys.
-_CONTEXT_KEYS = (*DOCUMENT_KEYS, *_HISTORY_KEYS, "messages")
+_STEP_KEYS = (
+    "intermediate_steps",
+    "agent_scratchpad",
+    "tool_calls",
+    "tool_results",
+    "tool_outputs",
+)
+# The text of a message, a document or a tool is neither question nor reply, whatever their keys.
+_CONTEXT_KEYS = (*DOCUMENT_KEYS, *_HISTORY_KEYS, "messages", *_STEP_KEYS)
 _EXCHANGE_ROLES = ("user", "assistant")
 _SPEAKER = re.compile(r"^(?:(human|user)|ai|assistant|bot): *", re.IGNORECASE | re.MULTILINE)
 _EXCHANGE_KEYS = ("user", "human", *QUESTION_KEYS), ("assistant", "ai", "bot", *_REPLY_KEYS)
@@ -62,7 +62,8 @@ def request_of(span: Span, calls: list[ModelCall]) -> Request | None:
     """The request in a span's input. `calls` are the model calls made inside the span."""
     value = span.value("input") or structured(span.get("gen_ai.input.messages"))
     if isinstance(value, str):
-        return None if is_broken_json(value) else Request(Turn("user", value))
+        is_repr = is_fields_repr(value) and not any(value in call.prompt for call in calls)
+        return None if is_broken_json(value) or is_repr else Request(Turn("user", value))
     named = fields(value)
     lists = ((key, conversation_in(item)) for key, item in named if not isinstance(item, str))
     key, turns = next(((key, turns) for key, turns in lists if turns), ("", []))
@@ -87,7 +88,11 @@ def documents_among(named: list[tuple[str, Any]]) -> list[str]:
 
 def _own_texts(value: Any) -> list[tuple[str, str]]:
     texts = [(key, text) for key, text in fields(value, _CONTEXT_KEYS) if isinstance(text, str)]
-    return [(key, text) for key, text in texts if text.strip() and not is_object_repr(text)]
+    return [
+        (key, text)
+        for key, text in texts
+        if text.strip() and not (is_object_repr(text) or is_fields_repr(text))
+    ]
 
 
 def _history(value: Any) -> list[Turn]:
@@ -134,8 +139,12 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
     """The reply in a span's output, without the envelope that the application put round it."""
     value = structured(span.get("final_result") or span.get("gen_ai.output.messages"))
     value = value or span.value("output")
+    if stream := assembled(value):
+        value = stream.response
     if not isinstance(value, dict | list):
-        return without_reasoning(as_text(value))
+        return _unless_a_stand_in(without_reasoning(as_text(value)), calls)
+    if _are_pieces(value, calls):
+        return without_reasoning("".join(value))
     if any(made.arguments == value for call in calls for _, made in call.reply.calls):
         return as_text(value)  # a structured reply, obtained as the arguments of a tool
     calls = [call for call in calls if call.reply]
@@ -165,6 +174,20 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
     if choices := related or quoted or answers:
         return without_reasoning(choices[0])
     return "" if calls else as_text(value)
+
+
+def _unless_a_stand_in(shown: str, calls: list[ModelCall]) -> str:
+    """Nothing, if the span recorded an object's repr or a stream's frames in place of the text."""
+    is_stand_in = is_fields_repr(shown) or shown.startswith(("data: ", "event: "))
+    return "" if is_stand_in and calls and all(c.reply.text != shown for c in calls) else shown
+
+
+def _are_pieces(value: Any, calls: list[ModelCall]) -> bool:
+    """Whether it is the list of what a generator yielded, and not a reply that is a list."""
+    if not isinstance(value, list) or not all(isinstance(piece, str) for piece in value):
+        return False
+    joined = without_reasoning("".join(value))
+    return any(joined == call.reply.text != "" for call in calls)
 
 
 def same_reply(shown: str, generated: str) -> bool:

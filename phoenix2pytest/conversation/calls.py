@@ -5,15 +5,18 @@ from functools import cached_property
 from typing import Any
 
 from phoenix2pytest.conversation.messages import (
-    Turn,
     conversation_in,
-    final_answer,
-    is_part,
     last_question,
+    mark_relayed,
     turns_of,
 )
+from phoenix2pytest.conversation.parts import Turn, is_part
+from phoenix2pytest.conversation.reasoning import final_answer
+from phoenix2pytest.conversation.responses import as_one, reply_in
 from phoenix2pytest.conversation.settings import Settings
 from phoenix2pytest.conversation.spans import Span, SpanTree
+from phoenix2pytest.conversation.steps import ToolRun
+from phoenix2pytest.conversation.streams import assembled
 from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
@@ -31,6 +34,7 @@ QUESTION_KEYS = (
 )
 # OpenTelemetry keeps 128 attributes by default, and Phoenix moves the span's kind out of them.
 _FULL_SPAN = (127, 128)
+_ENDS_OF_A_CHOICE = ("stop", "length")
 
 
 @dataclass(eq=False)
@@ -67,8 +71,11 @@ class ModelCall:
 def model_calls(tree: SpanTree) -> list[ModelCall]:
     """The trace's calls in order. Of several layers that recorded one call, the fullest is kept."""
     calls: list[ModelCall] = []
+    runs = ToolRun.all_in(tree.spans)
     for span in filter(_is_call, tree.spans):
         call = _read(span)
+        if ran := [run.result.text for run in runs if run.end <= span.start]:
+            mark_relayed(call.sent, ran)
         outer = next((c for c in reversed(calls) if c.span in tree.lineage(span)), None)
         if outer and _fullness(call) > _fullness(outer):
             calls.remove(outer)
@@ -143,6 +150,8 @@ def _sent_otherwise(span: Span) -> list[Turn]:
         first(request, "messages", "contents", "input") or raw,
     )
     turns = next(filter(None, map(conversation_in, sources)), [])
+    if not turns and "model" in request and isinstance(request.get("input"), str):
+        turns = [Turn("user", request["input"])]  # the Responses API takes a bare question
     if turns and instructions and turns[0].role != "system":
         parts = dig(instructions, "parts") or instructions
         return [*turns_of({"role": "system", "content": parts}), *turns]
@@ -182,20 +191,33 @@ def is_broken_json(text: str) -> bool:
 
 def _reply(span: Span) -> Turn:
     raw = span.value("output")
+    if stream := assembled(raw):
+        raw = dig(stream.response, "messages") or stream.response
+    # Only the response itself tells the answer from the commentary before it.
+    has_phases = any(dig(item, "phase") for item in as_list(dig(raw, "output")))
     candidates = (
+        reply_in(raw) if has_phases else [],
         _listed(span, "llm.output_messages", "assistant"),
         _listed(span, "gen_ai.output.messages", "assistant"),
         _listed(span, "gen_ai.completion", "assistant"),
-        turns_of([body for name, body in _events(span) if name == "choice"], "assistant"),
+        turns_of([body for name, body in _events(span) if name == "choice"][:1], "assistant"),
     )
     turns = next(filter(any, candidates), None) or reply_in(raw)
     if not turns and not any(candidates):
         turns = turns_of({"content": _bare_reply(span)}, "assistant")
-    texts = [turn.text for turn in turns if turn.text]
-    # With `n` above 1 the messages are alternatives, and applications use the first.
-    alternatives = len(as_list(as_dict(raw).get("choices"))) > 1
-    text = "\n\n".join(texts[:1] if alternatives else texts)
-    return Turn("assistant", text, calls=[call for turn in turns for call in turn.calls])
+    return as_one(turns[:1] if len(turns) > 1 and _has_alternatives(span, raw) else turns)
+
+
+def _has_alternatives(span: Span, response: Any) -> bool:
+    """Whether the messages are choices, of which applications use the first, and not one reply."""
+    choices = as_list(first(as_dict(response), "choices", "candidates", "generations"))
+    ends = as_list(structured(span.get("gen_ai.response.finish_reasons")))
+    messages = as_list(
+        structured(span.get("gen_ai.output.messages") or span.get("gen_ai.completion"))
+    )
+    ended = [message for message in messages if dig(message, "finish_reason") in _ENDS_OF_A_CHOICE]
+    listed = (choices, as_list(next(iter(choices), None)), ends, ended)
+    return Settings(span).choices > 1 or any(len(items) > 1 for items in listed)
 
 
 def _bare_reply(span: Span) -> str:
@@ -206,14 +228,3 @@ def _bare_reply(span: Span) -> str:
     if isinstance(raw, str) and is_broken_json(raw) and '"choices":' in raw:
         return ""  # a response object that was cut short
     return span.text("output.value") if isinstance(raw, dict | list) else as_text(raw)
-
-
-def reply_in(response: Any) -> list[Turn]:
-    """The reply in a provider's response object. Empty if the value is something else."""
-    body = as_dict(response)
-    for choice in as_list(first(body, "choices", "candidates", "generations"))[:1]:
-        choice = as_dict(as_list(choice)[0] if choice else None)
-        message = first(choice, "message", "content") or choice.get("text")
-        return turns_of(message, "assistant")
-    turns = conversation_in(body.get("output")) or conversation_in(response)
-    return turns if all(turn.role == "assistant" for turn in turns) else []

@@ -26,7 +26,7 @@ from phoenix2pytest.conversation.roles import (
     source_of,
 )
 from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable
-from phoenix2pytest.conversation.values import contains, words
+from phoenix2pytest.conversation.values import as_text, contains, words
 
 _INNER_KINDS = STEP_KINDS | {"LLM"}
 
@@ -153,7 +153,9 @@ class Exchanges:
         if exchange is None or not exchange.calls:
             return None
         before = self._calls[: self._calls.index(exchange.calls[0])]
-        return None if any(contains(c.reply.text, exchange.question) for c in before) else exchange
+        written = [c.reply.text for c in before]
+        written += [as_text(made.arguments) for c in before for _, made in c.reply.calls]
+        return None if any(contains(text, exchange.question) for text in written) else exchange
 
     def _among_calls(self, labelled: Span) -> Exchange:
         """No span states the question, so the model calls must."""
@@ -186,7 +188,10 @@ class Exchanges:
 
 def _is_in_history(call: ModelCall, request: Request) -> bool:
     replies = [turn.text for turn in request.before if turn.role == "assistant" and turn.text]
-    return call.reply.text in replies
+    # An agent may say the same few words before its calls in every turn.
+    return call.reply.text in replies and not (
+        call.reply.calls and call.asked == request.question.text
+    )
 
 
 def _reached_a_model(question: str, calls: list[ModelCall], *, answered: bool) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from phoenix2pytest.conversation.boundary import Request, request_in
 from phoenix2pytest.conversation.calls import QUESTION_KEYS, ModelCall
-from phoenix2pytest.conversation.messages import Turn
+from phoenix2pytest.conversation.messages import Turn, question_index
 from phoenix2pytest.conversation.roles import same_role
 from phoenix2pytest.conversation.spans import Span
 from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, first
@@ -88,11 +88,3 @@ def with_context(request: Request, answering: ModelCall, calls: list[ModelCall])
 
 def _is_dialogue(turns: list[Turn]) -> bool:
     return any(turn.role in ("user", "assistant") for turn in turns)
-
-
-def question_index(turns: list[Turn], question: str) -> int | None:
-    """Where the question stands. Later user turns are an agent's observations or a retry."""
-    asked = [index for index, turn in enumerate(turns) if turn.role == "user"]
-    exact = [index for index in asked if turns[index].text.strip() == question.strip()]
-    holding = [index for index in asked if contains(turns[index].text, question)]
-    return next(reversed(exact or holding or asked), None)

@@ -4,7 +4,7 @@ import re
 
 from phoenix2pytest.conversation.boundary import same_reply
 from phoenix2pytest.conversation.calls import ModelCall
-from phoenix2pytest.conversation.messages import final_answer
+from phoenix2pytest.conversation.reasoning import final_answer
 from phoenix2pytest.conversation.spans import SpanTree
 from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, plain_name, words
 

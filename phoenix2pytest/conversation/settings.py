@@ -20,7 +20,15 @@ class Settings:
 
     @property
     def continues_stored_conversation(self) -> bool:
-        return bool(first(self._request, "previous_response_id", "conversation"))
+        names = ("previous_response_id", "previous_response", "previous_interaction_id")
+        return bool(first(self._request, *names, "conversation"))
+
+    @property
+    def choices(self) -> int:
+        """How many alternative replies were asked for."""
+        count = first(self._request, "n", "candidate_count", "candidateCount")
+        count = count or dig(self._request, "choice", "count")
+        return count if isinstance(count, int) else 1
 
     @property
     def model(self) -> str:

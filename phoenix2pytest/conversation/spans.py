@@ -66,6 +66,7 @@ class Span:
     attributes: dict[str, Any]
     events: list[dict[str, Any]] = field(default_factory=list)
     failed: bool = False
+    status: str = ""
 
     @classmethod
     def from_rest(cls, row: Mapping[str, Any]) -> Self:
@@ -80,6 +81,7 @@ class Span:
             row.get("span_kind"),
             attributes.get("openinference.span.kind"),
             _KIND_OF_OPERATION.get(as_text(attributes.get("gen_ai.operation.name"))),
+            "TOOL" if "ai.toolCall.name" in attributes else None,
         )
         span_id = as_text(row["context"]["span_id"])
         return cls(
@@ -93,6 +95,7 @@ class Span:
             attributes=attributes,
             events=events,
             failed=row.get("status_code") == "ERROR",
+            status=as_text(row.get("status_message")),
         )
 
     def text(self, *keys: str) -> str:
@@ -122,6 +125,13 @@ class Span:
                     node = node[step]
                 node.setdefault(last, value)
         return _with_lists(tree) if tree else None
+
+    @property
+    def error(self) -> str:
+        """What went wrong, if the span failed."""
+        raised = [as_dict(e.get("attributes")) for e in self.events if e.get("name") == "exception"]
+        message = as_text(raised[-1].get("exception.message")) if raised else ""
+        return (message or self.status) if self.failed else ""
 
     @property
     def session_id(self) -> str:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
 
 from phoenix2pytest.conversation.boundary import Request, documents_among
 from phoenix2pytest.conversation.calls import is_broken_json
 from phoenix2pytest.conversation.exchange import Exchange
-from phoenix2pytest.conversation.messages import Turn, as_openai, conversation_in, tool_call
-from phoenix2pytest.conversation.question import question_index
-from phoenix2pytest.conversation.spans import Span, Unusable
+from phoenix2pytest.conversation.messages import as_openai, question_index
+from phoenix2pytest.conversation.parts import Turn, add_parts
+from phoenix2pytest.conversation.roles import STEP_KINDS
+from phoenix2pytest.conversation.spans import UNDATED, Span, Unusable
+from phoenix2pytest.conversation.steps import Steps, ToolRun, calls_of
 from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
@@ -18,7 +19,6 @@ from phoenix2pytest.conversation.values import (
     contains,
     dig,
     fields,
-    first,
     storable,
     structured,
 )
@@ -31,9 +31,11 @@ _TRANSCRIPT = re.compile(r"\b(assistant|ai|bot|agent|a)\W?:|history|conversation
 
 def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     """`session` holds the turns that earlier traces of the same session recorded."""
-    request = _complete_request(exchange)
+    attached, files = _attachments(exchange)
+    request = _complete_request(exchange, attached)
     call = exchange.answering
     documents = _documents(exchange.spans) or request.documents
+    documents = [*documents, *(text for text in dict.fromkeys(files) if text not in documents)]
     before = request.before
     if before and before[-1].role == "user" and any(text in before[-1].text for text in documents):
         before = before[:-1]  # the application's own turn, which hands over the documents
@@ -44,21 +46,23 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     sent = call.sent if call else []
     at = question_index(sent, request.question.text)
     loop = sent[at + 1 :] if at is not None else []
-    tool_calls, tool_results = _tool_use(exchange, loop)
+    steps = _steps(exchange, loop)
     if not exchange.text and not (call and call.reply.calls):
         failed = any(span.failed for span in exchange.spans)
         raise Unusable("the call failed before it replied" if failed else "no reply was recorded")
 
     system = "\n\n".join(turn.text for turn in before if turn.role == "system")
+    images = [url for turn in (*before, request.question) for url in turn.images]
     trace = Trace(
         user_prompt=request.question.text,
-        llm_output=exchange.text or calls_as_text(tool_calls),
+        llm_output=exchange.text or calls_as_text(steps.calls),
         system_prompt=exchange.system_prompt or system,
         history=history,
         documents=documents,
-        tool_calls=tool_calls,
-        tool_results=tool_results,
-        images=[url for turn in (*before, request.question) for url in turn.images],
+        tool_calls=steps.calls,
+        tool_results=steps.unpaired,
+        images=images or list(dict.fromkeys(attached.images)),
+        time=min((span.start for span in exchange.spans if span.start != UNDATED), default=None),
     )
     if call:
         settings = call.settings
@@ -108,11 +112,12 @@ def _dialogue(turns: Sequence[Turn]) -> list[Message]:
     return [Message(role=turn.role, content=turn.text) for turn in spoken]
 
 
-def _complete_request(exchange: Exchange) -> Request:
+def _complete_request(exchange: Exchange, attached: Turn) -> Request:
     request, call = exchange.request, exchange.answering
     turns = [
         *(call.sent if call else []),
         *([*request.before, request.question] if request else []),
+        attached,
     ]
     texts = [exchange.text, *(turn.text for turn in turns), *_documents(exchange.spans)]
     if REDACTED in texts or (
@@ -156,37 +161,52 @@ def _documents(spans: list[Span]) -> list[str]:
     return list(dict.fromkeys(documents_among(fields(variables))))
 
 
-def _tool_use(exchange: Exchange, loop: list[Turn]) -> tuple[list[ToolCall], list[str]]:
+def _steps(exchange: Exchange, loop: list[Turn]) -> Steps:
     """Each call once, though a trace shows it as an output, as a span and as the next input."""
     made = [made for call in exchange.calls for made in call.reply.calls]
     # A loop may have begun in an earlier trace.
     recorded = [call for _, call in made]
-    shown_again = (earlier for turn in loop for earlier in turn.calls)
+    shown_again = [earlier for turn in loop for earlier in turn.calls]
     made[:0] = takewhile(lambda earlier: earlier[1] not in recorded, shown_again)
-    results = [(turn.call_id, turn.text) for turn in loop if turn.role == "tool"]
-    runs = [span for span in exchange.spans if span.kind == "TOOL"]
-    if not made:
-        named = [(run, run.text("tool.name", "gen_ai.tool.name").strip()) for run in runs]
-        made = [(run.id, tool_call(name, _arguments(run))) for run, name in named if name]
-        results = []
-    results = results or [(run.id, _output(run)) for run in runs]
-    # Frameworks hand over a final or structured answer as a call of a tool of their own.
-    shown = structured(exchange.text)
-    indirect = exchange.answering and exchange.answering.reply.text != exchange.text
-    last = made[-1][1] if made and shown and indirect else None
-    handover = last.name if last and any(shown == v for _, v in fields(last.arguments)) else None
-    dropped = {call_id for call_id, call in made if call.name == handover}
-    return (
-        [call for _, call in made if call.name != handover],
-        [text for call_id, text in results if call_id not in dropped],
-    )
+    runs = ToolRun.all_in(exchange.spans)
+    results = [turn for turn in loop if turn.role == "tool"] if made else []
+    steps = Steps(_with_ids_of(shown_again, made) or calls_of(runs))
+    steps.add_results(results)
+    steps.add_runs(runs, keep_unpaired=not results)
+    if exchange.answering and exchange.answering.reply.text != exchange.text:
+        steps.drop_handover(structured(exchange.text))
+    return steps
 
 
-def _arguments(span: Span) -> Any:
-    arguments = structured(first(span.attributes, "gen_ai.tool.call.arguments", "input.value"))
-    return first(as_dict(arguments), "kwargs", "args") or arguments
+def _with_ids_of(
+    shown_again: list[tuple[str, ToolCall]], made: list[tuple[str, ToolCall]]
+) -> list[tuple[str, ToolCall]]:
+    """A framework may give a call its id, or another one, only when it sends the result."""
+    own = {call_id for call_id, _ in made}
+    renamed = [(call_id, call) for call_id, call in shown_again if call_id and call_id not in own]
+    sent = {call_id for call_id, _ in shown_again if call_id}
+    calls = []
+    for call_id, call in made:
+        again = next((each for each in renamed if each[1] == call and call_id not in sent), None)
+        if again:
+            renamed.remove(again)
+        calls.append(again or (call_id, call))
+    return calls
 
 
-def _output(span: Span) -> str:
-    text = span.text("gen_ai.tool.call.result", "output.value")
-    return next((turn.text for turn in conversation_in(text)), text)
+def _attachments(exchange: Exchange) -> tuple[Turn, list[str]]:
+    """The images and files that spans round the model calls list beside their input."""
+    turn, texts = Turn("user"), []
+    inner = {span.id for span in exchange.spans if span.kind in STEP_KINDS}
+    for span in exchange.spans:
+        if span.id in inner or span.parent_id in inner:  # a tool's input is not the user's
+            inner.add(span.id)
+            continue
+        images = [{"type": "image", **as_dict(item)} for item in as_list(span.get("input.images"))]
+        add_parts(turn, images, [])
+        for item in as_list(span.get("input.documents")):
+            if text := dig(item, "document", "content"):
+                texts.append(as_text(text))
+            else:
+                turn.lost = f"an attachment ({dig(item, 'document', 'mime_type') or 'document'})"
+    return turn, texts

@@ -25,6 +25,8 @@ _ENUM_VALUE = re.compile(r"<[\w.]+: ('\w+')>")
 _OBJECT_REPR = re.compile(
     r"<[\w.<> ]{1,200} (object|at 0x).{0,200}>|[A-Z]\w+\(\s*\w+=.*\)|None|null", re.DOTALL
 )
+_FIELD_VALUE = r"""(?:['"\[{(<]|None\b|True\b|False\b|[A-Z]\w+\()"""
+_FIELDS_REPR = re.compile(rf"[a-z_]{{2,}}={_FIELD_VALUE}[^\n]*? [a-z_]{{2,}}={_FIELD_VALUE}[^\n]*")
 _LONGEST_REPR = 1_000_000
 
 
@@ -93,6 +95,11 @@ def _literal(node: ast.expr | None) -> Any:
 
 def is_object_repr(text: str) -> bool:
     return bool(_OBJECT_REPR.fullmatch(text.strip()))
+
+
+def is_fields_repr(text: str) -> bool:
+    """What `str()` makes of a pydantic object: `content='Hi' id=None`."""
+    return bool(_FIELDS_REPR.fullmatch(text))
 
 
 def storable(model: Model) -> Model:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
 from concurrent.futures import wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.runtime.targets.loops import CLEANUP_SECONDS, DaemonThreads, SharedLoop
@@ -69,9 +69,14 @@ class Caller:
             return self._loop
 
 
-async def _finished(value: object) -> object:
+async def _finished(value: Any) -> object:
     while inspect.isawaitable(value):
         value = await value
+    if hasattr(type(value), "stream_events") and hasattr(value, "final_output"):
+        async for _ in value.stream_events():
+            pass  # the OpenAI Agents SDK's streamed result is whole once its events are read
+    elif hasattr(type(value), "async_response_gen") and not getattr(value, "response", None):
+        value = value.async_response_gen()  # LlamaIndex's
     if isinstance(value, AsyncIterable) and not isinstance(value, Iterator):
         return iter([chunk async for chunk in value])
     return value

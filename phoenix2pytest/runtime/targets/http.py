@@ -8,12 +8,21 @@ from string import Template
 from typing import Any
 
 import httpx
+from pydantic_core import to_jsonable_python
 
+from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Caller
-from phoenix2pytest.runtime.targets.responses import is_response, read_reply
+from phoenix2pytest.runtime.targets.events import (
+    LiveStream,
+    data_stream,
+    is_server_sent,
+    json_lines,
+    server_sent,
+)
+from phoenix2pytest.runtime.targets.responses import REPLY_FIELDS, NoReply, ReplyReader
 from phoenix2pytest.runtime.targets.target import (
     CONTEXT_NAMES,
     Target,
@@ -22,8 +31,15 @@ from phoenix2pytest.runtime.targets.target import (
 )
 
 _PLACEHOLDERS = ("question", *CONTEXT_NAMES)
-_REPLY_FIELDS = ("answer", "reply", "response", "output", "text", "content", "result", "message")
-_STREAMS = ("text/event-stream", "application/x-ndjson")
+# A service may refuse fields that it does not know, so only a custom body sends these.
+_ON_REQUEST = ("now", "session_id")
+_STREAMS = {
+    "text/event-stream": server_sent,
+    **dict.fromkeys(
+        ("application/x-ndjson", "application/ndjson", "application/jsonl"), json_lines
+    ),
+}
+_PAGE = re.compile(r"<(!doctype|html|head|body|form|script|meta|title)\b", re.IGNORECASE)
 _HEADER = re.compile(r"([\w-]+):[ \t]*([ -~]*)", re.ASCII)
 _SHORTEST_SECRET = 6
 _EXCERPT = 400
@@ -50,13 +66,14 @@ class HttpTarget(Target):
 
     def ask(self, world: Episode) -> Reply:
         require_conversation(world, self._taken, who="--p2p-http-body", remedy='"${}" to it')
-        values = {"question": world.user_prompt} | context_values(world)
+        values = {"question": world.user_prompt} | to_jsonable_python(context_values(world))
         if self._body is not None:
             body = _fill(self._body, values)
         else:
             # Only what the case has, so that a service which knows just "question" accepts it.
             values["messages"] = world.images and values["messages"]
-            body = {name: value for name, value in values.items() if value or name == "question"}
+            sent = [name for name in values if values[name] and name not in _ON_REQUEST]
+            body = {name: values[name] for name in ("question", *sent)}
         return self._caller.guard(self._name, lambda: self._post(body, world))
 
     def close(self) -> None:
@@ -72,48 +89,44 @@ class HttpTarget(Target):
             about_body = response.status_code in (400, 422)
             raise self._unusable(response, "--p2p-http-body sets the request." * about_body)
 
-        kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-        if kind == "text/html" and re.match(r"\s*<(!doctype|html)", response.text, re.IGNORECASE):
-            raise self._unusable(response, "That is a web page, not a reply.")
-        if kind in _STREAMS:
-            pieces = [self._pick(event, response, streamed=True) for event in _events(response)]
-            if all(piece is None for piece in pieces):
-                raise self._no_reply(response)
-            return read_reply(iter(pieces), world, who=self._name)
-        data: object = response.text
-        if "json" in kind or not kind or self._reply_path:
-            data = _json_or_text(response.text)
-            if data is response.text and "json" in kind:
-                raise self._unusable(response, "That is not JSON.")
-        if response.status_code == 204 or (found := self._pick(data, response)) is None:
+        if response.status_code == 204:
             raise self._no_reply(response)
-        return read_reply(found, world, who=self._name)
+        try:
+            return self._read(response, ReplyReader(world, self._name, over_http=True))
+        except NoReply:
+            raise self._no_reply(response) from None
+        except CouldNotTell as error:
+            raise CouldNotTell(self._hide(str(error))) from None
 
-    def _pick(self, data: object, response: httpx.Response, *, streamed: bool = False) -> object:
-        """The part of a response, or of one event, that is the reply. None if there is none."""
-        if self._reply_path == ".":
-            return data
-        if isinstance(data, dict) and data.get("error"):
-            raise self._unusable(response, "That is an error.", shown=json.dumps(data))
-        if self._reply_path:
-            return _follow(data, self._reply_path)
-        if not isinstance(data, dict):
-            return data
-        field = next((data[name] for name in _REPLY_FIELDS if data.get(name) is not None), None)
-        if isinstance(field, str) and data.get("tool_calls"):
-            return {"text": field, "tool_calls": data["tool_calls"]}
-        return data if is_response(data, streamed=streamed) else field
+    def _read(self, response: httpx.Response, reader: ReplyReader) -> Reply:
+        kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        path, text = self._reply_path, response.text
+        if kind == "text/html" and _PAGE.search(text):
+            raise self._unusable(response, "That is a web page, not a reply.")
+        events = (
+            data_stream if "x-vercel-ai-data-stream" in response.headers else _STREAMS.get(kind)
+        )
+        if events := events or (server_sent if is_server_sent(text) else None):
+            pick = (lambda event: _follow(event, path)) if path and path != "." else None
+            return reader.read(LiveStream(self._name, pick).read(events(text)))
+        data = _json_or_text(text) if "json" in kind or not kind or path else text
+        if data is text and "json" in kind:
+            raise self._unusable(response, "That is not JSON.")
+        if not path:
+            return reader.read(data)
+        reader.refuse_outage(data)
+        return reader.read(_follow(data, path), named=True)
 
     def _no_reply(self, response: httpx.Response) -> CouldNotTell:
-        where = self._reply_path or ", ".join(_REPLY_FIELDS)
+        where = self._reply_path or ", ".join(REPLY_FIELDS)
         return self._unusable(
             response,
             f"There is no reply at: {where}. Set --p2p-http-reply to its path, such as"
             " data.0.answer, or to . for the whole body.",
         )
 
-    def _unusable(self, response: httpx.Response, advice: str, shown: str = "") -> CouldNotTell:
-        text = " ".join(self._hide(shown or response.text).split()) or "(no body)"
+    def _unusable(self, response: httpx.Response, advice: str) -> CouldNotTell:
+        text = " ".join(self._hide(response.text).split()) or "(no body)"
         excerpt = text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]} …"
         message = f"{self._name} answered {response.status_code}: {excerpt}\n{advice}"
         return CouldNotTell(message.rstrip())
@@ -175,10 +188,7 @@ def _fill(template: object, values: Mapping[str, Any]) -> object:
         return template
     if whole := re.fullmatch(r"\$(\w+)|\$\{(\w+)\}", template):
         return values.get(whole[1] or whole[2], template)
-    texts = {
-        name: json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value or ""
-        for name, value in values.items()
-    }
+    texts = {name: as_text(value) for name, value in values.items()}
     return Template(template).safe_substitute(texts)
 
 
@@ -198,19 +208,3 @@ def _json_or_text(text: str) -> object:
         return json.loads(text)
     except ValueError:
         return text
-
-
-def _events(response: httpx.Response) -> list[object]:
-    """The payloads of a stream of server-sent events or of JSON lines."""
-    text = response.text.replace("\r\n", "\n")
-    if "ndjson" in response.headers["content-type"]:
-        payloads = [line for line in text.split("\n") if line.strip()]
-    else:
-        fields = (re.findall(r"^data: ?(.*)", event, re.MULTILINE) for event in text.split("\n\n"))
-        payloads = ["\n".join(lines) for lines in fields if lines and lines != ["[DONE]"]]
-    # A bare token such as 68 is valid JSON too, but it is text here.
-    decoded = map(_json_or_text, payloads)
-    return [
-        value if isinstance(value, dict) else payload
-        for value, payload in zip(decoded, payloads, strict=True)
-    ]

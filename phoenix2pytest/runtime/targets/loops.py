@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -77,7 +78,7 @@ class SharedLoop:
 
 
 class FixtureLoops:
-    """A plugin that notes the loop on which pytest-asyncio made each `p2p_target`.
+    """A plugin that notes the loop on which pytest-asyncio or anyio made each `p2p_target`.
 
     The clients that an async fixture opens work on that loop only.
     """
@@ -104,5 +105,13 @@ class FixtureLoops:
                 for name, each in self._by_fixture.items()
                 if name in request.fixturenames and not each.is_closed()
             ]
+            if "anyio_backend" in request.fixturenames and (loop := _anyio_loop()):
+                in_use.append(loop)
             self._by_target[id(value)] = SharedLoop(in_use[-1]) if in_use else None
         return value
+
+
+def _anyio_loop() -> asyncio.AbstractEventLoop | None:
+    """anyio keeps one loop while any of its fixtures is alive, and no fixture gives it."""
+    runner: Any = getattr(sys.modules.get("anyio.pytest_plugin"), "_current_runner", None)
+    return runner.get_loop() if hasattr(runner, "get_loop") else None  # trio's has none
