@@ -64,7 +64,7 @@ def request_of(span: Span, calls: list[ModelCall]) -> Request | None:
     if isinstance(value, str):
         is_repr = is_fields_repr(value) and not any(value in call.prompt for call in calls)
         return None if is_broken_json(value) or is_repr else Request(Turn("user", value))
-    named = fields(value)
+    named = fields(value, _STEP_KEYS)
     lists = ((key, conversation_in(item)) for key, item in named if not isinstance(item, str))
     key, turns = next(((key, turns) for key, turns in lists if turns), ("", []))
     stated = request_in(turns) if "history" not in key else None
@@ -158,7 +158,7 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
     given = {turn.text for call in calls[:1] for turn in call.sent}
     given = given.union(text for _, text in fields(span.value("input")) if isinstance(text, str))
     given.difference_update(said)
-    for key, item in fields(value, _HISTORY_KEYS):
+    for key, item in fields(value, (*_HISTORY_KEYS, *_STEP_KEYS)):
         turns = reply_in(item) if key == "" else []
         if not turns and not isinstance(item, str):
             turns = conversation_in(item)
@@ -177,9 +177,21 @@ def reply_of(span: Span, calls: list[ModelCall]) -> str:
 
 
 def _unless_a_stand_in(shown: str, calls: list[ModelCall]) -> str:
-    """Nothing, if the span recorded an object's repr or a stream's frames in place of the text."""
-    is_stand_in = is_fields_repr(shown) or shown.startswith(("data: ", "event: "))
+    """Nothing, if the span recorded an object's repr or a stream's piece in place of the text."""
+    streamed = (call.reply.text for call in calls[-1:] if call.settings.is_streamed)
+    is_stand_in = (
+        is_fields_repr(shown)
+        or shown.startswith(("data: ", "event: "))
+        or any(_is_one_chunk(shown, reply) for reply in streamed)
+    )
     return "" if is_stand_in and calls and all(c.reply.text != shown for c in calls) else shown
+
+
+def _is_one_chunk(shown: str, reply: str) -> bool:
+    """Applications trim replies too, but not inside a word or down to the first one."""
+    is_first_word = reply.startswith(shown) and len(words(shown)) == 1 and shown[-1].isalnum()
+    is_an_end = reply.startswith(shown) or reply.endswith(shown)
+    return is_first_word or (is_an_end and not contains(reply, shown))
 
 
 def _are_pieces(value: Any, calls: list[ModelCall]) -> bool:

@@ -171,7 +171,8 @@ def _events(span: Span) -> list[tuple[str, dict[str, Any]]]:
             parts = structured(content)
             if isinstance(parts, list) and all(map(is_part, parts)):
                 content = parts
-            found.append((name, {"role": name, **message, "content": content}))
+            place = {key: body.get(key) for key in ("index", "finish_reason")}
+            found.append((name, {"role": name, **place, **message, "content": content}))
     return found
 
 
@@ -193,31 +194,46 @@ def _reply(span: Span) -> Turn:
     raw = span.value("output")
     if stream := assembled(raw):
         raw = dig(stream.response, "messages") or stream.response
+    listed = as_list(
+        structured(span.get("gen_ai.output.messages") or span.get("gen_ai.completion"))
+    )
+    choices = [body for name, body in _events(span) if name == "choice"]
     # Only the response itself tells the answer from the commentary before it.
     has_phases = any(dig(item, "phase") for item in as_list(dig(raw, "output")))
     candidates = (
         reply_in(raw) if has_phases else [],
+        _joined_chunks(span, listed or choices),
         _listed(span, "llm.output_messages", "assistant"),
-        _listed(span, "gen_ai.output.messages", "assistant"),
-        _listed(span, "gen_ai.completion", "assistant"),
-        turns_of([body for name, body in _events(span) if name == "choice"][:1], "assistant"),
+        turns_of(listed, "assistant"),
+        turns_of(choices, "assistant"),
     )
     turns = next(filter(any, candidates), None) or reply_in(raw)
     if not turns and not any(candidates):
         turns = turns_of({"content": _bare_reply(span)}, "assistant")
-    return as_one(turns[:1] if len(turns) > 1 and _has_alternatives(span, raw) else turns)
+    alternatives = len(turns) > 1 and _has_alternatives(span, raw, listed or choices)
+    return as_one(turns[:1] if alternatives else turns)
 
 
-def _has_alternatives(span: Span, response: Any) -> bool:
+def _joined_chunks(span: Span, messages: list[Any]) -> list[Turn]:
+    """Some instrumentation records each chunk of a stream as a message. Only the last one ends."""
+    ends = [bool(dig(message, "finish_reason")) for message in messages]
+    if len(ends) < 2 or any(ends[:-1]) or not (ends[-1] or Settings(span).is_streamed):
+        return []
+    bodies = [as_dict(message) for message in messages if not dig(message, "index")]
+    parts = [part for body in bodies for part in as_list(first(body, "parts", "content"))]
+    parts = [inner for part in parts for inner in as_list(dig(part, "parts") or part)]
+    calls = [call for body in bodies for call in as_list(structured(body.get("tool_calls")))]
+    return turns_of({"content": parts, "tool_calls": calls}, "assistant")
+
+
+def _has_alternatives(span: Span, response: Any, messages: list[Any]) -> bool:
     """Whether the messages are choices, of which applications use the first, and not one reply."""
     choices = as_list(first(as_dict(response), "choices", "candidates", "generations"))
     ends = as_list(structured(span.get("gen_ai.response.finish_reasons")))
-    messages = as_list(
-        structured(span.get("gen_ai.output.messages") or span.get("gen_ai.completion"))
-    )
     ended = [message for message in messages if dig(message, "finish_reason") in _ENDS_OF_A_CHOICE]
     listed = (choices, as_list(next(iter(choices), None)), ends, ended)
-    return Settings(span).choices > 1 or any(len(items) > 1 for items in listed)
+    is_numbered = any(dig(message, "index") for message in messages)
+    return is_numbered or Settings(span).choices > 1 or any(len(items) > 1 for items in listed)
 
 
 def _bare_reply(span: Span) -> str:

@@ -69,7 +69,14 @@ def question_index(turns: list[Turn], question: str) -> int | None:
         if turn.role == "user" and turn.text.strip() == question.strip()
     ]
     holding = [index for index in asked if contains(turns[index].text, question)]
+    # An agent that runs out of steps is put the question again, straight after a tool's output.
+    while len(holding) > 1 and _follows_a_tool(turns, holding[-1], asked):
+        holding.pop()
     return next(reversed(exact or holding or asked), None)
+
+
+def _follows_a_tool(turns: list[Turn], at: int, typed: list[int]) -> bool:
+    return turns[at - 1].role in ("tool", "user") and at - 1 not in typed
 
 
 def _typed(turns: list[Turn]) -> list[int]:

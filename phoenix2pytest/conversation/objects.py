@@ -33,6 +33,11 @@ def plain(value: object) -> Any:
     return _Walk().plain(value)
 
 
+def plain_chunk(chunk: object) -> Any:
+    """Read a chunk as it arrives, since instrumentation adds later ones to it in place."""
+    return chunk if isinstance(chunk, bytes | BaseException) else plain(chunk)
+
+
 class _Walk:
     def __init__(self) -> None:
         self._open: set[int] = set()
@@ -40,7 +45,7 @@ class _Walk:
     def plain(self, value: Any) -> Any:
         if isinstance(value, Enum):
             return self.plain(value.value)
-        if value is None or isinstance(value, str | int | float):
+        if value is None or isinstance(value, str | int | float | SdkFields | OwnFields):
             return value
         if id(value) in self._open:
             return None

@@ -127,7 +127,7 @@ def result_in(part: dict[str, Any]) -> Turn:
 def has_failed(result: dict[str, Any]) -> bool:
     return (
         bool(first(result, "is_error", "isError", "error"))
-        or first(result, "status", "outcome") in ("error", "failed")
+        or first(result, "status", "outcome") in ("error", "failed", "retried", "denied")
         or kind_of(result) == "retry_prompt"
     )
 

@@ -24,6 +24,12 @@ class Settings:
         return bool(first(self._request, *names, "conversation"))
 
     @property
+    def is_streamed(self) -> bool:
+        return bool(
+            first(self._request, "stream", "streaming") or self._span.get("llm.is_streaming")
+        )
+
+    @property
     def choices(self) -> int:
         """How many alternative replies were asked for."""
         count = first(self._request, "n", "candidate_count", "candidateCount")

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from phoenix2pytest.conversation.frames import is_server_sent, json_lines, server_sent
 from phoenix2pytest.conversation.messages import conversation_in, is_message
 from phoenix2pytest.conversation.parts import role_of_part
 from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first
@@ -204,8 +205,12 @@ def without_repeats(parts: list[Any]) -> list[Any]:
 
 
 def assembled(value: Any) -> Stream | None:
-    """The stream, if the value is a list of the chunks of one."""
+    """The stream, if the value is a list of the chunks of one, or the text that carried them."""
+    if isinstance(value, str) and (is_server_sent(value) or value.startswith('{"')):
+        events = server_sent(value) if is_server_sent(value) else json_lines(value)
+        value = [event.data for event in events if event.data != "[DONE]"]
     if not isinstance(value, list) or conversation_in(value):
         return None
     stream = Stream()
-    return stream if value and all(map(stream.take, value)) else None
+    known = (stream.take(chunk) or dig(chunk, "type") == "ping" for chunk in value)
+    return stream if all(known) and stream.response else None

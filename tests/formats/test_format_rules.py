@@ -1,6 +1,6 @@
 import pytest
-
 from phoenix2pytest.engines.draft import Check
+
 from phoenix2pytest.engines.rules.formats import format_findings
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.schema import Trace

@@ -1,13 +1,17 @@
 import json
 import threading
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.runtime.targets import http
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.http import HttpTarget
+from phoenix2pytest.runtime.targets.target import context_values
 from tests.runtime.project import HISTORY, QUESTION
 
 SECRET = "s3cret-token-value"
@@ -23,6 +27,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(service.status)
         self.send_header("content-type", service.kind)
+        for name, value in service.extra_headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(service.text.encode())
 
@@ -35,6 +41,7 @@ class Service(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/chat"
         self.stopping = threading.Event()
+        self.extra_headers = {}
         self.answers({"answer": "68"})
 
     def answers(self, body, status=200, kind="application/json"):
@@ -133,6 +140,104 @@ def test_an_unusable_response_says_what_came_back(service, body, status, kind, m
 
     with pytest.raises(CouldNotTell, match=message):
         service.ask()
+
+
+def sse(*events):
+    """Each event is its data, or its name and its data."""
+    named = (event if isinstance(event, tuple) else (None, event) for event in events)
+    return "".join(
+        (f"event: {name}\n" if name else "") + f"data: {as_text(data)}\n\n" for name, data in named
+    )
+
+
+def chunk(text, finish_reason=None):
+    return {"choices": [{"delta": {"content": text}, "finish_reason": finish_reason}]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        sse(("status", "Searching"), ("token", "6"), ("token", "8"), ("done", "Bye")),
+        sse({"status": "busy", "message": "Searching"}, {"token": "6"}, {"token": "8"}),
+        sse({"type": "sources", "content": "65"}, {"type": "token", "content": "68"}),
+        sse(("thinking", {"text": "65"}), {"text": "68"}, ("end", {"text": "68"})),
+        sse(("progress", {"message": "Searching"}), ("final", {"answer": "68"})),
+        sse({"type": "start"}, {"type": "text-delta", "delta": "68"}, {"type": "finish"}),
+        sse({"choices": [], "prompt_filter_results": []}, chunk("6"), chunk("8", "stop")),
+        sse(chunk("68"), "[DONE]"),
+        sse(("tool_error", {"error": "slow"}), '"68"'),
+    ],
+)
+def test_only_the_text_of_a_stream_is_the_reply(service, body):
+    service.answers(body, kind="text/event-stream")
+
+    assert service.ask() == "68"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (sse(("error", "timed out")), "an error: timed out"),
+        (sse("6", ("error", {"message": "timed out"})), "an error.*timed out"),
+        (sse("6", {"type": "RUN_ERROR", "message": "timed out"}), "an error"),
+        (sse("6", ("status", {"state": "failed"})), "an error"),
+        (sse("6", "[ERROR] timed out"), "an error"),
+        (sse(chunk("6")), "before its response was complete"),
+        (sse({"type": "start"}, {"type": "text-delta", "delta": "6"}), "before its response"),
+        (sse({"text": "6"}) + 'data: {"te', "before its response was complete"),
+        (sse(("status", "Searching"), ("done", {"message": "Finished"})), "--p2p-http-reply"),
+        ("", "no reply"),
+    ],
+)
+def test_a_stream_that_fails_is_could_not_tell(service, body, message):
+    service.answers(body, kind="text/event-stream")
+
+    with pytest.raises(CouldNotTell, match=message):
+        service.ask()
+
+
+def test_a_reply_path_does_not_hide_an_outage(service):
+    service.answers({"success": False, "said": "Try later"})
+    for path in ("said", "."):
+        with pytest.raises(CouldNotTell, match="is an error"):
+            service.ask(reply=path)
+
+    service.answers(sse(chunk("6")), kind="text/event-stream")
+    with pytest.raises(CouldNotTell, match="before its response was complete"):
+        service.ask(reply="choices.0.delta.content")
+
+
+def test_the_data_stream_of_the_vercel_ai_sdk(service):
+    call = '9:{"toolCallId": "1", "toolName": "refund", "args": {}}\n'
+    result = 'a:{"toolCallId": "1", "result": "paid"}\n'
+    service.extra_headers = {"x-vercel-ai-data-stream": "v1"}
+
+    service.answers(f'{call}{result}0:"6"\n0:"8"\nd:{{}}\n', kind="text/plain")
+    reply = service.ask()
+    assert (reply, reply.episode.results) == ("68", ["paid"])
+
+    service.answers('0:"6"\n3:"quota"\n', kind="text/plain")
+    with pytest.raises(CouldNotTell, match="quota"):
+        service.ask()
+
+
+def test_a_body_is_the_reply_where_the_case_expects_that_json(service):
+    service.answers({"total": 68, "message": "Paid"})
+
+    assert json.loads(service.ask(llm_output='{"total": 65}'))["total"] == 68
+
+
+def test_the_date_and_the_session_are_sent_only_on_request(service, monkeypatch):
+    extra = {"now": datetime(2026, 3, 1, 9, tzinfo=UTC), "session_id": "s1"}
+    monkeypatch.setattr(http, "context_values", lambda world: context_values(world) | extra)
+    monkeypatch.setattr(http, "_PLACEHOLDERS", (*http._PLACEHOLDERS, *extra))
+
+    service.ask()
+    assert service.body == {"question": "Q"}
+
+    service.ask(body='{"q": "$question", "at": "$now", "id": "$session_id at $now"}')
+    assert datetime.fromisoformat(service.body["at"]) == extra["now"]
+    assert service.body["id"] == f"s1 at {service.body['at']}"
 
 
 def test_a_service_that_hangs_or_is_down_is_could_not_tell(service):

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Iterator
 from concurrent.futures import wait
 from typing import Any, TypeVar
 
+from phoenix2pytest.conversation.objects import plain_chunk
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.runtime.targets.loops import CLEANUP_SECONDS, DaemonThreads, SharedLoop
 
@@ -78,7 +79,7 @@ async def _finished(value: Any) -> object:
     elif hasattr(type(value), "async_response_gen") and not getattr(value, "response", None):
         value = value.async_response_gen()  # LlamaIndex's
     if isinstance(value, AsyncIterable) and not isinstance(value, Iterator):
-        return iter([chunk async for chunk in value])
+        return iter([plain_chunk(chunk) async for chunk in value])
     return value
 
 

@@ -10,18 +10,13 @@ from typing import Any
 import httpx
 from pydantic_core import to_jsonable_python
 
+from phoenix2pytest.conversation.frames import data_stream, is_server_sent, json_lines, server_sent
 from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Caller
-from phoenix2pytest.runtime.targets.events import (
-    LiveStream,
-    data_stream,
-    is_server_sent,
-    json_lines,
-    server_sent,
-)
+from phoenix2pytest.runtime.targets.events import LiveStream
 from phoenix2pytest.runtime.targets.responses import REPLY_FIELDS, NoReply, ReplyReader
 from phoenix2pytest.runtime.targets.target import (
     CONTEXT_NAMES,

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from phoenix2pytest.conversation.frames import Event, is_server_sent, server_sent
 from phoenix2pytest.conversation.messages import (
     is_message,
     question_index,
     turns_of,
 )
-from phoenix2pytest.conversation.objects import OwnFields, SdkFields, plain
+from phoenix2pytest.conversation.objects import OwnFields, SdkFields, plain, plain_chunk
 from phoenix2pytest.conversation.parts import Turn, is_part
 from phoenix2pytest.conversation.reasoning import without_reasoning
 from phoenix2pytest.conversation.responses import as_one, reply_in, steps_beside
@@ -29,7 +30,7 @@ from phoenix2pytest.conversation.values import (
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.targets.events import Event, LiveStream, is_server_sent, server_sent
+from phoenix2pytest.runtime.targets.events import LiveStream
 from phoenix2pytest.runtime.targets.json_replies import JsonExpectation
 from phoenix2pytest.runtime.targets.outages import (
     is_empty_response,
@@ -62,7 +63,7 @@ def read_reply(value: object, world: Episode, *, who: str) -> Reply:
     if not isinstance(value, Mapping) and hasattr(value, "status_code"):
         raise CouldNotTell(f"{who} returned an HTTP response. Return the reply from its body.")
     if isinstance(value, Iterator):
-        value = _streamed(list(value), who)
+        value = _streamed(list(map(plain_chunk, value)), who)
     try:
         return ReplyReader(world, who).read(value.decode() if isinstance(value, bytes) else value)
     except NoReply:
@@ -78,7 +79,7 @@ def _streamed(chunks: list[Any], who: str) -> Any:
         chunks = [b"".join(chunks).decode()]  # a character may lie across two
     if error := next((chunk for chunk in chunks if isinstance(chunk, BaseException)), None):
         raise CouldNotTell(f"The stream of {who} ended in an error: {error!r:.300}")
-    events = (Event(plain(chunk)) for chunk in chunks)
+    events = map(Event, chunks)
     text = "".join(chunk for chunk in chunks if isinstance(chunk, str))
     response = LiveStream(who).read(server_sent(text) if is_server_sent(text) else events)
     if response is None:
@@ -127,7 +128,7 @@ class ReplyReader:
             return _Found(json.dumps(data))
         self.refuse_outage(data)
         if assembled(data):
-            return self._find(_streamed(data, self._who), named=named)
+            return self._find(_streamed(as_list(data), self._who), named=named)
         if found := _in_response(data) or self._in_run(data):
             return found
         if isinstance(data, dict) and (found := self._in_envelope(data, named=named)):
