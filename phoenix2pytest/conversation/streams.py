@@ -10,6 +10,7 @@ from phoenix2pytest.conversation.parts import role_of_part
 from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first
 
 _ENDINGS = ("finish_reason", "finishReason", "stop_reason", "status")
+_OF_A_CHOICE = ("delta", "content", "finish_reason", "finishReason", "content_filter_results")
 _LAST_EVENT = re.compile(r"message_stop|(response|interaction)\.(completed?|incomplete|failed)")
 _FRAMING = ("message_start", "message_delta", "message_stop", "content_block_", "step.")
 # Two tokens may begin alike, as "1" and "12" do. Longer pieces that do are the text so far.
@@ -79,7 +80,10 @@ class Stream:
         if kind.startswith((*_FRAMING, "response.", "interaction.")):
             self._event(kind, chunk)
         elif "choices" in chunk or "candidates" in chunk:
-            for choice in map(as_dict, as_list(first(chunk, "choices", "candidates"))):
+            choices = list(map(as_dict, as_list(first(chunk, "choices", "candidates"))))
+            if any(choice.keys().isdisjoint(_OF_A_CHOICE) for choice in choices):
+                return False  # the application's own, as in a quiz
+            for choice in choices:
                 if not choice.get("index"):  # the others are alternatives
                     self._choice(choice, has_end="usageMetadata" in chunk)
         else:  # Anthropic's helper repeats its deltas in events of its own

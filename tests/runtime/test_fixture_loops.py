@@ -22,4 +22,4 @@ def test_an_async_function_runs_on_the_loop_of_its_anyio_fixture(project):
         """,
     )
 
-    project.run("-p", "no:asyncio").assert_outcomes(passed=1)
+    project.pytester.runpytest_subprocess("-p", "no:asyncio").assert_outcomes(passed=1)

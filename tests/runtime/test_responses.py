@@ -175,6 +175,7 @@ def test_malformed_arguments_reach_the_checks():
         {"choices": ["a", "b"]},
         {"choices": [{"message": "Go left"}]},
         {"candidates": [{"name": "Ada"}]},
+        [{"question": "Which?", "choices": [{"text": "a"}]}],
         {"output": [1], "messages": ["Hi"], "status_code": 200},
     ],
 )
