@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from phoenix2pytest.conversation.messages import (
     conversation_in,
     last_question,
-    mark_relayed,
     turns_of,
 )
 from phoenix2pytest.conversation.parts import Turn, is_part
@@ -21,6 +21,7 @@ from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
     as_text,
+    contains,
     dig,
     first,
     is_object_repr,
@@ -72,10 +73,12 @@ def model_calls(tree: SpanTree) -> list[ModelCall]:
     """The trace's calls in order. Of several layers that recorded one call, the fullest is kept."""
     calls: list[ModelCall] = []
     runs = ToolRun.all_in(tree.spans)
+    relayed: set[str] = set()
     for span in filter(_is_call, tree.spans):
         call = _read(span)
-        if ran := [run.result.text for run in runs if run.end <= span.start]:
-            mark_relayed(call.sent, ran)
+        relayed |= _relayed_in(call, calls[-1], runs) if calls else set()
+        for turn in call.sent:
+            turn.relayed = turn.role == "user" and turn.text in relayed
         outer = next((c for c in reversed(calls) if c.span in tree.lineage(span)), None)
         if outer and _fullness(call) > _fullness(outer):
             calls.remove(outer)
@@ -87,6 +90,19 @@ def model_calls(tree: SpanTree) -> list[ModelCall]:
             call.sent = [*earlier.sent, earlier.reply, *(t for t in call.sent if t.role == "tool")]
         calls.append(call)
     return calls
+
+
+def _relayed_in(call: ModelCall, before: ModelCall, runs: list[ToolRun]) -> set[str]:
+    """The closing user turns that are mostly the output of tools that the last call asked for."""
+    closing = list(takewhile(lambda turn: turn.role == "user", reversed(call.sent)))
+    wanted = " ".join([before.reply.text, *(made.name for _, made in before.reply.calls)])
+    since = [run.result for run in runs if before.span.start < run.end <= call.span.start]
+    outputs = [result.text for result in since if result.tool and result.tool in wanted]
+    return {
+        turn.text
+        for turn in closing
+        if 3 * sum(len(text) for text in outputs if contains(turn.text, text)) > len(turn.text)
+    }
 
 
 def _is_call(span: Span) -> bool:

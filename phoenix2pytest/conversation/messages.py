@@ -1,8 +1,6 @@
 """Chat messages, from the shapes in which conventions, providers and frameworks hold them."""
 
 import re
-from collections.abc import Collection
-from itertools import pairwise
 from typing import Any
 
 from phoenix2pytest.conversation.parts import (
@@ -31,7 +29,6 @@ __all__ = [
     "conversation_in",
     "is_message",
     "last_question",
-    "mark_relayed",
     "question_index",
     "turns_of",
     "without_reasoning",
@@ -46,10 +43,12 @@ _ROLES = {
 }
 _WRAPPERS = ("message", "data", "kwargs")
 _BODIES = ("content", "contents", "parts", "blocks", "text", "refusal", "message")
-_ACTION = re.compile(r"^Action: .+\n+Action Input:|^Calling tools:\n", re.MULTILINE)
+_ACTION = re.compile(
+    r"^Action: .+\n+Action Input:|^Action( \d+)?: \w+\[|^Calling tools:\n", re.MULTILINE
+)
 # How frameworks introduce a tool's output when they send it as the user.
 _RELAYED = re.compile(
-    r"\s*(Observation:|Call id: |TOOL RESPONSE:|<(tool|function)_(response|results?|output)>"
+    r"\s*(TOOL RESPONSE:|<(tool|function)_(response|results?|output)>"
     r"|exitcode: \d|Error:\n.*\nNow let's retry|For context:.*?\[\w+\] (called tool|said:|`))",
     re.DOTALL,
 )
@@ -90,15 +89,9 @@ def _typed(turns: list[Turn]) -> list[int]:
 
 def _is_relayed(turn: Turn, before: Turn) -> bool:
     acted = before.role == "assistant" and _ACTION.search(before.text)
-    return bool(turn.relayed or acted or _RELAYED.match(turn.text))
-
-
-def mark_relayed(turns: list[Turn], outputs: Collection[str]) -> None:
-    """Mark the user turns that are mostly what one of the trace's tools had just returned."""
-    for before, turn in pairwise(turns):
-        if turn.role == "user" and (before.role == "assistant" or before.relayed):
-            quoted = sum(len(text) for text in outputs if contains(turn.text, text))
-            turn.relayed = 3 * quoted > len(turn.text)
+    # A person may open with this word too, but then in answer to a finished sentence.
+    observed = turn.text.startswith("Observation:") and not before.text.endswith((".", "?", "!"))
+    return bool(turn.relayed or acted or observed or _RELAYED.match(turn.text))
 
 
 def is_message(value: Any) -> bool:

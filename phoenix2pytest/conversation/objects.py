@@ -16,8 +16,8 @@ _SDKS = (
     *("openai.", "anthropic.", "google.", "langchain", "langgraph.", "llama_index.", "litellm."),
     *("pydantic_ai.", "agents.items", "agents.stream_events", "workflows.events"),
 )
-# These lead to the agent itself, or repeat the provider's response.
-_SKIPPED = ("agent", "new_agent", "source_agent", "target_agent", "raw")
+# These lead to the agent itself, or repeat the response.
+_SKIPPED = ("agent", "new_agent", "source_agent", "target_agent", "raw", "snapshot")
 _TEXTS = ("content", "output_text", "text")
 
 
@@ -40,20 +40,18 @@ def plain_chunk(chunk: object) -> Any:
 
 class _Walk:
     def __init__(self) -> None:
-        self._open: set[int] = set()
+        # Each object is read once, and kept so that its id is not used again.
+        self._seen: dict[int, tuple[object, Any]] = {}
 
     def plain(self, value: Any) -> Any:
         if isinstance(value, Enum):
             return self.plain(value.value)
         if value is None or isinstance(value, str | int | float | SdkFields | OwnFields):
             return value
-        if id(value) in self._open:
-            return None
-        self._open.add(id(value))
-        try:
-            return self._container(value)
-        finally:
-            self._open.remove(id(value))
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, None  # what it is to anything inside it
+            self._seen[id(value)] = value, self._container(value)
+        return self._seen[id(value)][1]
 
     def _container(self, value: Any) -> Any:
         if isinstance(value, Mapping):

@@ -71,6 +71,8 @@ class Stream:
                     self._end_message()
                 self._step = step
                 return self.take(message)
+            case {"type": "chunk", "chunk": dict(inner), "snapshot": _}:  # OpenAI's helper
+                return self.take(inner)
             case dict():
                 return self._of_a_provider(chunk) or self._of_a_framework(chunk)
         return False
@@ -86,7 +88,7 @@ class Stream:
             for choice in choices:
                 if not choice.get("index"):  # the others are alternatives
                     self._choice(choice, has_end="usageMetadata" in chunk)
-        else:  # Anthropic's helper repeats its deltas in events of its own
+        else:  # the SDKs' helpers repeat the deltas in events of their own
             return bool(kind) and ("snapshot" in chunk or kind == "signature")
         return True
 

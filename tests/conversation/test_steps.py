@@ -101,6 +101,16 @@ def test_tool_output_that_only_its_span_gives_away_is_not_the_question():
     assert (trace.user_prompt, trace.llm_output, trace.history) == (QUESTION, ANSWER, [])
 
 
+@pytest.mark.parametrize("follow_up", ["A-17", "Observation: it leaks"])
+def test_a_follow_up_that_looks_like_tool_output_is_the_question(follow_up):
+    recording = one_span("UNKNOWN")
+    run(recording, "kettle", "A-17")
+    recording.llm()
+    last = recording.llm([say("user", QUESTION), say("assistant", ANSWER), say("user", follow_up)])
+
+    assert trace_at(recording, last).user_prompt == follow_up
+
+
 def test_a_steps_query_and_an_objects_repr_are_neither_question_nor_reply():
     given = {"messages": [f"content={QUESTION!r} additional_kwargs={{}}"]}
     found = {"query": "kettle warranty length", "text": DOCUMENT}

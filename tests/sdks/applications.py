@@ -13,15 +13,18 @@ from google.adk.agents.run_config import RunConfig, StreamingMode
 from google.adk.models import Gemini
 from google.adk.runners import InMemoryRunner
 from langchain.agents import create_agent
+from langchain.agents.structured_output import ToolStrategy
 from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
 from langchain_core.messages import HumanMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import StructuredTool, ToolException
 from langchain_openai import ChatOpenAI
 from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import Context
 from llama_index.llms.openai_like import OpenAILike
+from pydantic import BaseModel, create_model
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -56,6 +59,8 @@ def models(url, tools):
     offer = {name: {"tools": offered} if tools else {} for name, offered in offers.items()}
     client = openai.OpenAI(base_url=url, api_key="k")
     chat = partial(client.chat.completions.create, model="m", messages=MESSAGES, **offer["chat"])
+    strict = [{"type": "function", "function": function | {"strict": True}}]
+    to_helper = {"model": "m", "messages": MESSAGES, **({"tools": strict} if tools else {})}
     respond = partial(client.responses.create, model="m", input=QUESTION, **offer["responses"])
     claude = anthropic.Anthropic(base_url=url, api_key="k").messages
     to_claude = {"model": "m", "max_tokens": 9, "messages": MESSAGES, **offer["claude"]}
@@ -75,6 +80,7 @@ def models(url, tools):
         "openai choice": lambda: chat().choices[0],
         "openai message": lambda: chat().choices[0].message,
         "openai stream": lambda: chat(stream=True),
+        "openai helper stream": lambda: helped(client.chat.completions.stream(**to_helper)),
         "responses": respond,
         "responses output": lambda: respond().output,
         "responses stream": lambda: respond(stream=True),
@@ -169,6 +175,29 @@ async def adk(url, how="events", mode=StreamingMode.NONE):
     return events(QUESTION) if how == "events" else [event async for event in events(QUESTION)]
 
 
+class Final(BaseModel):
+    answer: str
+
+
+def langgraph_structured(url):
+    model = ChatOpenAI(model="m", base_url=url, api_key="k")
+    wanted = ToolStrategy(create_model("final_answer", __base__=Final))
+    agent = create_agent(model, langchain_tools(), response_format=wanted)
+    return agent.invoke({"messages": MESSAGES})
+
+
+def pydantic_structured(url):
+    model = OpenAIChatModel("m", provider=OpenAIProvider(base_url=url, api_key="k"))
+    wanted = pydantic_ai.ToolOutput(Final, name="final_answer")
+    tools = [weather_tool(pydantic_ai.ModelRetry)]
+    return pydantic_ai.Agent(model, tools=tools, output_type=wanted).run(QUESTION)
+
+
+def llamaindex_engine(url, method):
+    model = OpenAILike(model="m", api_base=url, api_key="k", is_chat_model=True)
+    return getattr(SimpleChatEngine.from_defaults(llm=model), method)(QUESTION)
+
+
 def smol(url):
     model = smolagents.OpenAIModel("m", api_base=url, api_key="k")
     tools = [smolagents.tool(weather_tool())]
@@ -193,4 +222,10 @@ AGENTS = {
     "adk list": partial(adk, how="list"),
     "adk streamed": partial(adk, mode=StreamingMode.SSE),
     "smolagents": smol,
+    "langgraph structured": langgraph_structured,
+    "pydantic ai structured": pydantic_structured,
+    **{
+        f"llamaindex {method}": partial(llamaindex_engine, method=method)
+        for method in ("chat", "stream_chat", "astream_chat")
+    },
 }

@@ -48,6 +48,7 @@ WHOLE = [
 STREAMED = [
     *("openai stream", "responses stream", "anthropic stream", "anthropic helper stream"),
     *("gemini stream", "interaction stream", "langchain stream", "llamaindex stream"),
+    "openai helper stream",
 ]
 AGENTS = [
     *("langgraph", "langgraph values", "langgraph updates", "langgraph messages"),
@@ -107,7 +108,14 @@ def test_a_stream_that_is_cut_short(outcomes, name):
     assert "before its response was complete" in outcomes[f"{name} cut"]["reply"]["error"]
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("method", ["chat", "stream_chat", "astream_chat"])
+def test_a_llamaindex_engine_shows_no_calls(outcomes, method):
+    reply = outcomes[f"llamaindex {method}"]["reply"]
+
+    assert reply == {"text": ANSWER, "calls": [], "calls_seen": False}
+
+
+@pytest.mark.parametrize("name", [*AGENTS, "langgraph structured", "pydantic ai structured"])
 def test_an_agents_result(outcomes, name):
     reply = outcomes[name]["reply"]
 
