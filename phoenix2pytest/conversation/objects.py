@@ -96,6 +96,6 @@ def _result_of_agent(value: Any) -> dict[str, Any] | None:
         ]
         return {"messages": messages, "final_output": output}
     if hasattr(value, "source_nodes"):  # a LlamaIndex engine
-        response = getattr(value, "response", None)
-        return {"response": response or (str(value) if hasattr(value, "response_gen") else None)}
+        response = getattr(value, "response", None) or getattr(value, "response_txt", None)
+        return {"response": response or "".join(getattr(value, "response_gen", ())) or None}
     return None

@@ -284,7 +284,8 @@ def test_a_reply_may_be_about_errors(question, text):
 
 
 @pytest.mark.parametrize(
-    "value", [[], {}, {"answer": None}, {"said": "68"}, ["68"], ("68", 200), {"messages": []}]
+    "value",
+    [False, [], {}, {"answer": None}, {"said": "68"}, ["68"], ("68", 200), {"messages": []}],
 )
 def test_a_shape_that_is_not_understood_is_not_graded_as_json(value):
     with pytest.raises(CouldNotTell, match=r"Return the reply's text.*json\.dumps"):

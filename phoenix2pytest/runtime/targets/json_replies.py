@@ -25,6 +25,8 @@ class JsonExpectation:
         """The names in the JSON that the case expects."""
         mentioned = re.findall(r"\w+", words) if self.is_expected else []
         self.likely_fields = self.fields or set(mentioned)
+        # Otherwise False is how a function says that it failed.
+        self.admits_false = not self.has_case or text.strip().lower() in ("true", "false")
 
     def admits(self, data: dict[str, Any] | list[Any]) -> bool:
         """Whether the data may be graded as its JSON text."""

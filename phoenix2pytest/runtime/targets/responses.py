@@ -122,7 +122,7 @@ class ReplyReader:
     def _find(self, data: Any, *, named: bool) -> _Found:
         if isinstance(data, str):
             return _Found(self._text(data))
-        if data is None:
+        if data is None or (data is False and not (named or self._json.admits_false)):
             raise NoReply
         if not isinstance(data, dict | list):
             return _Found(json.dumps(data))
