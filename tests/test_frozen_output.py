@@ -27,6 +27,11 @@ def test_fails_on_the_recorded_replies(pytester, case_count):
     result.assert_outcomes(failed=case_count)
 
 
+def test_is_right_about_its_known_replies(pytester, case_count):
+    result = pytester.runpytest_subprocess("generated_tests", "--p2p-verify")
+    result.assert_outcomes(passed=case_count)
+
+
 def test_passes_on_good_replies(pytester, case_count):
     pytester.makepyfile(app=APPLICATION)
     result = pytester.runpytest_subprocess("generated_tests", "--p2p-target", "app:answer")
@@ -34,7 +39,7 @@ def test_passes_on_good_replies(pytester, case_count):
 
 
 def test_rerun_knows_its_cases_and_changes_nothing(case_count):
-    report = generate(from_file="failures.jsonl", engine="rules", refresh=True, dry_run=True)
+    report = generate(from_file="failures.jsonl", engine="rules", dry_run=True)
 
     assert [case.status for case in report.cases] == ["kept"] * case_count
     assert not report.diff

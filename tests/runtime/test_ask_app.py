@@ -4,7 +4,12 @@ import pytest
 
 from tests.runtime.project import HISTORY, replying
 
-ECHO = "def answer(question, history, documents): return [question, len(history), documents]"
+ECHO = """
+import json
+
+def answer(question, history, documents):
+    return json.dumps([question, len(history), documents])
+"""
 
 
 def test_a_test_without_a_case_can_ask_with_its_own_context(project):
