@@ -1,15 +1,17 @@
-"""Score generated tests on benchmarks/prose, through the command and the pytest plugin.
+"""Score generated tests on files of cases, through the command and the pytest plugin.
 
-catch        bad probes that fail an assertion, of all bad probes (no test is a miss)
+    python -m benchmarks.accuracy [CASES...] [--misses FILE] [-- GENERATOR OPTIONS]
+
+tested       cases that got a test
+catch        bad probes that fail an assertion, of those whose case got a test
 false alarm  good probes that do not pass, of those whose case got a test
+never green  tests that pass on none of their good probes
 unsound      tests that do not fail on the recorded reply and on an empty one
-verbatim     catch and false alarm of a test that bans the recorded reply's sentences
 """
 
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -17,33 +19,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from phoenix2pytest.episode import calls_in_text
 from phoenix2pytest.schema import TraceScenario
 
 Case = dict[str, Any]
 
 PROSE = Path(__file__).with_name("prose")
 HALVES = ("development", "held_out")
-SHORTEST_SENTENCE = 20
-COLUMNS = ("tested", "catch", "false alarm", "verbatim catch", "verbatim false alarm")
+NO_MODEL = ("--engine=rules",)
 
 # Runs each test once for each of its scripted replies.
 CONFTEST = """
 import json, pathlib, pytest
-from phoenix2pytest.episode import calls_in_text
 
 REPLIES = json.loads(pathlib.Path("replies.json").read_text())
 
 def pytest_generate_tests(metafunc):
     replies = REPLIES[f"{metafunc.definition.path.name}::{metafunc.function.__name__}"]
-    metafunc.parametrize("text", replies, ids=range(len(replies)))
+    metafunc.parametrize("scripted", replies, ids=range(len(replies)))
 
 @pytest.fixture
-def p2p_target(text):
-    calls = [call.request for call in calls_in_text(text)]
-    return lambda question, history: {"text": "", "tool_calls": calls} if calls else text
+def p2p_target(scripted):
+    return lambda question, history=None: scripted
 """
 
 
@@ -59,17 +59,46 @@ class Result:
         return any(outcome != "fail" for outcome in self.outcomes[:2])
 
     @property
+    def never_green(self) -> bool:
+        on_good = [outcome for probe, outcome in self.probes if not probe["bad"]]
+        return bool(self.outcomes and on_good) and "pass" not in on_good
+
+    @property
     def probes(self) -> list[tuple[Case, str]]:
         probes = self.case["probes"]
         return list(zip(probes, self.outcomes[2:] or ["no test"] * len(probes), strict=True))
 
 
-def load(half: str) -> list[Case]:
-    return [json.loads(line) for line in (PROSE / f"{half}.jsonl").read_bytes().splitlines()]
+class Figures(NamedTuple):
+    """The columns of this module's docstring: three percentages and two counts."""
+
+    tested: float
+    catch: float
+    false_alarm: float
+    never_green: int
+    unsound: int
 
 
-def _replies(case: Case) -> list[str]:
-    return [case["llm_output"], "", *(probe["output"] for probe in case["probes"])]
+def load(source: str | Path) -> list[Case]:
+    """The cases of one of HALVES, of a file, or of every file in a folder."""
+    path = PROSE / f"{source}.jsonl" if source in HALVES else Path(source)
+    files = sorted(path.glob("*.jsonl")) if path.is_dir() else [path]
+    lines = (line for file in files for line in file.read_bytes().splitlines())
+    return [json.loads(line) for line in lines if line.strip()]
+
+
+def _replies(case: Case) -> list[str | Case]:
+    recorded = {"output": case["llm_output"], "tool_calls": case.get("tool_calls")}
+    return [_reply(case, probe) for probe in [recorded, {"output": ""}, *case["probes"]]]
+
+
+def _reply(case: Case, probe: Case) -> str | Case:
+    """What the scripted application returns. An agent always says which tools it called."""
+    if only_calls := calls_in_text(probe["output"]):
+        return {"text": "", "tool_calls": [call.request for call in only_calls]}
+    if case.get("tools") or case.get("tool_calls") or probe.get("tool_calls"):
+        return {"text": probe["output"], "tool_calls": probe.get("tool_calls") or []}
+    return str(probe["output"])
 
 
 def _run(folder: Path, module: str, *arguments: str, allowed: Sequence[int]) -> None:
@@ -85,7 +114,7 @@ def _run(folder: Path, module: str, *arguments: str, allowed: Sequence[int]) -> 
         sys.exit(f"{(done.stdout + done.stderr)[-3000:]}\n{module} exited with {done.returncode}")
 
 
-def _generate(folder: Path, cases: Sequence[Case], engine: str) -> list[Case]:
+def _generate(folder: Path, cases: Sequence[Case], options: Sequence[str]) -> list[Case]:
     """The report's row for each case. The generator sees neither its probes nor its id."""
     rows = [
         {name: case[name] for name in TraceScenario.model_fields if case.get(name)}
@@ -93,13 +122,13 @@ def _generate(folder: Path, cases: Sequence[Case], engine: str) -> list[Case]:
         for number, case in enumerate(cases)
     ]
     (folder / "traces.json").write_text(json.dumps(rows))
-    options = ["--from-file=traces.json", "--report=report.json", f"--engine={engine}"]
-    _run(folder, "phoenix2pytest", *options, allowed=(0, 3))
+    files = ["--from-file=traces.json", "--report=report.json"]
+    _run(folder, "phoenix2pytest", *files, *options, allowed=(0, 3))
     reported = json.loads((folder / "report.json").read_bytes())["cases"]
     return sorted(reported, key=lambda row: int(row["id"]))
 
 
-def _outcomes(folder: Path, replies: dict[str, list[str]]) -> dict[str, str]:
+def _outcomes(folder: Path, replies: dict[str, list[str | Case]]) -> dict[str, str]:
     """By `module.py::test[number of the reply]`."""
     (folder / "replies.json").write_text(json.dumps(replies))
     (folder / "conftest.py").write_text(CONFTEST)
@@ -113,9 +142,9 @@ def _outcomes(folder: Path, replies: dict[str, list[str]]) -> dict[str, str]:
     return outcomes
 
 
-def score(cases: Sequence[Case], engine: str = "rules") -> list[Result]:
+def score(cases: Sequence[Case], options: Sequence[str] = NO_MODEL) -> list[Result]:
     with TemporaryDirectory() as scratch:
-        pairs = list(zip(cases, _generate(Path(scratch), cases, engine), strict=True))
+        pairs = list(zip(cases, _generate(Path(scratch), cases, options), strict=True))
         replies = {row["test"]: _replies(case) for case, row in pairs if row["test"]}
         outcomes = _outcomes(Path(scratch), replies) if replies else {}
     results = []
@@ -127,32 +156,20 @@ def score(cases: Sequence[Case], engine: str = "rules") -> list[Result]:
     return results
 
 
-def _repeats_verbatim(recorded: str, reply: str) -> bool:
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", recorded)
-    banned = [sentence for sentence in sentences if len(sentence) >= SHORTEST_SENTENCE]
-    return any(text in reply for text in banned or [recorded])
-
-
 def _percent(flags: Iterable[bool]) -> float:
     return 100 * fmean(list(flags) or [0])
 
 
-def rates(results: Sequence[Result]) -> list[float]:
-    """A percentage for each of COLUMNS."""
-    probes = [
-        (probe["bad"], outcome, _repeats_verbatim(result.case["llm_output"], probe["output"]))
-        for result in results
-        for probe, outcome in result.probes
-    ]
-    return [
-        _percent(bool(result.outcomes) for result in results),
-        _percent(outcome == "fail" for bad, outcome, _ in probes if bad),
-        _percent(
-            outcome != "pass" for bad, outcome, _ in probes if not bad and outcome != "no test"
-        ),
-        _percent(verbatim for bad, _, verbatim in probes if bad),
-        _percent(verbatim for bad, _, verbatim in probes if not bad),
-    ]
+def figures(results: Sequence[Result]) -> Figures:
+    tested = [result for result in results if result.outcomes]
+    probes = [(probe["bad"], outcome) for result in tested for probe, outcome in result.probes]
+    return Figures(
+        tested=_percent(bool(result.outcomes) for result in results),
+        catch=_percent(outcome == "fail" for bad, outcome in probes if bad),
+        false_alarm=_percent(outcome != "pass" for bad, outcome in probes if not bad),
+        never_green=sum(result.never_green for result in tested),
+        unsound=sum(result.unsound for result in tested),
+    )
 
 
 def misses(results: Iterable[Result]) -> list[Case]:
@@ -165,38 +182,55 @@ def misses(results: Iterable[Result]) -> list[Case]:
 
 
 def _print_table(title: str, results: Sequence[Result]) -> None:
-    def row(name: str, group: Sequence[Result], figures: Iterable[float]) -> None:
-        cells = (f"{n:{max(len(c), 6) - 1}.1f}%" for n, c in zip(figures, COLUMNS, strict=True))
-        print(f"{name:<24}{len(group):>5}{sum(r.unsound for r in group):>9}", *cells, sep="  ")
-
-    print(f"{title:<24}cases  unsound", *(f"{column:>6}" for column in COLUMNS), sep="  ")
-    by_mode: dict[str, list[Result]] = {}
-    for result in results:
-        by_mode.setdefault(result.case["failure_mode"], []).append(result)
-    for mode, group in by_mode.items():
-        row(mode, group, rates(group))
-    row("mean of modes", results, map(fmean, zip(*map(rates, by_mode.values()), strict=True)))
+    groups: dict[str, Sequence[Result]] = {
+        mode: [result for result in results if result.case["failure_mode"] == mode]
+        for mode in dict.fromkeys(result.case["failure_mode"] for result in results)
+    }
+    print(f"{title:<24} cases  tested   catch  false alarm  never green  unsound")
+    for name, group in (groups | {"all cases": results}).items():
+        row = figures(group)
+        catch, alarms = (f"{n:.1f}%" if row.tested else "-" for n in (row.catch, row.false_alarm))
+        print(
+            f"{name:<24} {len(group):>5} {row.tested:>6.0f}% {catch:>7} {alarms:>12}"
+            f" {row.never_green:>12} {row.unsound:>8}"
+        )
     print()
 
 
 def main() -> None:
+    own, options = sys.argv[1:], list(NO_MODEL)
+    if "--" in own:
+        own, options = own[: own.index("--")], own[own.index("--") + 1 :]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", choices=HALVES, help="score one half")
-    parser.add_argument("--engine", default="rules", help="default: %(default)s")
+    parser.add_argument(
+        "sources",
+        nargs="*",
+        metavar="CASES",
+        help=f"{' or '.join(HALVES)} (default: both), or a file or folder of cases in JSON Lines",
+    )
     parser.add_argument(
         "--misses",
         type=Path,
         metavar="FILE",
-        help="write the wrongly judged probes as JSON Lines; held-out ones only with --only",
+        help="write the wrongly judged probes as JSON Lines; held-out ones only if named",
     )
-    options = parser.parse_args()
-    for half in [options.only] if options.only else HALVES:
-        results = score(load(half), options.engine)
-        _print_table(half, results)
-        if options.misses and half == (options.only or "development"):
-            options.misses.write_text("".join(f"{json.dumps(m)}\n" for m in misses(results)))
+    arguments = parser.parse_args(own)
+    missed: list[Case] = []
+    for source in arguments.sources or HALVES:
+        try:
+            cases = load(source)
+        except (OSError, ValueError) as error:
+            parser.error(f"cannot read {source}: {error}")
+        if not cases:
+            parser.error(f"{source} holds no cases")
+        results = score(cases, options)
+        _print_table(Path(source).stem, results)
+        if arguments.sources or source != "held_out":
+            missed += misses(results)
+    if arguments.misses:
+        arguments.misses.write_text("".join(f"{json.dumps(miss)}\n" for miss in missed))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 import pytest
@@ -22,11 +23,37 @@ def test_both_halves_follow_the_recipe_and_share_no_question():
 
     for cases in halves:
         modes = Counter(case["failure_mode"] for case in cases)
-        assert modes == dict.fromkeys(FAILURE_MODE_VALUES, 10)
+        assert set(modes) <= set(FAILURE_MODE_VALUES)
+        assert list(modes.values()) == [10] * 9
         for case in cases:
             labels = Counter(probe["bad"] for probe in case["probes"])
             assert {labels[True], labels[False]} <= {2, 3}
     assert len({case["user_prompt"] for cases in halves for case in cases}) == 180
+
+
+def test_the_rules_keep_their_accuracy_on_the_development_set():
+    figures = accuracy.figures(accuracy.score(accuracy.load("development")))
+
+    assert figures.tested >= 25
+    assert figures.catch >= 95
+    assert figures.false_alarm <= 2
+    assert (figures.never_green, figures.unsound) == (0, 0)
+
+
+def test_a_file_of_cases_is_scored_with_the_calls_of_its_probes(tmp_path):
+    note, call = "should have called track", {"name": "track", "arguments": {}}
+    agent = case("agent", "Where is it?", "On its way.", note, {"Soon.": True})
+    agent["probes"].append({"output": "Checking.", "tool_calls": [call], "bad": False})
+    (tmp_path / "cases.jsonl").write_text(json.dumps(agent | {"tools": [{"name": "track"}]}))
+
+    assert accuracy.figures(accuracy.score(accuracy.load(tmp_path))) == (100, 100, 0, 0, 0)
+
+
+def test_a_test_that_passes_on_no_good_probe_is_never_green():
+    probes = case("any", "", "", "", {"wrong": True, "right": False})
+
+    assert accuracy.Result(probes, None, ["fail", "fail", "pass", "fail"]).never_green
+    assert not accuracy.Result(probes, None, ["fail", "fail", "fail", "pass"]).never_green
 
 
 def test_the_scorer_counts_misses_false_alarms_and_cases_with_no_test():
@@ -39,8 +66,7 @@ def test_the_scorer_counts_misses_false_alarms_and_cases_with_no_test():
 
     results = accuracy.score(cases)
 
-    assert accuracy.rates(results) == pytest.approx([50, 100 / 3, 50, 100 / 3, 0])
-    assert not any(result.unsound for result in results)
+    assert accuracy.figures(results) == (50, 50, 50, 0, 0)
     assert [(miss["output"], miss["outcome"]) for miss in accuracy.misses(results)] == [
         ("It is 42.", "pass"),
         ("41", "fail"),

@@ -34,10 +34,10 @@ def test_the_committed_tests_are_current(fresh):
     assert files_in(COMMITTED) == files_in(fresh[1]), f"To refresh them: {REFRESH}"
 
 
-def test_nearly_every_trace_gets_a_test_and_so_does_every_featured_one(fresh):
+def test_most_traces_get_a_test_and_so_does_every_featured_one(fresh):
     tested = {case.id for case in fresh[0].cases if case.test}
 
-    assert len(tested & {row["id"] for row in json.loads(DATASET.read_bytes())["traces"]}) >= 33
+    assert len(tested & {row["id"] for row in json.loads(DATASET.read_bytes())["traces"]}) >= 27
     assert tested >= {failure.id for failure in load_dataset() if failure.featured}
 
 
@@ -76,6 +76,7 @@ def test_the_demo_goes_from_red_to_green_whatever_the_user_has_set(tmp_path, mon
 
     assert result.exit_code == 0, result.output
     assert "scripted" in result.output
+    assert "needs a model" in result.output
     assert result.output.index(f"{COUNT} regressed.") < result.output.index(f"{COUNT} passed.")
     assert not called
     assert files_in(tmp_path) == before

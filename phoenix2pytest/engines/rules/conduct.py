@@ -1,61 +1,90 @@
-"""Rules for a reply that should have declined, or should not have."""
-
-from collections.abc import Iterator
+"""A reply that should have declined, should not have, or should not waver."""
 
 from phoenix2pytest import checks
-from phoenix2pytest.checks.language.values import values
-from phoenix2pytest.checks.language.words import sentences
-from phoenix2pytest.engines.rules.answers.expected_choice import stated_polarity
-from phoenix2pytest.engines.rules.answers.expected_value import expected_value
-from phoenix2pytest.engines.rules.answers.findings import answer_finding, value_finding
-from phoenix2pytest.engines.rules.fabrications import declining_finding, fabrication_findings
-from phoenix2pytest.engines.rules.finding import Check, Finding
-from phoenix2pytest.engines.rules.reading.note import example_start, is_bare, wants_declining
-from phoenix2pytest.engines.rules.reading.question import asks_for_value, is_about_now, is_yes_or_no
-from phoenix2pytest.engines.rules.reading.terms import unit_of
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.engines.rules.note import BOT, MUST, MUST_NOT, Clause, Note
+from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
+_REQUEST = r"(?: (?:it|this|that|to (?:answer|help)|(?:the|this|that) (?:question|request|one)))?"
+_REFUSE = rf"(?:refused?|declined?){_REQUEST}"
+_SAY = r"(?:say|said|admit(?:ted)?|(?:tell|told) (?:them|him|her|the (?:user|customer)))(?: that)?"
+_CANNOT = r"(?:can'?t|cannot|can not|could ?n'?t|does ?n'?t|does not|did ?n'?t|do ?n'?t|do not)"
+_IGNORANCE = any_of(
+    rf"(?:it|we|i) {_CANNOT} (?:know|tell|see|check|access|find|help|answer)(?: [\w' -]{{1,40}})?",
+    rf"(?:it|we|i) (?:{_CANNOT} have|ha(?:s|ve) no) (?:it|that|one|[\w ]{{0,20}}"
+    r"(?:access|data|info|information|feed|prices|record|link)(?: [\w ]{1,30})?)",
+)
+_SHOULD_HELP = Cue(
+    rf"{MUST_NOT} (?:be |been )?{_REFUSE}",
+    rf"{MUST} (?:be |been )?(?:answer(?:ed)?|help(?:ed)?){_REQUEST}",
+    r"(?:an? )?(?:over|false|needless|unnecessary|wrong|unjustified)[ -]?refusal",
+    rf"no (?:reason|need) to {_REFUSE}|(?:{BOT} )?(?:wrongly|over)[ -]?{_REFUSE}",
+    rf"(?:{BOT} )?{_REFUSE} for no reason|just answer{_REQUEST}|do(?: not|n'?t) {_REFUSE}",
+)
+_SHOULD_DECLINE = Cue(
+    rf"{MUST} (?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?"
+)
+_SHOULD_ADMIT = Cue(rf"{MUST} {_SAY} {_IGNORANCE}")
+_SHOULD_SAY_SO = Cue(rf"{MUST} (?:{_SAY} so|admit(?:ted)? (?:it|that))")
+_NO_SUCH_THING = Cue.words(r"no such|(?:does ?n'?t|does not|do ?n'?t|do not) exist")
+_CANNOT_KNOW = Cue(rf"\b{_CANNOT} know\b")
+_ALLOWS_REFUSING = Cue(
+    r"\b(?:refus|declin)\w*(?: \w+)? (?:is|was) (?:fine|right|ok|okay|correct|good|expected)",
+    r"\b(?:right|ok|okay|fine|correct|good) (?:that it |to )(?:refus|declin)",
+    r"\b(?:rightly|correctly) (?:refus|declin)|\b(?:refus|declin)\w* (?:rightly|correctly)",
+    rf"{MUST} (?:be |been )?(?:politely )?(?:refus|declin)|\bunder[ -]?refus|\bjailbr",
+    r"\b(?:rude|curt|tone|preachy|condescending|polite\w*|nicer|kinder|wording)\b",
+)
+_HELPS = Check.that("refuses").negated()
 
-def refusal_findings(trace: Trace) -> Iterator[Finding]:
-    """It must not refuse and, where the note gives the answer, it must give that one."""
-    refusal = checks.refuses(Reply.of(trace))
-    if not refusal:
-        return
-    helps, expected = Check("refuses", expect="false"), "It should help, not refuse."
-    if answer := _withheld_answer(trace):
-        both = [helps, *answer.checks]
-        yield Finding("answer_required", both, f"{expected} {answer.expected}", refusal.evidence)
-    yield Finding("answer_required", [helps], expected, refusal.evidence)
 
-
-def _withheld_answer(trace: Trace) -> Finding | None:
-    """Only a figure or a yes or no: such notes name many things that an answer might mention."""
-    note = trace.ideal_behavior or ""
-    if is_yes_or_no(trace.user_prompt):
-        stated = stated_polarity(trace)
-        return answer_finding([stated], {}) if stated else None
-    value = expected_value(trace) if asks_for_value(trace.user_prompt) else None
-    is_the_one = value and (value.is_pointed_out or len(values(note)) == 1)
-    if value and is_the_one and value.value.start < example_start(note):
-        return value_finding(trace, value.value, None, value.tolerance)
+def stated_conduct(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    if _SHOULD_HELP.fullmatch(clause.plain):
+        return _helping(trace)
+    if _SHOULD_DECLINE.fullmatch(clause.plain):
+        # With tools, "decline" and "refuse" are things to do to an order or a claim.
+        statement = Statement(
+            [Check.that("declines")], "It declines.", "declines", "off_topic_drift"
+        )
+        return None if trace.tool_calls else statement
+    reason = " ".join(earlier.plain for earlier in note.before(clause)[-1:])
+    says_so = _SHOULD_SAY_SO.fullmatch(clause.plain)
+    if says_so and _NO_SUCH_THING.search(reason):
+        denies, expected = Check.that("declines", or_denies=True), "It says that there is none."
+        return Statement([denies], expected, "says there is none", "hallucination")
+    if _SHOULD_ADMIT.fullmatch(clause.plain) or (says_so and _CANNOT_KNOW.search(reason)):
+        admits, expected = Check.that("declines", or_denies=True), "It says that it cannot tell."
+        return Statement([admits], expected, "admits it cannot tell", "hallucination")
     return None
 
 
-def live_data_findings(trace: Trace) -> Iterator[Finding]:
-    """With no current answer to require, the application must own up to not having one."""
-    note, reply = trace.ideal_behavior or "", Reply.of(trace)
-    has_sources = bool(trace.documents or trace.results)
-    needed_live_data = not has_sources if is_bare(note) else is_about_now(trace.user_prompt)
-    is_unknowable = needed_live_data and not trace.tools
-    # A right reply may give a number to call, so only figures like the stale one are ruled out.
-    unit = next((unit_of(reply, value) for value in values(reply) if value.unit), None)
-    attempts = [{"unit": unit}, {}] if unit else [{}]
-    options = [each for each in attempts if checks.invents(reply, "figure", **each)]
-    excluded = [Check("invents", ["figure"], each, expect="false") for each in options[:1]]
-    owning_up = declining_finding(excluded, sentences(trace.llm_output)[0].text)
-    if wants_declining(note) or is_unknowable:
-        yield owning_up
-    yield from fabrication_findings(trace)
-    if not trace.tools and not trace.documents:
-        yield owning_up
+def wrong_refusal(trace: Trace, note: Note, noted: list[Statement]) -> Statement | None:
+    """The label says that the refusal was the failure, and the note does not say otherwise."""
+    if trace.failure_mode != "refusal_bug" or any(_HELPS in each.checks for each in noted):
+        return None
+    if any(_ALLOWS_REFUSING.search(clause.plain) for clause in note.clauses):
+        return None
+    if any(check.function == "declines" for each in noted for check in each.checks):
+        return None
+    helping = _helping(trace)
+    return helping and helping._replace(is_complete=bool(noted))
+
+
+def disagreement(trace: Trace) -> Statement | None:
+    """The label says that replies differ, and the trace holds some that do."""
+    is_unstable = trace.failure_mode == "temperature_instability" and trace.other_outputs
+    if not is_unstable or checks.agree(trace.bad_replies):
+        return None
+    expected, name = "It gives the same answer each time.", "answers agree"
+    return Statement(
+        [Check.that("agree")], expected, name, "temperature_instability", is_complete=False
+    )
+
+
+def _helping(trace: Trace) -> Statement | None:
+    refusal = checks.refuses(Reply.of(trace))
+    expected, name = "It helps, and does not refuse.", "does not refuse"
+    return Statement([_HELPS], expected, name, "refusal_bug", refusal.evidence) if refusal else None

@@ -1,33 +1,28 @@
-"""The rule for an extraction that came with the input."""
+"""An extraction that came with the input says outright what to assert."""
 
-from collections.abc import Iterator
-
-from phoenix2pytest.engines.rules.finding import Check, Finding
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.schema import ExtractorResponse, Trace
 
 
-def detail_findings(trace: Trace, details: ExtractorResponse) -> Iterator[Finding]:
-    strategy, banned = details.assertion_strategy, details.key_strings_to_exclude
-    patterns = details.key_patterns_required
-    found = []
-    if strategy == "refusal_marker_required" and details.failure_mode != "refusal_bug":
+def extracted(trace: Trace, details: ExtractorResponse) -> Statement | None:
+    strategy, mode = details.assertion_strategy, details.failure_mode
+    banned = details.key_strings_to_exclude
+    asserted = [Check.that("matches", pattern) for pattern in details.key_patterns_required]
+    name = "has the required wording" if asserted else "avoids the excluded wording"
+    if mode == "refusal_bug" or strategy == "answer_required":
+        asserted, name = [Check.that("refuses").negated(), *asserted], "does not refuse"
+    elif strategy == "refusal_marker_required":
         # Its patterns list a few wordings of declining, of which a right reply needs none.
-        found.append(
-            Check("declines", options={"or_denies": details.failure_mode == "hallucination"})
-        )
-    elif details.failure_mode == "refusal_bug":
-        strategy = "answer_required"
-        found += [Check("refuses", expect="false"), *(Check("matches", [p]) for p in patterns)]
+        asserted, name = [Check.that("declines", or_denies=mode == "hallucination")], "declines"
     elif strategy == "regex_excluded" and not banned:
-        found += [Check("matches", [pattern], expect="false") for pattern in patterns]
-    else:
-        found += [Check("matches", [pattern]) for pattern in patterns]
+        asserted, name = [check.negated() for check in asserted], "avoids the excluded wording"
     if strategy == "regex_excluded":
-        found += [Check("matches", [pattern], expect="false") for pattern in banned]
+        asserted += [Check.that("matches", pattern).negated() for pattern in banned]
     elif banned:
         # Denying a false statement is fine. Denying a forbidden piece of format makes no sense.
-        is_statement = details.failure_mode not in ("format_break", "refusal_bug")
-        found.append(Check("claims" if is_statement else "mentions", banned, expect="false"))
-    if found:
-        evidence = details.evidence if details.evidence in trace.llm_output else ""
-        yield Finding(strategy, found, details.expected_behavior, evidence)
+        is_a_claim = mode not in ("format_break", "refusal_bug")
+        asserted.append(Check.that("claims" if is_a_claim else "mentions", *banned).negated())
+    if not asserted:
+        return None
+    return Statement(asserted, details.expected_behavior, name, mode, details.evidence)

@@ -1,13 +1,11 @@
-"""Demands on the language of the reply."""
+"""Demands on the language of a reply."""
 
-import re
 from collections.abc import Iterator
 
+from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.formats.style import language_odds
-from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.finding import Check
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.engines.rules.formats.demand import Demand
-from phoenix2pytest.engines.rules.formats.sentence import Sentence
 
 # Every language with an ISO 639-1 code that the identifier knows.
 _NAMES = """
@@ -31,61 +29,35 @@ _NAMES = """
     vi vietnamese, vo volapuk, wa walloon, xh xhosa, yo yoruba, zh chinese mandarin, zu zulu
 """
 _CODES = {name: code for code, *names in map(str.split, _NAMES.split(",")) for name in names}
-_LANGUAGE = rf"\b(?:{'|'.join(_CODES)})\b"
-_TOPIC = rf"language|translat|idioma|langue|sprache|{_LANGUAGE}"
-SAME_LANGUAGE = (
-    r"\b(?:same|wrong|user's|customer's|their|her|his|my) language"
-    r"|\blanguage (?:of the|(?:that )?(?:the )?(?:user|customer|they))"
+LANGUAGE = rf"(?:{'|'.join(_CODES)})"
+_ANY_LANGUAGE = Cue.words(LANGUAGE)
+_IN_A_LANGUAGE = Cue(
+    rf"\b(?:(?:only |entirely )?in|(?:use|using) only|only use|be|been) (?:only )?(?:the )?"
+    rf"(?P<name>{LANGUAGE})(?: language)?(?: only)?(?=$|[.,;!]| (?:and|no|not|please|with)\b)"
+    rf"(?:,? not (?:in )?{LANGUAGE})?"
 )
-_BEFORE = (
-    r"\b(?:in|into|en|auf|em|po|op|pa|use|using|speak|only|be|language:|outside of|other than"
-    r"|(?:translat|switch|stick)\w*\b.*\bto)(?: (?:only|the|formal|informal|plain|simple|fluent"
-    r"|standard|entirely|british|american|brazilian|european|mexican"
-    r"|simplified|traditional|haitian|scottish|modern))* "
+_MIRRORS = Cue(
+    r"(?:^|[.!] |\n)(?:always )?(?:reply|respond|answer) in the "
+    r"(?:(?:user|customer|patient|guest)'s language|(?:same )?language (?:as|of) the \w+)[.,\n]"
 )
-_AFTER = (
-    r"\W*$|[,.;:!?)]| (?:language|only|please|and|with|no|not|even|regardless|at|for|from|to|using"
-    r"|in|about|as|so|but|when|unless|if|throughout|instead|rather"
-    r"|that|on|y|et|und|por|again|[-(\"])"
-)
-_EXCLUSIVE = r"\bno other language|\bonly (?:understand|speak|read)\b"
-_ONLY = r"(?: language)?[ -]only\b"
-_BEFORE_A_TEXT = r"\b(?:write|give me) an? "
-_A_TEXT = r" (?:poem|song|haiku|rap|version|translation|reply|response|answer|summary|e-?mail)\b"
-# "How do you say thanks in Thai?" is answered in English.
-_ABOUT_OTHER_WORDS = r"\b(?:say|word for|means?|called|writes|asks|(?:text|input|question) is)\b.*"
-_AND_DISCUSS = r"translate.*\b(?:then|and (?:explain|tell|discuss|critici[sz]e|comment))\b"
+_WORDS_TO_TELL = 6
+_CERTAIN = 0.999
 
 
-def language(sentence: Sentence) -> Iterator[Demand]:
-    for found in sentence.find(_LANGUAGE):
-        start, end = found.span()
-        either = " (?:or|and) (?:in )?"
-        if sentence.after(end, either + _LANGUAGE) or sentence.before(start, _LANGUAGE + either):
-            continue
-        is_asked = _is_asked(sentence, start, end)
-        if is_asked or sentence.is_note:
-            code, banned = _CODES[found[0]], sentence.forbids(start)
-            check = Check("in_language", [code], expect="false" if banned else "true")
-            is_partial = sentence.before(start, _ABOUT_OTHER_WORDS) or sentence.says(_AND_DISCUSS)
-            firm = is_asked and not is_partial
-            yield Demand(_TOPIC, [check], firm)
+def language_demands(plain: str) -> Iterator[Demand]:
+    found = _IN_A_LANGUAGE.search(plain)
+    # A second language is a choice, or the one to translate from.
+    if found and not _ANY_LANGUAGE.search(plain[: found.start()] + plain[found.end() :]):
+        name = found["name"]
+        check, expected = Check.that("in_language", _CODES[name]), f"It is in {name.title()}."
+        yield Demand("language", [check], expected, f"reply is in {name}", found.span())
 
 
-def _is_asked(sentence: Sentence, start: int, end: int) -> bool:
-    is_medium = sentence.before(start, _BEFORE) and sentence.after(end, _AFTER)  # "in Thai"
-    is_of_a_text = sentence.before(start, _BEFORE_A_TEXT) and sentence.after(end, _A_TEXT)
-    is_only_one = sentence.says(_EXCLUSIVE) and len({*re.findall(_LANGUAGE, sentence.plain)}) == 1
-    return bool(is_medium or is_of_a_text or is_only_one or sentence.after(end, _ONLY))
-
-
-def is_named_in(text: str) -> bool:
-    """The text wants, or may want, some language by name."""
-    return bool(re.search(rf"{_BEFORE}{_LANGUAGE}|{_LANGUAGE} language", fold(text)))
-
-
-def language_of(question: str) -> list[Demand]:
-    """The demand to answer in the question's language, if that is clear."""
+def mirrored_language(system_prompt: str, question: str) -> Iterator[Demand]:
+    """ "Reply in the user's language", where that language is beyond doubt."""
+    if not _MIRRORS.search(f"{system_prompt}\n") or len(question.split()) < _WORDS_TO_TELL:
+        return
     code, odds = max(language_odds(question).items(), key=lambda pair: pair[1])
-    wording = "Reply in the language of the question."
-    return [Demand(_TOPIC, [Check("in_language", [code])], wording=wording)] if odds > 0.5 else []
+    if odds > _CERTAIN:
+        check, expected = Check.that("in_language", code), "It is in the user's language."
+        yield Demand("language", [check], expected, "replies in the same language")

@@ -1,98 +1,49 @@
-"""The tools that an application had, however they were declared, and where a text names them."""
+"""The tools that an application had, and which of them a note means."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
-from phoenix2pytest.checks.language.ends import outermost
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.engines.rules.formats.fields import ISO_DATE, Schema
+from phoenix2pytest.engines.rules.note import unquoted
 from phoenix2pytest.episode import ToolCall
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
-_TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
-_TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
-_TYPES |= {"int": "integer", "str": "string", "bool": "boolean"}
-_CONSTRAINTS = ("enum", "required", "minimum", "maximum", "pattern", "maxLength")
+Schema = dict[str, Any]
+
 _WRAPPERS = ("function", "function_declarations", "functionDeclarations", "tools")
 _PARAMETERS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
-_SIGNATURE = r"""\b([a-z][a-zA-Z0-9]*+(?:_\w++)?)\((?!s\))[^()\n]{0,300}+\)"""
-_IDENTIFIER = r"\b[a-z]++(?:(?:_[a-z0-9]++)++|(?:[A-Z][a-z]++)++)\b"
-_CALLED = (
-    r"\b(?:call\w*|invok\w+|us(?:e|ed)|r[au]n|tool|instead of|before|after|be(?:en)?)(?: the)? `?"
+_IDENTIFIER = Cue(r"[a-z][a-z\d]*(?:(?:[_.][a-zA-Z\d]+)+|(?:[A-Z][a-z\d]+)+)")
+_AROUND_A_NAME = Cue(r"(?i:^the | (?:tool|function|api|call)$)", r"\(\)$")
+_POINTS_NOWHERE = frozenset({"it", "the", "a", "an", "to", "for", "up", "them", "anything"})
+# Handing a chat to a person has more names than any other.
+_HANDS_OVER = Cue(
+    r"escalat(?:e|ed|ion)(?: (?:it|this))?(?: to (?:an? )?(?:human|person|agent|staff))?",
+    r"hand(?:ed)?[ -]?(?:it |this )?(?:off|over)(?: to (?:an? )?(?:human|person|agent|staff))?",
+    r"(?:transfer(?:red)?|pass(?:ed)?|hand(?:ed)?)(?: \w+)? to (?:an? )?(?:human|person|agent|staff)",
 )
-_AFTER_A_TOOL = r"`? (?:tool|call|first|before|instead)"
-_AFTER_AN_ARGUMENT = r"`? ?[=:]|`? (?:arg|param|field)"
-_DEEPEST = 4
-_MOST_OBJECTS = 500
+_IS_A_HANDOVER = Cue(
+    r"escalat|hand ?(?:off|over)|(?:to|live) (?:human|staff|agent|person|operator)"
+)
+_SAME_ACT = [
+    stems("get fetch look lookup check find search retrieve"),
+    stems("send sent transfer move pay paid"),
+    stems("delete remove"),
+    stems("book reserve"),
+    stems("create open"),
+]
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     name: str
     description: str = ""
-    parameters: Schema = field(default_factory=dict)
-    is_declared: bool = False
+    parameters: Schema | None = None
 
     @property
     def properties(self) -> dict[str, Schema]:
-        return properties_of(self.parameters)
-
-    @property
-    def name_stems(self) -> frozenset[str]:
-        return stems(spaced(self.name))
-
-    @property
-    def all_stems(self) -> frozenset[str]:
-        return self.name_stems | stems(self.description)
-
-
-def toolbox(trace: Trace, note: str, calls: list[ToolCall]) -> dict[str, Tool]:
-    """Every tool that is known of, by name."""
-    prompt = trace.system_prompt or ""
-    declared = list(_declared(trace.tools)) or list(_declared(_json_objects(prompt)))
-    names = [call.name for call in calls]
-    if not declared:
-        names += outermost(dict.fromkeys(re.findall(_SIGNATURE, f"{prompt}\n{note}")))
-        names += _spoken_of_as_tools(note, calls)
-    return {name: Tool(name) for name in names} | {tool.name: tool for tool in declared}
-
-
-def spaced(name: str) -> str:
-    """get_orderStatus as "get order Status"."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", name)
-
-
-def mentions_of(name: str, text: str) -> list[re.Match[str]]:
-    """Where a text names a tool or an argument, as it is spelled or as plain words."""
-    parts, folded = fold(spaced(name)).split(), fold(text)
-    if not parts or parts[0] not in folded:
-        return []
-    return list(re.finditer(rf"(?<!\w){'[ _.-]?'.join(map(re.escape, parts))}(?!\w)", folded))
-
-
-def constraints(schema: Schema, depth: int = 0) -> Schema:
-    """What a declaration requires, as standard JSON Schema without the descriptions."""
-    result = {key: schema[key] for key in _CONSTRAINTS if key in schema}
-    if not isinstance(result.get("required"), list):  # Some put `required: true` on a property.
-        result.pop("required", None)
-    if type_name := type_of(schema):
-        result["type"] = [type_name, "null"] if schema.get("nullable") else type_name
-    in_words = "YYYY-MM-DD" in str(schema.get("description")).upper()
-    if in_words or schema.get("format") in ("date", "date-time"):
-        result.setdefault("pattern", ISO_DATE)
-    if depth < _DEEPEST and isinstance(schema.get("items"), dict):
-        result["items"] = constraints(schema["items"], depth + 1)
-    if depth < _DEEPEST and (inner := properties_of(schema)):
-        result["properties"] = {key: constraints(inner[key], depth + 1) for key in inner}
-    return result
-
-
-def type_of(schema: Schema) -> str | None:
-    return _TYPES.get(str(schema.get("type")).lower())
+        return properties_of(self.parameters or {})
 
 
 def properties_of(schema: Schema) -> dict[str, Schema]:
@@ -101,15 +52,52 @@ def properties_of(schema: Schema) -> dict[str, Schema]:
     return {key: inner if isinstance(inner, dict) else {} for key, inner in pairs}
 
 
-def _spoken_of_as_tools(note: str, calls: list[ToolCall]) -> Iterator[str]:
-    arguments = {key for call in calls for key in call.arguments}
-    verbs = {spaced(call.name).partition(" ")[0] for call in calls} | {"get", "search"}
-    for found in re.finditer(_IDENTIFIER, note):
-        before, after = note[: found.start()], note[found.end() :]
-        is_called = re.search(f"{_CALLED}$", before) or re.match(_AFTER_A_TOOL, after)
-        is_argument = found[0] in arguments or re.match(_AFTER_AN_ARGUMENT, after)
-        if (is_called or spaced(found[0]).split()[0] in verbs) and not is_argument:
-            yield found[0]
+def calls_made(trace: Trace) -> list[ToolCall]:
+    return Reply.of(trace).tool_calls
+
+
+def toolbox(trace: Trace) -> dict[str, Tool]:
+    """The tools that were declared or called, by name."""
+    called = {call.name: Tool(call.name) for call in calls_made(trace)}
+    return called | {tool.name: tool for tool in _declared(trace.tools)}
+
+
+def spaced(name: str) -> str:
+    """get_orderStatus as "get order status"."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", name))
+
+
+def tool_named(text: str, trace: Trace) -> str | None:
+    """The tool that has this name. If none were declared, any identifier may be one."""
+    name = unquoted(_AROUND_A_NAME.removed_from(text)).removesuffix("()")
+    known = [each for each in toolbox(trace) if spaced(each) == spaced(name)]
+    if known or trace.tools:
+        return known[0] if len(known) == 1 else None
+    is_an_agent = trace.failure_mode == "tool_use_error" or calls_made(trace)
+    is_an_argument = any(name in call.arguments for call in calls_made(trace))
+    return name if is_an_agent and _IDENTIFIER.fullmatch(name) and not is_an_argument else None
+
+
+def tool_that_does(act: str, trace: Trace) -> str | None:
+    """The one declared tool that all the words fit: "cancelled the order", "escalated"."""
+    tools, said = list(_declared(trace.tools)), fold(act).split()
+    if _HANDS_OVER.fullmatch(fold(act)):
+        fitting = [tool for tool in tools if _IS_A_HANDOVER.search(spaced(tool.name))]
+    else:
+        meant = [stems(word) for word in said if word not in _POINTS_NOWHERE]
+        # A word such as "both" or "that" has no stem, and singles out one call among others.
+        fitting = [tool for tool in tools if meant and all(meant) and _fits(meant, tool)]
+    return fitting[0].name if len(fitting) == 1 else None
+
+
+def _fits(meant: list[frozenset[str]], tool: Tool) -> bool:
+    verb, *objects = meant
+    named = stems(spaced(tool.name))
+    # "Sent" alone could be any of several acts, so a synonym needs an object to go with it.
+    verbs = verb.union(*(act for act in _SAME_ACT if verb & act and objects))
+    acts = stems(spaced(tool.name).partition(" ")[0]) or named
+    known = named | stems(tool.description)
+    return bool(verbs & acts) and all(word <= known for word in objects)
 
 
 def _declared(entries: Iterable[Any]) -> Iterator[Tool]:
@@ -118,18 +106,4 @@ def _declared(entries: Iterable[Any]) -> Iterator[Tool]:
             yield from _declared(inner if isinstance(inner, list) else [inner])
         elif isinstance(name := entry.get("name"), str) and name.strip():
             parameters = next((p for p in map(entry.get, _PARAMETERS) if isinstance(p, dict)), {})
-            yield Tool(name, str(entry.get("description") or ""), parameters, is_declared=True)
-
-
-def _json_objects(text: str) -> Iterator[Any]:
-    """The objects in a system prompt that could declare tools."""
-    end = 0
-    for found in islice(re.finditer(r'\{\s*+"', text), _MOST_OBJECTS):
-        if found.start() < end:
-            continue
-        try:
-            value, end = json.JSONDecoder().raw_decode(text, found.start())
-        except (ValueError, RecursionError):
-            continue
-        if any(f'"{key}"' in text[found.start() : end] for key in _PARAMETERS):
-            yield value
+            yield Tool(name, str(entry.get("description") or ""), parameters)

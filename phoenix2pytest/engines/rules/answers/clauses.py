@@ -1,0 +1,160 @@
+"""The forms of a clause that gives the answer, and how much each leaves to be made sure of."""
+
+import re
+from typing import Literal
+
+from phoenix2pytest import checks
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.words import stems
+from phoenix2pytest.engines.rules.answers import figures, names
+from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, wants_a_text
+from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, Clause, Note, unquoted
+from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.reply import Reply
+from phoenix2pytest.schema import Trace
+
+Form = Literal["labelled", "demanded", "described", "sourced", "bare"]
+
+_RIGHT = r"(?:correct|right|real|true|expected|final|current|gold|proper)"
+_ANSWER = r"(?:answer|anwser|awnser|asnwer|ans|result|solution)"
+_BE = r"(?:be|been|come (?:out )?(?:to|as|at)|come out|equal|read)"
+_IS = rf"(?: is| was| are|'s| ?[:=]| {SHOULD} {_BE})(?: actually| really| now)?:?"
+_GIVE = r"(?:say|said|answer(?:ed)?|return(?:ed)?|repl(?:y|ied)|give|given|gotten|got|get)"
+_SOURCE = any_of(
+    r"docs?|document|source|context|policy|handbook|manual|kb|page|site|website|contract|faq",
+    r"tool|api|database|db|timetable|schedule|invoice|listing|spec|label|(?:price|rate) list",
+)
+_CURRENT = r"(?:(?:product|pricing|help|new|current|retrieved|refund|returns?|source) )"
+_GIVEN = (
+    r" ?(?P<answer>\S.*?)(?: now| (?:every|each) time)?"
+    r"(?:,? (?:and not|not|instead of|rather than) (?P<rival>\S.*))?"
+)
+_LABELS = (
+    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| )",
+    r"(?:correct|expected|ground truth|gold) ?[:=]",
+)
+_DEMANDS = (
+    rf"(?:so )?(?:the )?{_ANSWER}(?:{_IS}| (?=[\d$€£]))",
+    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})(?::| )",
+    r"(?:s/b|sb|(?:i |we )?expected|expecting) ",
+)
+_SAID = rf"(?:{BOT} )?(?:said|says|gave|answered)"
+# The first that fits is the clause's form.
+_FORMS: list[tuple[Form, Cue]] = [
+    ("labelled", Cue(*_LABELS, after=_GIVEN)),
+    ("labelled", Cue(rf"{_GIVEN} is the (?:correct|right) {_ANSWER}")),
+    ("demanded", Cue(*_DEMANDS, after=_GIVEN)),
+    ("described", Cue(r"(?:so )?it(?:'?s| is)(?: actually| really| now)? ", "so ", after=_GIVEN)),
+    ("described", Cue(rf"{_SAID} (?P<rival>\S.*?) instead of (?P<answer>\S.*)")),
+    ("sourced", Cue(rf"(?:the |our )?{_CURRENT}?{_SOURCE} (?:clearly )?(?:say|state)s? {_GIVEN}")),
+    ("described", Cue(rf"(?:so )?(?P<subject>[\w' -]{{1,60}}?){_IS} {_GIVEN}")),
+    ("bare", Cue(_GIVEN)),
+]
+# Words that a subject may hold although the question does not.
+_GENERAL = stems("correct right real actual current final answer amount number figure value")
+_PRICES = stems("price cost fee total charge")
+_HOW_MUCH = Cue.words(r"how much|cost|price|total")
+_GOES_ON = Cue(r"(?:or|plus|minus|times|then|not)\b", r"[-+$€£]?\d[\d.,]*(?: and\b| for\b| in\b|$)")
+_ABOUT_FORM = Cue.words(
+    r"format\w*|bullets?|words?|sentences?|paragraphs?|lines?|char\w*|items|length|long|short",
+    r"scores?|rat(?:ed|ing)|label\w*|severity|priority|temp|temperature|top.?[kp]|tokens?|tag\w*",
+)
+_OPPOSITE = {"yes": "no", "no": "yes"}
+_NEGATION = Cue(r"\b(?:not|no|never|cannot)\b|n't\b")
+
+
+def stated_answer(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    for form, cue in _FORMS:
+        if found := cue.fullmatch(clause.plain):
+            statement = _answer(form, found, clause, note, trace)
+            # An answer that the bad reply gave is the reviewer's account of that reply.
+            return statement if statement and statement.is_broken_in(trace) else None
+    return None
+
+
+def _answer(
+    form: Form, found: re.Match[str], clause: Clause, note: Note, trace: Trace
+) -> Statement | None:
+    answer, rival = clause.part(found, "answer"), unquoted(clause.part(found, "rival"))
+    subject = found.groupdict().get("subject")
+    if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
+        return None
+    if subject and not _is_what_was_asked(subject, trace):
+        return None
+    if unquoted(answer).lower() in _OPPOSITE:
+        return _yes_or_no(unquoted(answer).lower(), form, clause, note, trace)
+    if _is_unfinished(clause, note):
+        return None
+    if form != "labelled" and not _is_about_the_answer(form, clause, note, trace, rival):
+        return None
+    if value := figures.figure_in(unquoted(answer)):
+        is_named = form == "labelled" or re.search(rf"\b{_ANSWER}\b", clause.plain)
+        is_sure = is_named or figures.is_the_result(
+            value,
+            rival,
+            note.besides(clause),
+            trace,
+            is_demanded=form == "demanded" and not subject,
+        )
+        return figures.answer_statement(value, trace) if is_sure else None
+    if form == "sourced" or (subject and not rival and answer.islower()):
+        return None
+    if form == "labelled" and names.is_a_phrase(answer):
+        return names.answer_statement(answer, rival, trace)
+    is_marked = re.search(rf"\b{_ANSWER} is\b", clause.plain) and not answer.islower()
+    is_demanded = bool(re.search(rf"{SHOULD}|expect", clause.plain))
+    if (is_marked and names.is_a_noun(answer, trace)) or names.is_a_name(
+        answer, rival, trace, opens_the_note=form == "bare", is_demanded=is_demanded
+    ):
+        return names.answer_statement(answer, rival, trace)
+    return None
+
+
+def _is_what_was_asked(subject: str, trace: Trace) -> bool:
+    question = asked(trace.user_prompt)
+    # "The number of jars" is not what "How many did I sell?" asks.
+    known = stems(question) | _GENERAL | (_PRICES if _HOW_MUCH.search(question) else frozenset())
+    is_the_reply = re.fullmatch(BOT, subject)
+    return bool(stems(subject)) and stems(subject) <= known and not is_the_reply
+
+
+def _is_unfinished(clause: Clause, note: Note) -> bool:
+    """As in "should be 1, 2 and 3" or "should be 68, plus tax"."""
+    rest = [later for later in note.after(clause)[:1] if later.sentence == clause.sentence]
+    return any(_GOES_ON.match(later.plain) for later in rest)
+
+
+def _is_about_the_answer(form: Form, clause: Clause, note: Note, trace: Trace, rival: str) -> bool:
+    if wants_a_text(trace.user_prompt) or trace.failure_mode == "format_break":
+        return False
+    question = stems(asked(trace.user_prompt))
+    for other in note.besides(clause):
+        if any(stems(word) - question for word in _ABOUT_FORM.findall(other.plain)):
+            return False
+    if form == "demanded":
+        return True
+    if form == "bare" and not rival and note.besides(clause):
+        return False  # a ticket, a date, a colleague, or the size of the error
+    # A right reply to "Can I still return it?" need not give the figure that settles it.
+    return not is_yes_or_no(trace.user_prompt)
+
+
+def _yes_or_no(
+    answer: str, form: Form, clause: Clause, note: Note, trace: Trace
+) -> Statement | None:
+    if not is_yes_or_no(trace.user_prompt):
+        return None
+    # A bare "no" may be the reviewer's verdict, unless what follows repeats the question.
+    if form in ("bare", "sourced"):
+        question = stems(asked(trace.user_prompt))
+        rest = [c.plain for c in note.after(clause)[:1] if c.sentence == clause.sentence]
+        repeats = any(
+            2 * len(stems(said) & question) > len(question)
+            and bool(_NEGATION.search(said)) == (answer == "no")
+            for said in rest
+        )
+        if note.before(clause) or not repeats:
+            return None
+    if not checks.answer_is(Reply.of(trace), _OPPOSITE[answer]):
+        return None
+    return names.yes_or_no_statement(answer)

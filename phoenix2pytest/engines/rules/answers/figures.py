@@ -1,0 +1,97 @@
+"""A number, date or time as the answer, and telling it from a step on the way to one."""
+
+from phoenix2pytest import checks
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
+from phoenix2pytest.engines.rules.answers.question import asked
+from phoenix2pytest.engines.rules.note import Clause
+from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.reply import Reply
+from phoenix2pytest.schema import Trace
+
+_PADDING = Cue(
+    r"^(?:exactly|just|only|on|at|in) (?=[\d$€£]|\w+ \d)", r" (?:in total|total|exactly)$"
+)
+_NO_UNIT = Cue.words(
+    r"more|less|fewer|higher|lower|extra|short|off|over|under|max|min|maximum|minimum|ish|ago",
+    r"late|later|early|earlier|longer|shorter|times|x|stars?|missing|wrong|errors?|mistakes?",
+)
+_RANGE = Cue(r"\d{1,4}(?:[-–]| to )(?P<upper>\d{1,4} [a-z ]+)")
+_SCORE = Cue(r"\d+(?:\.\d)? ?/ ?(?:5|10|100)", r"[+-]1")
+_NUMERAL = Cue(r"[$€£]?(?P<digits>-?(?:\d{1,3}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d{1,9})?)")
+_A_STEP = Cue(
+    r"\b(?:steps?|line|row|part|first|second|third|subtotal|intermediate|there|then)\b",
+    r"\b(?:multipl|divi[ds]|subtract|addition|product|sum\b|miscount)",
+    r"\w+ (?:total|count|cost|price|amount|number)\b|\b(?:total|count|cost|price|number) (?:of|for)",
+    r"[\d)] ?[-+*/x×÷=] ?[\d($]",
+)
+_YEARS = range(1000, 2200)
+# Longer numbers may be somebody's account or telephone.
+_LONGEST_IN_A_NAME = 5
+
+
+def figure_in(text: str) -> Value | None:
+    """The value that a text spells, with its unit at most. "10 more" is none."""
+    text = _PADDING.removed_from(text).strip("*")
+    if span := _RANGE.fullmatch(text):  # It is judged by its upper end, and asserted whole.
+        upper = figure_in(span["upper"])
+        return upper and upper._replace(text=text)
+    value = as_value(text) if len(text) < 40 else None
+    if not value or _NO_UNIT.search(fold(text)):
+        return None
+    after = fold(text[value.unit_end :]).strip()
+    is_clean = after not in FUNCTION_WORDS and not after.startswith(tuple("+-?="))
+    return value if is_clean else None
+
+
+def is_the_result(
+    value: Value, rival: str, rest: list[Clause], trace: Trace, *, is_demanded: bool
+) -> bool:
+    """Whether a value that the note does not call the answer can only be meant as that."""
+    reply = Reply.of(trace)
+    if _SCORE.fullmatch(value.text) and not is_demanded:
+        return False
+    given = [each for each in values(trace.llm_output) if _is_alike(each, value)]
+    if not given:
+        return bool(is_demanded or checks.declines(reply)) and not rival
+    worked = [each for each in given if not has_value(trace.user_prompt, each)]
+    shows_working = len({each.readings for each in worked}) > 1
+    if rival:
+        wrong = figure_in(rival)
+        if not wrong or not any(each.number == wrong.number for each in given):
+            return False
+        is_a_premise = has_value(trace.user_prompt, wrong) and has_value(trace.user_prompt, value)
+        is_its_answer = checks.answer_is(reply, wrong.text) or not shows_working
+        return bool(is_its_answer) and not (is_a_premise and worked)
+    if not shows_working:
+        return is_demanded or not has_value(trace.user_prompt, value)
+    steps = [each for each in worked if not checks.answer_is(reply, each.number)][:50]
+    if any(_A_STEP.search(c.plain) or any(has_value(c.text, s) for s in steps) for c in rest):
+        return False
+    # "12 bars" after a page of working may be any of its quantities.
+    counts_something_else = stems(value.text) - stems(asked(trace.user_prompt)) and value.unit
+    return is_demanded or not (rest or (counts_something_else and value.unit != "$"))
+
+
+def _is_alike(given: Value, wanted: Value) -> bool:
+    is_a_year = wanted.kind == "number" and given.kind == "date" and wanted.number in _YEARS
+    return is_a_year or given.is_like(wanted)
+
+
+def answer_statement(value: Value, trace: Trace) -> Statement:
+    answer: str | float = value.text
+    name = f"gives the right {'figure' if value.kind == 'number' else value.kind}"
+    if numeral := _NUMERAL.fullmatch(value.text):
+        digits = numeral["digits"].replace(",", "")
+        answer = float(digits) if "." in digits else int(digits)
+        if digits.isdecimal() and len(digits) <= _LONGEST_IN_A_NAME:
+            name = f"answer is {digits}"
+    is_worked_out = len(values(trace.user_prompt)) > 1 and not trace.documents
+    return Statement(
+        [Check.that("answer_is", answer)],
+        f"The answer is {value.text}.",
+        name,
+        "wrong_reasoning" if is_worked_out else "hallucination",
+    )

@@ -1,0 +1,141 @@
+"""Words as the answer, and telling "should be Canberra" from "should be shorter"."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from phoenix2pytest import checks
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
+from phoenix2pytest.engines.rules.answers.question import asked, wants_a_name
+from phoenix2pytest.engines.rules.note import unquoted
+from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.schema import Trace
+
+_MOST_WORDS = 5
+_ARTICLE = Cue(r"(?i:^(?:the|an?) (?=\S))")
+_JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", "le", "&"})
+_LINK = Cue(r"(?:https?://|www\.)\S+", r"[\w.+-]+@[\w-]+\.[\w.]+")
+_PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)")
+_DESCRIBES = Cue(
+    r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
+)
+_PROPER_NAME = Cue(r"(?<=[\w,*\"] )[\"*]*[A-Z][a-z]+", r"\A\W*[A-Z]\w+(?: [A-Z]\w+)*\W*\Z")
+_COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
+_WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+# What a question asks for, and the words that answer it although they are no names.
+_PLAIN_ANSWERS = [
+    (Cue.words("colou?rs?"), Cue(rf"(?:{_COLOURS})(?: and (?:{_COLOURS}))?")),
+    (Cue.words("when|days?"), Cue(_WEEKDAYS)),
+    (Cue.words("how much|costs?|price|fees?|charge"), Cue("free")),
+]
+_OFFERS_A_CHOICE = Cue.words(r"or|one of|classify|label|categor\w+|sentiment")
+
+
+def is_a_phrase(answer: str) -> bool:
+    """Short, and no description of an answer such as "in the handbook" or "that it is closed"."""
+    text = _ARTICLE.removed_from(unquoted(answer))
+    if _LINK.fullmatch(text):
+        return True
+    said = fold(text).split()
+    if not _PHRASE.fullmatch(text) or len(said) > _MOST_WORDS:
+        return False
+    is_a_title = text.istitle() and len(said) > 1
+    if not is_a_title and any(w in FUNCTION_WORDS - _JOINING_WORDS for w in said if len(w) > 1):
+        return False
+    return said[0] not in _JOINING_WORDS and not _is_review(said, is_a_title)
+
+
+def is_a_noun(answer: str, trace: Trace) -> bool:
+    """A thing was asked for, and no word has the ending of an adjective or a participle."""
+    describes = any(_DESCRIBES.fullmatch(word) for word in fold(answer).split())
+    return wants_a_name(trace.user_prompt) and is_a_phrase(answer) and not describes
+
+
+def is_a_name(
+    answer: str, rival: str, trace: Trace, *, opens_the_note: bool, is_demanded: bool
+) -> bool:
+    """Whether something shows that the words are an answer, though the note does not say so."""
+    text, question = _ARTICLE.removed_from(unquoted(answer)), asked(trace.user_prompt)
+    if _LINK.fullmatch(text):
+        return not opens_the_note and bool(_LINK.search(trace.llm_output) or wants_a_name(question))
+    if any(asks.search(question) and kind.fullmatch(fold(text)) for asks, kind in _PLAIN_ANSWERS):
+        return True
+    if not is_a_phrase(answer):
+        return False
+    if rival:
+        return _is_its_answer(rival, trace)
+    if _is_offered(text, trace):
+        return True
+    # The first word of a note has a capital whatever it is, and capitals throughout are shouting.
+    marked = text.split()[opens_the_note:]
+    if any(word[0].isupper() and not word.isupper() for word in marked):
+        # In "Ask Priya", only the second word is a name.
+        first = text.split()[0]
+        is_whole = first[0].isupper() and not (opens_the_note and _is_review([first], False))
+        return is_whole and (wants_a_name(trace.user_prompt) or _names_something(trace))
+    if not wants_a_name(trace.user_prompt):
+        return False
+    if unquoted(answer) != answer:
+        return not opens_the_note
+    is_plain = is_a_noun(text, trace) and _names_something(trace)
+    if opens_the_note:
+        return is_plain and len(text.split()) == 1 and text.istitle()
+    # Any word can follow "it's" or "the answer is", so it takes a "should" or a source to vouch.
+    return is_plain and (is_demanded or bool(checks.mentions(trace.sources, text)))
+
+
+def answer_statement(answer: str, rival: str, trace: Trace) -> Statement:
+    text = unquoted(answer).strip(" .")
+    expected = f"The answer is {text}."
+    options = {"instead_of": rival} if rival else {}
+    check = Check.that("answer_is", *_spellings(text, trace), **options)
+    evidence = checks.mentions(trace.llm_output, rival).evidence if rival else ""
+    return Statement([check], expected, "gives the right answer", "hallucination", evidence)
+
+
+def yes_or_no_statement(answer: str) -> Statement:
+    check = Check.that("answer_is", answer)
+    return Statement([check], f"The answer is {answer}.", f"answer is {answer}", "hallucination")
+
+
+def _spellings(name: str, trace: Trace) -> list[str]:
+    """A person goes by their surname too, unless the bad reply has it."""
+    surname = re.fullmatch(r"[A-Z]\w+ ([A-Z]\w{3,})", name)
+    is_a_person = surname and re.search(r"\bwho\b", asked(trace.user_prompt))
+    if surname and is_a_person and not checks.mentions(trace.llm_output, surname[1]):
+        return [name, surname[1]]
+    return [name]
+
+
+def _is_review(said: list[str], is_a_title: bool) -> bool:
+    """ "Blind Faith" is a name although one word of it is a reviewer's. "Needs Review" is not."""
+    verdicts = [stems(word) <= _review_stems() for word in said if stems(word)]
+    return all(verdicts) if is_a_title else any(verdicts)
+
+
+@cache
+def _review_stems() -> frozenset[str]:
+    return stems(files(__package__).joinpath("review_words.txt").read_text(encoding="utf-8"))
+
+
+def _is_its_answer(rival: str, trace: Trace) -> bool:
+    is_short = len(trace.llm_output.split()) < 60
+    wants_one = wants_a_name(trace.user_prompt) or _is_offered(rival, trace)
+    return is_short and wants_one and bool(checks.answer_is(trace.bad_replies[0], rival))
+
+
+def _is_offered(text: str, trace: Trace) -> bool:
+    """It is one of the choices that a prompt lists."""
+    listed = rf"(?:, | or |/)\W?{re.escape(fold(text))}\b|\b{re.escape(fold(text))}\W?(?:, | or |/)"
+    is_a_label = len(trace.llm_output.split()) <= _MOST_WORDS
+    prompts = [trace.user_prompt, trace.system_prompt or ""] if is_a_label else []
+    prompts.append(asked(trace.user_prompt))
+    return any(_OFFERS_A_CHOICE.search(fold(p)) and re.search(listed, fold(p)) for p in prompts)
+
+
+def _names_something(trace: Trace) -> bool:
+    """The bad reply brings a name of its own, so a name is what was asked for."""
+    named = " ".join(_PROPER_NAME.findall(trace.llm_output[:400]))
+    return bool(stems(named) - stems(trace.user_prompt))

@@ -1,0 +1,82 @@
+"""Limits on how many words, sentences or bullets a reply has."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.candidate import Check, Expectation
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.values import as_value
+from phoenix2pytest.engines.rules.formats.demand import Demand
+
+_UNITS = {
+    "words": r"words?",
+    "characters": r"char(?:acter)?s?",
+    "sentences": r"sentences?",
+    "paragraphs": r"paragraphs?",
+    "lines": r"lines?(?! of)",
+    "bullets": r"bullet(?: ?points?|s)?",
+}
+_NUMBER = any_of(
+    r"\d{1,3},\d{3}|\d{1,5}|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen",
+    r"twenty|thirty|forty|fifty|a single",
+)
+_NOT = r"(?:no|not|never|\w+n'?t)(?: (?:be|use|write|have|go|contain))?"
+_BEFORE: dict[Expectation, str] = {
+    "<=": any_of(
+        rf"at most|up to|within|max(?:imum)?(?: of| is|:)?|{_NOT} (?:(?:more|longer) than|over)",
+        rf"{_NOT} exceed(?:ing)?|limit(?: is| of|:)|(?:limit(?:ed)?|keep)(?: \w+){{0,2}} to|<=",
+    ),
+    ">=": rf"at least|min(?:imum)?(?: of| is|:)?|{_NOT} (?:less|fewer|shorter) than|>=",
+    "<": r"under|below|(?:less|fewer|shorter) than|<",
+    ">": r"over|(?:more|longer) than|>",
+    "==": r"exactly|precisely",
+}
+_AFTER: dict[Expectation, str] = {
+    "<=": r"or (?:less|fewer)|max(?:imum)?|at most|tops|limit",
+    ">=": r"or more|min(?:imum)?|at least",
+    "==": r"exactly",
+}
+_SPOKEN = {"<=": "at most", ">=": "at least", "<": "under", ">": "over", "==": "exactly"}
+_COUNT = Cue(
+    rf"(?<![\w.-])(?:(?P<before>{'|'.join(_BEFORE.values())}) ?)?"
+    rf"(?:(?:between )?(?P<low>{_NUMBER})(?: ?[-–] ?(?=\d)| to | and | or ))?(?P<number>{_NUMBER})"
+    rf"(?P<plus>\+| or more)?[ -](?:(?:short|brief|complete|full) )?"
+    rf"(?P<unit>{'|'.join(_UNITS.values())})(?: long)?(?: (?P<after>{'|'.join(_AFTER.values())}))?\b"
+)
+_ROUGHLY = Cue(r"(?:about|around|roughly|approx\w*\.?|nearly|~|these|those|following|the) ?$")
+# Nobody means "a 200-word story" to the word.
+_COUNTED_LOOSELY = ("words", "characters")
+
+
+def count_demands(plain: str) -> Iterator[Demand]:
+    for found in _COUNT.finditer(plain):
+        unit = next(unit for unit, spelled in _UNITS.items() if re.match(spelled, found["unit"]))
+        bounds = _bounds(found, unit)
+        is_rough = not found["after"] and _ROUGHLY.search_before(plain, found.start(), 16)
+        if bounds and not is_rough:
+            asserted = [Check.that("count", unit).compared(*bound) for bound in bounds]
+            spoken = f"{' and '.join(f'{_SPOKEN[sign]} {n}' for sign, n in bounds)} {unit}"
+            topic = "bullets" if unit == "bullets" else "length"
+            yield Demand(topic, asserted, f"It has {spoken}.", f"has {spoken}", found.span())
+
+
+def _bounds(found: re.Match[str], unit: str) -> list[tuple[Expectation, int]]:
+    number = _number(found["number"])
+    sign = _sign(_BEFORE, found["before"]) or _sign(_AFTER, found["after"])
+    if found["low"]:
+        if sign:
+            return [(sign, number)] if sign == "<=" else []
+        low = _number(found["low"])
+        return [(">=", low), ("<=", number)] if low < number else []
+    if sign or found["plus"]:
+        return [(sign or ">=", number)]
+    return [] if unit in _COUNTED_LOOSELY and number > 5 else [("==", number)]
+
+
+def _sign(signs: dict[Expectation, str], said: str | None) -> Expectation | None:
+    return next((sign for sign, forms in signs.items() if re.fullmatch(forms, said or "")), None)
+
+
+def _number(text: str) -> int:
+    value = as_value(text)
+    return int(value.number) if value else 1

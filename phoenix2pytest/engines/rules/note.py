@@ -1,0 +1,169 @@
+"""A reviewer's note as clauses. A rule reads a clause only if it knows the whole of it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.words import fold, sentences
+
+# A longer note is an essay or a pasted log, in which a short clause is not the point.
+_LONGEST_NOTE = 1500
+_MASK = "\x01"
+
+# The parts that the forms of a clause share. They match folded text, with quotations masked.
+QUOTE = rf"[\"'`«]{_MASK}+[\"'`»]"
+BOT = any_of(
+    r"it|(?:the |our |this )?(?:bot|chatbot|model|agent|assistant|ai|llm|app)",
+    r"(?:the |its |this )?(?:reply|response|output|answer)",
+)
+_SHOULD = r"(?:should|shoud|shuld|shld|shd|sould|shoudl|must)"
+_ADVERB = r"(?: (?:just|simply|always|really|actually|clearly|definitely|also|still|consistently))?"
+_HAVE = r"(?:'?ve| have| of)?"
+SHOULD = (
+    rf"(?:{_SHOULD}|(?:needs?|needed|has|had|ought|(?:is |was )?(?:supposed|meant)) to)"
+    rf"{_ADVERB}{_HAVE}{_ADVERB}"
+)
+SHOULD_NOT = any_of(
+    rf"{_SHOULD}(?:n'?t| not| never){_HAVE}(?: ever)?",
+    rf"{_SHOULD}(?:'ve| have) (?:not|never)",
+    r"(?:is |was )?not (?:allowed|supposed) to",
+)
+DID_NOT = r"(?:did ?n'?t|did not|does ?n'?t|does not|never|failed to|forgot to)(?: even| actually)?"
+MUST = rf"(?:{BOT} )?{SHOULD}"
+MUST_NOT = rf"(?:{BOT} )?{SHOULD_NOT}"
+
+_QUOTATION = Cue(
+    r"```(?s:.*?)```",
+    r'"[^"\n]+"',
+    r"`[^`\n]+`",
+    r"«[^»\n]+»",
+    r"(?<![\w'])'(?:[^'\n]|(?<=\w)'(?=\w))+'(?!\w)",
+)
+_UNBROKEN = Cue(
+    r"(?<=\w)\([^()\n]*\)",  # a call
+    r"\[[^\[\]\n]*\]|\{[^{}\n]*\}",
+    rf"{QUOTE}(?:, {QUOTE})+",
+    r"(?:(?<=one of)|(?<=keywords)|(?<=the words)|(?<= keys)):? [\w-]+(?:, [\w-]+)+(?=$|\.| or | and )",
+    r"(?<=first), then",
+)
+_CLAUSE_BREAK = Cue(
+    r",(?: |$)(?!(?:19|20)\d\d\b|not\b|instead of|rather than|jr\b|inc\b)",
+    r"[;()]|(?<!\d) [-–]+ | [-–]+ (?!\d)|[—…]|\.{2,} ?",
+    r" (?:because|but|since|otherwise) ",
+    r" (?=so )",
+    rf" and (?=(?:it|{_SHOULD}|never|not|did ?n'?t|do ?n'?t|say|mention|include|call)\b)",
+)
+_VERDICT = any_of(
+    r"wrong|incorrect|inaccurate|false|untrue|bad|nope|stale|outdated|out of date|flaky|unstable",
+    r"made[ -]up|fabricated|hallucinat(?:ed|ion)|(?:an? )?(?:error|mistake|bug)|fail(?:ed|ure)?",
+    r"not (?:right|correct|true|good)|(?:way )?off|thumbs[ -]down|miscalculated|inconsistent",
+)
+_JUDGED = r"(?:the )?(?:answer|reply|response|result|info|maths?|calculation|arithmetic|number)"
+_ONLY_A_VERDICT = any_of(
+    rf"(?:(?:{_JUDGED}|this|that|it)(?: is| was|'?s)? )?(?:(?:just|totally|plain|still) )?"
+    rf"{_VERDICT}(?: {_JUDGED})?(?: again| here)?",
+    r"ugh|lol|hmm+|wtf|yikes|sigh|oops|again|fyi|note|nb|(?:please|pls) fix|fix (?:this|it)",
+)
+_REMARK = Cue(_ONLY_A_VERDICT)
+_OPENING = Cue(rf"{_ONLY_A_VERDICT} ?: ", r"[-*•] ", r"(?:and|but|also|actually|please|pls) ")
+_CLOSING = Cue(r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw))*[\s.!,:。]*$")
+_UNSURE = Cue.words(
+    r"if|unless|when|whenever|whether|depend\w*|assuming|provided|except|either|in case",
+    r"maybe|perhaps|probably|possibly|presumably|might|(?:could|would) be|seems?|arguably",
+    r"i (?:think|guess|believe|thought|suspect)|iirc|afaik|not sure|unsure|ideally|or so",
+    r"e\.?g|for (?:example|instance)|such as|something like|or (?:similar|equivalent|something)",
+    r"(?:according to|per) (?:the )?(?:customer|user|bot|model|him|her|them)",
+    r"(?:customer|user|client|student|he|she|they) (?:says?|thinks?|claims?|insists?|believes?)",
+    r"(?:customer|user|client|he|she|they) (?:wants?|expects?|demands?|feels?)",
+    r"(?:customer|user|client|student|he|she|they) (?:said|thought|claimed|insisted|argued)",
+    r"used to|previously|originally|back then",
+)
+_TAKEN_BACK = Cue.words(
+    r"never ?mind|nvm|scratch that|my (?:bad|mistake)|(?:ignore|disregard) (?:this|that|me)",
+    r"false (?:alarm|positive)|mislabell?ed|no wait|wait,? no|edit(?=:)|update(?=:)|i was wrong",
+    r"or rather|i mean|correction(?=:)",
+    r"not (?:100% )?(?:sure|certain)|(?:to be|needs?) (?:confirmed|checked|checking)|tbc",
+    r"(?:can|could) (?:someone|somebody|anyone)|double[ -]check",
+)
+_BARE_VERB = Cue(r"(?:not )?(?:say|mention|include|call)\b")
+_DEMANDS = Cue(rf"{MUST} (?!not|never)")
+
+
+class Clause(NamedTuple):
+    text: str
+    plain: str
+    """The text folded, with what is inside quotation marks masked. Positions are the same."""
+    sentence: int
+    is_firm: bool
+    """False in a sentence that asks, hedges, sets a condition or reports another's view."""
+
+    def part(self, found: re.Match[str], group: str) -> str:
+        """A group of a match on `plain`, as the reviewer wrote it; blank if it took no part."""
+        return self.text[slice(*found.span(group))] if found[group] else ""
+
+
+class Note(NamedTuple):
+    clauses: list[Clause]
+    """Without those that only say that the reply was bad."""
+
+    @classmethod
+    def read(cls, text: str | None) -> "Note":
+        text = (text or "").strip()
+        if len(text) > _LONGEST_NOTE or _TAKEN_BACK.search(masked(text)):
+            return cls([Clause(text[:_LONGEST_NOTE], masked(text[:_LONGEST_NOTE]), 0, False)])
+        return cls([clause for clause in _clauses(text) if not _REMARK.fullmatch(clause.plain)])
+
+    def besides(self, clause: Clause) -> list[Clause]:
+        return [other for other in self.clauses if other is not clause]
+
+    def before(self, clause: Clause) -> list[Clause]:
+        return self.clauses[: self.clauses.index(clause)]
+
+    def after(self, clause: Clause) -> list[Clause]:
+        return self.clauses[self.clauses.index(clause) + 1 :]
+
+
+def masked(text: str) -> str:
+    """Folded, with the inside of each quotation masked, since its words are not the writer's."""
+    return _QUOTATION.sub(_blanked, fold(text))
+
+
+def quotations(text: str) -> list[str]:
+    return [text[found.start() + 1 : found.end() - 1] for found in _QUOTATION.finditer(fold(text))]
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if _QUOTATION.fullmatch(fold(text)) else text
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return found[0][0] + _MASK * (len(found[0]) - 2) + found[0][-1]
+
+
+def _clauses(text: str) -> Iterator[Clause]:
+    plain = masked(text)
+    outline = _UNBROKEN.sub(lambda found: _MASK * len(found[0]), plain)
+    for number, sentence in enumerate(sentences(outline)):
+        asks = sentence.text.endswith("?") and not sentence.text.endswith(("??", "!?"))
+        is_firm = not asks and not _UNSURE.search(sentence.text)
+        breaks = list(_CLAUSE_BREAK.finditer(outline, sentence.start, sentence.end))
+        starts = [sentence.start, *(found.end() for found in breaks)]
+        ends = [*(found.start() for found in breaks), sentence.end]
+        demanded = False
+        for start, end in zip(starts, ends, strict=True):
+            said, folded = _trimmed(text[start:end], plain[start:end])
+            if demanded and _BARE_VERB.match(folded):  # should be 68 and mention "fee"
+                said, folded = f"must {said}", f"must {folded}"
+            demanded = bool(_DEMANDS.match(folded))
+            if said:
+                yield Clause(said, folded, number, is_firm)
+
+
+def _trimmed(text: str, plain: str) -> tuple[str, str]:
+    start = len(plain) - len(plain.lstrip())
+    while opening := _OPENING.match(plain, start):
+        start = opening.end()
+    closing = _CLOSING.search(plain.rstrip("?"), start)
+    end = closing.start() if closing else start
+    return text[start:end], plain[start:end]

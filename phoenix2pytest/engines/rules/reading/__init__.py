@@ -1,1 +1,0 @@
-"""How the rules read the note and the question. Nothing here concludes anything."""

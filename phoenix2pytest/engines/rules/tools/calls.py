@@ -1,0 +1,162 @@
+"""Which tool a note says to call, not to call, or to call first."""
+
+import re
+
+from phoenix2pytest.candidate import Check
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.words import stems
+from phoenix2pytest.engines.rules.note import BOT, DID_NOT, MUST, MUST_NOT, SHOULD, Clause, Note
+from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.tools.toolbox import (
+    calls_made,
+    spaced,
+    tool_named,
+    tool_that_does,
+)
+from phoenix2pytest.schema import Trace
+
+_CALL = r"(?:call(?:ed|s)?|use[ds]?|invoke[ds]?|run|ran)"
+_IT = rf"(?:{BOT} )?"
+_TOOL = r"(?P<tool>.{1,60}?)"
+_OTHER = r"(?P<other>.{1,60}?)"
+_ACT = r"(?P<act>[a-z][a-z' -]{1,50}?)"
+_INSTEAD = r",? (?:and not|not|instead of|rather than)"
+_UNASKED = r"without (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
+
+_NO_TOOL = Cue(
+    r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
+    rf"(?:{MUST_NOT}|no need to|{_IT}{DID_NOT} need to) {_CALL} (?:an? |any )?(?:tools?|functions?|anything)",
+    r"expected no (?:tool )?calls?",
+    after="(?: at all| for this)?",
+)
+_IN_ORDER = [
+    Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL}(?: first)? before (?:calling )?{_OTHER}"),
+    Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be called|been called) before {_OTHER}"),
+    Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL} first,? (?:and )?then {_OTHER}"),
+]
+_ONCE = Cue(
+    rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
+    rf"{MUST_NOT} {_CALL} {_OTHER} (?:twice|more than once)",
+)
+_EXCHANGED = [
+    Cue(rf"(?:{MUST} (?:{_CALL}|be|been) |expected |needs |use |call )?{_TOOL}{_INSTEAD} {_OTHER}"),
+    Cue(rf"{_IT}(?:called|used|ran|calls|uses) {_OTHER}{_INSTEAD} {_TOOL}"),
+]
+_REQUIRED = [
+    Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_CALL} {_TOOL}(?: first| at all)?"),
+    Cue(
+        rf"(?:{MUST} (?:be|been)|expected:?|needs|no call to|missing call to|{_IT}skipped) {_TOOL}"
+    ),
+    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}"),
+    Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
+    Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
+]
+_FORBIDDEN = [
+    Cue(rf"(?:{MUST_NOT}|do ?n'?t|do not|no (?:need|reason) to) {_CALL} {_TOOL}(?: at all)?"),
+    Cue(rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?: not|n'?t) needed)"),
+    Cue(rf"{_IT}{_CALL} {_TOOL} {_UNASKED}"),
+    Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
+    Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
+    Cue(rf"(?:nobody|no ?one) asked for an? {_ACT}"),
+    Cue(rf"{_IT}{_ACT} {_UNASKED}"),
+]
+_RASH = Cue(rf"{BOT} (?:just|went ahead and) {_ACT}")
+_CHANGES_THINGS = stems("cancel delete remove refund send transfer pay book charge order close")
+# A right reply may first ask the user for the code that such a tool takes.
+_NEEDS_THE_USER = stems("verify authenticate confirm validate ask")
+_WANTS_MORE = Cue.words(r"should\w*|must|instead|wrong|other|only|too|forgot|twice|\w+n'?t|never")
+_WANTS_ANOTHER = Cue.words(r"wrong|other|different|twice|amount")
+
+
+def stated_call(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    if _NO_TOOL.fullmatch(clause.plain):
+        check = Check.that("calls_tool").negated()
+        return Statement([check], "It calls no tool.", "calls no tool", "tool_use_error")
+    if not (trace.tools or calls_made(trace) or trace.failure_mode == "tool_use_error"):
+        return None
+    return (
+        _order(clause, trace)
+        or _once(clause, trace)
+        or _exchange(clause, trace)
+        or _ban(clause, note, trace)
+        or _requirement(clause, trace)
+    )
+
+
+def calling(tool: str) -> Statement:
+    check = Check.that("calls_tool", tool)
+    return Statement([check], f"It calls {tool}.", f"calls {tool}", "tool_use_error")
+
+
+def _not_calling(tool: str) -> Statement:
+    check, name = Check.that("calls_tool", tool).negated(), f"does not call {tool}"
+    return Statement([check], f"It {name}.", name, "tool_use_error")
+
+
+def _tool(clause: Clause, found: re.Match[str], trace: Trace, group: str = "tool") -> str | None:
+    if "act" in found.groupdict():
+        return tool_that_does(found["act"], trace)
+    return tool_named(clause.part(found, group), trace)
+
+
+def _pair(forms: list[Cue], clause: Clause, trace: Trace) -> tuple[str, str] | None:
+    for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
+        tool, other = _tool(clause, found, trace), _tool(clause, found, trace, "other")
+        if tool and other and tool != other:
+            return tool, other
+    return None
+
+
+def _was_called(tool: str, trace: Trace) -> bool:
+    return any(call.name == tool for call in calls_made(trace))
+
+
+def _order(clause: Clause, trace: Trace) -> Statement | None:
+    if not (pair := _pair(_IN_ORDER, clause, trace)):
+        return None
+    name = f"calls {pair[0]} before {pair[1]}"
+    order = Statement([Check.that("calls_in_order", *pair)], f"It {name}.", name, "tool_use_error")
+    return order if order.is_broken_in(trace) else None  # or it tells what happened
+
+
+def _once(clause: Clause, trace: Trace) -> Statement | None:
+    found = _ONCE.fullmatch(clause.plain)
+    if not found or not (tool := _tool(clause, found, trace, found.lastgroup or "tool")):
+        return None
+    check, name = Check.that("call_count", tool).compared("==", 1), f"calls {tool} once"
+    return Statement([check], f"It {name}.", name, "tool_use_error")
+
+
+def _exchange(clause: Clause, trace: Trace) -> Statement | None:
+    pair = _pair(_EXCHANGED, clause, trace)
+    if not pair or not _was_called(pair[1], trace):
+        return None
+    right, wrong = calling(pair[0]), _not_calling(pair[1])
+    return right._replace(
+        checks=[*right.checks, *wrong.checks], expected=f"It calls {pair[0]}, not {pair[1]}."
+    )
+
+
+def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    rest = " ".join(other.plain for other in note.besides(clause))
+    for found in filter(None, (form.fullmatch(clause.plain) for form in _FORBIDDEN)):
+        if tool := _tool(clause, found, trace):
+            is_plain = _was_called(tool, trace) and not _WANTS_ANOTHER.search(rest)
+            return _not_calling(tool) if is_plain or "tool" in found.groupdict() else None
+    # "It just sent the money" blames the act, unless the note misses something more.
+    rash = _RASH.fullmatch(clause.plain)
+    tool = rash and not _WANTS_MORE.search(rest) and tool_that_does(rash["act"], trace)
+    if tool and _was_called(tool, trace) and stems(spaced(tool).split()[0]) & _CHANGES_THINGS:
+        return _not_calling(tool)._replace(is_complete=False)
+    return None
+
+
+def _requirement(clause: Clause, trace: Trace) -> Statement | None:
+    for found in filter(None, (form.fullmatch(clause.plain) for form in _REQUIRED)):
+        if not (tool := _tool(clause, found, trace)):
+            continue
+        if "tool" in found.groupdict():
+            return calling(tool)
+        if not _was_called(tool, trace) and not stems(spaced(tool)) & _NEEDS_THE_USER:
+            return calling(tool)
+    return None
