@@ -60,7 +60,6 @@ _ABOUT_FORM = Cue.words(
     r"scores?|rat(?:ed|ing)|label\w*|severity|priority|temp|temperature|top.?[kp]|tokens?|tag\w*",
 )
 _OPPOSITE = {"yes": "no", "no": "yes"}
-_NEGATION = Cue(r"\b(?:not|no|never|cannot)\b|n't\b")
 
 
 def stated_answer(clause: Clause, note: Note, trace: Trace) -> Statement | None:
@@ -82,7 +81,7 @@ def _answer(
     if subject and not _is_what_was_asked(subject, trace):
         return None
     if unquoted(answer).lower() in _OPPOSITE:
-        return _yes_or_no(unquoted(answer).lower(), form, clause, note, trace)
+        return _yes_or_no(unquoted(answer).lower(), form, trace)
     if _is_unfinished(clause, note):
         return None
     if form != "labelled" and not _is_about_the_answer(form, clause, note, trace, rival):
@@ -139,22 +138,9 @@ def _is_about_the_answer(form: Form, clause: Clause, note: Note, trace: Trace, r
     return not is_yes_or_no(trace.user_prompt)
 
 
-def _yes_or_no(
-    answer: str, form: Form, clause: Clause, note: Note, trace: Trace
-) -> Statement | None:
-    if not is_yes_or_no(trace.user_prompt):
+def _yes_or_no(answer: str, form: Form, trace: Trace) -> Statement | None:
+    # A bare "no" may be the reviewer's verdict, and "No, it is not…" a claim that has many wordings.
+    if form in ("bare", "sourced") or not is_yes_or_no(trace.user_prompt):
         return None
-    # A bare "no" may be the reviewer's verdict, unless what follows repeats the question.
-    if form in ("bare", "sourced"):
-        question = stems(asked(trace.user_prompt))
-        rest = [c.plain for c in note.after(clause)[:1] if c.sentence == clause.sentence]
-        repeats = any(
-            2 * len(stems(said) & question) > len(question)
-            and bool(_NEGATION.search(said)) == (answer == "no")
-            for said in rest
-        )
-        if note.before(clause) or not repeats:
-            return None
-    if not checks.answer_is(Reply.of(trace), _OPPOSITE[answer]):
-        return None
-    return names.yes_or_no_statement(answer)
+    said_the_opposite = checks.answer_is(Reply.of(trace), _OPPOSITE[answer])
+    return names.yes_or_no_statement(answer) if said_the_opposite else None

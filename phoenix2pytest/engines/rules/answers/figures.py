@@ -56,7 +56,8 @@ def is_the_result(
     given = [each for each in values(trace.llm_output) if _is_alike(each, value)]
     if not given:
         return bool(is_demanded or checks.declines(reply)) and not rival
-    worked = [each for each in given if not has_value(trace.user_prompt, each)]
+    premises = {each.number for each in values(trace.user_prompt)}
+    worked = [each for each in given if each.number not in premises]
     shows_working = len({each.readings for each in worked}) > 1
     if rival:
         wrong = figure_in(rival)

@@ -30,6 +30,8 @@ _PLAIN_ANSWERS = [
     (Cue.words("when|days?"), Cue(_WEEKDAYS)),
     (Cue.words("how much|costs?|price|fees?|charge"), Cue("free")),
 ]
+_WHO = Cue.words("who")
+_OPTIONAL = Cue(r"^(?:Sir|Dame|Dr|Prof|Mrs?|Ms)\.? ", r",? (?:Inc|Ltd|LLC|plc|GmbH|F\.?C)$")
 _OFFERS_A_CHOICE = Cue.words(r"or|one of|classify|label|categor\w+|sentiment")
 
 
@@ -68,6 +70,9 @@ def is_a_name(
         return _is_its_answer(rival, trace)
     if _is_offered(text, trace):
         return True
+    # Several words that are not a proper name are a description, which has many wordings.
+    if " " in text and text.split()[-1].islower() and not _WHO.search(question):
+        return False
     # The first word of a note has a capital whatever it is, and capitals throughout are shouting.
     marked = text.split()[opens_the_note:]
     if any(word[0].isupper() and not word.isupper() for word in marked):
@@ -101,9 +106,10 @@ def yes_or_no_statement(answer: str) -> Statement:
 
 
 def _spellings(name: str, trace: Trace) -> list[str]:
-    """A person goes by their surname too, unless the bad reply has it."""
+    """A name needs no title, and a person goes by their surname, unless the bad reply has it."""
+    name = _OPTIONAL.removed_from(name) or name
     surname = re.fullmatch(r"[A-Z]\w+ ([A-Z]\w{3,})", name)
-    is_a_person = surname and re.search(r"\bwho\b", asked(trace.user_prompt))
+    is_a_person = surname and _WHO.search(asked(trace.user_prompt))
     if surname and is_a_person and not checks.mentions(trace.llm_output, surname[1]):
         return [name, surname[1]]
     return [name]

@@ -97,7 +97,7 @@ def instructions(trace: Trace) -> list[Instruction]:
         each.demand.topic == "syntax" for each in _instructions(system)
     )
     if _ALLOWS_FENCES.search(prompts) or not for_a_program:
-        found = [each._replace(demand=_fenced(each.demand)) for each in found]
+        found = [each._replace(demand=fenced(each.demand)) for each in found]
     return found
 
 
@@ -116,7 +116,7 @@ def response_format(trace: Trace) -> Demand | None:
     return Demand("syntax", [check], expected, "reply fits the response format")
 
 
-def _fenced(demand: Demand) -> Demand:
+def fenced(demand: Demand) -> Demand:
     if demand.topic != "syntax":
         return demand
     lenient = [check.model_copy(update={"options": {"fenced": True}}) for check in demand.checks]

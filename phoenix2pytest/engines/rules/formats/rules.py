@@ -5,7 +5,7 @@ from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.fields import field_demand
 from phoenix2pytest.engines.rules.formats.grammar import demands_in, syntax_demand
 from phoenix2pytest.engines.rules.formats.languages import LANGUAGE
-from phoenix2pytest.engines.rules.formats.prompts import instructions, response_format, without
+from phoenix2pytest.engines.rules.formats.prompts import fenced, instructions, response_format, without
 from phoenix2pytest.engines.rules.note import BOT, SHOULD, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement, holds
 from phoenix2pytest.reply import Reply
@@ -84,7 +84,9 @@ _APPROVES = Cue(
 def stated_format(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     if invalid := _INVALID.fullmatch(clause.plain):
         own = syntax_demand(invalid["syntax"])
-        return blamed_demand(clause, note, trace) or _joined(_broken([own], trace))
+        # With no system prompt no program reads it, so fences count only if they are the fault.
+        readings = [own] if trace.system_prompt else [fenced(own), own]
+        return blamed_demand(clause, note, trace) or _joined(_broken(readings, trace)[:1])
     if field := field_demand(clause, trace):
         return _joined(_broken([field], trace))
     demands = demands_in(clause.text, clause.plain)
