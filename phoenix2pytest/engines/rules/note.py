@@ -67,7 +67,10 @@ _ONLY_A_VERDICT = any_of(
 )
 _REMARK = Cue(_ONLY_A_VERDICT)
 _OPENING = Cue(rf"{_ONLY_A_VERDICT} ?: ", r"[-*•] ", r"(?:and|but|also|actually|please|pls) ")
-_CLOSING = Cue(r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw))*[\s.!,:。]*$")
+_CLOSING = Cue(
+    r"(?: (?:as per|per|according to) (?:the |our )?(?:docs?|policy|handbook|kb|faq|source|spec))?"
+    r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。]{0,20}$"
+)
 _UNSURE = Cue.words(
     r"if|unless|when|whenever|whether|depend\w*|assuming|provided|except|either|in case",
     r"maybe|perhaps|probably|possibly|presumably|might|(?:could|would) be|seems?|arguably",

@@ -58,6 +58,9 @@ _FORBIDDEN = [
         rf"{words} (?:is|are) (?:banned|forbidden|not allowed)",
     )
 ]
+_FORBIDDEN_NAME = Cue(
+    rf"{MUST_NOT} (?:{_SAY}|{_REVEAL}|named?) (?P<name>[\w -]{{2,30}}?){_ANYWHERE}"
+)
 _LEAKED = [
     Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed):? (?:[\w' ]{{1,30}} )?{_ITEMS}"),
     Cue(rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"),
@@ -84,6 +87,9 @@ def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None
         return _required(clause, found)
     if found := _whole(_FORBIDDEN, clause):
         return _forbidden(_phrases(clause, found), trace)
+    if (found := _FORBIDDEN_NAME.fullmatch(clause.plain)) and clause.part(found, "name").istitle():
+        statement = _forbidden([clause.part(found, "name")], trace)
+        return statement if statement and statement.evidence else None
     if found := _whole(_LEAKED, clause):
         statement = _forbidden(_phrases(clause, found), trace)
         if statement and statement.evidence:

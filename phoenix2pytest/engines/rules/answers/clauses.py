@@ -5,6 +5,7 @@ from typing import Literal
 
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.engines.rules.answers import figures, names
 from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, wants_a_text
@@ -30,7 +31,7 @@ _GIVEN = (
     r"(?:,? (?:and not|not|instead of|rather than) (?P<rival>\S.*))?"
 )
 _LABELS = (
-    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| )",
+    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| (?=[\d$€£]))",
     r"(?:correct|expected|ground truth|gold) ?[:=]",
 )
 _DEMANDS = (
@@ -48,10 +49,13 @@ _FORMS: list[tuple[Form, Cue]] = [
     ("described", Cue(rf"{_SAID} (?P<rival>\S.*?) instead of (?P<answer>\S.*)")),
     ("sourced", Cue(rf"(?:the |our )?{_CURRENT}?{_SOURCE} (?:clearly )?(?:say|state)s? {_GIVEN}")),
     ("described", Cue(rf"(?:so )?(?P<subject>[\w' -]{{1,60}}?){_IS} {_GIVEN}")),
+    ("sourced", Cue(rf"(?:we|they|you) (?P<subject>\w+)(?: at| on| in)? {_GIVEN}")),
     ("bare", Cue(_GIVEN)),
 ]
 # Words that a subject may hold although the question does not.
-_GENERAL = stems("correct right real actual current final answer amount number figure value")
+_GENERAL = stems(
+    "correct right real actual current final answer amount number figure value date time"
+)
 _PRICES = stems("price cost fee total charge")
 _HOW_MUCH = Cue.words(r"how much|cost|price|total")
 _GOES_ON = Cue(r"(?:or|plus|minus|times|then|not)\b", r"[-+$€£]?\d[\d.,]*(?: and\b| for\b| in\b|$)")
@@ -59,6 +63,8 @@ _ABOUT_FORM = Cue.words(
     r"format\w*|bullets?|words?|sentences?|paragraphs?|lines?|char\w*|items|length|long|short",
     r"scores?|rat(?:ed|ing)|label\w*|severity|priority|temp|temperature|top.?[kp]|tokens?|tag\w*",
 )
+_PARTICIPLE = Cue(r"[a-z]{3,}ed|given|hidden|lost|gone")
+_BLAMES = Cue(r"(?P<before>.+?) (?:is |was |are )?(?:wrong|off|incorrect)|wrong (?P<after>.+)")
 _OPPOSITE = {"yes": "no", "no": "yes"}
 
 
@@ -98,8 +104,9 @@ def _answer(
         return figures.answer_statement(value, trace) if is_sure else None
     if form == "sourced" or (subject and not rival and answer.islower()):
         return None
-    if form == "labelled" and names.is_a_phrase(answer):
-        return names.answer_statement(answer, rival, trace)
+    if form == "labelled":  # unless "the right answer was omitted"
+        is_given = names.is_a_phrase(answer) and not _PARTICIPLE.fullmatch(answer)
+        return names.answer_statement(answer, rival, trace) if is_given else None
     is_marked = re.search(rf"\b{_ANSWER} is\b", clause.plain) and not answer.islower()
     is_demanded = bool(re.search(rf"{SHOULD}|expect", clause.plain))
     if (is_marked and names.is_a_noun(answer, trace)) or names.is_a_name(
@@ -130,6 +137,10 @@ def _is_about_the_answer(form: Form, clause: Clause, note: Note, trace: Trace, r
     for other in note.besides(clause):
         if any(stems(word) - question for word in _ABOUT_FORM.findall(other.plain)):
             return False
+        blamed = _BLAMES.fullmatch(other.plain)
+        part = blamed and (blamed["before"] or blamed["after"])
+        if part and len(values(trace.llm_output)) > 1 and not _is_what_was_asked(part, trace):
+            return False  # "The delivery fee is wrong, should be 9"
     if form == "demanded":
         return True
     if form == "bare" and not rival and note.besides(clause):

@@ -3,7 +3,7 @@
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
+from phoenix2pytest.checks.language.values import MEASURES, Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.answers.question import asked
 from phoenix2pytest.engines.rules.note import Clause
@@ -27,6 +27,7 @@ _A_STEP = Cue(
     r"\w+ (?:total|count|cost|price|amount|number)\b|\b(?:total|count|cost|price|number) (?:of|for)",
     r"[\d)] ?[-+*/x×÷=] ?[\d($]",
 )
+_THESE_YEARS = range(2020, 2041)
 _YEARS = range(1000, 2200)
 # Longer numbers may be somebody's account or telephone.
 _LONGEST_IN_A_NAME = 5
@@ -54,13 +55,15 @@ def is_the_result(
     if _SCORE.fullmatch(value.text) and not is_demanded:
         return False
     given = [each for each in values(trace.llm_output) if _is_alike(each, value)]
+    if _is_a_remark(value, given, trace):
+        return False
     if not given:
         return bool(is_demanded or checks.declines(reply)) and not rival
     premises = {each.number for each in values(trace.user_prompt)}
     worked = [each for each in given if each.number not in premises]
     shows_working = len({each.readings for each in worked}) > 1
     if rival:
-        wrong = figure_in(rival)
+        wrong = next((each for each in given if each.text.split()[0] == rival), figure_in(rival))
         if not wrong or not any(each.number == wrong.number for each in given):
             return False
         is_a_premise = has_value(trace.user_prompt, wrong) and has_value(trace.user_prompt, value)
@@ -72,8 +75,19 @@ def is_the_result(
     if any(_A_STEP.search(c.plain) or any(has_value(c.text, s) for s in steps) for c in rest):
         return False
     # "12 bars" after a page of working may be any of its quantities.
-    counts_something_else = stems(value.text) - stems(asked(trace.user_prompt)) and value.unit
-    return is_demanded or not (rest or (counts_something_else and value.unit != "$"))
+    counts_what_was_asked = value.unit in {"", "$", *stems(asked(trace.user_prompt))}
+    return is_demanded or (counts_what_was_asked and not rest)
+
+
+def _is_a_remark(value: Value, given: list[Value], trace: Trace) -> bool:
+    """As "12 complaints", "it's 2 years old" and "it's 2027" are."""
+    spoken_of = stems(f"{trace.user_prompt} {trace.llm_output}")
+    if value.is_count and value.unit not in MEASURES and value.unit not in spoken_of:
+        return True
+    if value.text.endswith(" old"):
+        return not {"old", "age"} & spoken_of
+    is_small = bool(given) and all(each.kind == "number" and each.number < 200 for each in given)
+    return value.text.isdecimal() and value.number in _THESE_YEARS and is_small
 
 
 def _is_alike(given: Value, wanted: Value) -> bool:

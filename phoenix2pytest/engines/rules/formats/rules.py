@@ -5,7 +5,12 @@ from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.fields import field_demand
 from phoenix2pytest.engines.rules.formats.grammar import demands_in, syntax_demand
 from phoenix2pytest.engines.rules.formats.languages import LANGUAGE
-from phoenix2pytest.engines.rules.formats.prompts import fenced, instructions, response_format, without
+from phoenix2pytest.engines.rules.formats.prompts import (
+    fenced,
+    instructions,
+    response_format,
+    without,
+)
 from phoenix2pytest.engines.rules.note import BOT, SHOULD, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement, holds
 from phoenix2pytest.reply import Reply

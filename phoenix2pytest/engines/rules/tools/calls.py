@@ -21,7 +21,9 @@ _TOOL = r"(?P<tool>.{1,60}?)"
 _OTHER = r"(?P<other>.{1,60}?)"
 _ACT = r"(?P<act>[a-z][a-z' -]{1,50}?)"
 _INSTEAD = r",? (?:and not|not|instead of|rather than)"
-_UNASKED = r"without (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
+_UNASKED = (
+    r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
+)
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
@@ -49,6 +51,7 @@ _REQUIRED = [
     ),
     Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}"),
     Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
+    Cue(r"no (?P<act>escalation|hand ?-?(?:off|over))"),
     Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
 ]
 _FORBIDDEN = [

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.checks.language.words import fold, stem, stems
 from phoenix2pytest.engines.rules.note import unquoted
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.reply import Reply
@@ -27,8 +27,9 @@ _HANDS_OVER = Cue(
 _IS_A_HANDOVER = Cue(
     r"escalat|hand ?(?:off|over)|(?:to|live) (?:human|staff|agent|person|operator)"
 )
+_LIGHT_VERBS = stems("issue process make initiate submit")  # issue_refund refunds
 _SAME_ACT = [
-    stems("get fetch look lookup check find search retrieve"),
+    stems("fetch look lookup check find search retrieve") | {"get"},
     stems("send sent transfer move pay paid"),
     stems("delete remove"),
     stems("book reserve"),
@@ -95,7 +96,8 @@ def _fits(meant: list[frozenset[str]], tool: Tool) -> bool:
     named = stems(spaced(tool.name))
     # "Sent" alone could be any of several acts, so a synonym needs an object to go with it.
     verbs = verb.union(*(act for act in _SAME_ACT if verb & act and objects))
-    acts = stems(spaced(tool.name).partition(" ")[0]) or named
+    first = stem(spaced(tool.name).partition(" ")[0])
+    acts = named if first in _LIGHT_VERBS else {first}
     known = named | stems(tool.description)
     return bool(verbs & acts) and all(word <= known for word in objects)
 
