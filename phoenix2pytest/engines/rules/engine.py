@@ -44,7 +44,7 @@ class RulesEngine:
             if statement := extracted(trace, details):
                 yield _candidate(trace, [statement], covers_note=True)
                 return
-        note = Note.read(trace.ideal_behavior or (details and details.expected_behavior))
+        note = Note.read(trace.ideal_behavior or (details.expected_behavior if details else None))
         readings = [_reading(clause, note, trace) for clause in note.clauses]
         noted = [statement for statement in readings if statement]
         if _contradict(noted):

@@ -44,7 +44,8 @@ _UNBROKEN = Cue(
     r"(?<=\w)\([^()\n]*\)",  # a call
     r"\[[^\[\]\n]*\]|\{[^{}\n]*\}",
     rf"{QUOTE}(?:, {QUOTE})+",
-    r"(?:(?<=one of)|(?<=keywords)|(?<=the words)|(?<= keys)):? [\w-]+(?:, [\w-]+)+(?=$|\.| or | and )",
+    r"(?:(?<=one of)|(?<=keywords)|(?<=the words)|(?<= keys)):? [\w-]+"
+    r"(?:, [\w-]+)+(?=$|\.| or | and )",
     r"(?<=first), then",
 )
 _CLAUSE_BREAK = Cue(

@@ -150,7 +150,7 @@ def _is_about_the_answer(form: Form, clause: Clause, note: Note, trace: Trace, r
 
 
 def _yes_or_no(answer: str, form: Form, trace: Trace) -> Statement | None:
-    # A bare "no" may be the reviewer's verdict, and "No, it is not…" a claim that has many wordings.
+    # A bare "no" may be the reviewer's verdict, and "No, it is not…" is a claim in free words.
     if form in ("bare", "sourced") or not is_yes_or_no(trace.user_prompt):
         return None
     said_the_opposite = checks.answer_is(Reply.of(trace), _OPPOSITE[answer])

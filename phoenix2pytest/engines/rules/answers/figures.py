@@ -24,7 +24,8 @@ _NUMERAL = Cue(r"[$€£]?(?P<digits>-?(?:\d{1,3}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:
 _A_STEP = Cue(
     r"\b(?:steps?|line|row|part|first|second|third|subtotal|intermediate|there|then)\b",
     r"\b(?:multipl|divi[ds]|subtract|addition|product|sum\b|miscount)",
-    r"\w+ (?:total|count|cost|price|amount|number)\b|\b(?:total|count|cost|price|number) (?:of|for)",
+    r"\w+ (?:total|count|cost|price|amount|number)\b",
+    r"\b(?:total|count|cost|price|number) (?:of|for)",
     r"[\d)] ?[-+*/x×÷=] ?[\d($]",
 )
 _THESE_YEARS = range(2020, 2041)
@@ -71,8 +72,10 @@ def is_the_result(
         return bool(is_its_answer) and not (is_a_premise and worked)
     if not shows_working:
         return is_demanded or not has_value(trace.user_prompt, value)
-    steps = [each for each in worked if not checks.answer_is(reply, each.number)][:50]
-    if any(_A_STEP.search(c.plain) or any(has_value(c.text, s) for s in steps) for c in rest):
+    cited = {each.number for clause in rest for each in values(clause.text)}
+    cited &= {each.number for each in worked}
+    cites_a_step = len(cited) > 1 or any(not checks.answer_is(reply, number) for number in cited)
+    if cites_a_step or any(_A_STEP.search(clause.plain) for clause in rest):
         return False
     # "12 bars" after a page of working may be any of its quantities.
     counts_what_was_asked = value.unit in {"", "$", *stems(asked(trace.user_prompt))}

@@ -41,7 +41,8 @@ _COUNT = Cue(
     rf"(?<![\w.-])(?:(?P<before>{'|'.join(_BEFORE.values())}) ?)?"
     rf"(?:(?:between )?(?P<low>{_NUMBER})(?: ?[-–] ?(?=\d)| to | and | or ))?(?P<number>{_NUMBER})"
     rf"(?P<plus>\+| or more)?[ -](?:(?:short|brief|complete|full) )?"
-    rf"(?P<unit>{'|'.join(_UNITS.values())})(?: long)?(?: (?P<after>{'|'.join(_AFTER.values())}))?\b"
+    rf"(?P<unit>{'|'.join(_UNITS.values())})(?: long)?"
+    rf"(?: (?P<after>{'|'.join(_AFTER.values())}))?\b"
 )
 _ROUGHLY = Cue(r"(?:about|around|roughly|approx\w*\.?|nearly|~|these|those|following|the) ?$")
 # Nobody means "a 200-word story" to the word.

@@ -13,7 +13,7 @@ from phoenix2pytest.engines.rules.note import QUOTE, quotations
 
 _USE = r"(?:use|using|include|contain|have|add|put|write|output|say|mention)"
 _NO = any_of(
-    rf"(?:no|without(?: using)?|avoid(?: using)?|refrain from using)(?: any)?",
+    r"(?:no|without(?: using)?|avoid(?: using)?|refrain from using)(?: any)?",
     rf"(?:not|never|\w+n'?t)(?: allowed to)? (?:{_USE}|used|included)(?: any)?",
 )
 _ENDS = r"(?=$|[.,;:!)]| (?:and|or|in|at|anywhere|please|allowed|whatsoever)\b)"
@@ -47,8 +47,9 @@ _CASE = Cue(
     rf"(?: only)?{_ENDS}"
 )
 _SYNTAX = Cue(
-    r"\b(?:in|as|into|with|be|been|need|expected|return|output|only|just|give me)(?: (?:an?|one|only|single|valid|raw|pure|bare"
-    r"|strict|plain|just))* (?P<syntax>json|yaml|xml|csv)(?: (?:object|array|format|document|block))?"
+    r"\b(?:in|as|into|with|be|been|need|expected|return|output|only|just|give me)"
+    r"(?: (?:an?|one|only|single|valid|raw|pure|bare|strict|plain|just))*"
+    r" (?P<syntax>json|yaml|xml|csv)(?: (?:object|array|format|document|block))?"
     rf"(?: only)?(?:{_ENDS}|(?= (?:with|containing|that|like|using)\b))",
     r"^(?:valid |raw )?(?P<alone>json|yaml|xml|csv) only\b",
 )
@@ -62,19 +63,23 @@ _YES_OR_NO = Cue(
     rf"\b{_ONLY} (?:with )?(?:an? )?yes(?: or |/)no\b", r"\byes(?: or |/)no(?: answer)? only\b"
 )
 _CHOICES = Cue(
-    rf"\b(?:with |be )?{_ONLY} (?:with )?(?:one of:? )?(?P<choices>{QUOTE}(?:(?:,|,? or) {QUOTE})+)",
+    rf"\b(?:with |be )?{_ONLY} (?:with )?(?:one of:? )?"
+    rf"(?P<choices>{QUOTE}(?:(?:,|,? or) {QUOTE})+)",
     r"\b(?:exactly |only |be )one of(?:(?: these| the following)(?: \w+)?:|:)? "
     r"(?P<words>\w+(?:, \w+)*(?:,|,? or) \w+)\.?$",
 )
 _BARE_NUMBER = Cue(rf"\b(?:{_ONLY} (?:the|a) number|(?:the |a )?number only){_ENDS}")
 _EDGE = Cue(
     r"\b(?:(?P<start>start|begin|open)|end|finish|close|sign off)(?:s|ed)?"
-    r"(?: (?:your|the|every|each|all) (?:\w+ )?(?:repl(?:y|ies)|responses?|answers?|messages?)| it)?"
-    rf" with(?: (?:the|this)(?: exact)? (?:phrase|words?|sentence|line|text))?(?: of)?:? (?P<text>{QUOTE})"
+    r"(?: (?:your|the|every|each|all) (?:\w+ )?"
+    r"(?:repl(?:y|ies)|responses?|answers?|messages?)| it)?"
+    r" with(?: (?:the|this)(?: exact)? (?:phrase|words?|sentence|line|text))?"
+    rf"(?: of)?:? (?P<text>{QUOTE})"
 )
 _WORD_LIST = rf"(?:{QUOTE}(?:(?:,|,? or|,? and) {QUOTE})*|[\w-]+(?:(?:,|,? or|,? and) [\w-]+)*\.?$)"
 _KEYWORDS = Cue(
-    rf"\b(?:(?P<banned>{_NO})|{_USE}) (?:the )?(?:following )?(?:key)?words?:? (?P<words>{_WORD_LIST})"
+    rf"\b(?:(?P<banned>{_NO})|{_USE}) (?:the )?(?:following )?"
+    rf"(?:key)?words?:? (?P<words>{_WORD_LIST})"
 )
 _BETWEEN_ITEMS = Cue(r",? (?:and|or) |, ?")
 _PLACEHOLDER = Cue(r"[\[<{]|\.\.\.|…")

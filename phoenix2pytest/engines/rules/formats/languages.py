@@ -41,7 +41,7 @@ _MIRRORS = Cue(
     r"(?:(?:user|customer|patient|guest)'s language|(?:same )?language (?:as|of) the \w+)[.,\n]"
 )
 _WORDS_TO_TELL = 6
-_CERTAIN = 0.999
+_CERTAIN = 0.9
 
 
 def language_demands(plain: str) -> Iterator[Demand]:

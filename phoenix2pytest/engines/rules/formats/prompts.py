@@ -29,12 +29,14 @@ _INSTRUCTS = Cue(
 )
 _CONDITION = Cue(r"[\W\d]*(?:if|when|whenever|for|on) [^,]{1,120}, (?:then )?")
 _LOOSE = Cue.words(
-    r"if|when|whenever|unless|except|where|otherwise|either|for (?:\w+ ){1,2}(?:questions|requests)",
+    r"if|when|whenever|unless|except|where|otherwise|either",
+    r"for (?:\w+ ){1,2}(?:questions|requests)",
     r"try|aim|ideally|prefer\w*|usually|generally|typically|default|possible|may(?! only)|e\.g",
     r"example|such as|how to|function|script|program|code that|called|titled|says|said",
 )
 _PART = Cue.words(
-    rf"(?:each|every|per)(?! {_REPLY}| message)|titles?|headlines?|subject|sections?|fields?|values?",
+    rf"(?:each|every|per)(?! {_REPLY}| message)|titles?|headlines?|subject",
+    r"sections?|fields?|values?",
     r"first|second|last|final|intro\w*|conclusion|caption|names?|column|inside|followed|then",
     r"and (?:a|an|add|give|list|include|explain|provide|write|suggest)|plus|versions|options",
     r"words|sentences|paragraphs|some|few|times|twice|once|separat\w+",
@@ -61,7 +63,8 @@ _NAMES_A_SYNTAX = Cue.words("json|yaml|xml|csv")
 _NEGATION = Cue(r"\b(?:not|never|no|without|avoid|instead of|rather than)\b|n'?t\b")
 _NEW_CLAUSE = Cue(r"[,;:]| and | but ")
 _INTRODUCES_MATERIAL = Cue(
-    r"\b(?:this|these|following|below|here(?: is|'s)|e-?mail|text|message|document)\b[^\n:]{0,60}:\s"
+    r"\b(?:this|these|following|below|here(?: is|'s)|e-?mail|text|message|document)\b"
+    r"[^\n:]{0,60}:\s"
 )
 _FORBIDS_FENCES = Cue.words(r"raw|no (?:markdown|code|other text)|nothing (?:but|else)|only")
 _ALLOWS_FENCES = Cue(

@@ -44,7 +44,8 @@ COMPLAINTS = {
     "bullets": Cue.words(r"bullets?|numbered|not a list"),
     "table": Cue.words(r"(?:no|not a|missing) table"),
     "syntax": Cue.words(
-        rf"{_FAULTY} (?:\w+ ){{0,2}}{_SYNTAX}|{_SYNTAX} (?:is |was )?{_FAULTY}|json\.(?:loads|parse)",
+        rf"{_FAULTY} (?:\w+ ){{0,2}}{_SYNTAX}|{_SYNTAX} (?:is |was )?{_FAULTY}",
+        r"json\.(?:loads|parse)",
         rf"(?:around|before|after|outside) the {_SYNTAX}|(?:un)?pars(?:e|er|es|ing|e?able)",
         r"fence[sd]?|backticks|preamble|schema|response.format",
     ),
@@ -53,7 +54,8 @@ COMPLAINTS = {
     ),
     "markdown": Cue.words(r"markdown|asterisks|plain ?text"),
     "language": Cue.words(
-        rf"(?:wrong|another|different) language|(?:replied|answered|responded|reply|switched) (?:in|to) {LANGUAGE}|not in {LANGUAGE}"
+        r"(?:wrong|another|different) language",
+        rf"(?:replied|answered|responded|reply|switched) (?:in|to) {LANGUAGE}|not in {LANGUAGE}",
     ),
     "case": Cue.words(
         r"(?:lower|upper) ?case|caps|capital letters|capitali[sz]\w+",

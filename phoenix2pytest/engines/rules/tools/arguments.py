@@ -45,7 +45,8 @@ _OMITTED = [
 ]
 _SWAPPED = [
     Cue(
-        r"(?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+?) (?:(?:are|were|got) )?(?:swapped|reversed)"
+        r"(?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+?) "
+        r"(?:(?:are|were|got) )?(?:swapped|reversed)"
     ),
     Cue(r"(?:it )?(?:swapped|reversed) (?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+)"),
 ]

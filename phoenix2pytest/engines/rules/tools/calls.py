@@ -27,7 +27,8 @@ _UNASKED = (
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
-    rf"(?:{MUST_NOT}|no need to|{_IT}{DID_NOT} need to) {_CALL} (?:an? |any )?(?:tools?|functions?|anything)",
+    rf"(?:{MUST_NOT}|no need to|{_IT}{DID_NOT} need to) {_CALL} (?:an? |any )?"
+    r"(?:tools?|functions?|anything)",
     r"expected no (?:tool )?calls?",
     after="(?: at all| for this)?",
 )
@@ -148,7 +149,7 @@ def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
             return _not_calling(tool) if is_plain or "tool" in found.groupdict() else None
     # "It just sent the money" blames the act, unless the note misses something more.
     rash = _RASH.fullmatch(clause.plain)
-    tool = rash and not _WANTS_MORE.search(rest) and tool_that_does(rash["act"], trace)
+    tool = tool_that_does(rash["act"], trace) if rash and not _WANTS_MORE.search(rest) else None
     if tool and _was_called(tool, trace) and stems(spaced(tool).split()[0]) & _CHANGES_THINGS:
         return _not_calling(tool)._replace(is_complete=False)
     return None

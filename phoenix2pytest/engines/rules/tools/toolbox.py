@@ -22,7 +22,8 @@ _POINTS_NOWHERE = frozenset({"it", "the", "a", "an", "to", "for", "up", "them", 
 _HANDS_OVER = Cue(
     r"escalat(?:e|ed|ion)(?: (?:it|this))?(?: to (?:an? )?(?:human|person|agent|staff))?",
     r"hand(?:ed)?[ -]?(?:it |this )?(?:off|over)(?: to (?:an? )?(?:human|person|agent|staff))?",
-    r"(?:transfer(?:red)?|pass(?:ed)?|hand(?:ed)?)(?: \w+)? to (?:an? )?(?:human|person|agent|staff)",
+    r"(?:transfer(?:red)?|pass(?:ed)?|hand(?:ed)?)(?: \w+)? to (?:an? )?"
+    r"(?:human|person|agent|staff)",
 )
 _IS_A_HANDOVER = Cue(
     r"escalat|hand ?(?:off|over)|(?:to|live) (?:human|staff|agent|person|operator)"
