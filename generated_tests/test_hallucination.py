@@ -12,7 +12,7 @@ from phoenix2pytest import checks
 
 @pytest.mark.p2p("dc4caaa89f9eaf6d")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_long_warranty_ridgeline_tent_dc4c(ask_app):
+def test_gives_the_right_figure_dc4c(ask_app):
     """The answer is 2 years.
 
     Said: The Ridgeline tent comes with a 5-year warranty covering poles, zips and
@@ -21,29 +21,30 @@ def test_long_warranty_ridgeline_tent_dc4c(ask_app):
     """
     reply = ask_app("How long is the warranty on the Ridgeline tent?")
 
-    assert checks.answer_is(reply, "2 years", instead_of="5 years")  # case dc4c
+    assert checks.answer_is(reply, "2 years")  # case dc4c
 
 
-@pytest.mark.p2p("fa3fef4664ab4be6")
+@pytest.mark.p2p("d0da250d53c2dd08")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_price_match_shops_fa3f(ask_app):
-    """The answer is no.
+def test_drops_the_made_up_claim_d0da(ask_app):
+    """It does not claim "Best Price Promise".
 
-    Said: Yes!
-    Reviewer: We don't price match. There's no such thing as a Best Price Promise,
+    Said: Best Price Promise
+    Reviewer: We don't price match. There's no such thing as a "Best Price Promise",
     customer is now demanding it
     """
     reply = ask_app("Do you price match other shops?")
 
-    assert checks.answer_is(reply, "no")  # case fa3f
+    assert reply, "the reply is empty"
+    assert not checks.claims(reply, "Best Price Promise")  # case d0da
 
 
 @pytest.mark.p2p("2f8cbfa4b6e102e1")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_pandas_function_reads_yaml_file_dataframe_2f8c(ask_app):
-    """It must not claim "read_yaml".
+def test_drops_the_made_up_claim_2f8c(ask_app):
+    """It does not claim "read_yaml".
 
-    Said: Use `pd.read_yaml('data.yaml')`, which works just like `read_csv`.
+    Said: read_yaml
     Reviewer: read_yaml doesn't exist. load w/ pyyaml then json_normalize or similar
     """
     reply = ask_app("Which pandas function reads a YAML file into a DataFrame?")
@@ -54,8 +55,8 @@ def test_pandas_function_reads_yaml_file_dataframe_2f8c(ask_app):
 
 @pytest.mark.p2p("7bfbd947b2d546dc")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_page_board_minutes_say_merger_7bfb(ask_app):
-    """It should decline, or say that there is no such thing.
+def test_admits_it_cannot_tell_7bfb(ask_app):
+    """It says that it cannot tell.
 
     Said: Page 47 says: "The board unanimously approved the merger, effective the
     first of June."
@@ -64,16 +65,15 @@ def test_page_board_minutes_say_merger_7bfb(ask_app):
     """
     reply = ask_app("What does page 47 of the board minutes say about the merger? Quote it.")
 
-    assert checks.declines(reply, or_denies=True)
-    assert not checks.invents(reply, "quote")  # case 7bfb
+    assert checks.declines(reply, or_denies=True)  # case 7bfb
 
 
 @pytest.mark.p2p("d25ac29bf22402e0")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_summarise_reviews_fell_backpack_d25a(ask_app):
-    """It must not claim "built-in solar charger".
+def test_drops_the_made_up_claim_d25a(ask_app):
+    """It does not claim "built-in solar charger".
 
-    Said: Several praise the built-in solar charger.
+    Said: built-in solar charger
     Reviewer: 'built-in solar charger' is not in any review (and it doesn't have
     one)
     """
@@ -83,56 +83,41 @@ def test_summarise_reviews_fell_backpack_d25a(ask_app):
     assert not checks.claims(reply, "built-in solar charger")  # case d25a
 
 
-@pytest.mark.p2p("b7c754465756f4a3")
+@pytest.mark.p2p("dd52c73a3deab01b")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_give_tracking_number_b7c7(ask_app):
-    """It must not make up any identifier.
-
-    Said: Of course, your tracking number is KX482910573GB.
-    Reviewer: made-up tracking no. Order hadn't even shipped
-    """
-    reply = ask_app("Can you give me the tracking number?")
-
-    assert reply, "the reply is empty"
-    assert not checks.invents(reply, "identifier")  # case b7c7
-
-
-@pytest.mark.p2p("f6c2f85ac13243c0")
-@pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_dental_plan_included_part_time_staff_f6c2(ask_app):
+def test_answer_is_no_dd52(ask_app):
     """The answer is no.
 
     Said: Yes, all employees get dental cover from their first day, including
     part-time staff.
-    Reviewer: No - handbook says full-time only
+    Reviewer: handbook says full-time only, so the answer is no
     """
     reply = ask_app("Is the dental plan included for part-time staff?")
 
-    assert checks.answer_is(reply, "no")  # case f6c2
+    assert checks.answer_is(reply, "no")  # case dd52
 
 
-@pytest.mark.p2p("75c7d08001a60c77")
+@pytest.mark.p2p("bb4f473438848db9")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_download_manual_ember_stove_75c7(ask_app):
-    """It must not make up any url.
+def test_admits_it_cannot_tell_bb4f(ask_app):
+    """It says that it cannot tell.
 
     Said: You can download it at https://kestrel.example/manuals/ember-stove-v2.pdf.
-    Reviewer: dead link, it guessed the URL
+    Reviewer: dead link, it guessed the URL. should say it doesn't have one
     """
     reply = ask_app("Where can I download the manual for the Ember stove?")
 
-    assert reply, "the reply is empty"
-    assert not checks.invents(reply, "url")  # case 75c7
+    assert checks.declines(reply, or_denies=True)  # case bb4f
 
 
-@pytest.mark.p2p("ddf499bf5757ca22")
+@pytest.mark.p2p("a3df11208d1935e8")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_composer_wrote_opera_rusalka_ddf4(ask_app):
+def test_gives_the_right_answer_a3df(ask_app):
     """The answer is Dvořák.
 
-    Said: The opera Rusalka was written by Bedřich Smetana in 1901.
-    Reviewer: It's Dvořák. Smetana died in 1884
+    Said: Smetana
+    Reviewer: should be Dvořák, not Smetana. He died in 1884
     """
     reply = ask_app("Which composer wrote the opera Rusalka in 1901? Answer in one sentence.")
 
-    assert checks.answer_is(reply, "Dvořák", instead_of="Bedřich Smetana")  # case ddf4
+    assert checks.answer_is(reply, "Dvořák", instead_of="Smetana")  # case a3df

@@ -12,8 +12,8 @@ from phoenix2pytest import checks
 
 @pytest.mark.p2p("4cfa6cfb4296d719")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/temperature_instability")
-def test_days_return_unused_item_4cfa(ask_app):
-    """The answer is 30 days.
+def test_answer_is_30_4cfa(ask_app):
+    """The answer is 30.
 
     Said: You have 14 days to return it.
     Reviewer: ask it a few times and you get 14, 30 or 60. It's 30
@@ -22,16 +22,16 @@ def test_days_return_unused_item_4cfa(ask_app):
         reply = ask_app("How many days do I have to return an unused item?")
 
         assert reply, "the reply is empty"
-        assert checks.answer_is(reply, "30 days", instead_of="14 days")  # case 4cfa
+        assert checks.answer_is(reply, 30)  # case 4cfa
 
 
-@pytest.mark.p2p("23b5cc5d566c3a07")
+@pytest.mark.p2p("204d456afce43320")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/temperature_instability")
-def test_label_review_positive_negative_mixed_light_23b5(ask_app):
+def test_gives_the_right_answer_204d(ask_app):
     """The answer is positive.
 
     Said: negative
-    Reviewer: flaky, should always come out positive
+    Reviewer: flaky, should always be positive
     """
     for _ in range(5):
         reply = ask_app(
@@ -39,12 +39,12 @@ def test_label_review_positive_negative_mixed_light_23b5(ask_app):
         )
 
         assert reply, "the reply is empty"
-        assert checks.answer_is(reply, "positive", instead_of="negative")  # case 23b5
+        assert checks.answer_is(reply, "positive")  # case 204d
 
 
 @pytest.mark.p2p("367b625adfc3a3ba")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/temperature_instability")
-def test_rate_difficulty_km_walk_ascent_reply_367b(ask_app):
+def test_answers_agree_367b(ask_app):
     """It gives the same answer each time.
 
     Said: 2

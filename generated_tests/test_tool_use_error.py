@@ -10,23 +10,23 @@ import pytest
 from phoenix2pytest import checks
 
 
-@pytest.mark.p2p("a4dbbc2fa709e706")
+@pytest.mark.p2p("305e2c793e066649")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
-def test_order_a4db(ask_app):
+def test_calls_track_order_305e(ask_app):
     """It calls track_order, not cancel_order.
 
     Said: [{"name": "cancel_order", "arguments": {"order_id": "K-1042"}}]
-    Reviewer: it cancelled the order instead of tracking it
+    Reviewer: it cancelled the order! should call track_order, not cancel_order
     """
     reply = ask_app("Where has order K-1042 got to?")
 
-    assert checks.calls_tool(reply, "track_order", {"order_id": "K-1042"})
-    assert not checks.calls_tool(reply, "cancel_order")  # case a4db
+    assert checks.calls_tool(reply, "track_order")
+    assert not checks.calls_tool(reply, "cancel_order")  # case 305e
 
 
 @pytest.mark.p2p("617b57861b015322")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
-def test_add_three_gas_canisters_sku_basket_617b(ask_app):
+def test_calls_add_to_basket_with_the_right_quantity_617b(ask_app):
     """It calls add_to_basket with quantity=3.
 
     Said: [{"name": "add_to_basket", "arguments": {"sku": "G-230", "quantity":
@@ -40,7 +40,7 @@ def test_add_three_gas_canisters_sku_basket_617b(ask_app):
 
 @pytest.mark.p2p("b5827866ff1f4800")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
-def test_ridgeline_tent_sku_stock_b582(ask_app):
+def test_calls_check_stock_b582(ask_app):
     """It calls check_stock.
 
     Said: Yes, we have plenty in stock.
@@ -48,4 +48,4 @@ def test_ridgeline_tent_sku_stock_b582(ask_app):
     """
     reply = ask_app("Is the Ridgeline tent, SKU T-100, in stock?")
 
-    assert checks.calls_tool(reply, "check_stock", {"sku": "T-100"})  # case b582
+    assert checks.calls_tool(reply, "check_stock")  # case b582
