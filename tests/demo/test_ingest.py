@@ -49,6 +49,7 @@ def test_every_offline_trace_reads_back_as_it_was_written(ingest, stored):
     def sighting(trace, reply):
         ignored = dict.fromkeys(["span_id", "model_messages", "other_outputs", "llm_output"], True)
         ignored["invocation_parameters"] = {"response_format"}  # it has a field of its own
+        ignored["time"] = True  # the span has one, and the row does not
         return json.dumps([reply, trace.model_dump(exclude=ignored)], sort_keys=True)
 
     assert ingest("--skip-real") == 0
