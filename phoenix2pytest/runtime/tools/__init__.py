@@ -1,0 +1,1 @@
+"""Answer the application's tool calls from the case, and see each step that it takes."""

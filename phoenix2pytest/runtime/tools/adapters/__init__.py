@@ -1,0 +1,54 @@
+"""One adapter for each framework, loaded when the application imports that framework.
+
+An adapter stays in place for good, and does nothing outside `ask_app`.
+"""
+
+from functools import cache, partial
+from importlib import import_module
+from types import ModuleType
+
+from wrapt import register_post_import_hook
+
+from phoenix2pytest.errors import CouldNotTell
+
+# The module that defines the seam, and the adapter that is given it.
+_ADAPTERS = {
+    "langchain_core.tools.base": "langchain:adapt_tools",
+    "langchain_core.tracers.context": "langchain:adapt_models",
+    "agents.agent": "openai_agents:adapt",
+    "pydantic_ai.toolsets": "pydantic_ai:adapt",
+    "llama_index.core.tools.types": "llama_index:adapt_tools",
+    "llama_index.core.agent.workflow.base_agent": "llama_index:adapt_agents",
+    "google.adk.tools.base_tool": "google_adk:adapt_tools",
+    "google.adk.agents.llm_agent": "google_adk:adapt_agents",
+    "mcp.client.session": "mcp:adapt",
+    "opentelemetry.sdk.trace": "opentelemetry:adapt",
+}
+_misfits: list[str] = []
+
+
+def install() -> None:
+    """Raises if a framework is in use whose tools could not be held back."""
+    _register()
+    if _misfits:
+        raise CouldNotTell(_misfits[0])
+
+
+@cache
+def _register() -> None:
+    for module, adapter in _ADAPTERS.items():
+        register_post_import_hook(partial(_adapt, adapter), module)
+
+
+def _adapt(adapter: str, module: ModuleType) -> None:
+    if module.__name__ == "agents.agent" and not hasattr(module, "StopAtTools"):
+        return  # the application's own package of that name
+    name, _, function = adapter.partition(":")
+    try:
+        getattr(import_module(f"{__name__}.{name}"), function)(module)
+    except (AttributeError, ImportError) as error:
+        _misfits.append(
+            f"The tools of this version of {module.__name__} cannot be intercepted ({error})."
+            " Upgrade it and phoenix2pytest, or let all tools run with --p2p-live-tools '*'."
+        )
+        raise CouldNotTell(_misfits[-1]) from None
