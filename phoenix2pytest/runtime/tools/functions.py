@@ -50,7 +50,9 @@ def _function_in(member: Any) -> FunctionType | None:
 def _detour(function: FunctionType) -> None:
     """Change the function in place: the application holds it in imports and tables of its own."""
     code, signature = function.__code__, inspect.signature(function)
-    real = FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
+    real = FunctionType(
+        code, function.__globals__, None, function.__defaults__, function.__closure__
+    )
     real.__kwdefaults__ = function.__kwdefaults__
     real.__annotations__ = function.__annotations__
     vars(real).update(vars(function))

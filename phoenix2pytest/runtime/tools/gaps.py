@@ -32,7 +32,11 @@ def gap_in(playback: Playback) -> str:
 
 def is_about_calls(error: BaseException) -> bool:
     """Whether the assertion that failed reads a reply's calls, and nothing else of it."""
-    frames = zip(traceback.extract_tb(error.__traceback__), traceback.walk_tb(error.__traceback__), strict=True)
+    frames = zip(
+        traceback.extract_tb(error.__traceback__),
+        traceback.walk_tb(error.__traceback__),
+        strict=True,
+    )
     users = [(place, frame) for place, (frame, _) in frames if is_users(place)]
     if not users:
         return False

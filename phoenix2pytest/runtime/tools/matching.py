@@ -39,7 +39,9 @@ def _likeness(key: str, live: Any, recorded: Any) -> float:
         return 0.1 + 0.8 * shared
     if not (isinstance(live, str) and isinstance(recorded, str)):
         return 0
-    is_prose = _SEARCH.search(key) or min(len(live.split()), len(recorded.split())) >= _SHORTEST_PROSE
+    is_prose = (
+        _SEARCH.search(key) or min(len(live.split()), len(recorded.split())) >= _SHORTEST_PROSE
+    )
     if not is_prose or _CODE.search(live) or _CODE.search(recorded):
         return 0
     if _names_more(live, recorded) and _names_more(recorded, live):

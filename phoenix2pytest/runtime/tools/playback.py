@@ -16,6 +16,7 @@ class Playback:
     world: Episode
     live_tools: Collection[str] = ()
     """Names or patterns of the tools that really run."""
+    session_id: str = ""
     steps: list[ToolCall] = field(default_factory=list)
     """The calls that were intercepted, as they began."""
     requested: list[ToolCall] = field(default_factory=list)
@@ -70,6 +71,7 @@ class Playback:
                 return {
                     name: value
                     for name, value in call.arguments.items()
-                    if not isinstance(fields.get(name), dict) or fields[name].get("default") != value
+                    if not isinstance(fields.get(name), dict)
+                    or fields[name].get("default") != value
                 }
         return call.arguments

@@ -33,7 +33,9 @@ def merged(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCa
     for exact in (True, False):
         for index, other in enumerate(others):
             for call in unpaired if index not in twins else ():
-                if call.name == other.name and (not exact or likeness(call.arguments, other.arguments) == 1):
+                if call.name == other.name and (
+                    not exact or likeness(call.arguments, other.arguments) == 1
+                ):
                     twins[index] = call
                     unpaired = [each for each in unpaired if each is not call]
                     break

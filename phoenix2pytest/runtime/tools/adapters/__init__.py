@@ -10,6 +10,8 @@ from types import ModuleType
 from wrapt import register_post_import_hook
 
 from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.runtime.tools.active import candidates
+from phoenix2pytest.runtime.tools.playback import Playback
 
 # The module that defines the seam, and the adapter that is given it.
 _ADAPTERS = {
@@ -27,11 +29,17 @@ _ADAPTERS = {
 _misfits: list[str] = []
 
 
-def install() -> None:
+def install(playback: Playback) -> None:
     """Raises if a framework is in use whose tools could not be held back."""
     _register()
     if _misfits:
-        raise CouldNotTell(_misfits[0])
+        _refuse(playback)
+
+
+def _refuse(playback: Playback) -> None:
+    if "*" not in playback.live_tools:
+        playback.obstacle = _misfits[0]
+        raise CouldNotTell(playback.obstacle)
 
 
 @cache
@@ -51,4 +59,5 @@ def _adapt(adapter: str, module: ModuleType) -> None:
             f"The tools of this version of {module.__name__} cannot be intercepted ({error})."
             " Upgrade it and phoenix2pytest, or let all tools run with --p2p-live-tools '*'."
         )
-        raise CouldNotTell(_misfits[-1]) from None
+        for playback in candidates():  # the target is importing it just now
+            _refuse(playback)

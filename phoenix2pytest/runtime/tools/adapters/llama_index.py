@@ -25,7 +25,9 @@ def adapt_tools(module: Any) -> None:
                 raw_output=restored(text, function),
             )
 
-        hands_off = name == "handoff" and str(function and function.__module__).startswith(_WORKFLOWS)
+        hands_off = name == "handoff" and str(function and function.__module__).startswith(
+            _WORKFLOWS
+        )
         return Invocation(name, arguments, replay, function, steers=hands_off, read=str)
 
     for method in ("__call__", "call", "acall"):
