@@ -3,13 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from copy import deepcopy
+from datetime import UTC, datetime
 from typing import Any
+from uuid import uuid4
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.tools.active import observer
 
-CONTEXT_NAMES = ("history", "system_prompt", "documents", "tools", "messages")
+CONVERSATION_NAMES = ("history", "system_prompt", "documents", "tools", "messages")
+CONTEXT_NAMES = (*CONVERSATION_NAMES, "now", "session_id")
+"""The last two go only to a target that names them, since a strict one would refuse them."""
 
 
 class Target(ABC):
@@ -25,12 +30,15 @@ def context_values(world: Episode) -> dict[str, Any]:
     system = [{"role": "system", "content": world.system_prompt}] if world.system_prompt else []
     images = [{"type": "image_url", "image_url": {"url": url}} for url in world.images]
     content = [{"type": "text", "text": question}, *images] if images else question
+    playback = observer()
     return {
         "history": history,
         "system_prompt": world.system_prompt,
         "documents": list(world.documents),
         "tools": deepcopy(world.tools),
         "messages": [*system, *map(dict, history), {"role": "user", "content": content}],
+        "now": (world.time or datetime.now(UTC)).isoformat(),
+        "session_id": playback.session_id if playback else str(uuid4()),
     }
 
 

@@ -59,7 +59,7 @@ def _detour(function: FunctionType) -> None:
     is_async = inspect.iscoroutinefunction(function)
 
     def describe(*args: Any, **kwargs: Any) -> Invocation:
-        arguments = {}
+        arguments: dict[str, Any] = {}
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
                 arguments |= value
@@ -77,7 +77,7 @@ def _detour(function: FunctionType) -> None:
         " return detour"
     )
     scope: dict[str, Any] = {}
-    exec(compile(source, __file__, "exec"), scope)
+    exec(compile(source, __file__, "exec"), scope)  # noqa: S102
     function.__code__ = scope["outer"](*code.co_freevars).__code__
     function.__kwdefaults__ = {_DETOUR: intercepted(real, describe, is_async=is_async)}
     vars(function).update(__signature__=signature, __wrapped__=real)
@@ -91,6 +91,9 @@ def _replay(function: Callable[..., object], text: str, failed: bool) -> Any:
 
 def tool_caller(default: object) -> Callable[..., Any]:
     """A target's `call_tool`. The parameter's default, if it has one, runs the live tools."""
+    playback = observer()
+    if playback:
+        playback.watched = True
 
     def run_live(name: str, arguments: object = None) -> object:
         if callable(default):
@@ -99,7 +102,7 @@ def tool_caller(default: object) -> Callable[..., Any]:
             f"The tool {name} is to run live, and call_tool cannot run it. Give the parameter the"
             " application's own function as its default."
         )
-        if playback := observer():
+        if playback:
             playback.obstacle = problem
         raise CouldNotTell(problem)
 
@@ -109,10 +112,8 @@ def tool_caller(default: object) -> Callable[..., Any]:
         return text
 
     def describe(name: str, arguments: dict[str, Any] | str | None = None) -> Invocation:
-        return Invocation(name, arguments or {}, replay)
+        return Invocation(name, arguments or {}, replay, playback=playback)
 
-    if playback := observer():
-        playback.watched = True
     is_async = inspect.iscoroutinefunction(default)
     call_tool: Callable[..., Any] = intercepted(run_live, describe, is_async=is_async)
     return call_tool

@@ -16,7 +16,7 @@ def gap_in(playback: Playback) -> str:
     if agents := playback.skipped_agents:
         return (
             f"The tool {agents[0]} leads to another agent, which did not run. Let it run with"
-            f" --p2p-live-tools {agents[0]}; that agent's own tools are still answered from the case."
+            f" --p2p-live-tools {agents[0]}; that agent's tools are still answered from the case."
         )
     if not playback.unanswered:
         return ""

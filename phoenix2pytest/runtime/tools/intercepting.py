@@ -11,6 +11,7 @@ from typing import Any
 
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.runtime.tools.active import observer, playback_for
+from phoenix2pytest.runtime.tools.playback import Playback
 from phoenix2pytest.runtime.tools.values import plain_arguments, result_text
 
 _INSIDE: ContextVar[tuple[str, object] | None] = ContextVar("phoenix2pytest_tool", default=None)
@@ -36,6 +37,8 @@ class Invocation:
     """The framework's own way to another agent. It runs, and that agent's tools do not."""
     read: Callable[[Any], object] = lambda returned: returned
     """Takes the result out of what the real tool returned."""
+    playback: Playback | None = None
+    """Given where it is known without the context."""
 
 
 Describe = Callable[..., Invocation | None]
@@ -66,7 +69,7 @@ def intercept_method(base: type, name: str, describe: Describe, *, is_async: boo
 
     family = [base]
     for kind in family:
-        family += [child for child in type.__subclasses__(kind) if child not in family]
+        family += set(kind.__subclasses__()) - set(family)
         patch(kind)
     own_hook = vars(base).get("__init_subclass__")
 
@@ -96,7 +99,9 @@ def _step(
     call: Invocation | None, seam: object
 ) -> Iterator[tuple[Callable[[], Any] | None, Callable[[Any], Any]]]:
     """Yields what to run instead of the tool, if anything, and what to pass the result through."""
-    playback = playback_for(call.name) if call and not _is_same_call(call, seam) else None
+    playback = None
+    if call and not _is_same_call(call, seam):
+        playback = call.playback or playback_for(call.name)
     if call is None or playback is None:
         yield None, lambda value: value
         return

@@ -22,6 +22,8 @@ class Playback:
     requested: list[ToolCall] = field(default_factory=list)
     """The calls that a model was seen to ask for."""
     spans: list[Any] = field(default_factory=list)
+    spans_lost: bool = False
+    """A span ended that may belong to this call or to another."""
     unanswered: list[ToolCall] = field(default_factory=list)
     """The steps that got the neutral result."""
     skipped_agents: list[str] = field(default_factory=list)

@@ -56,7 +56,7 @@ def merged(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCa
 
 def _traced(playback: Playback, reply: Reply) -> Episode | None:
     """The run as its spans tell it, if they show a model or a tool at work."""
-    if not playback.spans:
+    if not playback.spans or playback.spans_lost:
         return None
     from phoenix2pytest.conversation.exchange import Exchanges
     from phoenix2pytest.conversation.spans import Span, Unusable, span_trees

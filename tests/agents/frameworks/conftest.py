@@ -11,9 +11,9 @@ os.environ.update(
     PYDANTIC_AI_NO_BANNER="1",
 )
 
-import agents  # noqa: E402
-import pytest  # noqa: E402
-import shop  # noqa: E402
+import agents
+import pytest
+import shop
 
 agents.set_trace_processors([])  # the default one sends traces to OpenAI
 

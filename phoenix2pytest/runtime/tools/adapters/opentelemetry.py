@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from phoenix2pytest.runtime.tools.active import observer
+from phoenix2pytest.runtime.tools.active import candidates
 
 
 def adapt(module: Any) -> None:
@@ -12,7 +12,8 @@ def adapt(module: Any) -> None:
     @wraps(end)
     def end_and_keep(span: Any, *args: Any, **kwargs: Any) -> None:
         end(span, *args, **kwargs)
-        if playback := observer():
+        for playback in (found := candidates()):
             playback.spans.append(span)
+            playback.spans_lost |= len(found) > 1
 
     module.Span.end = end_and_keep
