@@ -1,14 +1,19 @@
 """`--p2p-model`: put a case's conversation to a model, with no application in between."""
 
+from dataclasses import replace
+
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.llm.chat import Json, Prompt, message
-from phoenix2pytest.llm.model import open_model
+from phoenix2pytest.llm.model import Model, open_model
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.target import context_values
+from phoenix2pytest.runtime.tools.active import observer
+from phoenix2pytest.runtime.tools.playback import Playback
 
 # Other recorded settings, such as a token limit, suit only the model that they were set for.
 _SAMPLING = ("temperature", "top_p")
+_SPARE_ROUNDS = 8
 
 
 def check_spec(spec: str) -> None:
@@ -17,6 +22,17 @@ def check_spec(spec: str) -> None:
 
 
 def ask_model(spec: str, world: Episode, timeout: float) -> Reply:
+    try:
+        with open_model(spec, timeout) as model:
+            return _converse(model, world)
+    except P2PError as error:
+        raise CouldNotTell(str(error)) from error
+
+
+def _converse(model: Model, world: Episode) -> Reply:
+    """Answer the model's calls from the case, until it replies."""
+    playback = observer() or Playback(world)
+    ended_in_text = bool(Reply.of(world).strip())
     settings = world.invocation_parameters
     prompt = Prompt(
         messages=_messages(world),
@@ -24,19 +40,30 @@ def ask_model(spec: str, world: Episode, timeout: float) -> Reply:
         response_format=world.response_format,
         sampling={name: settings[name] for name in _SAMPLING if name in settings},
     )
-    try:
-        with open_model(spec, timeout) as model:
-            answer = model.ask(prompt)
-    except P2PError as error:
-        raise CouldNotTell(str(error)) from error
-    return Reply(answer.text, answer.tool_calls, world)
+    for _ in range(rounds := len(world.tool_calls) + _SPARE_ROUNDS):
+        answer = model.ask(prompt)
+        calls = answer.tool_calls
+        # Where the recorded reply was itself a call, so is this one.
+        if not calls or not (ended_in_text or all(map(playback.has_result, calls))):
+            return Reply(answer.text, [*playback.steps, *calls], world)
+        messages = [*prompt.messages, answer.message]
+        for call, sent in zip(calls, answer.message["tool_calls"], strict=True):
+            playback.answer(step := playback.begin(call.name, call.arguments))
+            messages.append({"role": "tool", "tool_call_id": sent["id"], "content": step.result})
+        prompt = replace(prompt, messages=messages)
+    raise CouldNotTell(f"The model was still calling tools after {rounds} rounds.")
 
 
 def _messages(world: Episode) -> list[Json]:
-    if world.model_messages:
-        return world.model_messages
+    can_fetch = bool(world.tools) and any(call.result is not None for call in world.tool_calls)
+    if recorded := world.model_messages:
+        if can_fetch:  # the calls that followed the question are the model's to make again
+            asked = [at for at, turn in enumerate(recorded, 1) if turn["role"] == "user"]
+            return recorded[: max(asked, default=len(recorded))]
+        return recorded
     messages: list[Json] = context_values(world)["messages"]
-    given = {"Documents": world.documents, "Tool results": world.results}
+    results = world.tool_results if can_fetch else world.results
+    given = {"Documents": world.documents, "Tool results": results}
     sources = ["\n\n".join([f"{title}:", *texts]) for title, texts in given.items() if texts]
     if not sources:
         return messages

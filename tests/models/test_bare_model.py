@@ -95,6 +95,40 @@ def test_tool_calls_come_back(server, provider):
     assert (reply, reply.tool_calls) == ("", [ToolCall(name="weather", arguments={"city": "Oslo"})])
 
 
+def calling_then(text, *rounds):
+    turns = [{"content": None, "tool_calls": [call]} for call in rounds]
+    script = iter([*turns, {"content": text}])
+    return lambda request: Raw(200, {"choices": [{"message": next(script)}]})
+
+
+def test_the_exchange_goes_on_with_the_recorded_results(server):
+    server.respond = calling_then("No.", CALL)
+    question = {"role": "user", "content": QUESTION}
+    loop = [
+        {"role": "assistant", "content": None, "tool_calls": [CALL]},
+        {"role": "tool", "tool_call_id": "c1", "content": "3 C"},
+    ]
+    recorded = ToolCall(name="weather", arguments={"city": "Oslo"}, result="3 C")
+
+    reply = ask(
+        "openai/m",
+        llm_output="Yes.",
+        tools=[WEATHER],
+        tool_calls=[recorded],
+        model_messages=[question, *loop],
+    )
+
+    assert (reply, reply.tool_calls) == ("No.", [recorded])
+    assert [each.body["messages"] for each in server.requests] == [[question], [question, *loop]]
+
+
+def test_a_model_that_never_stops_calling(server):
+    server.respond = calling_then("Late.", *[CALL] * 20)
+
+    with pytest.raises(CouldNotTell, match="still calling tools after 8 rounds"):
+        ask("openai/m", llm_output="Yes.", tools=[WEATHER])
+
+
 def test_vertex_with_a_project(server, vertex_project):
     assert ask("gemini/m") == "Hello."
     assert server.requests[0].path.startswith("/v1beta1/projects/shop/locations/eu/publishers/")

@@ -5,7 +5,6 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -55,7 +54,6 @@ class FunctionTarget(Target):
 
     def ask(self, world: Episode) -> Reply:
         values = context_values(world)
-        values["now"] = datetime.fromisoformat(values["now"])
         first, *others = self._signature.parameters.values()
         keywords: dict[str, object] = {}
         for parameter in others:

@@ -24,7 +24,7 @@ class Target(ABC):
 
 
 def context_values(world: Episode) -> dict[str, Any]:
-    """Each of CONTEXT_NAMES as plain data, in a copy that the application is free to change."""
+    """Each of CONTEXT_NAMES, in a copy that the application is free to change."""
     question = world.user_prompt
     history = [message.model_dump() for message in world.history]
     system = [{"role": "system", "content": world.system_prompt}] if world.system_prompt else []
@@ -37,7 +37,7 @@ def context_values(world: Episode) -> dict[str, Any]:
         "documents": list(world.documents),
         "tools": deepcopy(world.tools),
         "messages": [*system, *map(dict, history), {"role": "user", "content": content}],
-        "now": (world.time or datetime.now(UTC)).isoformat(),
+        "now": world.time or datetime.now(UTC),
         "session_id": playback.session_id if playback else str(uuid4()),
     }
 

@@ -4,9 +4,10 @@ import ast
 import json
 import linecache
 import traceback
+from collections.abc import Mapping
 
 from phoenix2pytest.checks import tools as call_checks
-from phoenix2pytest.reply import Reply
+from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.runtime.reporting.text import is_users
 from phoenix2pytest.runtime.tools.playback import Playback
 
@@ -42,22 +43,23 @@ def is_about_calls(error: BaseException) -> bool:
         return False
     place, frame = users[-1]
     module = ast.parse("".join(linecache.getlines(place.filename)))
-    known = frame.f_globals | dict(frame.f_locals)
     for statement in ast.walk(module):
         if isinstance(statement, ast.Assert) and (
             statement.lineno <= (place.lineno or 0) <= (statement.end_lineno or 0)
         ):
-            return _reads(statement.test, known) == {"calls"}
+            return _reads(statement.test, frame.f_locals) == {"calls"}
     return False
 
 
-def _reads(node: ast.AST, known: dict[str, object]) -> set[str]:
+def _reads(node: ast.AST, variables: Mapping[str, object]) -> set[str]:
     if isinstance(node, ast.Attribute) and node.attr == "tool_calls":
         return {"calls"}
     if isinstance(node, ast.Call):
         check = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         if getattr(vars(call_checks).get(check), "__module__", None) == call_checks.__name__:
             return {"calls"}
-    if isinstance(node, ast.Name):
-        return {"text"} if isinstance(known.get(node.id), Reply) or node.id == "ask_app" else set()
-    return set().union(*(_reads(child, known) for child in ast.iter_child_nodes(node)))
+    if isinstance(node, ast.Name) and node.id in variables:
+        value = variables[node.id]
+        items = value if isinstance(value, list) and value else [value]
+        return {"calls" if all(isinstance(item, ToolCall) for item in items) else "other"}
+    return set().union(*(_reads(child, variables) for child in ast.iter_child_nodes(node)))

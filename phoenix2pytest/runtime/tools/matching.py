@@ -8,11 +8,11 @@ from phoenix2pytest.checks.tools import same_value
 
 # What a model tells a person, and how many rows it wants, do not choose the result.
 _INCIDENTAL = re.compile(
-    r"(^|_)(reason|notes?|comment|summary|message|subject|body|explanation|justification)$"
+    r"(^|_)(reason|notes?|comment|summary|message|body|explanation|justification)$"
     r"|^(k|top_k|limit|max_results|num_results)$"
 )
 _SEARCH = re.compile(r"(^|_)(q|query|question|search|keywords?|input|request|task)$")
-_CODE = re.compile(r"[=*+<>{}\[\]|\\]|\w\(|^\s*select\b.*\bfrom\b", re.IGNORECASE | re.DOTALL)
+_CODE = re.compile(r"(?is)[=*+<>{}\[\]|\\]|\w\(|^[\W\d]*$|^\s*select\b.*\bfrom\b")
 _PARTICULAR = re.compile(r"\w*\d\w*|(?<=\w )[A-Z]\w+")
 _SHORTEST_PROSE = 5
 _STEM = 5

@@ -43,25 +43,31 @@ class Playback:
         self.watched = True
         return step
 
+    def has_result(self, call: ToolCall) -> bool:
+        return bool(self._most_alike(call))
+
     def answer(self, step: ToolCall) -> None:
         """Give the step the result of the recorded call that is most like it."""
-        calls = self.world.tool_calls
-        scores = {
-            index: likeness(self._explicit(step), self._explicit(call))
-            for index, call in enumerate(calls)
-            if call.result is not None and call.name.casefold() == step.name.casefold()
-        }
-        best = max(scores.values(), default=0)
-        if not best:
+        if not (alike := self._most_alike(step)):
             step.result = NEUTRAL
             self.unanswered.append(step)
             return
         # A call that was recorded twice, such as a retry, gets its results in turn.
-        alike = [index for index, score in scores.items() if score == best]
         with self._lock:
             chosen = next((index for index in alike if index not in self._played), alike[-1])
             self._played.add(chosen)
-        step.result, step.failed = calls[chosen].result, calls[chosen].failed
+        recorded = self.world.tool_calls[chosen]
+        step.result, step.failed = recorded.result, recorded.failed
+
+    def _most_alike(self, live: ToolCall) -> list[int]:
+        arguments = self._explicit(live)
+        scores = {
+            index: likeness(arguments, self._explicit(call))
+            for index, call in enumerate(self.world.tool_calls)
+            if call.result is not None and call.name.casefold() == live.name.casefold()
+        }
+        best = max(scores.values(), default=0)
+        return [index for index, score in scores.items() if score == best > 0]
 
     def _explicit(self, call: ToolCall) -> dict[str, Any]:
         """The arguments, less those that spell out the default of the tool's definition."""

@@ -46,7 +46,9 @@ def shop(project):
 def asserting(project, *lines, marker='"c1"'):
     head = "import pytest\nfrom phoenix2pytest import checks\n"
     body = "".join(f"    {line}\n" for line in ("reply = ask_app('Well?')", *lines))
-    project.write("suite/test_it.py", f"{head}@pytest.mark.p2p({marker})\ndef test(ask_app):\n{body}")
+    project.write(
+        "suite/test_it.py", f"{head}@pytest.mark.p2p({marker})\ndef test(ask_app):\n{body}"
+    )
 
 
 def test_plain_functions_are_answered_however_they_were_imported(shop):
