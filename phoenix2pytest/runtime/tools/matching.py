@@ -21,8 +21,10 @@ _STEM = 5
 def likeness(live: Mapping[str, Any], recorded: Mapping[str, Any]) -> float:
     """1 for the same arguments, less for other wording, 0 for a call about something else."""
     ours, theirs = _given(live), _given(recorded)
-    scores = (_likeness(key, ours.get(key), theirs.get(key)) for key in ours.keys() | theirs.keys())
-    return min(scores, default=1)
+    score = 1.0
+    for key in ours | theirs:
+        score = score and min(score, _likeness(key, ours.get(key), theirs.get(key)))
+    return score
 
 
 def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -32,11 +34,10 @@ def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def _likeness(key: str, live: Any, recorded: Any) -> float:
     if isinstance(live, dict) and isinstance(recorded, dict):
         return likeness(live, recorded)
-    if same_value(live, recorded) or same_value(recorded, live) or str(live) == str(recorded):
+    if str(live) == str(recorded) or same_value(live, recorded) or same_value(recorded, live):
         return 1
-    shared = _shared_words(str(live), str(recorded))
     if _INCIDENTAL.search(key):
-        return 0.1 + 0.8 * shared
+        return 0.1 + 0.8 * _shared_words(str(live), str(recorded))
     if not (isinstance(live, str) and isinstance(recorded, str)):
         return 0
     is_prose = (
@@ -46,6 +47,7 @@ def _likeness(key: str, live: Any, recorded: Any) -> float:
         return 0
     if _names_more(live, recorded) and _names_more(recorded, live):
         return 0
+    shared = _shared_words(live, recorded)
     return 0.9 * shared if shared >= 0.5 else 0
 
 
