@@ -85,7 +85,10 @@ def _comparable(text: str) -> str:
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:
     reply = reply if isinstance(reply, Reply) else Reply(reply)
     if not reply.calls_seen:
-        raise CallsUnseen("The reply does not show which tools were called.")
+        raise CallsUnseen(
+            "The reply does not show which tools were called. Return them with it as tool_calls,"
+            " name the tools' module in --p2p-tools, or give the target a call_tool parameter."
+        )
     return [call for call in reply.tool_calls if name in (None, call.name)]
 
 

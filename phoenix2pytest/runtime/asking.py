@@ -1,8 +1,9 @@
 """`ask_app`: the one way in which a test talks to the application."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 import pytest
 
@@ -11,6 +12,7 @@ from phoenix2pytest.reply import Judge, Reply
 from phoenix2pytest.runtime import recording
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.targets.target import Target
+from phoenix2pytest.runtime.tools.staging import Staging
 
 
 @dataclass
@@ -18,12 +20,19 @@ class Question:
     text: str
     reply: Reply | None = None
     """None if the application gave no answer."""
+    gap: str = ""
+    """What the recorded world could not give the application, and the remedy."""
+    session_id: str = field(default_factory=lambda: str(uuid4()))
 
 
 class AskApp:
     """Asks the application a question, in the context of one test's case."""
 
-    def __init__(self, item: pytest.Item, target: Target, judge: Judge) -> None:
+    def __init__(
+        self, item: pytest.Item, target: Target, judge: Judge, staging: Staging | None
+    ) -> None:
+        """`staging` is None where the replies come from the case."""
+        self._staging = staging
         self._item = item
         self._judge = judge
         self.target = target
@@ -37,11 +46,12 @@ class AskApp:
         system_prompt: str | None = None,
         documents: Sequence[str] | None = None,
         tools: Sequence[Mapping[str, Any]] | None = None,
+        tool_calls: Sequence[Mapping[str, Any]] | None = None,
     ) -> Reply:
         """A keyword replaces that part of the case's context, for this call only."""
         if not isinstance(question, str):
             raise TypeError(f"ask_app takes the question as a string, not {question!r}")
-        self.questions.append(asked := Question(question))
+        asked = self._begin(question)
         case = case_of(self._item)
         world: Episode = case.trace if case else Episode()
         given = {
@@ -50,15 +60,30 @@ class AskApp:
             "system_prompt": system_prompt,
             "documents": documents,
             "tools": tools,
+            "tool_calls": tool_calls,
+            "tool_results": None if tool_calls is None else [],
         }
         if changes := {name: value for name, value in given.items() if value is not None}:
             # The recorded model messages hold the old question and context.
             kept = world.model_dump(include=Episode.model_fields.keys() - {"model_messages"})
             world = Episode.model_validate(kept | changes)
-        asked.reply = self.target.ask(world)
+        if self._staging:
+            asked.reply, asked.gap = self._staging.ask(self.target.ask, world, asked.session_id)
+        else:
+            asked.reply = self.target.ask(world)
         asked.reply.judge = self._judge
         recording.log_reply(self._item, asked.reply)
         return asked.reply
+
+    def _begin(self, text: str) -> Question:
+        """A sample's questions are one session, until one is asked again to compare the replies."""
+        question = Question(text)
+        if self.questions:
+            last = self.questions[-1].session_id
+            if not any((each.text, each.session_id) == (text, last) for each in self.questions):
+                question.session_id = last
+        self.questions.append(question)
+        return question
 
     def __repr__(self) -> str:
         return "ask_app"

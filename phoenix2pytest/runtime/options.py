@@ -24,6 +24,12 @@ _VALUED = (
 _SWITCHES = (
     ("p2p_replay", "answer with the recorded bad reply: every test must fail"),
     ("p2p_verify", "check the tests: each must fail on its bad replies and pass on its right ones"),
+    ("p2p_clock", "shift the clock to the case's recorded time during each call"),
+)
+_REPEATABLE = (
+    ("p2p_http_header", "HEADER", "a request header, such as 'Authorization: Bearer $APP_TOKEN'"),
+    ("p2p_tools", "MODULE", "plain functions that are tools, to be answered from the case"),
+    ("p2p_live_tools", "NAME", "a tool that really runs, or * for all"),
 )
 # A native TOML table refuses a number for a string key. Before 8.4, pytest has only strings.
 _NUMBERS: dict[str, Literal["int", "float"]] = (
@@ -42,9 +48,9 @@ def declare(parser: pytest.Parser) -> None:
     for key, metavar, text in _VALUED:
         group.addoption(flag(key), metavar=metavar, help=text)
         parser.addini(key, text, type=_NUMBERS.get(key), default=None)
-    text = "a request header, such as 'Authorization: Bearer $APP_TOKEN' (repeatable)"
-    group.addoption("--p2p-http-header", action="append", metavar="HEADER", help=text)
-    parser.addini("p2p_http_header", text, type="linelist")
+    for key, metavar, text in _REPEATABLE:
+        group.addoption(flag(key), action="append", metavar=metavar, help=f"{text} (repeatable)")
+        parser.addini(key, text, type="linelist")
     for key, text in _SWITCHES:
         group.addoption(flag(key), action="store_true", help=text)
         parser.addini(key, text, type="bool", default=False)

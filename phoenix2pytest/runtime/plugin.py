@@ -24,8 +24,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "p2p(case_id=None, *, samples=None, min_passes=None): the recorded case that ask_app"
-        " takes its context from, and how many samples to take.",
+        "p2p(case_id=None, *, samples=None, min_passes=None, live_tools=(), clock=False): the"
+        " recorded case that ask_app takes its context from, how many samples to take, which tools"
+        " really run, and whether the clock is shifted.",
     )
     config.addinivalue_line("markers", f"{options.JUDGED_MARKER}: set on tests that ask a judge.")
     if options.overrides_fixture(config):

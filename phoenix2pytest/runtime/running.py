@@ -1,6 +1,7 @@
 """The hooks that run our tests. They are registered only once such a test is collected."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -17,7 +18,10 @@ from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
 from phoenix2pytest.runtime.samples import TALLY, Plan, Sample, Tally
 from phoenix2pytest.runtime.targets.choice import Replay, Targets
+from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.runtime.targets.target import Target
+from phoenix2pytest.runtime.tools.active import stand_down
+from phoenix2pytest.runtime.tools.settings import ToolSettings
 
 _NAME = "phoenix2pytest-run"
 _ASKER = pytest.StashKey[AskApp]()
@@ -31,6 +35,7 @@ class Run:
         self._verifying = options.verifying(config)
         self._targets = Targets(config)
         self._judges = Judges(config)
+        self._tools = None if options.is_offline(config) else ToolSettings(config)
 
     @classmethod
     def install(cls, config: pytest.Config) -> Self:
@@ -56,6 +61,8 @@ class Run:
             self._targets.check_options()
             for item in filter(options.is_ours, session.items):
                 self._plan.for_test(item)
+                if self._tools:
+                    self._tools.for_test(item)
                 if options.uses_fixture(item, "_p2p_configured"):
                     _ = self.configured_target
             self._judges.require(session.items)
@@ -69,11 +76,17 @@ class Run:
 
     def asker(self, item: pytest.Item, application: object) -> AskApp:
         target = self._targets.for_test(item, application)
-        asker = item.stash[_ASKER] = AskApp(item, target, partial(self._judges.rule, item))
+        staging = self._tools.for_test(item) if self._tools else None
+        if staging and not isinstance(target, FunctionTarget):
+            staging = replace(staging, functions=())  # they say nothing of a service's calls
+        judge = partial(self._judges.rule, item)
+        asker = item.stash[_ASKER] = AskApp(item, target, judge, staging)
         return asker
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if not options.is_ours(item):
+            stand_down()
         if self._verifying and options.is_ours(item) and case_of(item) is None:
             pytest.skip("It has no case, so no reply is known to verify it on.")
 

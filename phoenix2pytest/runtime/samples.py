@@ -1,15 +1,18 @@
 """How often a test is run, and how its samples add up to one verdict."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import pytest
 
-from phoenix2pytest.errors import UsageError
+from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.asking import Question
+from phoenix2pytest.runtime.tools.gaps import is_about_calls
 
 REGRESSIONS = (AssertionError, pytest.fail.Exception)
+_MARKER_KEYWORDS = {"case_id", "samples", "min_passes", "live_tools", "clock"}
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,7 @@ class Plan:
 
     def for_test(self, item: pytest.Item) -> "Plan":
         """The marker outranks the options. With its own `samples`, it needs all by default."""
-        given: dict[str, Any] = {}
-        for marker in reversed(list(item.iter_markers("p2p"))):
-            given.update(marker.kwargs)
-            if len(marker.args) > 1 or marker.kwargs.keys() - {"case_id", "samples", "min_passes"}:
-                raise UsageError(
-                    f"{item.nodeid}: the p2p marker takes a case id, samples= and min_passes=."
-                )
+        given = marker_keywords(item)
         samples, needed = self.samples, self.min_passes
         if given.get("samples") is not None:
             samples = needed = _count(f"{item.nodeid}: samples", given["samples"])
@@ -56,6 +53,12 @@ class Sample:
         """It ended in neither a pass nor a failed assertion."""
         return self.error is not None and not isinstance(self.error, REGRESSIONS)
 
+    @cached_property
+    def doubt(self) -> str:
+        """Why its failure may be that of the recorded world, and not of the application."""
+        gap = next((question.gap for question in self.questions if question.gap), "")
+        return gap if gap and self.error and not is_about_calls(self.error) else ""
+
 
 @dataclass
 class Tally:
@@ -76,7 +79,11 @@ class Tally:
             return self.samples[-1].error
         if self.passes >= self.plan.min_passes:
             return None
-        return next(sample.error for sample in self.samples if sample.error is not None)
+        failed = [sample for sample in self.samples if sample.error is not None]
+        certain = [sample for sample in failed if not sample.doubt]
+        if len(self.samples) - len(certain) >= self.plan.min_passes:
+            return CouldNotTell(next(sample.doubt for sample in failed if sample.doubt))
+        return certain[0].error
 
     def __str__(self) -> str:
         return f"{self.passes} of {self.plan.samples} samples passed, {self.plan.min_passes} needed"
@@ -84,6 +91,19 @@ class Tally:
 
 TALLY = pytest.StashKey[Tally]()
 """On a test from the start of its call phase until that phase is reported."""
+
+
+def marker_keywords(item: pytest.Item) -> dict[str, Any]:
+    """Those of a test's `p2p` markers. The nearest marker outranks the others."""
+    given: dict[str, Any] = {}
+    for marker in reversed(list(item.iter_markers("p2p"))):
+        given.update(marker.kwargs)
+        if len(marker.args) > 1 or marker.kwargs.keys() - _MARKER_KEYWORDS:
+            raise UsageError(
+                f"{item.nodeid}: the p2p marker takes a case id, samples=, min_passes=,"
+                " live_tools= and clock=."
+            )
+    return given
 
 
 def _count(name: str, value: object) -> int:

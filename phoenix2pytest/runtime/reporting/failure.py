@@ -50,6 +50,8 @@ def describe_failure(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseExcept
         parts = [describe_samples(item, tally)]
     else:
         parts = [_explanation(item, error)]
+        if tally and any(sample.doubt for sample in tally.samples):
+            parts.append(describe_samples(item, tally))
     if case := case_if_readable(item):
         parts.append(_recorded(item, case))
 
@@ -113,6 +115,8 @@ def _said(item: pytest.Item, sample: Sample) -> str:
             rows.append(_row(item, "Question", asked := question.text))
         if question.reply is not None:
             rows.append(_row(item, "Reply", _reply_text(question.reply)))
+        if question.gap and not sample.doubt:
+            rows.append(_row(item, "Tools", question.gap))
     return "\n".join(rows)
 
 

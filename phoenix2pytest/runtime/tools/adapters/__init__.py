@@ -31,7 +31,7 @@ _misfits: list[str] = []
 
 def install(playback: Playback) -> None:
     """Raises if a framework is in use whose tools could not be held back."""
-    _register()
+    register()
     if _misfits:
         _refuse(playback)
 
@@ -43,7 +43,7 @@ def _refuse(playback: Playback) -> None:
 
 
 @cache
-def _register() -> None:
+def register() -> None:
     for module, adapter in _ADAPTERS.items():
         register_post_import_hook(partial(_adapt, adapter), module)
 
