@@ -19,8 +19,8 @@ class Playback:
     session_id: str = ""
     steps: list[ToolCall] = field(default_factory=list)
     """The calls that were intercepted, as they began."""
-    requested: list[ToolCall] = field(default_factory=list)
-    """The calls that a model was seen to ask for."""
+    requested: dict[str, ToolCall] = field(default_factory=dict)
+    """The calls that a model was seen to ask for, by id."""
     spans: list[Any] = field(default_factory=list)
     spans_lost: bool = False
     """A span ended that may belong to this call or to another."""

@@ -14,31 +14,34 @@ _ROOT = "ask_app"
 
 def complete(reply: Reply, playback: Playback) -> None:
     """Give the reply the steps and the results that its text does not show."""
-    episode = reply.episode
     traced = _traced(playback, reply)
-    calls = list(playback.steps)
-    for others in (reply.tool_calls, playback.requested, traced.tool_calls if traced else []):
-        calls = merged(calls, others)
-    reply.episode = episode.rerun(episode.llm_output, calls)
-    if traced:
-        reply.episode.documents = list(dict.fromkeys([*episode.documents, *traced.documents]))
-        reply.episode.tool_results = [*reply.episode.tool_results, *traced.tool_results]
+    calls = merged(playback.steps, reply.tool_calls)
+    for overheard in (playback.requested.values(), traced.tool_calls if traced else ()):
+        calls = merged(calls, [call for call in overheard if not _is_output(call, playback)])
+    episode = reply.episode.rerun(reply.episode.llm_output, calls)
+    # What was retrieved is a result too. The documents stay as given: a judge knows a case by them.
+    found = [*traced.tool_results, *traced.documents] if traced else []
+    if any(call.result is not None for call in reply.tool_calls):
+        found += reply.episode.tool_results
+    results = dict.fromkeys([*episode.tool_results, *found])
+    episode.tool_results = [text for text in results if text not in episode.documents]
+    reply.episode = episode
     reply.calls_seen = reply.calls_seen or playback.watched or traced is not None
+
+
+def _is_output(call: ToolCall, playback: Playback) -> bool:
+    """Frameworks ask for structured output as a call. LangChain names it after its class."""
+    if any(call.name == recorded.name for recorded in playback.world.tool_calls):
+        return False
+    asked = [each for each in playback.requested.values() if each.name == call.name]
+    if asked and not call.name[0].islower():
+        return all(each.result is None for each in asked)
+    return call.name.startswith(("final_result", "set_model_response"))
 
 
 def merged(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCall]:
     """Two views of one run. A call that both show counts once, and keeps its first result."""
-    result, unpaired = list(calls), list(calls)
-    twins: dict[int, ToolCall] = {}
-    for exact in (True, False):
-        for index, other in enumerate(others):
-            for call in unpaired if index not in twins else ():
-                if call.name == other.name and (
-                    not exact or likeness(call.arguments, other.arguments) == 1
-                ):
-                    twins[index] = call
-                    unpaired = [each for each in unpaired if each is not call]
-                    break
+    result, twins = list(calls), _twins(calls, others)
     place = 0
     for index, other in enumerate(others):
         if twin := twins.get(index):
@@ -52,6 +55,22 @@ def merged(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCa
             result.insert(place if twins else len(result), other)
             place += 1
     return result
+
+
+def _twins(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> dict[int, ToolCall]:
+    """By the place of each of the others. Equal arguments pair first, then the name alone."""
+    unpaired = list(calls)
+    twins: dict[int, ToolCall] = {}
+    for needed in (1, 0):
+        for index, other in enumerate(others):
+            fitting = (
+                at
+                for at, call in enumerate(unpaired)
+                if call.name == other.name and likeness(call.arguments, other.arguments) >= needed
+            )
+            if index not in twins and (at := next(fitting, None)) is not None:
+                twins[index] = unpaired.pop(at)
+    return twins
 
 
 def _traced(playback: Playback, reply: Reply) -> Episode | None:

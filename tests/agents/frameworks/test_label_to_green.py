@@ -14,6 +14,10 @@ import httpx
 import pydantic_ai
 import pytest
 import shop
+from langchain.agents import create_agent
+from langchain.agents.structured_output import ToolStrategy
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
 from model import script
 from openinference.instrumentation.google_adk import GoogleADKInstrumentor
 from openinference.instrumentation.langchain import LangChainInstrumentor
@@ -25,6 +29,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from pydantic import BaseModel
 from shop import LOOK_UP, REFUND
 
 from phoenix2pytest import generate
@@ -132,6 +137,40 @@ def test_a_call_that_spans_show_too_counts_once(framework):
         reply = shop.ask(getattr(apps, framework))
 
     assert shop.names(reply) == ["get_order", "refund"]
+
+
+@pytest.mark.parametrize(
+    ("framework", "output_tool"),
+    [("langgraph", "Verdict"), ("pydantic", "final_result")],
+)
+def test_an_output_tool_in_the_spans_is_no_call(framework, output_tool):
+    class Verdict(BaseModel):
+        text: str
+
+    def langgraph(question):
+        agent = create_agent(apps.LANGCHAIN_MODEL, response_format=ToolStrategy(Verdict))
+        return "So: " + agent.invoke({"messages": [question]})["structured_response"].text
+
+    async def pydantic(question):
+        return "So: " + (await apps.PYDANTIC.run(question, output_type=Verdict)).output.text
+
+    script([(output_tool, {"text": "Fine."})])
+    with instrumented(framework, TracerProvider()):
+        reply = shop.ask(langgraph if framework == "langgraph" else pydantic)
+
+    assert (reply, reply.tool_calls) == ("So: Fine.", [])
+
+
+def test_what_the_application_retrieves_is_a_source():
+    class Manual(BaseRetriever):
+        def _get_relevant_documents(self, query):
+            return [Document("Returns are taken for 45 days.")]
+
+    script()
+    with instrumented("langgraph", TracerProvider()):
+        reply = shop.ask(lambda question: Manual().invoke(question) and apps.langgraph(question))
+
+    assert "45 days" in reply.episode.sources
 
 
 def test_the_steps_of_a_hand_written_loop_come_from_its_spans():

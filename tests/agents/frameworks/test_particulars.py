@@ -14,6 +14,7 @@ from google.adk.tools import AgentTool, BaseTool
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ToolStrategy
 from langchain.tools import ToolRuntime, tool
+from langgraph.types import Command
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
 from model import script
 from pydantic import BaseModel
@@ -58,11 +59,26 @@ def test_what_langgraph_injects_is_no_argument():
 
 
 def test_a_call_that_a_langchain_model_asks_for_is_seen_though_no_tool_takes_it():
-    script([REFUND])
+    def application(question):
+        asked = apps.LANGCHAIN_MODEL.invoke(question)
+        result = {"role": "tool", "tool_call_id": asked.tool_calls[0]["id"], "content": "T-5"}
+        return apps.LANGCHAIN_MODEL.invoke([question, asked, result]).content
 
-    reply = ask(lambda question: apps.LANGCHAIN_MODEL.invoke(question).content or "Done.")
+    script([("OpenTicket", {})])
 
-    assert names(reply) == ["refund"]
+    assert ask(application).tool_calls == [ToolCall(name="OpenTicket", result="T-5")]
+
+
+def test_a_hand_written_hand_off_in_langgraph_is_named_as_what_is_missing():
+    def to_billing() -> Command:
+        """Hand over."""
+        return Command(goto="billing", graph=Command.PARENT)
+
+    script([("to_billing", {})])
+    app = partial(apps.langgraph, agent=create_agent(apps.LANGCHAIN_MODEL, [to_billing]))
+
+    with pytest.raises(CouldNotTell, match="--p2p-live-tools to_billing"):
+        ask(app)
 
 
 def test_langchains_output_tool_is_no_call():
@@ -126,6 +142,19 @@ def test_an_openai_tool_whose_approval_depends_on_its_arguments():
     script([REFUND])
 
     assert (ask(partial(apps.openai_agents, agent=agent)), shop.RAN) == ("Ticket T-7", [])
+
+
+def test_an_openai_run_that_is_resumed_after_an_approval():
+    agent = apps.OPENAI.clone(tools=[agents.function_tool(shop.refund, needs_approval=True)])
+
+    async def application(question):
+        paused = await agents.Runner.run(agent, question)
+        (state := paused.to_state()).approve(paused.interruptions[0])
+        return (await agents.Runner.run(agent, state)).final_output
+
+    script([REFUND])
+
+    assert (ask(application), shop.RAN) == ("Ticket T-7", [])
 
 
 def test_pydantics_output_tool_works_and_a_prefix_is_part_of_the_name():

@@ -221,6 +221,20 @@ def test_the_clock_is_shifted_on_request_and_only_for_the_call(shop, options, ma
     shop.ask(app, *options).assert_outcomes(passed=1)
 
 
+def test_only_a_target_that_names_them_gets_the_date_and_the_session(shop):
+    asserting(shop, "assert reply == 'documents history messages system_prompt tools'")
+
+    shop.ask("def answer(q, **given): return ' '.join(sorted(given))").assert_outcomes(passed=1)
+
+
+def test_the_time_limit_holds_under_a_shifted_clock(shop):
+    app = "import asyncio\nasync def answer(question): await asyncio.sleep(600)"
+
+    result = shop.ask(app, "--p2p-clock", "--p2p-timeout=0.1")
+
+    result.stdout.fnmatch_lines(["*timed out after 0.1 s*"])
+
+
 def test_a_session_lasts_for_one_conversation(shop):
     asserting(
         shop,

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.runtime.tools.active import observer
 from phoenix2pytest.runtime.tools.intercepting import Invocation, intercepted
-from phoenix2pytest.runtime.tools.values import recorded_error, restored
+from phoenix2pytest.runtime.tools.values import recorded_error, restored, result_text
 
 # How langgraph-supervisor and langgraph-swarm mark the tools that they make.
 _HAND_OFF = "__handoff_destination"
+_OUTPUT_RECEIPT = "Returning structured response"
 
 
 def adapt_tools(module: Any) -> None:
@@ -73,18 +75,19 @@ def adapt_models(module: Any) -> None:
         run_inline = True
 
         def on_llm_end(self, response: Any, **_: object) -> None:
-            if (playback := observer()) is None:
-                return
-            recorded = {call.name for call in playback.world.tool_calls}
             for choices in response.generations:
-                if choices and (message := getattr(choices[0], "message", None)):
+                if choices and hasattr(choices[0], "message") and (playback := observer()):
                     playback.watched = True
-                    playback.requested += [
-                        ToolCall.parse(call["name"], call["args"])
-                        for call in getattr(message, "tool_calls", [])
-                        # Structured output comes as a call that is named after its class.
-                        if call["name"] in recorded or call["name"][:1].islower()
-                    ]
+                    for call in getattr(choices[0].message, "tool_calls", []):
+                        key = call["id"] or str(len(playback.requested))
+                        playback.requested[key] = ToolCall.parse(call["name"], call["args"])
+
+        def on_chat_model_start(self, _: object, messages: list[list[Any]], **__: object) -> None:
+            requested = playback.requested if (playback := observer()) else {}
+            for message in chain(*messages):
+                call = requested.get(getattr(message, "tool_call_id", ""))
+                if call and not str(message.content).startswith(_OUTPUT_RECEIPT):
+                    call.result = result_text(message.content)
 
     listener = ContextVar("phoenix2pytest_listener", default=Listener())  # noqa: B039
     module.register_configure_hook(listener, inheritable=True)
