@@ -1,6 +1,7 @@
 """A scripted model behind OpenAI's chat API, on loopback."""
 
 import json
+import re
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,6 +28,12 @@ def _text(content):
     return content if isinstance(content, str) else "".join(part["text"] for part in content)
 
 
+def _body(kind, choice):
+    body = {"id": "1", "object": f"chat.completion{kind}", "created": 1, "model": "scripted"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return json.dumps(body | {"choices": [{"index": 0} | choice], "usage": usage})
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -44,17 +51,14 @@ class _Handler(BaseHTTPRequestHandler):
                 }
                 for index, (name, arguments) in enumerate(calls)
             ]
-        streams = request.get("stream")
-        choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
-        body = {
-            "id": uuid.uuid4().hex,
-            "object": "chat.completion.chunk" if streams else "chat.completion",
-            "created": 1,
-            "model": "scripted",
-            "choices": [choice | {"delta" if streams else "message": message}],
-            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
-        }
-        sent = f"data: {json.dumps(body)}\n\ndata: [DONE]\n\n" if streams else json.dumps(body)
+        ending = {"finish_reason": "tool_calls" if calls else "stop"}
+        if streams := request.get("stream"):
+            words = [{"content": word} for word in re.findall(r"\S+\s*", text or "")]
+            choices = [{"delta": delta} for delta in [message | {"content": ""}, *words]]
+            events = [_body(".chunk", choice) for choice in [*choices, {"delta": {}} | ending]]
+            sent = "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
+        else:
+            sent = _body("", {"message": message} | ending)
         self.send_response(200)
         self.send_header("content-type", "text/event-stream" if streams else "application/json")
         self.end_headers()

@@ -68,8 +68,9 @@ def instrumented(framework, provider):
         agents.set_trace_processors([])
 
 
-def quoting(amount_back):
+def quoting(amount_back, heard):
     def say(results):
+        heard.append(results)
         paid = int(re.search(r"\d+", results[0])[0])
         return f"You would get ${amount_back(paid):g} back."
 
@@ -77,7 +78,10 @@ def quoting(amount_back):
 
 
 def buggy():
-    script([LOOK_UP], [REFUND], say=quoting(lambda paid: paid - 15))
+    """Returns the list that gets the tool results of each run, as the model saw them."""
+    heard = []
+    script([LOOK_UP], [REFUND], say=quoting(lambda paid: paid - 15, heard))
+    return heard
 
 
 def in_production(framework, project):
@@ -110,7 +114,7 @@ def label(span_id, name, note):
 def test_label_to_red_to_green(framework, pytester):
     stand_down()
     project = f"agents-{framework}-{uuid.uuid4().hex[:8]}"
-    buggy()
+    heard = buggy()
     for root, (name, note) in zip(
         in_production(framework, project), FAILURES.values(), strict=True
     ):
@@ -124,7 +128,8 @@ def test_label_to_red_to_green(framework, pytester):
     shop.ORDER.update(paid=200)
     options = ["-p", "phoenix2pytest", "--p2p-target", f"apps:{framework}"]
     pytester.runpytest_inprocess(*options).assert_outcomes(failed=2)
-    script([LOOK_UP], say=quoting(lambda paid: paid * 0.85))
+    assert heard == [heard[0]] * 4
+    script([LOOK_UP], say=quoting(lambda paid: paid * 0.85, []))
     pytester.runpytest_inprocess(*options).assert_outcomes(passed=2)
     assert shop.RAN == []
 
