@@ -57,6 +57,7 @@ def _detour(function: FunctionType) -> None:
     real.__annotations__ = function.__annotations__
     vars(real).update(vars(function))
     is_async = inspect.iscoroutinefunction(function)
+    replay = partial(_replay, real)
 
     def describe(*args: Any, **kwargs: Any) -> Invocation:
         arguments: dict[str, Any] = {}
@@ -65,7 +66,7 @@ def _detour(function: FunctionType) -> None:
                 arguments |= value
             elif name not in ("self", "cls"):
                 arguments[name] = value
-        return Invocation(function.__name__, arguments, partial(_replay, real), real)
+        return Invocation(function.__name__, arguments, replay, real, signature=signature)
 
     # New code must close over as many variables as the old did.
     free = ", ".join(f"free{index}" for index in range(len(code.co_freevars)))

@@ -37,6 +37,8 @@ class Invocation:
     """The framework's own way to another agent. It runs, and that agent's tools do not."""
     read: Callable[[Any], object] = lambda returned: returned
     """Takes the result out of what the real tool returned."""
+    signature: inspect.Signature | None = None
+    """Of a plain function."""
     playback: Playback | None = None
     """Given where it is known without the context."""
 
@@ -108,7 +110,7 @@ def _step(
     given = call.arguments
     step = playback.begin(call.name, given if isinstance(given, str) else plain_arguments(given))
     if not (call.steers or playback.is_live(call.name)):
-        playback.answer(step)
+        playback.answer(step, call.signature)
         if call.function and _leads_to_an_agent(call.function):
             playback.skipped_agents.append(call.name)
         yield lambda: call.replay(step.result or "", step.failed), lambda value: value

@@ -27,9 +27,7 @@ class Staging:
         self, ask: Callable[[Episode], Reply], world: Episode, session_id: str
     ) -> tuple[Reply, str]:
         """The reply, and what the recorded world lacked for it, if anything."""
-        playback = Playback(world, self.live_tools, session_id)
-        recorded = {call.name for call in world.tool_calls}
-        playback.watched = bool(self.functions) and recorded <= set(self.functions)
+        playback = Playback(world, self.live_tools, session_id, visible=set(self.functions))
         time = world.time if self.shifts_clock else None
         adapters.install(playback)
         try:
@@ -44,6 +42,7 @@ class Staging:
         if playback.obstacle:
             raise CouldNotTell(playback.obstacle)
         complete(reply, playback)
+        recorded = {call.name for call in world.tool_calls}
         # A test that forbids the other agent's call would pass, since that agent never ran.
         if playback.skipped_agents and recorded - {call.name for call in reply.tool_calls}:
             raise CouldNotTell(gap_in(playback))

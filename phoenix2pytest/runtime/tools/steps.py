@@ -26,7 +26,7 @@ def complete(reply: Reply, playback: Playback) -> None:
     results = dict.fromkeys([*episode.tool_results, *found])
     episode.tool_results = [text for text in results if text not in episode.documents]
     reply.episode = episode
-    reply.calls_seen = reply.calls_seen or playback.watched or traced is not None
+    reply.calls_seen = reply.calls_seen or playback.saw_every_call or traced is not None
 
 
 def _is_output(call: ToolCall, playback: Playback) -> bool:

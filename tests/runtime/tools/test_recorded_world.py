@@ -205,6 +205,24 @@ def test_no_call_passes_only_where_one_would_have_been_seen(shop, parameter, opt
     result.assert_outcomes(**{outcome: 1})
 
 
+def test_a_function_that_the_case_knows_by_another_name_is_no_proof_of_no_call(shop):
+    asserting(shop, "assert not checks.calls_tool(reply, 'get_order')")
+    app = "def find(order_id): ...\ndef answer(question): return find('A-1')"
+
+    shop.ask(app, "--p2p-tools=myapp:find").assert_outcomes(errors=1)
+
+
+def test_a_function_may_get_defaults_and_arguments_that_no_model_sent(shop):
+    definition = {"name": "get_order", "parameters": {"properties": {"order_id": {}, "full": {}}}}
+    shop.case(tool_calls=RECORDED, tools=[definition])
+    app = """
+    def get_order(user, order_id, full=True): ...
+    def answer(question, session_id): return str(get_order(session_id, "A-1", True))
+    """
+
+    shop.ask(app, "--p2p-tools=myapp:get_order").assert_outcomes(passed=1)
+
+
 def test_now_is_the_recorded_time_and_the_clock_is_left_alone(shop):
     asserting(shop, f"assert reply == '{TIME} False'")
     app = "import time\ndef answer(q, now): return f'{now.isoformat()} {time.time() < 1.71e9}'"

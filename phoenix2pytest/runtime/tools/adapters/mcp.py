@@ -1,20 +1,40 @@
 """MCP clients: the official one, and those that are built on its `ClientSession`."""
 
+from functools import wraps
 from importlib import import_module
 from typing import Any
 
-from phoenix2pytest.runtime.tools.intercepting import Invocation, intercept_method, watch_method
+from phoenix2pytest.runtime.tools.active import observer
+from phoenix2pytest.runtime.tools.intercepting import Invocation, intercept_method
 from phoenix2pytest.runtime.tools.values import restored
+
+_listed: set[str] = set()
+"""The tools of every server so far. A fixture may have listed them, long before a call."""
 
 
 def adapt(module: Any) -> None:
     intercept_method(module.ClientSession, "call_tool", _describe, is_async=True)
-    watch_method(module.ClientSession, "list_tools")
+    list_tools = module.ClientSession.list_tools
+
+    @wraps(list_tools)
+    async def list_and_note(*args: Any, **kwargs: Any) -> Any:
+        listing = await list_tools(*args, **kwargs)
+        _listed.update(tool.name for tool in listing.tools)
+        _note_listed()
+        return listing
+
+    module.ClientSession.list_tools = list_and_note
+
+
+def _note_listed() -> None:
+    if playback := observer():
+        playback.visible.update(_listed)
 
 
 def _describe(
     _session: object, /, name: str, arguments: dict[str, Any] | None = None, *_: Any, **__: Any
 ) -> Invocation:
+    _note_listed()
     return Invocation(name, arguments or {}, _replay, read=_text)
 
 
