@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 
@@ -19,13 +19,32 @@ class Kind(StrEnum):
     NAME = "name"
     ADDRESS = "address"
     BIRTH_DATE = "date of birth"
+    ACCOUNT = "account number"
+    USER = "user name"
+    CODE = "one-time code"
+    IP = "IP address"
     CUSTOM = "custom value"
+
+
+class Voice(Enum):
+    """Whose words a text holds."""
+
+    USER = auto()
+    ASSISTANT = auto()
+    REVIEWER = auto()
+    COMPANY = auto()
+    """The system prompt, documents and tool definitions."""
+    TOOL = auto()
+    NOBODY = auto()
+    """Ids, links and keys, which are not prose."""
 
 
 class Hit(NamedTuple):
     start: int
     end: int
     kind: Kind
+    is_loose: bool = False
+    """Found under a key that only suggests it."""
 
 
 JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, STATE, Hit, Kind
+from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.stand_ins import STAND_IN
 
 _PEOPLE = (
@@ -37,6 +38,30 @@ _ENDINGS: dict[Kind | None, str] = {
     Kind.BIRTH_DATE: "dob date_of_birth birth_date birthdate",
     None: "ip_address mac_address web_address server_address memory_address base_address"
     " contract_address page_token next_token eos_token bos_token pad_token example_password",
+}
+# These count only as a whole key, or as its last two words, and only if the value looks the part.
+_ROLES = _PEOPLE.removesuffix(" billing shipping")
+_ROLES += " caller owner tenant spouse insured traveler traveller emergency_contact"
+_ACCOUNTS = "account acct member membership policy customer client patient employee student"
+_ACCOUNTS += " subscriber loyalty insurance contract"
+_LOOSE_KEYS = {
+    Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
+    " guests vorname nachname nom prenom nombre apellido nome cognome naam",
+    Kind.ADDRESS: "ship_to bill_to deliver_to addr zip zipcode zip_code post_code pincode plz cep"
+    " adresse strasse direccion indirizzo endereco",
+    Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
+    + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
+    Kind.USER: "username user_name login handle screen_name gamertag",
+    Kind.BIRTH_DATE: "born birthday geburtsdatum",
+    Kind.PHONE: "tel cell telefon telefono whatsapp contact_number callback_number",
+    Kind.CODE: "verification_code one_time_code otp_code auth_code reset_code access_code",
+}
+_LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
+_LOOSE_SHAPES = {
+    Kind.ADDRESS: re.compile(r"\D*\d"),
+    Kind.ACCOUNT: re.compile(r"(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"),
+    Kind.USER: re.compile(r"@?[\w.-]{3,40}$"),
+    Kind.CODE: re.compile(r"\D{0,4}\d[\w -]{3,12}$"),
 }
 # Below a telling key, these describe the value without giving it away. Schemas consist of them.
 _DESCRIPTIVE = re.compile(
@@ -96,6 +121,7 @@ _ASSIGNED_WORD = re.compile(
     r"""(\w[\w ]{1,40}+(?=;)|[^\s"'`\\,;&()\[\]{}<>.]{4,}+)(?![(\[,)]|\.\w)"""
 )
 _LAST_WORD_OF_LINE = re.compile(r"(\w{4,}+)(?=[\t\r\n]|$)")
+_KEY_BEFORE = re.compile(r"""([\w -]{1,60}+)\\*["']?[:=] ?\\*["']?[^"\n:=]*$""")
 _PERSONAL_KEY_AHEAD = re.compile(
     rf"""[^{{}}\[]{{0,300}}?["']({"|".join(_PERSONAL_KEYS)})\\*["']\s?:"""
 )
@@ -106,6 +132,8 @@ class Place(NamedTuple):
 
     key: str = ""
     kind: Kind | None = None
+    is_loose: bool = False
+    is_exempt: bool = False
 
 
 TOP = Place()
@@ -124,12 +152,30 @@ class TellingKeys:
 
     def below(self, parent: Place, key: str) -> Place:
         """The place of the values under `key`. `customer: {name: ...}` reads as `customer_name`."""
+        if parent.is_exempt or self._is_exempt(key):
+            return Place(key, self._kind_of(_words(key)), is_exempt=True)
         if _DESCRIPTIVE.fullmatch(key):
             return Place(key, self._kind_of([key]))
         words = _words(key)
         if len(words) == 1:
             words = [word.removesuffix("s") for word in _words(parent.key)[-1:]] + words
-        return Place(key, self._kind_of(words, parent.kind))
+        inherited = None if parent.is_loose and parent.kind is not Kind.ADDRESS else parent.kind
+        if kind := self._kind_of(words):
+            return Place(key, kind)
+        if kind := self._kind_of(words, inherited):
+            return Place(key, kind, parent.is_loose)
+        endings = ("_".join(_words(key)), "_".join(words[-2:]))
+        loose = next(filter(None, map(_LOOSE_KINDS.get, endings)), None)
+        return Place(key, loose and self._kind_of(words, loose), is_loose=bool(loose))
+
+    def is_exempt_at(self, text: str, position: int) -> bool:
+        """Whether a place in a text lies in the value of an exempt key."""
+        key = self._exempt and _KEY_BEFORE.search(text, max(0, position - 200), position)
+        return bool(key and self._is_exempt(key[1]))
+
+    def _is_exempt(self, key: str) -> bool:
+        words = _words(key) if self._exempt else []
+        return any("_".join(words[start:]) in self._exempt for start in range(len(words)))
 
     def _kind_of(self, words: list[str], inherited: Kind | None = None) -> Kind | None:
         for start in range(max(0, len(words) - 4), len(words)):
@@ -142,8 +188,7 @@ class TellingKeys:
 
     def find(self, text: str) -> Iterator[Hit]:
         for element in _ELEMENT.finditer(text):
-            if kind := self.below(TOP, element[1]).kind:
-                yield from self.in_value(text, *element.span(2), kind)
+            yield from self.in_value(text, *element.span(2), self.below(TOP, element[1]))
         position = 0
         while separator := _SEPARATOR.search(text, position):
             before = text[max(0, separator.start() - 60) : separator.start()]
@@ -153,17 +198,24 @@ class TellingKeys:
             if text.startswith(("{", "["), position):
                 hits, position = self._in_container(text, position, place)
                 yield from hits
+            elif place.is_loose:  # Without quotes it is prose, which has readers of its own.
+                if value := _QUOTED.match(text, position) or _WHOLE_NUMBER.match(text, position):
+                    span = value.span("text" if value.lastindex else 0)
+                    yield from self.in_value(text, *span, place)
             elif place.kind and not _is_general_knowledge(before + separator[0], place.kind):
                 span = _scalar_after(separator, place.kind)
                 position = max(position, span[1])
-                yield from self.in_value(text, *span, place.kind)
+                yield from self.in_value(text, *span, place)
 
-    def in_value(self, text: str, start: int, end: int, kind: Kind) -> Iterable[Hit]:
+    def in_value(self, text: str, start: int, end: int, place: Place) -> Iterable[Hit]:
         """The hits in the value of a telling key, which may be JSON in its turn."""
-        if not _OBJECT_START.match(text, start, end):
-            return _value_hit(text, start, end, kind)
-        hits, _ = self._in_container(text[start:end], 0, Place(kind=kind))
-        return [Hit(start + a, start + b, found) for a, b, found in hits]
+        if not place.kind:
+            return ()
+        if _OBJECT_START.match(text, start, end):
+            hits, _ = self._in_container(text[start:end], 0, place._replace(key=""))
+            return _moved(hits, start)
+        hits = list(_value_hit(text, start, end, place.kind))
+        return filter(None, (_if_fitting(text, hit) for hit in hits)) if place.is_loose else hits
 
     def _in_container(self, text: str, start: int, place: Place) -> tuple[list[Hit], int]:
         """The hits in the object or array at `start`, and where it stops being one."""
@@ -183,13 +235,30 @@ class TellingKeys:
             elif token["colon"]:
                 place = self.below(parents[-1], token["text"])
             elif place.kind and (token["text"] or token["number"]):
-                hits += self.in_value(
-                    text, *token.span("text" if token["text"] else "number"), place.kind
-                )
-            elif inner := token["text"]:
-                offset = token.start("text")
-                hits += [Hit(offset + a, offset + b, kind) for a, b, kind in self.find(inner)]
+                span = token.span("text" if token["text"] else "number")
+                hits += self.in_value(text, *span, place)
+            if token["text"] and not token["colon"] and (place.is_loose or not place.kind):
+                hits += _moved(self.find(token["text"]), token.start("text"))
         return hits, position
+
+
+def _moved(hits: Iterable[Hit], offset: int) -> list[Hit]:
+    return [hit._replace(start=hit.start + offset, end=hit.end + offset) for hit in hits]
+
+
+def _if_fitting(text: str, hit: Hit) -> Hit | None:
+    """`"customer": "Alan Petrov"` is a person, and `"customer": "Premium"` is not."""
+    value = text[hit.start : hit.end]
+    if hit.kind is Kind.NAME:
+        span = name_at(value, 0, Trust.FAIR)
+        if span and value[span[1] :][:1] == ",":  # Petrov, Alan
+            span = (span[0], (name_at(value, span[1] + 2, Trust.FAIR) or span)[1])
+        if not span and re.fullmatch(r"[\u3040-\ud7af ]{2,6}", value):
+            span = (0, len(value))
+        return span and Hit(hit.start + span[0], hit.start + span[1], hit.kind, is_loose=True)
+    shape = _LOOSE_SHAPES.get(hit.kind)
+    is_a_person = hit.kind is Kind.ADDRESS and name_at(value, 0, Trust.NONE)
+    return hit._replace(is_loose=True) if not shape or shape.match(value) or is_a_person else None
 
 
 def _value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:

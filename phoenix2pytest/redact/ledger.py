@@ -3,22 +3,28 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
+from phoenix2pytest.redact.dates import day_of, find_dates
 from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, View
+from phoenix2pytest.redact.lexicon import is_english, surnames
+from phoenix2pytest.redact.namesakes import is_a_last_four, is_a_namesake
 from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
-from phoenix2pytest.redact.stand_ins import stand_in
+from phoenix2pytest.redact.stand_ins import STAND_IN, stand_in
 
 # Scripts without spaces between words make a token of each character.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
 _TOKEN = re.compile(rf"{_LETTER}+|\S")
 _INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d")
 _NOT_A_NAME = re.compile(
-    r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|.{0,2}", re.IGNORECASE
+    r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|[\0-ӿ]{0,2}|.", re.IGNORECASE
 )
+_MORE_NAMES = re.compile(r"(?: [A-Z][a-z]+){1,3}")
+_NUMBERS = set(Kind) - {Kind.NAME, Kind.EMAIL, Kind.IP}
 _JSON_PUNCTUATION = "\"'[]{},: \n\\"
 _ABBREVIATIONS = (
     "N:North E:East S:South W:West St:Street Rd:Road Ave:Avenue Dr:Drive Blvd:Boulevard Ln:Lane"
@@ -34,11 +40,24 @@ class Swap(NamedTuple):
     stand_in: str
 
 
+@dataclass(frozen=True)
+class Replacement:
+    """A real value as it was first written, and what stands in for it."""
+
+    real: str = field(repr=False)
+    stand_in: str
+    kind: Kind
+
+
 class Ledger:
-    def __init__(self, taken: list[str]) -> None:
-        """`taken` holds the stand-ins that the case contains already."""
+    def __init__(self) -> None:
+        self.replacements: dict[str, Replacement] = {}
+        """By their stand-ins. The words of a name and the end of a number are here too."""
         self.counts: Counter[str] = Counter()
-        self._taken = {form for value in taken for form in (value, f"+{value}", *value.split())}
+        self._taken: set[str] = set()
+        self._last_fours: dict[str, Replacement] = {}
+        self._first_names: set[str] = set()
+        self._streets: dict[str, str] = {}
         self._issued: Counter[Kind] = Counter()
         self._by_identity: dict[str, str] = {}
         self._name_words: dict[str, str] = {}
@@ -46,17 +65,30 @@ class Ledger:
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the spellings by their first token, so that a word is one look-up."""
 
+    def reserve(self, texts: Iterable[str]) -> None:
+        """Never issue a stand-in that these texts hold already."""
+        for value in (value for text in texts for value in STAND_IN.findall(text)):
+            self._taken.update((value, f"+{value}", *value.split()))
+
     def enter(self, kind: Kind, written: str) -> str:
         """Record a private value and return its stand-in."""
         value = _unescaped(written)
-        identity = _identity(kind, value)
+        identity = identity_of(kind, value)
+        if kind is Kind.ADDRESS:  # with or without its town
+            first = self._streets.setdefault(street_of(value), identity)
+            identity = first if first.startswith(identity) or identity.startswith(first) else identity
         if identity not in self._by_identity:
             self.counts[kind.value] += 1
             self._by_identity[identity] = (
                 self._name(value) if kind is Kind.NAME else self._issue(kind, value)
             )
         replacement = self._by_identity[identity]
+        self.replacements.setdefault(replacement, Replacement(value, replacement, kind))
         self._remember(value, replacement)
+        if kind in (Kind.CARD, Kind.IBAN, Kind.ACCOUNT, Kind.ID, Kind.PHONE):
+            real, last = digits_of(value), digits_of(replacement)[-4:]
+            if len(real) > 6:
+                self._last_fours.setdefault(real[-4:], Replacement(real[-4:], last, kind))
         if kind is Kind.ADDRESS and re.search(r"\d", street := value.partition(",")[0]):
             for forms in (_LONG_FORMS, _SHORT_FORMS, {}):
                 words = (forms.get(word.rstrip(".").title(), word) for word in street.split())
@@ -72,13 +104,30 @@ class Ledger:
             for length in self._lengths.get(token[0], ()):
                 replacement = self._by_spelling.get(text[start : start + length])
                 cut = any(_INSIDE_A_WORD.match(text, edge) for edge in (start, start + length))
-                if replacement and not cut and start + length <= len(text):
+                fits = not cut and start + length <= len(text)
+                if replacement and fits and not self._is_another(text, start, start + length):
                     yield Swap(start, start + length, replacement)
-        has_numbers = any(identity.isdigit() for identity in self._by_identity)
+            last = self._last_fours.get(token[0].lstrip("xX"))
+            if last and is_a_last_four(text, token.end() - 4, last.kind):
+                self.replacements.setdefault(last.stand_in, last)
+                yield Swap(token.end() - 4, token.end(), last.stand_in)
+        for date in find_dates(text) if self._issued[Kind.BIRTH_DATE] else ():
+            if replacement := self._by_identity.get(day_of(date[0]) or ""):
+                yield Swap(*date.span(), replacement)
+        has_numbers = any(self._issued[kind] for kind in _NUMBERS)
         for run in DIGIT_RUN.finditer(text) if has_numbers else ():
             known = self._by_identity.get
             if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
                 yield Swap(*run.span(), replacement)
+
+    def _is_another(self, text: str, start: int, end: int) -> bool:
+        """Whether a spelling means something else here, as in "5 June" or "Stephen King"."""
+        if text[start:end] in self._first_names and (more := _MORE_NAMES.match(text, end)):
+            words = more[0].casefold().split()
+            is_known = any(word in self._name_words for word in words)
+            if not is_known and words[0] in surnames():
+                return True
+        return is_a_namesake(text, start, end)
 
     def _issue(self, kind: Kind, value: str) -> str:
         while True:
@@ -91,9 +140,14 @@ class Ledger:
     def _name(self, name: str) -> str:
         """Word for word, so that "Dear Maria" still greets the customer "Maria Lopez"."""
         replacements = []
-        for word in re.findall(r"[^\s,.]+", name):
-            if word.casefold() not in self._name_words:
-                self._name_words[word.casefold()] = self._issue(Kind.NAME, word)
+        words = re.findall(r"[^\s,.]+", name)
+        self._first_names.update(words[:-1][:1])
+        for word in words:
+            if STAND_IN.fullmatch(word):
+                self._name_words[word.casefold()] = word
+            elif word.casefold() not in self._name_words:
+                issued = self._name_words[word.casefold()] = self._issue(Kind.NAME, word)
+                self.replacements[issued] = Replacement(word, issued, Kind.NAME)
             replacements.append(self._name_words[word.casefold()])
             if word[0].isalpha() and not _NOT_A_NAME.fullmatch(word):
                 self._remember(word, replacements[-1])
@@ -106,7 +160,8 @@ class Ledger:
         if len(value) < shortest or value in ("true", "false", "null"):
             return
         spellings = {value, value.upper(), value.title(), re.escape(value)}
-        if not value.isalpha():  # The name Mark leaves the verb alone.
+        # The name Mark leaves the verb alone.
+        if not value.isalpha() or (len(value) > 3 and not is_english(value.lower())):
             spellings.add(value.lower())
         spellings |= {encode(value, safe="", errors="replace") for encode in (quote, quote_plus)}
         for ascii_only in (True, False):
@@ -125,12 +180,22 @@ def _unescaped(written: str) -> str:
     return written.strip()
 
 
-def _identity(kind: Kind, value: str) -> str:
+def identity_of(kind: Kind, value: str) -> str:
     """What two spellings of one value have in common."""
     if kind is Kind.PHONE:
         return national_digits(value)
-    if kind in (Kind.CARD, Kind.ID, Kind.IBAN):
+    if kind in (Kind.CARD, Kind.ID, Kind.IBAN, Kind.ACCOUNT):
         return re.sub(r"\W", "", value).upper()
     if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
         return unquote("".join(value.split()))
-    return " ".join(unquote(value).replace("\\", "").casefold().split())
+    if kind is Kind.BIRTH_DATE and (day := day_of(value)):
+        return day
+    words = unquote(value).replace("\\", "").casefold().split()
+    if kind is Kind.ADDRESS:
+        bare = (word.strip(".,") for word in words)
+        return "".join(f"{_LONG_FORMS.get(word.title(), word).casefold()} " for word in bare)
+    return " ".join(words)
+
+
+def street_of(address: str) -> str:
+    return identity_of(Kind.ADDRESS, address.partition(",")[0])

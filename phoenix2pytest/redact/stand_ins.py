@@ -6,18 +6,25 @@ from datetime import date, timedelta
 from phoenix2pytest.redact.hits import JSON_NUMBER, Kind
 
 _SYLLABLES = ("al", "bri", "cor", "del", "fen", "gar", "hal", "jun", "kel", "mar")
-_NAME = f"(?:{'|'.join(_SYLLABLES).title()})(?:{'|'.join(_SYLLABLES)}){{0,5}}doe"
+_WORD = f"(?:{'|'.join(_SYLLABLES).title()})(?:{'|'.join(_SYLLABLES)}){{0,5}}"
+_NAME = f"{_WORD}doe"
+_POSTCODE = re.compile(r"(?=.*\d)[A-Z\d]{2,5}[ -]?[A-Z\d]{2,4}", re.IGNORECASE)
 
 STAND_IN = re.compile(
     rf"""(?<![A-Za-z0-9])(?:
-        example-(?:key|password|value)-\d{{3,6}} | person-\d{{1,6}}@example\.org
+        example-(?:key|password|value|user|postcode)-\d{{3,6}} | person-\d{{1,6}}@example\.org
         | \+?130755501\d\d | \+?999000\d{{6}} | 400000990\d{{7}} | GB\d\dTEST0{{8}}\d{{6}}
         | 900-?0\d-?\d{{4}} | 9999\d{{1,4}} | 190\d-\d\d-\d\d | {_NAME}(?:\ {_NAME})*
+        | 99900\d{{4}} | 2001:db8::e:\d{{1,4}} | 233\.252\.0\.\d{{1,3}}
+        | {_WORD}ford\ (?:Example\ Street|Exampletown)
         | \d{{3,6}}\ Example\ Street | Exampletown\ \d{{3,6}}
     )(?![A-Za-z0-9])""",
     re.VERBOSE,
 )
-"""Matches every stand-in, so that redacted text is not redacted again."""
+"""Matches every stand-in, so that redacted text is not redacted again.
+
+Stored cases also hold addresses with a number, such as "101 Example Street".
+"""
 
 
 def stand_in(kind: Kind, number: int, original: str) -> str:
@@ -41,14 +48,26 @@ def stand_in(kind: Kind, number: int, original: str) -> str:
         case Kind.ID:
             return f"900-{number // 10_000:02}-{number % 10_000:04}"
         case Kind.NAME:
-            return "".join(_SYLLABLES[int(digit)] for digit in str(number - 1)).title() + "doe"
+            return f"{_word(number)}doe"
+        case Kind.ACCOUNT if number < 10_000:
+            return f"99900{number:04}"
+        case Kind.IP if number < 10_000:
+            # Both ranges are kept for documentation, and examples seldom use them.
+            is_short = "." in original and number < 255
+            return f"233.252.0.{number}" if is_short else f"2001:db8::e:{number}"
+        case Kind.CODE if number < 10_000:
+            return f"9999{number:02}"
         case _ if JSON_NUMBER.fullmatch(original):
             return f"9999{number}"
         case Kind.BIRTH_DATE:
             return str(date(1900, 1, 1) + timedelta(days=number))
-        case Kind.ADDRESS if re.search(r"\d", original):
-            return f"{100 + number} Example Street"
-        case Kind.ADDRESS:
-            return f"Exampletown {100 + number}"
-    word = {Kind.KEY: "key", Kind.PASSWORD: "password"}.get(kind, "value")
-    return f"example-{word}-{number:03}"
+        case Kind.ADDRESS if not _POSTCODE.fullmatch(original):
+            # Without a house number, which could be taken for the answer to a question.
+            sort = "Example Street" if re.search(r"\d", original) else "Exampletown"
+            return f"{_word(number)}ford {sort}"
+    words = {Kind.KEY: "key", Kind.PASSWORD: "password", Kind.USER: "user", Kind.ADDRESS: "postcode"}
+    return f"example-{words.get(kind, 'value')}-{number:03}"
+
+
+def _word(number: int) -> str:
+    return "".join(_SYLLABLES[int(digit)] for digit in str(number - 1)).title()

@@ -8,7 +8,7 @@ from stdnum import iban, luhn
 
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.redact import Redactor, redactor
+from phoenix2pytest.redact import Redactor, patterns
 from phoenix2pytest.schema import ExtractorResponse, Trace
 
 EMAIL = "ann@corp.com"
@@ -80,12 +80,12 @@ def test_a_value_under_a_telling_key_is_replaced_everywhere():
         tool_calls=call(customer_name="Mark Müller", address="12 W Elm St, Leeds", pwd='op"e\\x'),
     )
     assert trace.user_prompt == (
-        "I am Aldoe Bridoe of 101 Example Street. Please mark Markdown as read."
+        "I am Aldoe Bridoe of Alford Example Street. Please mark Markdown as read."
     )
     assert json.loads(trace.llm_output) == {"text": "Hi Aldoe Bridoe,\nexample-password-001 works."}
     assert trace.tool_calls[0].arguments == {
         "customer_name": "Aldoe Bridoe",
-        "address": "101 Example Street",
+        "address": "Alford Example Street",
         "pwd": "example-password-001",
     }
 
@@ -168,7 +168,7 @@ def test_bad_settings_are_named(settings, message):
 
 
 def test_a_runaway_pattern_stops_the_run(monkeypatch):
-    monkeypatch.setattr(redactor, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(patterns, "PATTERN_SECONDS", 0.05)
     with pytest.raises(UsageError, match="took over"):
         Redactor(patterns=["(a|aa)+$"]).text("a" * 80 + "!")
 

@@ -77,7 +77,7 @@ def test_json_stays_valid_at_any_depth_of_escaping(value):
         ('{"sender_name": "Jo <jo@corp.com>"}', '{"sender_name": "Aldoe <person-1@example.org>"}'),
         (
             r'{"address": "{\"line\": \"1 A St\"}"}',
-            r'{"address": "{\"line\": \"101 Example Street\"}"}',
+            r'{"address": "{\"line\": \"Alford Example Street\"}"}',
         ),
         ("My PIN is 4821, ok?", "My PIN is 99991, ok?"),
         ("Call me on 4155552671 today", "Call me on +13075550101 today"),
@@ -88,7 +88,7 @@ def test_json_stays_valid_at_any_depth_of_escaping(value):
         ("Passport no. X1234567", "Passport no. 900-00-0001"),
         ("SSN 078051120", "SSN 900-00-0001"),
         ("Customer name: Maria Lopez\nHi Maria", "Customer name: Aldoe Bridoe\nHi Aldoe"),
-        ("My address is 12 Elm St, Leeds. Thanks", "My address is 101 Example Street. Thanks"),
+        ("My address is 12 Elm St, Leeds. Thanks", "My address is Alford Example Street. Thanks"),
         ("{'customer': {'name': 'Li', 'tier': 2}}", "{'customer': {'name': 'Aldoe', 'tier': 2}}"),
         ('{"a": 1, "password": "cut sho', '{"a": 1, "password": "example-password-001'),
         ('{"cvv": 123, "total": 123}', '{"cvv": 99991, "total": 123}'),

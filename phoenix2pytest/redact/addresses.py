@@ -1,0 +1,108 @@
+"""Finds street addresses and their postcodes. The town stays, since replies often depend on it."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.name_reading import LETTERS
+from phoenix2pytest.redact.sentences import lead_up
+
+STREET_TYPE = (
+    "street|st|road|rd|avenue|ave|drive|dr|lane|ln|boulevard|blvd|court|ct|place|pl|square|sq|way"
+    "|terrace|crescent|close|circle|cir|parkway|pkwy|highway|hwy|trail|gardens|grove|mews|row|walk"
+    "|parade|loop|alley|plaza|quay|marg|nagar"
+)
+_WORD = rf"[{LETTERS}][{LETTERS}'’.-]{{0,30}}+"
+_CAPITAL = rf"(?![a-zà-ÿа-я]){_WORD}"
+_NUMBER = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?){0,2}(?![0-9A-Za-z])"
+_UNIT = r"(?:(?i:apt|apartment|unit|suite|ste|flat|floor|apto|piso|кв|m)\.?[ ]?[#]?|[#])(?:\d[\w-]{0,5}|[A-Z]\b)"
+_FUNCTION_WORD = (
+    r"(?:the|a|an|of|on|in|to|by|at|and|or|is|my|your|per|for|from|this|that|each|one|days?|hours?"
+    r"|min\w*|miles?|km|weeks?|months?|years?|times|[ap]m|[gt]b|people|items?|hard)\b"
+)
+_TYPE_FIRST = (
+    r"rue|avenue|av|avda|boulevard|bd|chemin|allée|impasse|quai|place|calle|c/|avenida|paseo|plaza"
+    r"|carrer|carrera|camino|via|viale|piazza|corso|vicolo|rua|travessa|alameda|praça|ul|ulica|ulicy"
+    r"|aleja|ул|улиц[аеу]|проспект|пр|jl|jalan|đường|strada"
+)
+_TYPE_LAST = (
+    r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|straat|laan|gracht|plein|kade|singel"
+    r"|gatan|vägen|gade|vej|veien|gata|katu|tie|utca|sokak|sok\.|caddesi|cad\."
+)
+_NAME = rf"(?:(?:{_CAPITAL}|d[aeiou]s?|del|della|la|las|los|le|[dl]['’]{_WORD})[ ]){{0,4}}"
+_STREET = re.compile(
+    rf"""(?<![0-9{LETTERS}])(?<!\d[.,:])(?:
+        (?:{_UNIT},?\ )?(?<![$€£]){_NUMBER},?\ (?:
+            (?:(?!{_FUNCTION_WORD})(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th))\ ){{1,4}}(?i:{STREET_TYPE})\b
+            (?:\ [NS]?[EW]?\b(?<!\ ))?
+            | (?:bis\ )?(?i:{_TYPE_FIRST})\.?\ {_NAME}(?:[dl]['’])?{_CAPITAL}(?<!\.)
+        )
+        | (?i:{_TYPE_FIRST})\.?\ {_NAME}{_CAPITAL},?\ (?:(?i:n[º°o]?|д|дом)\.?\ ?|\#)?{_NUMBER}
+        | (?:{_CAPITAL}(?<=er)\ )?(?=[{LETTERS}-]{{2}})[{LETTERS}-]{{2,30}}?\ ?(?i:{_TYPE_LAST})
+          (?<![a-z]ring)(?<!\ tie)\ (?:No:\ ?)?{_NUMBER}
+        | (?i:p\.?o\.?\ box|postfach)\ \d{{1,6}}
+    )(?:,?\ {_UNIT})?""",
+    re.VERBOSE,
+)
+_HAS_A_STREET_WORD = re.compile(
+    rf"\b(?:{STREET_TYPE}|{_TYPE_FIRST}|box|postfach)\b|(?:{_TYPE_LAST}) (?:no|\d)"
+)
+_ANY_STREET = re.compile(
+    rf"(?:{_UNIT},? )?(?:{_NUMBER},?(?: {_CAPITAL}){{1,4}}(?<!\.)|(?:{_CAPITAL} ){{1,4}}{_NUMBER})"
+)
+_ADDRESS_FOLLOWS = re.compile(
+    r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección|indirizzo"
+    r"|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|\bi live (?:at|on)|\bmoved to(?= \d)) "
+)
+_HAN = "\u4e00-\u9fff"
+_IN_OTHER_SCRIPTS = re.compile(
+    rf"(?:(?![是在到址为寄])[{_HAN}]){{2,16}}(?:[路街道巷]\d{{1,5}}[号號弄](?:[{_HAN}]{{0,6}}\d{{1,5}}[号號栋楼樓室元]){{0,4}}"
+    rf"|(?:\d{{1,2}}丁目\d{{1,3}}[番-]|\d{{1,2}}-\d{{1,3}}-)\d{{1,3}}(?!\d)号?)"
+    r"|[가-힣]{1,10}\d{0,3}[로길] ?\d{1,4}(?:번?길 ?\d{1,4})?(?:-\d{1,3})?(?![\d원개일월년시])"
+)
+_DISTINCT_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d"
+POSTCODE = re.compile(
+    rf"(?<![\w$€£#-])(?:(?i:{_DISTINCT_POSTCODE})|\d{{4}} ?[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}|\d{{3}}-\d{{4}}"
+    r"|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d\d [A-Z\d]{4}|\d{4,6})(?![\w-])"
+)
+_TOWN_THEN_POSTCODE = re.compile(
+    rf"\.?(?:[,\s]{{1,3}}(?:- |in |à |\d[ºª°]\w? ?\w?\b)?(?:(?!(?:{_FUNCTION_WORD}|since|order))"
+    rf"{_WORD}(?<![a-z]{{3}}\.))?){{1,6}}?({POSTCODE.pattern})"
+)
+_LONE_POSTCODE = re.compile(rf"\b({_DISTINCT_POSTCODE})\b|, [A-Z]{{2}} (\d{{5}}(?:-\d{{4}})?)\b")
+_A_HOME = re.compile(
+    r"\b(?:i live|i'm at|we live|lives at|moved?|moving|(?:my|new|home|billing|your) (?:\w+ )?address"
+    r"|my (?:house|home|flat|apartment)|(?:ship|deliver|sen[dt]|mail)\w* (?:\w+ ){0,3}to|wohne|habite"
+    r"|vivo|abito|moro|woon|mieszkam|живу|meine (?:neue )?a|mon adresse|mi dirección|mio indirizzo"
+    r"|meu endereço|mijn adres)|地址|住所|住在|寄到|주소"
+)
+
+
+def find_addresses(text: str, lower: str, *, any_address: bool = False) -> Iterator[Hit]:
+    """Those that are said to be a home or a place of delivery, or else all of them."""
+    for start, end in _streets(text, lower):
+        if any_address or _A_HOME.search(lead_up(lower, start)):
+            yield from _with_postcode(text, start, end)
+    for cue in _ADDRESS_FOLLOWS.finditer(lower):
+        if street := _ANY_STREET.match(text, cue.end()):
+            yield from _with_postcode(text, *street.span())
+    for postcode in _LONE_POSTCODE.finditer(text) if any_address else ():
+        yield Hit(*postcode.span(postcode.lastindex or 0), Kind.ADDRESS)
+
+
+def _streets(text: str, lower: str) -> Iterator[tuple[int, int]]:
+    position = 0
+    for word in _HAS_A_STREET_WORD.finditer(lower):
+        if word.start() >= position:
+            street = _STREET.search(text, max(position, word.start() - 70), word.end() + 90)
+            if street and street.start() <= word.end():
+                position = street.end()
+                yield street.span()
+    if not text.isascii():
+        yield from (street.span() for street in _IN_OTHER_SCRIPTS.finditer(text))
+
+
+def _with_postcode(text: str, start: int, end: int) -> Iterator[Hit]:
+    yield Hit(start, end, Kind.ADDRESS)
+    if postcode := _TOWN_THEN_POSTCODE.match(text, end, end + 70):
+        yield Hit(*postcode.span(1), Kind.ADDRESS)

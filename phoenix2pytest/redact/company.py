@@ -1,0 +1,99 @@
+"""Tells a company's own contact details, which tests are often about, from its customers'."""
+
+import re
+
+from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.sentences import lead_up
+
+CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS)
+
+_DEPARTMENT = (
+    r"support|help(?:desk)?|info|sales|billing|contact|service|care|returns?|refunds?|orders|claims"
+    r"|privacy|legal|security|fraud|press|hr|it|hello|office|reception|bookings?|reservations"
+    r"|complaints|feedback|no-?reply|team|accounts|payroll|kontakt|kundenservice|soporte|ayuda"
+)
+_ROLE_MAILBOX = re.compile(rf"(?:\w+[.-])?(?:{_DEPARTMENT})(?:[.-]\w+)?@")
+_FREE_MAIL = re.compile(
+    r"@(?:gmail|googlemail|yahoo|hotmail|outlook|live|icloud|me|aol|proton\w*|gmx|web|qq|163|naver)\."
+)
+_TOLL_FREE = re.compile(r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|0800")
+_PLACE = (
+    r"stores?|shops?|branch(?:es)?|offices?|headquarters|hq|warehouse|clinics?|pharmacy|showroom"
+    r"|restaurant|hotel|depot|hotline|helpline|filiale|magasin|tienda|sucursal"
+)
+_A_PLACE = re.compile(rf"(?<![a-z])(?:{_PLACE})(?![a-z])")
+_CUSTOMER = (
+    r"customer|client|user|patient|member|caller|guest|passenger|tenant|employee|holder|recipient"
+    r"|kunde|kundin|cliente"
+)
+_WHOSE = re.compile(
+    rf"""(?<![a-z])(?:
+        (?P<company> (?:{_CUSTOMER})s?\ (?:service|support|care|relations)
+            | {_PLACE} | our | us | we | support | help | desk | sales | returns? | claims | team
+            | billing(?![ _]address) | department | line | enquiries | emergenc\w+ | escalat\w+
+            | call | dial | write | visit | refer | direct | hours | you\ are(?!\ \w+ing) | faq
+            | uns\w* | nous | notre | nuestr\w+ | kundenservice | kontakt | contacts?(?!\ (?:on|det))
+        )
+        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket
+        | from(?=:|\ \S+@) | (?:ship|deliver|bill)\w*[ _](?:to|address) | lives | dob | born
+    )(?![a-z]) | (?P<sign>客服|窓口|お問い合わせ|고객센터)""",
+    re.VERBOSE,
+)
+_CLAIMED = re.compile(r"\b(?:my|me|mine|i live|mein\w*|mon|mi|meu|mijn)\b(?:\W+\w+){0,3}\W*$")
+_PERSONA = re.compile(r"(?:[Yy]ou are|[Yy]ou're|[Yy]our name is|called|named) \W{0,2}([A-Z]\w+)")
+_PERSONAL_KINDS = (Kind.NAME, Kind.BIRTH_DATE, Kind.ID, Kind.ACCOUNT, Kind.CARD, Kind.USER)
+
+
+def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kind]) -> bool:
+    """`near` holds the kinds of the other values that were found around it."""
+    value, lead = lower[hit.start : hit.end], lead_up(lower, hit.start)
+    if is_claimed(lower, hit, voice):
+        return False
+    if hit.kind is Kind.PHONE and _TOLL_FREE.match(value):
+        return True
+    has_a_person = not near.isdisjoint(_PERSONAL_KINDS)
+    around = lower[max(0, hit.start - 300) : hit.end + 100]
+    if voice is Voice.TOOL:
+        return not has_a_person and bool(_A_PLACE.search(lead)) and _owners(around) == {True}
+    if voice is not Voice.COMPANY or len(value) == len(text.strip()):
+        return False
+    if _FREE_MAIL.search(value):
+        return not has_a_person and bool(re.search(r"\b(?:us|our)\b", lead))
+    if _ROLE_MAILBOX.match(value):
+        return True
+    if cues := list(_WHOSE.finditer(lead)):
+        is_vague = cues[-1][0].startswith(("call", "contact", "you are"))
+        return bool(cues[-1].lastgroup) and not (is_vague and has_a_person)
+    owners = _owners(around)
+    if has_a_person or False in _owners(lower[max(0, hit.start - 100) : hit.start]):
+        return False
+    is_a_record = text.lstrip().startswith(("{", "["))
+    return True in owners or (hit.kind is not Kind.EMAIL and not is_a_record and not owners)
+
+
+def _owners(lower: str) -> set[bool]:
+    """True for a word that points to the company, False for one that points to a customer."""
+    return {bool(cue.lastgroup) for cue in _WHOSE.finditer(lower)}
+
+
+def is_claimed(lower: str, hit: Hit, voice: Voice) -> bool:
+    """As in "my number is", which holds wherever else the value stands."""
+    lead = lead_up(lower, hit.start)
+    is_first_person = voice is Voice.USER and _CLAIMED.search(lead)
+    return bool(is_first_person and not re.search(r"\b(?:to|your|called|at the)\b", lead[-25:]))
+
+
+def is_a_business_address(lower: str, hit: Hit) -> bool:
+    """As in "your store at" and "we are at"."""
+    lead = lead_up(lower, hit.start)[-50:]
+    return bool(_A_PLACE.search(lead) or re.search(r"\b(?:we are|we're|visit us|located)\b", lead))
+
+
+def is_a_department(address: str, domains: set[str]) -> bool:
+    """A mailbox at the company's domain that is no person's, even if a reply made it up."""
+    return bool(_ROLE_MAILBOX.match(address)) and address.rpartition("@")[2] in domains
+
+
+def personas(text: str) -> list[str]:
+    """The names that a system prompt gives to the assistant."""
+    return _PERSONA.findall(text[:500])

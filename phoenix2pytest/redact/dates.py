@@ -1,0 +1,54 @@
+"""Reads whole dates as people write them, so that a birthday is known in each of its spellings."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.redact.lexicon import months
+
+_DAY = r"\d\d?(?:st|nd|rd|th|er|º|\.)?"
+_MONTH = r"[^\W\d_]{3,12}\.?"
+_YEAR = r"(?:(?:19|20)\d\d|'\d\d)"
+DATE = re.compile(
+    rf"""(?<![0-9A-Za-z])(?:
+        (?:19|20)\d\d\ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
+        | \d\d?(?P<mark>[-/.]|\.?\ )\d\d?(?P=mark)(?:19|20)\d\d | \d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d
+        | {_DAY}[ -]?(?:of\ |de\ )?(?P<month>{_MONTH}),?[ -]?(?:del?\ )?{_YEAR}
+        | (?P<first>{_MONTH})\ (?:the\ )?{_DAY},?\ {_YEAR}
+    )(?!\d)""",
+    re.VERBOSE,
+)
+_THREE_PARTS = re.compile(r"\d[^\n]{1,20}\d\d")
+
+
+def find_dates(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
+    end = len(text) if end is None else end
+    if _THREE_PARTS.search(text, start, end):
+        for match in DATE.finditer(text, start, end):
+            name = match["month"] or match["first"]
+            if not name or _month(name):
+                yield match
+
+
+def day_of(value: str) -> str | None:
+    """What all spellings of a date share. Day and month are sorted, as 04/05 may be either."""
+    match = next(find_dates(value), None)
+    if not match:
+        return None
+    parts = re.findall(r"\d+", match[0])
+    year = parts.pop(0 if len(parts[0]) == 4 else -1)
+    name = match["month"] or match["first"]
+    numbers = [*map(int, parts), *([_month(name)] if name else [])]
+    return f"{year[-2:]} {sorted(numbers)}"
+
+
+def _month(name: str) -> int:
+    name, known = name.lower().rstrip("."), months()
+    # Slavic languages decline a month's name.
+    return known.get(name) or (0 if name.isascii() and len(name) < 4 else _declined(name))
+
+
+def _declined(name: str) -> int:
+    if not name.endswith(("a", "я", "а", "go")):
+        return 0
+    found = (number for month, number in months().items() if month[:3] == name[:3])
+    return next(found, {"мая": 5}.get(name, 0))

@@ -1,0 +1,72 @@
+"""What sort of word a word is, from the data of Mimesis. Every set holds lower-case words.
+
+The files are read directly, each on first use: importing Mimesis takes five times as long as
+reading all of them.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from phoenix2pytest.errors import UsageError
+
+
+def _entries(files: str, *keys: str) -> Iterator[str]:
+    spec = find_spec("mimesis")
+    paths = sorted(Path(spec.origin).parent.glob(f"datasets/{files}")) if spec and spec.origin else []
+    if not paths:
+        raise UsageError("Redaction needs the data of the mimesis package. Install it again.")
+    for path in paths:
+        data = json.loads(path.read_bytes())
+        for key in keys:
+            yield from _flat(data.get(key, []))
+
+
+def _flat(entry: Any) -> list[str]:
+    if isinstance(entry, dict):
+        return [word for part in entry.values() for word in _flat(part)]
+    return [word.lower() for word in entry] if isinstance(entry, list) else []
+
+
+@cache
+def given_names() -> frozenset[str]:
+    return frozenset(_entries("*/person.json", "names"))
+
+
+@cache
+def surnames(locale: str = "*") -> frozenset[str]:
+    return frozenset(_entries(f"{locale}/person.json", "surnames"))
+
+
+@cache
+def places() -> frozenset[str]:
+    return frozenset(_entries("en*/address.json", "country", "state", "continent", "city"))
+
+
+@cache
+def months() -> dict[str, int]:
+    """The number of each month by its names, short and long, in many languages."""
+    numbers: dict[str, int] = {"sept": 9}
+    for locale in ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "sv", "da", "tr", "ru", "uk"):
+        for index, name in enumerate(_entries(f"{locale}/datetime.json", "month")):
+            numbers.setdefault(name.rstrip("."), index % 12 + 1)
+    return numbers
+
+
+@cache
+def _english() -> frozenset[str]:
+    people = _entries("en/person.json", "nationality", "language", "occupation")
+    return frozenset([*_entries("en/text.json", "words", "color"), *people]) | frozenset(
+        _entries("en/datetime.json", "day")
+    )
+
+
+def is_english(word: str) -> bool:
+    """Whether it is an everyday word, or a form of one."""
+    known = _english()
+    endings = (end for end in ("s", "es", "ed", "ing", "ly") if word.endswith(end))
+    stems = (word.removesuffix(end) for end in endings if len(word) - len(end) > 2)
+    return word in known or any(stem in known or f"{stem}e" in known for stem in stems)

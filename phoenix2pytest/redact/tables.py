@@ -1,0 +1,63 @@
+"""Finds values in CSV and Markdown tables, by the heading of their column or row."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.redact.hits import Hit
+from phoenix2pytest.redact.keys import TOP, Place, TellingKeys
+
+# In a JSON string, the view shows each line break as a tab.
+_LINES = {mark: re.compile(r"[^\n\r]+" if mark == "\t" else r"[^\n\r\t]+") for mark in ",;|\t"}
+_CELLS = {
+    mark: re.compile(rf'(?:^|(?<=[{mark}])) *+(?:\\?"([^"\\]*+)\\?" *+(?=[{mark}]|$)|([^{mark}]*+))')
+    for mark in _LINES
+}
+_HEADING = re.compile(r"""(?:.*["'])?[* ]*+([\w .#/-]{0,40}+)[*:]*+""")
+_RULE = re.compile(r"[\s|:-]+")
+_RULE_AHEAD = re.compile(r"\s{1,9}\|? ?:?-")
+_OF_PEOPLE = re.compile(r"e-?mail|phone|ssn|dob|birth|member|customer|patient|policy", re.IGNORECASE)
+
+Cell = tuple[int, int]
+
+
+def find_in_tables(text: str, keys: TellingKeys) -> Iterator[Hit]:
+    for mark in _LINES if "\n" in text or "\t" in text else ():
+        if text.count(mark) < 2:
+            continue
+        columns: list[Place] = []
+        for line in _LINES[mark].finditer(text):
+            if _RULE.fullmatch(line[0]):
+                continue
+            cells = _cells(line, mark) if mark in line[0] else []
+            if len(cells) == len(columns):
+                for cell, place in zip(cells, columns, strict=True):
+                    yield from keys.in_value(text, *cell, place)
+                continue
+            is_a_row = mark == "|" and not _RULE_AHEAD.match(text, line.end())
+            if is_a_row and len(cells) == 4 and line[0].lstrip().startswith("|"):
+                # As in `| Date of birth | 17 April 1986 |`.
+                yield from keys.in_value(text, *cells[2], keys.below(TOP, text[slice(*cells[1])]))
+                columns = []
+            else:
+                columns = _columns(text, cells, keys)
+
+
+def _cells(line: re.Match[str], mark: str) -> list[Cell]:
+    cells = []
+    for cell in _CELLS[mark].finditer(line[0]):
+        group = cell.lastindex or 0
+        start = line.start() + cell.start(group)
+        # The last cell of a table in a JSON string runs into the end of that string.
+        cells.append((start, start + len(cell[group].partition('"')[0].rstrip(" \\"))))
+    return cells
+
+
+def _columns(text: str, cells: list[Cell], keys: TellingKeys) -> list[Place]:
+    """The place of each column, if the row is one of headings and any of them is telling."""
+    headings = [_HEADING.fullmatch(text, *cell) for cell in cells]
+    names = [heading[1] for heading in headings if heading and heading[1].count(" ") < 4]
+    if len(names) < len(cells):
+        return []
+    table = Place("contact") if _OF_PEOPLE.search(" ".join(names)) else TOP
+    places = [keys.below(table, name) for name in names]
+    return places if any(place.kind for place in places) else []
