@@ -18,7 +18,7 @@ _NUMBER = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?){0,2}(?![0-9A-Za-z])"
 _UNIT = r"(?:(?i:apt|apartment|unit|suite|ste|flat|floor|apto|piso|кв|m)\.?[ ]?[#]?|[#])(?:\d[\w-]{0,5}|[A-Z]\b)"
 _FUNCTION_WORD = (
     r"(?:the|a|an|of|on|in|to|by|at|and|or|is|my|your|per|for|from|this|that|each|one|days?|hours?"
-    r"|min\w*|miles?|km|weeks?|months?|years?|times|[ap]m|[gt]b|people|items?|hard)\b"
+    r"|min\w*|miles?|km|weeks?|months?|years?|times|[ap]m|[gt]b|people|items?|hard|with|see|free)\b"
 )
 _TYPE_FIRST = (
     r"rue|avenue|av|avda|boulevard|bd|chemin|allée|impasse|quai|place|calle|c/|avenida|paseo|plaza"
@@ -50,9 +50,13 @@ _HAS_A_STREET_WORD = re.compile(
 _ANY_STREET = re.compile(
     rf"(?:{_UNIT},? )?(?:{_NUMBER},?(?: {_CAPITAL}){{1,4}}(?<!\.)|(?:{_CAPITAL} ){{1,4}}{_NUMBER})"
 )
+_LINE_BEFORE_A_POSTCODE = re.compile(
+    rf"(?<![\w$€£.,:/-])(?:{_UNIT},|\d{{1,4}}[A-Za-z]?) {_CAPITAL}(?: {_WORD}){{1,3}}(?<!\.)(?=[,\n]\s?[A-Z])"
+)
+_LINE_BEFORE_A_UNIT = re.compile(rf"(?<![\w$€£.,:/-]){_NUMBER}(?: [A-Z\d]\w{{0,20}}){{1,4}},? (?![#mM]){_UNIT}")
 _ADDRESS_FOLLOWS = re.compile(
     r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección|indirizzo"
-    r"|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|\bi live (?:at|on)|\bmoved to(?= \d)) "
+    r"|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|\blives? (?:at|on)|\bmoved to(?= \d)) "
 )
 _HAN = "\u4e00-\u9fff"
 _IN_OTHER_SCRIPTS = re.compile(
@@ -69,9 +73,12 @@ _TOWN_THEN_POSTCODE = re.compile(
     rf"\.?(?:[,\s]{{1,3}}(?:- |in |à |\d[ºª°]\w? ?\w?\b)?(?:(?!(?:{_FUNCTION_WORD}|since|order))"
     rf"{_WORD}(?<![a-z]{{3}}\.))?){{1,6}}?({POSTCODE.pattern})"
 )
-_LONE_POSTCODE = re.compile(rf"\b({_DISTINCT_POSTCODE})\b|, [A-Z]{{2}} (\d{{5}}(?:-\d{{4}})?)\b")
+_LONE_POSTCODE = re.compile(
+    rf"\b({_DISTINCT_POSTCODE})\b|, [A-Z]{{2}} (\d{{5}}(?:-\d{{4}})?)\b"
+    r"|\b([a-z]{1,2}\d\d? \d(?![ap]m|st|nd|rd|th|[gmt]b)[a-z]{2})\b"
+)
 _A_HOME = re.compile(
-    r"\b(?:i live|i'm at|we live|lives at|moved?|moving|(?:my|new|home|billing|your) (?:\w+ )?address"
+    r"\b(?:i live|i'm at|we live|lives at|moved?|moving|(?:my|new|old|home|billing|your) (?:\w+ )?addr"
     r"|my (?:house|home|flat|apartment)|(?:ship|deliver|sen[dt]|mail)\w* (?:\w+ ){0,3}to|wohne|habite"
     r"|vivo|abito|moro|woon|mieszkam|живу|meine (?:neue )?a|mon adresse|mi dirección|mio indirizzo"
     r"|meu endereço|mijn adres)|地址|住所|住在|寄到|주소"
@@ -86,6 +93,11 @@ def find_addresses(text: str, lower: str, *, any_address: bool = False) -> Itera
     for cue in _ADDRESS_FOLLOWS.finditer(lower):
         if street := _ANY_STREET.match(text, cue.end()):
             yield from _with_postcode(text, *street.span())
+    for line in _LINE_BEFORE_A_POSTCODE.finditer(text) if any_address else ():
+        if _TOWN_THEN_POSTCODE.match(text, line.end(), line.end() + 70):
+            yield from _with_postcode(text, *line.span())
+    for line in _LINE_BEFORE_A_UNIT.finditer(text) if any_address else ():
+        yield from _with_postcode(text, *line.span())
     for postcode in _LONE_POSTCODE.finditer(text) if any_address else ():
         yield Hit(*postcode.span(postcode.lastindex or 0), Kind.ADDRESS)
 

@@ -74,10 +74,8 @@ def _kind_of(code: re.Match[str], lower: str, asked: tuple[Kind | None, ...]) ->
             Kind.ADDRESS if Kind.ADDRESS in asked and len(value) == 4 else None
         )
     # "The code that we sent to your phone" names two kinds, of which the narrower shape decides.
-    order = (Kind.CODE, Kind.ID, Kind.ADDRESS, Kind.PHONE, Kind.ACCOUNT)
-    fitting = (kind for kind in order if kind in asked and fits(kind, value))
-    is_a_birthday = Kind.BIRTH_DATE in asked and re.fullmatch(r"\d{6}|\d{8}", value)
-    return next(fitting, Kind.BIRTH_DATE if is_a_birthday else None)
+    order = (Kind.CODE, Kind.ID, Kind.ADDRESS, Kind.PHONE, Kind.ACCOUNT, Kind.BIRTH_DATE)
+    return next((kind for kind in order if kind in asked and fits(kind, value)), None)
 
 
 def _logins(text: str, asked: tuple[Kind | None, ...]) -> Iterator[Hit]:

@@ -5,7 +5,7 @@ import re
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.sentences import lead_up
 
-CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS)
+CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.IP, Kind.ACCOUNT)
 
 _DEPARTMENT = (
     r"support|help(?:desk)?|info|sales|billing|contact|service|care|returns?|refunds?|orders|claims"
@@ -22,6 +22,7 @@ _PLACE = (
     r"|restaurant|hotel|depot|hotline|helpline|filiale|magasin|tienda|sucursal"
 )
 _A_PLACE = re.compile(rf"(?<![a-z])(?:{_PLACE})(?![a-z])")
+_OF_A_BUSINESS = re.compile(r"""(?:hours|categories|cuisine|rating|stars|opens?)\\*["']:""")
 _CUSTOMER = (
     r"customer|client|user|patient|member|caller|guest|passenger|tenant|employee|holder|recipient"
     r"|kunde|kundin|cliente"
@@ -29,16 +30,18 @@ _CUSTOMER = (
 _WHOSE = re.compile(
     rf"""(?<![a-z])(?:
         (?P<company> (?:{_CUSTOMER})s?\ (?:service|support|care|relations)
+            | (?:service|servi[cz]io|atención|atendimento)\ (?:a[lo]\ )?client[eis]?
             | {_PLACE} | our | us | we | support | help | desk | sales | returns? | claims | team
             | billing(?![ _]address) | department | line | enquiries | emergenc\w+ | escalat\w+
             | call | dial | write | visit | refer | direct | hours | you\ are(?!\ \w+ing) | faq
             | uns\w* | nous | notre | nuestr\w+ | kundenservice | kontakt | contacts?(?!\ (?:on|det))
         )
-        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket
+        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket | callback
         | from(?=:|\ \S+@) | (?:ship|deliver|bill)\w*[ _](?:to|address) | lives | dob | born
     )(?![a-z]) | (?P<sign>客服|窓口|お問い合わせ|고객센터)""",
     re.VERBOSE,
 )
+_OURS_OR_AN_EXAMPLE = re.compile(r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b")
 _CLAIMED = re.compile(r"\b(?:my|me|mine|i live|mein\w*|mon|mi|meu|mijn)\b(?:\W+\w+){0,3}\W*$")
 _PERSONA = re.compile(r"(?:[Yy]ou are|[Yy]ou're|[Yy]our name is|called|named) \W{0,2}([A-Z]\w+)")
 _PERSONAL_KINDS = (Kind.NAME, Kind.BIRTH_DATE, Kind.ID, Kind.ACCOUNT, Kind.CARD, Kind.USER)
@@ -49,13 +52,18 @@ def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kin
     value, lead = lower[hit.start : hit.end], lead_up(lower, hit.start)
     if is_claimed(lower, hit, voice):
         return False
+    if hit.kind is Kind.ACCOUNT:
+        return voice is Voice.COMPANY and bool(_OURS_OR_AN_EXAMPLE.search(lead))
     if hit.kind is Kind.PHONE and _TOLL_FREE.match(value):
         return True
     has_a_person = not near.isdisjoint(_PERSONAL_KINDS)
-    around = lower[max(0, hit.start - 300) : hit.end + 100]
+    around = lower[max(0, hit.start - 300) : hit.end + 200]
+    is_listed = lead.rstrip().endswith(('"', "'")) and _OF_A_BUSINESS.search(around)
+    if is_listed and not has_a_person and False not in _owners(around):
+        return True
     if voice is Voice.TOOL:
         return not has_a_person and bool(_A_PLACE.search(lead)) and _owners(around) == {True}
-    if voice is not Voice.COMPANY or len(value) == len(text.strip()):
+    if voice is not Voice.COMPANY or not re.search(r"[^\W\d]", around.replace(value, "")):
         return False
     if _FREE_MAIL.search(value):
         return not has_a_person and bool(re.search(r"\b(?:us|our)\b", lead))

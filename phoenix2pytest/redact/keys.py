@@ -41,13 +41,13 @@ _ENDINGS: dict[Kind | None, str] = {
 }
 # These count only as a whole key, or as its last two words, and only if the value looks the part.
 _ROLES = _PEOPLE.removesuffix(" billing shipping")
-_ROLES += " caller owner tenant spouse insured traveler traveller emergency_contact"
+_ROLES += " paciente cliente kunde parent guardian student requester applicant resident attendee driver caller owner tenant spouse insured traveler traveller emergency_contact"
 _ACCOUNTS = "account acct member membership policy customer client patient employee student"
 _ACCOUNTS += " subscriber loyalty insurance contract"
 _LOOSE_KEYS = {
     Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
     " guests vorname nachname nom prenom nombre apellido nome cognome naam",
-    Kind.ADDRESS: "ship_to bill_to deliver_to addr zip zipcode zip_code post_code pincode plz cep"
+    Kind.ADDRESS: "ship_to bill_to deliver_to addr postal zip zipcode zip_code post_code pincode plz cep"
     " adresse strasse direccion indirizzo endereco",
     Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
     + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
@@ -59,7 +59,7 @@ _LOOSE_KEYS = {
 _LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
 _LOOSE_SHAPES = {
     Kind.ADDRESS: re.compile(r"\D*\d"),
-    Kind.ACCOUNT: re.compile(r"(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"),
+    Kind.ACCOUNT: re.compile(r"(?!\d+\.\d\d?$|\d{4}-\d\d-\d\d$)(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"),
     Kind.USER: re.compile(r"@?[\w.-]{3,40}$"),
     Kind.CODE: re.compile(r"\D{0,4}\d[\w -]{3,12}$"),
 }
@@ -166,6 +166,7 @@ class TellingKeys:
             return Place(key, kind, parent.is_loose)
         endings = ("_".join(_words(key)), "_".join(words[-2:]))
         loose = next(filter(None, map(_LOOSE_KINDS.get, endings)), None)
+        loose = Kind.ADDRESS if re.fullmatch(r"line_?[12]", key) else loose
         return Place(key, loose and self._kind_of(words, loose), is_loose=bool(loose))
 
     def is_exempt_at(self, text: str, position: int) -> bool:

@@ -11,7 +11,8 @@ from phoenix2pytest.redact.hits import Kind
 _NUMBER_OF = r"(?:n[uú]m[eé]ro|n[º°o]\.?|numer|nomor|номер|số|mã) (?:d[eiao] |d'|de la |del )?"
 # None marks a number that says nothing about a person, and is often what a test is about.
 _SPACED: dict[Kind | None, str] = {
-    None: r"orders?|invoices?|tracking|tickets?|ref|reference|sku|isbn|serial|part|transaction"
+    None: r"(?:customer|member|patient) (?:services?|support|care)|service client|kundenservice"
+    r"|orders?|invoices?|tracking|tickets?|ref|reference|sku|isbn|serial|part|transaction"
     r"|booking|reservation|confirmation(?! code)|flight|model|version|firmware|build|error|status"
     r"|balance|total|amount|price|costs?|limit|fee|item|product|parcel|package|shipment|case|rma"
     r"|promo\w*(?: code)?|(?:discount|coupon|voucher|error|status|product|fault|exit|area) code"
@@ -21,7 +22,7 @@ _SPACED: dict[Kind | None, str] = {
     r"|geburts(?:datum|tag)|naissance|née?(?= le)|nacimiento|nac[ií]|nacid[oa]|nascita|nat[oa](?= il)"
     r"|nascimento|nasci|nascid[oa]|geboortedatum|urodz\w+|född|födelsedatum|født|doğum tarihi\w*"
     r"|рождения|родил\w+|народження|tanggal lahir|lahir|ngày sinh|sinh ngày",
-    Kind.PASSWORD: r"pass(?:word|phrase|code|wd)|pwd?|pass(?= ?[:=]| is)|passwort|kennwort"
+    Kind.PASSWORD: r"pass(?:word|phrase|code|wd)|pwd?|pass(?= ?[:=]| is)|(?:temp|new|and) pass|passwort|kennwort"
     r"|mot de passe|mdp|contrase[ñn]a|clave|senha|palavra-passe|wachtwoord|has[łl]o|heslo|lösenord"
     r"|passord|adgangskode|salasana\w*|jelsz[óa]\w*|[şs]ifre\w*|parola\w*|парол\w+|κωδικός"
     r"|kata sandi|sandi|mật khẩu|maiden name|security (?:answer|question|word)|memorable word"
@@ -36,12 +37,12 @@ _SPACED: dict[Kind | None, str] = {
     r"|mobilnummer|meine nummer|erreich\w+|portable|r?appele[rz]|joignable|joindre|mon numéro(?! d)"
     r"|m[oó]vil|celular|ll[aá]m[ae]\w+|mi número(?! d)|cellulare|chiama\w+|mio numero(?! d)"
     r"|telemóvel|meu número(?! d)|mijn nummer|puhelin\w*|тел|телефон\w*|мой номер(?! [дсп])"
-    r"|τηλέφων\w+|hp|điện thoại|sđt",
+    r"|τηλέφων\w+|κινητό|kontakt|hp|điện thoại|sđt",
     Kind.ID: r"ssn|social security|my social|passport|national (?:id|insurance)|nino|aadhaar|pan"
     r"|nhs|bsn|pesel|dni|nie|nif|cpf|curp|rfc|nric|nik|personnummer|codice fiscale|steuer-?id"
     r"|tax (?:id|file)|licen[cs]e|medicare|medicaid|(?:personal)?ausweis\w*|паспорт\w*|снилс|инн|kimlik",
     Kind.ACCOUNT: r"accounts?|acct?|a/c|member(?:ship)?|policy|customer|client|patient|subscriber"
-    r"|employee|student|staff|badge|loyalty|rewards|frequent fl[yi]er|mrn|medical record|insurance"
+    r"|employee|student(?!:)|staff|badge|loyalty|rewards|frequent fl[yi]er|mrn|historia|medical record|insurance"
     r"|claim|loan|mortgage|contract|meter|sort code|routing|bsb|checking|savings|plate|rx"
     r"|prescription|library card|user ?id|my id|id(?= ?[:#]| is| n)|kunden-?n\w+|konto\w*"
     r"|(?:vertrags|mitglieds|versicher\w+|policen|zähler|klant|polis|rekening|lid|kund|medlems)-?n\w+"
@@ -60,25 +61,25 @@ _UNSPACED: dict[Kind | None, str] = {
     Kind.ADDRESS: "邮编|郵遞區號|郵便番号|〒|우편번호",
     Kind.PHONE: "电话|電話|手机|手機|携帯|連絡先|전화|휴대폰|핸드폰|연락처|फ़?ोन|मोबाइल|هاتف|جوال|เบอร์|โทร",
     Kind.ID: "身份证|身分證|护照|マイナンバー|주민등록번호|여권|आधार",
-    Kind.ACCOUNT: "账号|帐号|帳號|账户|会员|會員|保单|卡号|会員|口座|お客様番号|顧客|契約|証券番号"
+    Kind.ACCOUNT: "账号|帐号|帳號|账户|会员|會員|保单|保單|卡号|银行卡|会員|口座|お客様番号|顧客|契約|証券番号"
     "|계좌|회원|고객 ?번호|증권 ?번호|खाता|حساب|บัญชี",
     Kind.USER: "用户名|ユーザー(?:名|id)|아이디",
 }
 _KINDS = [*_SPACED, *_UNSPACED]
 _LABEL = re.compile(
-    r"(?<![a-zà-ɏа-я])(?=[^\W\d_])(?:{})(?![a-zà-ɏа-я])|(?=[^\0-ӿ])(?:{})".format(
+    r"(?<![a-zà-ɏа-я])(?=[^\W\d_])(?<!example-)(?:{})(?![a-zà-ɏа-я])|(?=[^\0-ӿ])(?:{})".format(
         *("|".join(f"({words})" for words in table.values()) for table in (_SPACED, _UNSPACED))
     )
 )
 SECRET_LABEL = re.compile(
-    rf"(?<![a-zà-ɏа-я])(?:({_SPACED[Kind.PASSWORD]})|{_SPACED[Kind.USER]})(?![a-zà-ɏа-я])"
+    rf"(?<![a-zà-ɏа-я])(?<!example-)(?:({_SPACED[Kind.PASSWORD]})|{_SPACED[Kind.USER]})(?![a-zà-ɏа-я])"
     rf"|(?=[^\0-ӿ])(?:({_UNSPACED[Kind.PASSWORD]})|{_UNSPACED[Kind.USER]})"
 )
 """The label of a password, which is then in a group, or of a user name."""
 
 LINK = re.compile(
-    r"(?:[\W_]|[^\0-ӿ]|'s|(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro|numaram|id|code|is|was|are"
-    r"|it|its|s|as|of|on|at|to|me|us|back|now|new|still|reads|says|ist|lautet|war|am|unter|est|c|le"
+    r"(?:[\W_]|[^\0-ӿ]|as |(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro|numaram|id|code|is|was|are"
+    r"|it|its|s|of|on|at|to|me|us|back|now|new|still|reads|says|ist|lautet|war|am|unter|est|c|le"
     r"|au|es|era|el|al|è|é|e|il|em|op|är|er|jest|это|là|saya|adalah|tôi|của)(?![a-zà-ɏа-я])){0,20}+"
 )
 """What may stand between a label and its value without changing the subject."""

@@ -13,6 +13,15 @@ from typing import Any
 
 from phoenix2pytest.errors import UsageError
 
+_NAMES_AND_WORDS = frozenset(
+    "will mark may june april august bill grace hope faith joy rose dawn pat sue rob art ray chase"
+    " grant rich frank guy miles page max drew don dean earl eve gene jack lane chance summer autumn"
+    " amber crystal ruby pearl penny sandy rusty carry christian german irish young long man son my"
+    " so an in see love king major royal star sun spring winter forest hunter angel honey candy"
+    " cherry ginger olive holly daisy ivy violet lily iris clay cliff dale glen wade sky storm"
+    " charity else many ok fine nick van lady queen prince junior diamond song season numbers".split()
+)
+
 
 def _entries(files: str, *keys: str) -> Iterator[str]:
     spec = find_spec("mimesis")
@@ -42,8 +51,13 @@ def surnames(locale: str = "*") -> frozenset[str]:
 
 
 @cache
+def regions() -> frozenset[str]:
+    return frozenset(_entries("en*/address.json", "country", "state", "continent"))
+
+
+@cache
 def places() -> frozenset[str]:
-    return frozenset(_entries("en*/address.json", "country", "state", "continent", "city"))
+    return regions() | frozenset(_entries("en*/address.json", "city"))
 
 
 @cache
@@ -59,13 +73,20 @@ def months() -> dict[str, int]:
 @cache
 def _english() -> frozenset[str]:
     people = _entries("en/person.json", "nationality", "language", "occupation")
-    return frozenset([*_entries("en/text.json", "words", "color"), *people]) | frozenset(
-        _entries("en/datetime.json", "day")
-    )
+    words = frozenset([*_entries("en/text.json", "words", "color"), *people])
+    return (words - english_names()) | _NAMES_AND_WORDS
+
+
+@cache
+def english_names() -> frozenset[str]:
+    """Given names that are no word. The list of words is from the web, and holds some of them."""
+    return frozenset(_entries("en/person.json", "names")) - _NAMES_AND_WORDS
 
 
 def is_english(word: str) -> bool:
     """Whether it is an everyday word, or a form of one."""
+    if word in english_names():
+        return False
     known = _english()
     endings = (end for end in ("s", "es", "ed", "ing", "ly") if word.endswith(end))
     stems = (word.removesuffix(end) for end in endings if len(word) - len(end) > 2)

@@ -3,11 +3,11 @@
 import re
 from enum import IntEnum
 
-from phoenix2pytest.redact.lexicon import given_names, is_english, places, surnames
+from phoenix2pytest.redact.lexicon import given_names, is_english, months, places, regions, surnames
 from phoenix2pytest.redact.stand_ins import STAND_IN
 
 LETTERS = "A-Za-zÀ-ÖØ-öø-ɏ\u0300-ӿḀ-ỿ"
-TITLE = r"(?:mr|mrs|ms|miss|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?|sig|pani?)\.? "
+TITLE = r"(?:mr|mrs|ms|miss|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?|sig|pan(?:ie?)?)\.? "
 _TITLE = re.compile(rf"(?:{TITLE}|dr\.? |prof\.? )+", re.IGNORECASE)
 _WORD = re.compile(rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])")
 _PARTICLES = frozenset("van von der den de del della di da dos das du la le bin binti al el ter".split())
@@ -17,9 +17,11 @@ _NEVER = frozenset(
     " is am are was has not no yes ok okay hi hello hey dear thanks thank please pls can do in on at"
     " to of for from with about all any very just still also again everyone sir madam mom mum dad"
     " dob ssn id tel email phone mobile sent name unknown none redacted monday tuesday wednesday"
-    " thursday friday saturday sunday ich und sie ihr damen herren je et y e en ik mi mein meine mon"
+    " hanım bey btw surname viele liebe beste vegan vegetarian diabetic thursday friday saturday sunday ich und sie ihr damen herren je et y e en ik mi mein meine mon"
     " customer client user patient member guest account order policy kunde kundin cliente".split()
 )
+_BRANDS = frozenset("alexa siri claude mercedes zara kia nike ikea dell".split())
+_MODEL = re.compile(r" (?:\d|[A-Z])")
 _ORGANISATION = re.compile(
     r"(?:inc|ltd|llc|gmbh|corp|co|company|bank|team|support|services?|care|group|store|shop|clinic"
     r"|hospital|hotel|airlines?|air|airport|insurance|university|school|street|st|road|rd|avenue|ave"
@@ -44,6 +46,8 @@ def name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
     if title := _TITLE.match(text, position):
         position, trust = title.end(), Trust.HIGH if trust else trust
     words = _words_at(text, position)
+    if len(words) > 1 and len(words[0][0]) == 1 and trust > Trust.LOW:  # R J Macallister
+        trust = Trust.HIGH
     if not words or (words[0][0].islower() and not _may_be_lower_case(words, trust)):
         return None
     if trust < Trust.HIGH and not _is_a_person([word[0] for word in words], trust):
@@ -51,11 +55,21 @@ def name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
     return position, words[-1].end()
 
 
+def lone_name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
+    """A name in capitals that is not also a month, a region, a brand or an everyday word."""
+    span = name_at(text, position, trust)
+    word = text[slice(*span)].lower() if span else ""
+    if not span or len(word) < 3 or text[position].islower() or _MODEL.match(text, span[1]):
+        return None
+    is_a_thing = word in _BRANDS or word in months() or word in regions() or is_english(word)
+    return None if is_a_thing else span
+
+
 def _words_at(text: str, position: int) -> list[re.Match[str]]:
     words: list[re.Match[str]] = []
     while len(words) < 6 and (word := _WORD.match(text, position)):
         is_initial = len(word[0]) == 1 and word[0].isupper() and text.startswith(".", word.end())
-        if word[0].lower() in _NEVER and not is_initial and not _is_short_name(words, word[0]):
+        if word[0].lower() in _NEVER and not is_initial and not _is_short_name(words, word):
             break
         if words and not _continues(words[0][0], word):
             break
@@ -68,8 +82,9 @@ def _words_at(text: str, position: int) -> list[re.Match[str]]:
     return words
 
 
-def _is_short_name(before: list[re.Match[str]], word: str) -> bool:
-    return bool(before) and word in ("An", "Do", "He", "So")
+def _is_short_name(before: list[re.Match[str]], word: re.Match[str]) -> bool:
+    is_an_initial = word[0] == "A" and word.string[word.end() : word.end() + 2].isupper()
+    return bool(before) and (is_an_initial or word[0] in ("An", "Do", "He", "So"))
 
 
 def _continues(first: str, word: re.Match[str]) -> bool:
@@ -81,7 +96,7 @@ def _continues(first: str, word: re.Match[str]) -> bool:
     if first[0].isupper():
         is_acronym = value.isupper() and len(value) > 1 and not first.isupper()
         return value[0].isupper() and (not is_acronym or value.lower() in surnames())
-    if value.lower() in surnames() and re.match(r"[,.\n]|$| here| and", text[word.end() :][:5]):
+    if (len(value) == 1 or value.lower() in surnames()) and re.match(r"[,.\n]|$| here| and", text[word.end() : word.end() + 5]):
         return True
     return len(value) > 2 and not is_english(value.lower())
 
@@ -93,7 +108,9 @@ def _may_be_lower_case(words: list[re.Match[str]], trust: Trust) -> bool:
     if is_english(first):
         has_surname = len(words) > 1 and words[1][0] in surnames()
         return trust > Trust.NONE and has_surname and first in given_names()
-    return trust is Trust.HIGH or (trust > Trust.NONE and len(first) > 2 and first in given_names())
+    if trust is Trust.HIGH:
+        return not re.search(r"^(?:in|un|mis).{5}|(?:ed|ing|ly)$", first) or first in given_names()
+    return trust > Trust.NONE and len(first) > 2 and first in given_names()
 
 
 def _is_a_person(words: list[str], trust: Trust) -> bool:
@@ -115,4 +132,4 @@ def _is_a_person(words: list[str], trust: Trust) -> bool:
         return is_surname or strange[-1] or trust > Trust.LOW
     if trust is Trust.NONE:
         return strange[0] and is_surname and strange[-1]
-    return strange[0] and (strange[-1] or is_surname)
+    return (strange[0] or trust > Trust.LOW) and (strange[-1] or (strange[0] and is_surname))

@@ -13,13 +13,15 @@ from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import Hit, Kind, View, Voice
 from phoenix2pytest.redact.keys import TellingKeys
 from phoenix2pytest.redact.labelled import (
-    find_handles,
+    find_bare_logins,
     find_labelled,
     find_logins,
     find_network_traces,
 )
 from phoenix2pytest.redact.labels import lowered
 from phoenix2pytest.redact.names import find_likely_names, find_names
+from phoenix2pytest.redact.names_without_capitals import find_names_without_capitals
+from phoenix2pytest.redact.uncued_names import find_uncued_names
 from phoenix2pytest.redact.numbers import find_numbers
 from phoenix2pytest.redact.patterns import UserPatterns
 from phoenix2pytest.redact.stand_ins import STAND_IN
@@ -27,6 +29,7 @@ from phoenix2pytest.redact.tables import find_in_tables
 from phoenix2pytest.redact.walk import Passage
 
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
+_JSON_GOES_ON = re.compile(r"""\\*["']: ?[\\"'\[{\dntf-]|(?<=\de)[+-]\d""")
 _DIGIT = re.compile(r"\d")
 
 
@@ -49,7 +52,7 @@ class Scan:
         found = list(self._by_shape_or_key()) if self.text.strip() else []
         self.certain = [hit for hit in found if not hit.is_loose]
         """Found by shape or under a telling key."""
-        self.cued = [hit for hit in found if hit.is_loose] + self._unless_exempt(self._by_cue())
+        self.cued = [hit for hit in found if hit.is_loose] + self._usable(self._by_cue())
         """Given away by the words around them."""
 
     def _by_shape_or_key(self) -> Iterator[Hit]:
@@ -66,6 +69,8 @@ class Scan:
             return
         yield from find_in_tables(text, self._search.keys)
         yield from find_names(text, lower, self.voice)
+        if self.voice is not Voice.COMPANY:
+            yield from find_names_without_capitals(text)
         yield from find_logins(text, lower)
         if self._has_digits:
             yield from find_network_traces(text, lower)
@@ -76,27 +81,37 @@ class Scan:
 
     @cached_property
     def likely(self) -> list[Hit]:
-        """Private only if the case is a conversation with a customer."""
+        """Private only if someone in the case speaks of their own affairs."""
         text, lower, voice = self.text, self.lower, self.voice
         if voice is Voice.NOBODY:
             return []
         hits = [] if voice is Voice.COMPANY else list(find_likely_names(text, lower, voice))
         if self._has_digits:
+            hits += find_network_traces(text, lower, local_too=True)
             addresses = find_addresses(text, lower, any_address=True)
             is_the_companys = voice is Voice.COMPANY  # whose details are told apart later
             hits += [h for h in addresses if is_the_companys or not is_a_business_address(lower, h)]
         if voice is Voice.USER:
-            hits += [*find_labelled(text, lower, unlabelled_too=True), *find_handles(text)]
-        return self._unless_exempt(iter(hits))
+            hits += [*find_labelled(text, lower, unlabelled_too=True), *find_bare_logins(text, lower)]
+        return self._usable(iter(hits))
 
-    def _unless_exempt(self, hits: Iterator[Hit]) -> list[Hit]:
-        """Without those that stand under an exempt key, or that hold a stand-in already."""
+    @cached_property
+    def uncued(self) -> list[Hit]:
+        """Private only if the case is about a customer's dealings with a business."""
+        if self.voice in (Voice.NOBODY, Voice.COMPANY):
+            return []
+        has_details = bool(self.certain or self.cued or self.likely)
+        return self._usable(find_uncued_names(self.text, self.lower, self.voice, has_details))
+
+    def _usable(self, hits: Iterator[Hit]) -> list[Hit]:
+        """Without those that stand under an exempt key, are a key themselves, or hold a stand-in."""
         if self.passage.place.is_exempt:
             return []
         return [
             hit
             for hit in hits
             if not self._search.keys.is_exempt_at(self.text, hit.start)
+            and not _JSON_GOES_ON.match(self.text, hit.end)
             and (hit.kind is Kind.NAME or not STAND_IN.search(self.text, hit.start, hit.end))
         ]
 

@@ -11,13 +11,21 @@ FIRST_OR_SECOND_PERSON = re.compile(
     r"|[我私제저]|मेर"
 )
 SERVICE = re.compile(
-    r"\b(?:account|acct|order(?!\s+to)|book(?:ing|ed)|reservation|appointment|polic(?:y|ies)|claim"
-    r"|member|subscription|refund|refill|prescription|deliver|ship|parcel|package|invoice|bill"
+    r"\b(?:pay(?:ing)?\b|(?:send|sent) [$€£]|lesson|salary|payroll|renew|rebook|pick(?:ing)? ?up|my plan|the plan|account|acct|order(?!\s+to)|book(?:ing|ed)|reservation|appointment|polic(?:y|ies)|claim"
+    r"|member|subscription|refund|refill|prescription|deliver|ship|parcel|package|invoice|(?:my|the|your) bill|billing"
     r"|payment|charge|card\b|transfer|ticket|flight|cancel|resched|log ?in|password|insur|lease"
-    r"|customer|patient|tenant|guest|passenger|beneficiar|enrol|on file|dob\b|address|konto|bestell"
+    r"|customer|patient|tenant|guest|passenger|beneficiar|enrol|on file|dob\b|(?:my|your|new) address|konto|bestell"
     r"|kunde|termin|vertrag|compte|commande|colis|cuenta|pedido|reserva|ordine|conta\b|pakket|заказ)"
 )
 """Words of a conversation between a business and its customer."""
+A_SUBJECT = re.compile(
+    r"\b(?:who|author|wr[io]te|written|novels?|(?:a|the|new|latest|s) book|books|biograph\w+|films?"
+    r"|movies?|album|songs?|concert|tour|artist|singer|actor|direct(?:or|ed)|president|minister|ceo"
+    r"|memoir|essay|homework|histor\w+|invented|famous|celebrity|signed|jersey|poster|starring"
+    r"|podcast|founder|politician|senator|king|queen|brand|title|clinician|doctor|provider|store|branch|product|item)\b"
+)
+"""Words of a sentence that is about a public figure or a product."""
+ENGLISH = re.compile(r"\b(?:the|and|my|is|to|for|has|you|your|please|of|with|here)\b")
 
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹₩]|\b(?:USD|EUR|GBP|CHF|Rs\.?)) ?$|\d[,:]$")
 _UNIT_AFTER = re.compile(

@@ -15,11 +15,18 @@ from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.ledger import identity_of, street_of
 from phoenix2pytest.redact.search import Scan
 from phoenix2pytest.redact.sentences import FIRST_OR_SECOND_PERSON, SERVICE
-from phoenix2pytest.redact.stand_ins import STAND_IN
 
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
 _NEAR = 100
+_A_TASK = re.compile(r"\bhow (?:many|much)\b|\b(?:calculate|write|rewrite)\b")
+_MINE = re.compile(r"\b(?:my|our|(?:do|can|will) i)\b")
+_ONE_QUESTION = re.compile(r"(?:[^.?!]|\.(?! [a-z]{3}))*+\?\W*")
+_JUDGED = {Voice.COMPANY, Voice.USER}
+_OWN = re.compile(rf"(?!your?\b){FIRST_OR_SECOND_PERSON.pattern}|\b(?:please|pls|thanks)\b")
+_A_PUZZLE = re.compile(r"\b(?:how \w+|what (?:is|was|will be) (?:the|his|her))\b[^?!]{0,200}\?")
+_FIGURE = re.compile(r"(?<![\w#-])\d{1,3}\b(?![:/-])")
+_A_SERVICE = re.compile(r"you are [^\n]{0,150}\b(?:support|customers?|patients?|bank|clinic)\b")
 _CAPITALISED = re.compile(r"\b(?![a-z])[^\W\d]+")
 
 
@@ -27,8 +34,9 @@ class Sieve:
     def __init__(self, scans: list[Scan], span_ids: Iterable[str] = ()) -> None:
         self._scans = scans
         # Now and then a span id is all digits, and passes for a card number.
-        self._public = set(span_ids)
-        self._is_personal = any(map(_is_with_a_customer, scans))
+        self._public = set(filter(str.isdigit, span_ids))
+        self._is_personal = any(map(_is_personal, scans))
+        self._is_business = self._is_personal and any(_is_business(s, s.likely) for s in scans)
         self._words: dict[Voice, set[str]] = {}
         claimed = set()
         for scan in scans:
@@ -54,11 +62,12 @@ class Sieve:
         return [*scan.certain, *scan.cued, *self._likely(scan)]
 
     def _likely(self, scan: Scan) -> list[Hit]:
-        return scan.likely if self._is_personal else []
+        likely = scan.likely if self._is_personal else []
+        return likely + scan.uncued if self._is_business else likely
 
     def _unless_public(self, scan: Scan, hits: list[Hit]) -> list[Hit]:
         def is_public(hit: Hit) -> bool:
-            if hit.kind not in (*CONTACTS, Kind.NAME, Kind.CARD, Kind.ACCOUNT):
+            if hit.kind not in (*CONTACTS, Kind.NAME, Kind.CARD):
                 return False
             key = _key(scan, hit)
             return key in self._public or is_a_department(key, self._domains)
@@ -70,7 +79,7 @@ class Sieve:
         if hit.kind is not Kind.NAME:
             return False
         words = set(_CAPITALISED.findall(scan.text, hit.start, hit.end))
-        voices = {Voice.COMPANY, Voice.USER} - {scan.voice}
+        voices = {Voice.COMPANY} if scan.voice in (Voice.USER, Voice.TOOL) else _JUDGED
         return bool(words) and any(words <= self._words_of(voice) for voice in voices)
 
     def _words_of(self, voice: Voice) -> set[str]:
@@ -80,16 +89,34 @@ class Sieve:
         return self._words[voice]
 
 
-def _is_with_a_customer(scan: Scan) -> bool:
-    if scan.voice in (Voice.USER, Voice.TOOL) and len(scan.text) < _LONGEST_MESSAGE:
-        if scan.certain or scan.cued or STAND_IN.search(scan.text):
+def _is_personal(scan: Scan) -> bool:
+    """Whether a passage shows that someone speaks of their own affairs."""
+    if scan.voice is Voice.USER and len(scan.text) < _LONGEST_MESSAGE:
+        if scan.cued or (_OWN.search(scan.lower) and not _is_an_exercise(scan)):
             return True
-        is_own = scan.voice is Voice.TOOL or FIRST_OR_SECOND_PERSON.search(scan.lower)
-        return bool(is_own and SERVICE.search(scan.lower))
-    if scan.voice is Voice.COMPANY:
-        return bool(re.match(r"you are [^\n]{0,150}\b(?:support|customers?|patients?)\b", scan.lower))
-    hits = (*scan.certain, *scan.cued)
-    return any(hit.kind in (Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD) for hit in hits)
+    is_greeted = scan.voice is Voice.ASSISTANT and scan.cued and len(scan.text) < _LONGEST_MESSAGE
+    return bool(is_greeted) or _is_business(scan, [])
+
+
+def _is_business(scan: Scan, likely: list[Hit]) -> bool:
+    """Whether a passage shows that the case is about a customer's dealings with a business."""
+    is_short, kinds = len(scan.text) < _LONGEST_MESSAGE, {h.kind for h in (*scan.certain, *scan.cued)}
+    if scan.voice is Voice.TOOL:
+        return bool(kinds or SERVICE.search(scan.lower))
+    if scan.voice is Voice.USER and is_short:
+        if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
+            return True
+        is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
+        return bool(SERVICE.search(scan.lower)) and not is_a_quiz and not _is_an_exercise(scan)
+    if scan.voice is Voice.COMPANY and (_A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)):
+        return True
+    return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
+
+
+def _is_an_exercise(scan: Scan) -> bool:
+    """A word problem or a writing task, whose people are made up."""
+    is_a_puzzle = _FIGURE.search(scan.text) and _A_PUZZLE.search(scan.lower)
+    return bool(is_a_puzzle or _A_TASK.search(scan.lower)) and not _MINE.search(scan.lower)
 
 
 def _kinds_by_stretch(hits: list[Hit]) -> defaultdict[int, set[Kind]]:

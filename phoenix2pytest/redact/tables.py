@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.redact.hits import Hit
+from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys
+from phoenix2pytest.redact.labels import labels_in, lowered
 
 # In a JSON string, the view shows each line break as a tab.
 _LINES = {mark: re.compile(r"[^\n\r]+" if mark == "\t" else r"[^\n\r\t]+") for mark in ",;|\t"}
@@ -15,7 +16,7 @@ _CELLS = {
 _HEADING = re.compile(r"""(?:.*["'])?[* ]*+([\w .#/-]{0,40}+)[*:]*+""")
 _RULE = re.compile(r"[\s|:-]+")
 _RULE_AHEAD = re.compile(r"\s{1,9}\|? ?:?-")
-_OF_PEOPLE = re.compile(r"e-?mail|phone|ssn|dob|birth|member|customer|patient|policy", re.IGNORECASE)
+_OF_PEOPLE = re.compile(r"e-?mail|phone|ssn|dob|birth|member|customer|patient|policy|account|address|salary", re.IGNORECASE)
 
 Cell = tuple[int, int]
 
@@ -59,5 +60,20 @@ def _columns(text: str, cells: list[Cell], keys: TellingKeys) -> list[Place]:
     if len(names) < len(cells):
         return []
     table = Place("contact") if _OF_PEOPLE.search(" ".join(names)) else TOP
-    places = [keys.below(table, name) for name in names]
+    places = [_place(keys.below(table, name), name) for name in names]
+    for index, name in enumerate(names[1:], 1):
+        if name.lower() in ("no", "no.", "id", "#", "number") and places[index - 1].kind is Kind.NAME:
+            places[index] = Place(name, Kind.ACCOUNT, is_loose=True)
     return places if any(place.kind for place in places) else []
+
+
+def _place(place: Place, heading: str) -> Place:
+    """A heading that is no telling key may be a label in another language."""
+    if place.kind or place.is_exempt:
+        return place
+    kinds = [kind for kind, _ in labels_in(lowered(heading), 0, len(heading))]
+    is_telling = kinds and kinds[-1] in (Kind.BIRTH_DATE, Kind.PHONE, Kind.ID, Kind.ACCOUNT)
+    is_other = re.search(r"(?i)date|since|type|name|status|plan|count\b", heading)
+    if is_telling and (kinds[-1] is Kind.BIRTH_DATE or not is_other):
+        return place._replace(kind=kinds[-1], is_loose=True)
+    return place

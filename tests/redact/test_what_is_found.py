@@ -98,7 +98,7 @@ def test_json_stays_valid_at_any_depth_of_escaping(value):
             "My password is swordfish and it fails",
             "My password is example-password-001 and it fails",
         ),
-        ("Password: swordfish, user: bob", "Password: example-password-001, user: bob"),
+        ("Password: swordfish, user: bob", "Password: example-password-001, user: Aldoe"),
         ("Try password 'open sesame'.", "Try password 'example-password-001'."),
         ("| password | hunter2 |", "| password | example-password-001 |"),
         ("Id=sa;Password=my secret;", "Id=sa;Password=example-password-001;"),

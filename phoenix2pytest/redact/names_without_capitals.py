@@ -1,0 +1,37 @@
+"""Finds names in Chinese, Japanese, Korean, Hindi, Arabic and Thai, by the phrase around them."""
+
+import re
+from collections.abc import Iterator
+
+from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.lexicon import surnames
+
+_HAN = "[\u4e00-\u9fff]"
+# Where a phrase could hold another word, the name must start with a surname of the locale.
+_PHRASES = (
+        ("", rf"(?:我叫|我的名字[是叫]|姓名[是:：]? ?|收件人[是:：] ?)({_HAN}{{2,3}}?)(?=\W|$|我|的|想)"),
+        (
+            "zh",
+            rf"(?:我是|本人|儿子|女儿|妻子|丈夫|老婆|老公|[母父]亲|妈妈|爸爸|您好[，,]|你好[，,])叫?"
+            rf"({_HAN}{{2,3}}?)(?=\W|$|的|先生|女士)",
+        ),
+        ("zh", rf"(?:(?<=\W)|^|(?<=的))({_HAN}{{1,3}})(?:先生|女士|小姐)"),
+        ("", rf"({_HAN}{{1,4}}[ 　]?(?:{_HAN}{{1,3}}|[ぁ-ん]{{2,3}})?|[ァ-ー・]{{2,16}})と(?:申|言い|いい)"),
+        ("", rf"(?:名前は|氏名[は:：]|お名前[:：]) ?({_HAN}{{1,5}}(?:[ 　]{_HAN}{{1,3}})?|[ァ-ー・]{{2,16}})"),
+        ("ja", rf"(?<!{_HAN})({_HAN}{{2,5}}(?:[ 　]{_HAN}{{1,3}})?) ?(?:様|さま|さん|です)"),
+        ("ja", rf"(?:[妻夫母父娘]|息子)の({_HAN}{{2,5}})"),
+        ("", r"(?:이름은|성함은|(?:이름|성명) ?:) ?([가-힣]{2,4}?)(?=입니다|이에요|예요|이고|이며|\W|$)"),
+        ("ko", r"(?<![가-힣])([가-힣]{3})(?:이?라고 합니다| ?고객님| ?님)"),
+        ("ko", r"(?:저는|안녕하세요\W|아들|딸|남편|아내) ?([가-힣]{3})(?=입니다|이에요|예요|이고|[의이가])"),
+        ("", r"मेरा नाम ((?:[\u0900-\u0963]{2,15} ){0,2}[\u0900-\u0963]{2,15})(?= है)"),
+        ("", r"اسمي ([\u0621-\u0652]{2,15}(?: (?!و)[\u0621-\u0652]{2,15})?)"),
+        ("", r"(?:ผม|ฉัน|หนู|\s|^)ชื่อ(?!ผู้) ?([\u0e01-\u0e4e]{2,20}(?: (?!ค่ะ|ครับ)[\u0e01-\u0e4e]{2,20})?)"),
+)
+_OTHER_SCRIPT = re.compile("[\u0600-\u0e7f\u3040-\ud7af]")
+
+
+def find_names_without_capitals(text: str) -> Iterator[Hit]:
+    for locale, phrase in _PHRASES if _OTHER_SCRIPT.search(text) else ():
+        for match in re.finditer(phrase, text):
+            if not locale or {match[1][:size] for size in (1, 2, 3)} & surnames(locale):
+                yield Hit(*match.span(1), Kind.NAME)
