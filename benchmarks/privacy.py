@@ -17,7 +17,22 @@ from phoenix2pytest.schema import Trace
 
 FOLDER = Path(__file__).with_suffix("")
 # They are parts of many names, and tell nobody apart.
-NO_NAME = {"de", "da", "di", "del", "la", "van", "von", "der", "den", "al", "bin", "mr", "mrs", "ms"}
+NO_NAME = {
+    "de",
+    "da",
+    "di",
+    "del",
+    "la",
+    "van",
+    "von",
+    "der",
+    "den",
+    "al",
+    "bin",
+    "mr",
+    "mrs",
+    "ms",
+}
 
 
 @dataclass
@@ -73,7 +88,9 @@ def score(half: str) -> Score:
         before, after = text_of(trace), text_of(redactor.redaction_of(trace).redacted)
         for item in row["private"]:
             result.private[item["kind"]] += 1
-            result.survived[item["kind"]] += survives(item["kind"], item["value"], after, row["public"])
+            result.survived[item["kind"]] += survives(
+                item["kind"], item["value"], after, row["public"]
+            )
         result.public += len(row["public"])
         result.lost += sum(occurrences(v, after) < occurrences(v, before) for v in row["public"])
     return result
@@ -81,7 +98,9 @@ def score(half: str) -> Score:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("half", nargs="?", choices=["development", "held_out"], default="development")
+    parser.add_argument(
+        "half", nargs="?", choices=["development", "held_out"], default="development"
+    )
     result = score(parser.parse_args().half)
     rows = [(kind, result.survived[kind], count) for kind, count in result.private.most_common()]
     rows.append(("all that survived", result.survived.total(), result.private.total()))

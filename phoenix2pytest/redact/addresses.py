@@ -10,31 +10,32 @@ from phoenix2pytest.redact.sentences import lead_up
 STREET_TYPE = (
     "street|st|road|rd|avenue|ave|drive|dr|lane|ln|boulevard|blvd|court|ct|place|pl|square|sq|way"
     "|terrace|crescent|close|circle|cir|parkway|pkwy|highway|hwy|trail|gardens|grove|mews|row|walk"
-    "|parade|loop|alley|plaza|quay|marg|nagar"
+    "|rise|parade|loop|alley|plaza|quay|marg|nagar"
 )
 _WORD = rf"[{LETTERS}][{LETTERS}'’.-]{{0,30}}+"
 _CAPITAL = rf"(?![a-zà-ÿа-я]){_WORD}"
 _NUMBER = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?){0,2}(?![0-9A-Za-z])"
-_UNIT = r"(?:(?i:apt|apartment|unit|suite|ste|flat|floor|apto|piso|кв|m)\.?[ ]?[#]?|[#])(?:\d[\w-]{0,5}|[A-Z]\b)"
+_UNIT_TYPE = "apt|apartment|unit|suite|ste|flat|floor|apto|piso|кв|m"
+_UNIT = rf"(?:(?i:{_UNIT_TYPE})\.?[ ]?[#]?|[#])(?:\d[\w-]{{0,5}}|[A-Z]\b)"
 _FUNCTION_WORD = (
     r"(?:the|a|an|of|on|in|to|by|at|and|or|is|my|your|per|for|from|this|that|each|one|days?|hours?"
     r"|min\w*|miles?|km|weeks?|months?|years?|times|[ap]m|[gt]b|people|items?|hard|with|see|free)\b"
 )
 _TYPE_FIRST = (
     r"rue|avenue|av|avda|boulevard|bd|chemin|allée|impasse|quai|place|calle|c/|avenida|paseo|plaza"
-    r"|carrer|carrera|camino|via|viale|piazza|corso|vicolo|rua|travessa|alameda|praça|ul|ulica|ulicy"
-    r"|aleja|ул|улиц[аеу]|проспект|пр|jl|jalan|đường|strada"
+    r"|carrer|carrera|camino|via|viale|piazza|corso|vicolo|rua|travessa|alameda|praça|ul|ulica"
+    r"|ulicy|aleja|ул|улиц[аеу]|проспект|пр|jl|jalan|đường|strada"
 )
 _TYPE_LAST = (
-    r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|straat|laan|gracht|plein|kade|singel"
-    r"|gatan|vägen|gade|vej|veien|gata|katu|tie|utca|sokak|sok\.|caddesi|cad\."
+    r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|straat|laan|gracht|plein|kade"
+    r"|singel|gatan|vägen|gade|vej|veien|gata|katu|tie|utca|sokak|sok\.|caddesi|cad\."
 )
 _NAME = rf"(?:(?:{_CAPITAL}|d[aeiou]s?|del|della|la|las|los|le|[dl]['’]{_WORD})[ ]){{0,4}}"
 _STREET = re.compile(
     rf"""(?<![0-9{LETTERS}])(?<!\d[.,:])(?:
         (?:{_UNIT},?\ )?(?<![$€£]){_NUMBER},?\ (?:
-            (?:(?!{_FUNCTION_WORD})(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th))\ ){{1,4}}(?i:{STREET_TYPE})\b
-            (?:\ [NS]?[EW]?\b(?<!\ ))?
+            (?:(?!{_FUNCTION_WORD})(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th))\ ){{1,4}}
+            (?i:{STREET_TYPE})\b(?:\ [NS]?[EW]?\b(?<!\ ))?
             | (?:bis\ )?(?i:{_TYPE_FIRST})\.?\ {_NAME}(?:[dl]['’])?{_CAPITAL}(?<!\.)
         )
         | (?i:{_TYPE_FIRST})\.?\ {_NAME}{_CAPITAL},?\ (?:(?i:n[º°o]?|д|дом)\.?\ ?|\#)?{_NUMBER}
@@ -48,15 +49,20 @@ _HAS_A_STREET_WORD = re.compile(
     rf"\b(?:{STREET_TYPE}|{_TYPE_FIRST}|box|postfach)\b|(?:{_TYPE_LAST}) (?:no|\d)"
 )
 _ANY_STREET = re.compile(
-    rf"(?:{_UNIT},? )?(?:{_NUMBER},?(?: {_CAPITAL}){{1,4}}(?<!\.)|(?:{_CAPITAL} ){{1,4}}{_NUMBER})"
+    rf"(?:{_UNIT},? )?(?:{_NUMBER},?(?: {_CAPITAL}){{1,4}}(?<!\.)|(?:{_CAPITAL} ){{1,4}}{_NUMBER}"
+    rf"|{_NUMBER}(?: (?!{_FUNCTION_WORD})[a-z]{{3,20}}\b){{2}})"
 )
 _LINE_BEFORE_A_POSTCODE = re.compile(
-    rf"(?<![\w$€£.,:/-])(?:{_UNIT},|\d{{1,4}}[A-Za-z]?) {_CAPITAL}(?: {_WORD}){{1,3}}(?<!\.)(?=[,\n]\s?[A-Z])"
+    rf"(?<![\w$€£.,:/-])(?:{_UNIT},"
+    rf"|\d{{1,4}}[A-Za-z]?) {_CAPITAL}(?: {_WORD}){{1,3}}(?<!\.)(?=[,\n]\s?[A-Z])"
 )
-_LINE_BEFORE_A_UNIT = re.compile(rf"(?<![\w$€£.,:/-]){_NUMBER}(?: [A-Z\d]\w{{0,20}}){{1,4}},? (?![#mM]){_UNIT}")
+_LINE_BEFORE_A_UNIT = re.compile(
+    rf"(?<![\w$€£.,:/-]){_NUMBER}(?: [A-Z\d]\w{{0,20}}){{1,4}},? (?![#mM]){_UNIT}"
+)
 _ADDRESS_FOLLOWS = re.compile(
-    r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección|indirizzo"
-    r"|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|\blives? (?:at|on)|\bmoved to(?= \d)) "
+    r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección"
+    r"|indirizzo|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|\blives? (?:at|on)|\b(?:moved"
+    r"|package|parcel|delivered) to(?= \d)) "
 )
 _HAN = "\u4e00-\u9fff"
 _IN_OTHER_SCRIPTS = re.compile(
@@ -66,22 +72,23 @@ _IN_OTHER_SCRIPTS = re.compile(
 )
 _DISTINCT_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d"
 POSTCODE = re.compile(
-    rf"(?<![\w$€£#-])(?:(?i:{_DISTINCT_POSTCODE})|\d{{4}} ?[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}|\d{{3}}-\d{{4}}"
+    rf"(?<![\w$€£#-])(?:(?i:{_DISTINCT_POSTCODE})|\d{{4}} ?[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}"
+    rf"|\d{{3}}-\d{{4}}"
     r"|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d\d [A-Z\d]{4}|\d{4,6})(?![\w-])"
 )
 _TOWN_THEN_POSTCODE = re.compile(
-    rf"\.?(?:[,\s]{{1,3}}(?:- |in |à |\d[ºª°]\w? ?\w?\b)?(?:(?!(?:{_FUNCTION_WORD}|since|order))"
-    rf"{_WORD}(?<![a-z]{{3}}\.))?){{1,6}}?({POSTCODE.pattern})"
+    rf"\.?(?:[,\s]{{1,3}}(?:- |in |à |[A-Z] \d\d?\b|\d[ºª°]\w? ?\w?\b)?(?:(?!(?:{_FUNCTION_WORD}"
+    rf"|since|order)){_WORD}(?<![a-z]{{3}}\.))?){{1,6}}?({POSTCODE.pattern})"
 )
 _LONE_POSTCODE = re.compile(
     rf"\b({_DISTINCT_POSTCODE})\b|, [A-Z]{{2}} (\d{{5}}(?:-\d{{4}})?)\b"
     r"|\b([a-z]{1,2}\d\d? \d(?![ap]m|st|nd|rd|th|[gmt]b)[a-z]{2})\b"
 )
 _A_HOME = re.compile(
-    r"\b(?:i live|i'm at|we live|lives at|moved?|moving|(?:my|new|old|home|billing|your) (?:\w+ )?addr"
-    r"|my (?:house|home|flat|apartment)|(?:ship|deliver|sen[dt]|mail)\w* (?:\w+ ){0,3}to|wohne|habite"
-    r"|vivo|abito|moro|woon|mieszkam|живу|meine (?:neue )?a|mon adresse|mi dirección|mio indirizzo"
-    r"|meu endereço|mijn adres)|地址|住所|住在|寄到|주소"
+    r"\b(?:i live|i'm at|we live|lives at|moved?|moving|(?:my|new|old|home|billing"
+    r"|your) (?:\w+ )?addr|my (?:house|home|flat|apartment)|(?:ship|deliver|sen[dt]"
+    r"|mail)\w* (?:\w+ ){0,3}to|wohne|habite|vivo|abito|moro|woon|mieszkam|живу|meine (?:neue )?a"
+    r"|mon adresse|mi dirección|mio indirizzo|meu endereço|mijn adres)|地址|住所|住在|寄到|주소"
 )
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from phoenix2pytest.redact.addresses import find_addresses
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind
-from phoenix2pytest.redact.labelled import CODE, fits, looks_like, secret_span
+from phoenix2pytest.redact.labelled import CODE, fits
 from phoenix2pytest.redact.labels import labels_in, lowered
 from phoenix2pytest.redact.lexicon import is_english
+from phoenix2pytest.redact.logins import looks_like, secret_span
 from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.sentences import is_figure
 
@@ -21,11 +22,18 @@ _FOR_A_NAME = re.compile(
     r"(?! of (?:the|your) (?!account))|who am i|who is (?:this|calling)|ihr\w* \w*namen?|heißen"
     r"|nom|nombre|se llama|nome|naam|nazwisko|зовут)\b|姓名|名字|名前|성함|이름"
 )
-_FOR_AN_ADDRESS = re.compile(r"(?<!mail )(?<!ip )\b(?:add?ress?e?|dirección|indirizzo|endereço)\b")
+_FOR_AN_ADDRESS = re.compile(
+    r"(?<!mail )(?<!ip )\b(?:add?ress?e?|dirección|indirizzo|endereço|where (?:should|shall"
+    r"|do) \w+ (?:send|ship|deliver|live))\b"
+)
 _FOR_A_NUMBER = re.compile(r"\b(?:best|which|what|contact|good) number\b")
-_PART = re.compile(r"(?:^|[,;\n/] ?| and |\b(?:it['’]?s|is|sure|yes|ok)[,.:]? )(?=\w)", re.IGNORECASE)
+_PART = re.compile(
+    r"(?:^|[,;\n/] ?| and |\b(?:it['’]?s|is|sure|yes|ok)[,.:]? )(?=\w)", re.IGNORECASE
+)
 _WORD = re.compile(r"[!-+\--~À-ɏЀ-ӿ]+")
-_NO_ANSWER = re.compile(r"(?:ok(?:ay)?|nope|yep|yeah|idk|nein|non|oui|thanks|forgot(?:ten)?|why)\W*")
+_NO_ANSWER = re.compile(
+    r"(?:ok(?:ay)?|nope|yep|yeah|idk|nein|non|oui|thanks|forgot(?:ten)?|why)\W*"
+)
 
 
 def asked_for(turn: str) -> tuple[Kind | None, ...]:

@@ -3,6 +3,7 @@
 import re
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.sentences import lead_up
 
 CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.IP, Kind.ACCOUNT)
@@ -14,9 +15,12 @@ _DEPARTMENT = (
 )
 _ROLE_MAILBOX = re.compile(rf"(?:\w+[.-])?(?:{_DEPARTMENT})(?:[.-]\w+)?@")
 _FREE_MAIL = re.compile(
-    r"@(?:gmail|googlemail|yahoo|hotmail|outlook|live|icloud|me|aol|proton\w*|gmx|web|qq|163|naver)\."
+    r"@(?:gmail|googlemail|yahoo|hotmail|outlook|live|icloud|me|aol|proton\w*|gmx|web|qq|163"
+    r"|naver)\."
 )
-_TOLL_FREE = re.compile(r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|0800")
+_TOLL_FREE = re.compile(
+    r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|080[08]"
+)
 _PLACE = (
     r"stores?|shops?|branch(?:es)?|offices?|headquarters|hq|warehouse|clinics?|pharmacy|showroom"
     r"|restaurant|hotel|depot|hotline|helpline|filiale|magasin|tienda|sucursal"
@@ -33,50 +37,70 @@ _WHOSE = re.compile(
             | (?:service|servi[cz]io|atención|atendimento)\ (?:a[lo]\ )?client[eis]?
             | {_PLACE} | our | us | we | support | help | desk | sales | returns? | claims | team
             | billing(?![ _]address) | department | line | enquiries | emergenc\w+ | escalat\w+
-            | call | dial | write | visit | refer | direct | hours | you\ are(?!\ \w+ing) | faq
-            | uns\w* | nous | notre | nuestr\w+ | kundenservice | kontakt | contacts?(?!\ (?:on|det))
+            | questions | call | dial | write | visit | refer | direct | hours
+            | you\ are(?!\ \w+ing) | faq
+            | uns\w* | nous | notre | nuestr\w+ | kundenservice | kontakt
+            | contacts?(?!\ (?:on|det))
         )
-        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket | callback
+        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket
+        | callback
+        | (?<=['’])s\ (?:e-?mail|phone|number|mobile|address)
         | from(?=:|\ \S+@) | (?:ship|deliver|bill)\w*[ _](?:to|address) | lives | dob | born
     )(?![a-z]) | (?P<sign>客服|窓口|お問い合わせ|고객센터)""",
     re.VERBOSE,
 )
-_OURS_OR_AN_EXAMPLE = re.compile(r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b")
+_OURS_OR_AN_EXAMPLE = re.compile(
+    r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b"
+)
+_ONLY_A_LABEL = re.compile(
+    r"(?:^|[,|])\W*(?:(?:tele)?phone|t[eé]l(?:[eé][fp]h?ono?e?)?|fax|e-?mail|address)\W+$"
+)
+_CAPITAL = re.compile(r"\b[A-Z]")
 _CLAIMED = re.compile(r"\b(?:my|me|mine|i live|mein\w*|mon|mi|meu|mijn)\b(?:\W+\w+){0,3}\W*$")
-_PERSONA = re.compile(r"(?:[Yy]ou are|[Yy]ou're|[Yy]our name is|called|named) \W{0,2}([A-Z]\w+)")
+_PERSONA = re.compile(
+    r"(?:[Yy]ou are|[Yy]ou're|[Yy]our name is|(?:assistant|bot) (?:called"
+    r"|named)) \W{0,2}([A-Z]\w++)(?!['’]s)"
+)
 _PERSONAL_KINDS = (Kind.NAME, Kind.BIRTH_DATE, Kind.ID, Kind.ACCOUNT, Kind.CARD, Kind.USER)
 
 
 def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kind]) -> bool:
     """`near` holds the kinds of the other values that were found around it."""
     value, lead = lower[hit.start : hit.end], lead_up(lower, hit.start)
-    if is_claimed(lower, hit, voice):
-        return False
     if hit.kind is Kind.ACCOUNT:
         return voice is Voice.COMPANY and bool(_OURS_OR_AN_EXAMPLE.search(lead))
     if hit.kind is Kind.PHONE and _TOLL_FREE.match(value):
         return True
-    has_a_person = not near.isdisjoint(_PERSONAL_KINDS)
-    around = lower[max(0, hit.start - 300) : hit.end + 200]
-    is_listed = lead.rstrip().endswith(('"', "'")) and _OF_A_BUSINESS.search(around)
-    if is_listed and not has_a_person and False not in _owners(around):
-        return True
-    if voice is Voice.TOOL:
-        return not has_a_person and bool(_A_PLACE.search(lead)) and _owners(around) == {True}
-    if voice is not Voice.COMPANY or not re.search(r"[^\W\d]", around.replace(value, "")):
+    is_in_a_record = lead.rstrip().endswith(('"', "'"))
+    if voice not in (Voice.COMPANY, Voice.TOOL) and not is_in_a_record:
         return False
+    is_named = not is_in_a_record and _has_a_name(text, hit.start, lead)
+    has_a_person = is_named or not near.isdisjoint(_PERSONAL_KINDS)
+    before = lower[max(0, hit.start - 300) : hit.start]
+    around = f"{before} {lower[hit.end : hit.end + 200]}"
+    if voice is not Voice.COMPANY:
+        is_listed = _A_PLACE.search(lead) or (is_in_a_record and _OF_A_BUSINESS.search(around))
+        return bool(is_listed) and not has_a_person and False not in _owners(around)
     if _FREE_MAIL.search(value):
         return not has_a_person and bool(re.search(r"\b(?:us|our)\b", lead))
     if _ROLE_MAILBOX.match(value):
         return True
     if cues := list(_WHOSE.finditer(lead)):
-        is_vague = cues[-1][0].startswith(("call", "contact", "you are"))
+        is_vague = cues[-1][0].startswith(("call", "contact", "you are", "write", "we"))
         return bool(cues[-1].lastgroup) and not (is_vague and has_a_person)
-    owners = _owners(around)
-    if has_a_person or False in _owners(lower[max(0, hit.start - 100) : hit.start]):
+    if has_a_person or False in _owners(before[-100:]):
         return False
-    is_a_record = text.lstrip().startswith(("{", "["))
-    return True in owners or (hit.kind is not Kind.EMAIL and not is_a_record and not owners)
+    if is_in_a_record:
+        return bool(_OF_A_BUSINESS.search(around)) or _owners(around) == {True}
+    if _ONLY_A_LABEL.search(lead):
+        return True
+    is_in_words = hit.kind in (Kind.ADDRESS, Kind.IP) and re.search(r"[^\W\d]", around)
+    return bool(is_in_words) or (hit.kind is Kind.PHONE and True in _owners(around))
+
+
+def _has_a_name(text: str, end: int, lead: str) -> bool:
+    starts = (word.start() for word in _CAPITAL.finditer(text, end - len(lead), end))
+    return any(name_at(text, start, Trust.NONE) for start in starts)
 
 
 def _owners(lower: str) -> set[bool]:

@@ -11,7 +11,8 @@ _YEAR = r"(?:(?:19|20)\d\d|'\d\d)"
 DATE = re.compile(
     rf"""(?<![0-9A-Za-z])(?:
         (?:19|20)\d\d\ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
-        | \d\d?(?P<mark>[-/.]|\.?\ )\d\d?(?P=mark)(?:19|20)\d\d | \d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d
+        | \d\d?(?P<mark>[-/.]|\.?\ )\d\d?(?P=mark)(?:19|20)\d\d
+        | \d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d
         | {_DAY}[ -]?(?:of\ |de\ )?(?P<month>{_MONTH}),?[ -]?(?:del?\ )?{_YEAR}
         | (?P<first>{_MONTH})\ (?:the\ )?{_DAY},?\ {_YEAR}
     )(?!\d)""",

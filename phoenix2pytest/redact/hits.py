@@ -50,8 +50,9 @@ class Hit(NamedTuple):
 JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 
 STATE = (
-    "[a-z]{1,20}(?:ed|ing|ly|ble|ful|less|ive)|(?:in)?(?:correct|valid|secure)|(?:un)?(?:known|safe)"
-    "|strong|simple|secret|private|hidden|stolen|forgotten|different|necessary|mandatory|important"
+    "[a-z]{1,20}(?:ed|ing|ly|ble|ful|less|ive)|(?:in)?(?:correct|valid|secure)|(?:un)?(?:known"
+    "|safe)|strong|simple|secret|private|hidden|stolen|forgotten|different|necessary|mandatory"
+    "|important"
 )
 """Words that say how things stand with a secret, in the place where the secret could be."""
 

@@ -9,15 +9,11 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, STATE, Hit, Kind
-from phoenix2pytest.redact.name_reading import Trust, name_at
+from phoenix2pytest.redact.loose_keys import PEOPLE, if_fitting, loose_kind
 from phoenix2pytest.redact.stand_ins import STAND_IN
 
-_PEOPLE = (
-    "customer client user patient employee contact recipient sender guest passenger member holder"
-    " cardholder applicant candidate buyer payee beneficiary billing shipping"
-)
 _PERSON = "contact"
-_OWNERS = {"my", "our", "your", *_PEOPLE.split()}
+_OWNERS = {"my", "our", "your", *PEOPLE.split()}
 _PERSONAL_KEYS = ("email", "email_address", "emailAddress", "phone", "ssn", "dob", "date_of_birth")
 # A key is telling when it ends in one of these. The longest ending decides; None means harmless.
 _ENDINGS: dict[Kind | None, str] = {
@@ -33,35 +29,11 @@ _ENDINGS: dict[Kind | None, str] = {
     " license_number licence_number drivers_license account_number routing_number",
     Kind.NAME: "first_name firstname middle_name last_name lastname full_name fullname given_name"
     " family_name maiden_name surname name_on_card "
-    + " ".join(f"{person}_name" for person in _PEOPLE.split()),
+    + " ".join(f"{person}_name" for person in PEOPLE.split()),
     Kind.ADDRESS: "address addresses address_line street postcode postal_code",
     Kind.BIRTH_DATE: "dob date_of_birth birth_date birthdate",
     None: "ip_address mac_address web_address server_address memory_address base_address"
     " contract_address page_token next_token eos_token bos_token pad_token example_password",
-}
-# These count only as a whole key, or as its last two words, and only if the value looks the part.
-_ROLES = _PEOPLE.removesuffix(" billing shipping")
-_ROLES += " paciente cliente kunde parent guardian student requester applicant resident attendee driver caller owner tenant spouse insured traveler traveller emergency_contact"
-_ACCOUNTS = "account acct member membership policy customer client patient employee student"
-_ACCOUNTS += " subscriber loyalty insurance contract"
-_LOOSE_KEYS = {
-    Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
-    " guests vorname nachname nom prenom nombre apellido nome cognome naam",
-    Kind.ADDRESS: "ship_to bill_to deliver_to addr postal zip zipcode zip_code post_code pincode plz cep"
-    " adresse strasse direccion indirizzo endereco",
-    Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
-    + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
-    Kind.USER: "username user_name login handle screen_name gamertag",
-    Kind.BIRTH_DATE: "born birthday geburtsdatum",
-    Kind.PHONE: "tel cell telefon telefono whatsapp contact_number callback_number",
-    Kind.CODE: "verification_code one_time_code otp_code auth_code reset_code access_code",
-}
-_LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
-_LOOSE_SHAPES = {
-    Kind.ADDRESS: re.compile(r"\D*\d"),
-    Kind.ACCOUNT: re.compile(r"(?!\d+\.\d\d?$|\d{4}-\d\d-\d\d$)(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"),
-    Kind.USER: re.compile(r"@?[\w.-]{3,40}$"),
-    Kind.CODE: re.compile(r"\D{0,4}\d[\w -]{3,12}$"),
 }
 # Below a telling key, these describe the value without giving it away. Schemas consist of them.
 _DESCRIPTIVE = re.compile(
@@ -164,9 +136,7 @@ class TellingKeys:
             return Place(key, kind)
         if kind := self._kind_of(words, inherited):
             return Place(key, kind, parent.is_loose)
-        endings = ("_".join(_words(key)), "_".join(words[-2:]))
-        loose = next(filter(None, map(_LOOSE_KINDS.get, endings)), None)
-        loose = Kind.ADDRESS if re.fullmatch(r"line_?[12]", key) else loose
+        loose = loose_kind(key, "_".join(_words(key)), "_".join(words[-2:]))
         return Place(key, loose and self._kind_of(words, loose), is_loose=bool(loose))
 
     def is_exempt_at(self, text: str, position: int) -> bool:
@@ -216,7 +186,7 @@ class TellingKeys:
             hits, _ = self._in_container(text[start:end], 0, place._replace(key=""))
             return _moved(hits, start)
         hits = list(_value_hit(text, start, end, place.kind))
-        return filter(None, (_if_fitting(text, hit) for hit in hits)) if place.is_loose else hits
+        return filter(None, (if_fitting(text, hit) for hit in hits)) if place.is_loose else hits
 
     def _in_container(self, text: str, start: int, place: Place) -> tuple[list[Hit], int]:
         """The hits in the object or array at `start`, and where it stops being one."""
@@ -245,21 +215,6 @@ class TellingKeys:
 
 def _moved(hits: Iterable[Hit], offset: int) -> list[Hit]:
     return [hit._replace(start=hit.start + offset, end=hit.end + offset) for hit in hits]
-
-
-def _if_fitting(text: str, hit: Hit) -> Hit | None:
-    """`"customer": "Alan Petrov"` is a person, and `"customer": "Premium"` is not."""
-    value = text[hit.start : hit.end]
-    if hit.kind is Kind.NAME:
-        span = name_at(value, 0, Trust.FAIR)
-        if span and value[span[1] :][:1] == ",":  # Petrov, Alan
-            span = (span[0], (name_at(value, span[1] + 2, Trust.FAIR) or span)[1])
-        if not span and re.fullmatch(r"[\u3040-\ud7af ]{2,6}", value):
-            span = (0, len(value))
-        return span and Hit(hit.start + span[0], hit.start + span[1], hit.kind, is_loose=True)
-    shape = _LOOSE_SHAPES.get(hit.kind)
-    is_a_person = hit.kind is Kind.ADDRESS and name_at(value, 0, Trust.NONE)
-    return hit._replace(is_loose=True) if not shape or shape.match(value) or is_a_person else None
 
 
 def _value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
@@ -14,7 +13,7 @@ from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, View
 from phoenix2pytest.redact.lexicon import is_english, surnames
 from phoenix2pytest.redact.namesakes import is_a_last_four, is_a_namesake
 from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
-from phoenix2pytest.redact.stand_ins import STAND_IN, stand_in
+from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement, stand_in
 
 # Scripts without spaces between words make a token of each character.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
@@ -38,15 +37,6 @@ class Swap(NamedTuple):
     start: int
     end: int
     stand_in: str
-
-
-@dataclass(frozen=True)
-class Replacement:
-    """A real value as it was first written, and what stands in for it."""
-
-    real: str = field(repr=False)
-    stand_in: str
-    kind: Kind
 
 
 class Ledger:
@@ -76,7 +66,9 @@ class Ledger:
         identity = identity_of(kind, value)
         if kind is Kind.ADDRESS:  # with or without its town
             first = self._streets.setdefault(street_of(value), identity)
-            identity = first if first.startswith(identity) or identity.startswith(first) else identity
+            identity = (
+                first if first.startswith(identity) or identity.startswith(first) else identity
+            )
         if identity not in self._by_identity:
             self.counts[kind.value] += 1
             self._by_identity[identity] = (
@@ -88,7 +80,9 @@ class Ledger:
         if kind in (Kind.CARD, Kind.IBAN, Kind.ACCOUNT, Kind.ID, Kind.PHONE):
             real, last = digits_of(value), digits_of(replacement)[-4:]
             if len(real) > 6:
-                self._last_fours.setdefault(real[-4:], Replacement(real[-4:], last, kind))
+                end = self._last_fours.setdefault(real[-4:], Replacement(real[-4:], last, kind))
+                if kind is Kind.CARD:
+                    self.replacements.setdefault(last, end)
         if kind is Kind.ADDRESS and re.search(r"\d", street := value.partition(",")[0]):
             for forms in (_LONG_FORMS, _SHORT_FORMS, {}):
                 words = (forms.get(word.rstrip(".").title(), word) for word in street.split())

@@ -13,19 +13,27 @@ from typing import Any
 
 from phoenix2pytest.errors import UsageError
 
-_NAMES_AND_WORDS = frozenset(
-    "will mark may june april august bill grace hope faith joy rose dawn pat sue rob art ray chase"
-    " grant rich frank guy miles page max drew don dean earl eve gene jack lane chance summer autumn"
-    " amber crystal ruby pearl penny sandy rusty carry christian german irish young long man son my"
-    " so an in see love king major royal star sun spring winter forest hunter angel honey candy"
-    " cherry ginger olive holly daisy ivy violet lily iris clay cliff dale glen wade sky storm"
-    " charity else many ok fine nick van lady queen prince junior diamond song season numbers".split()
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_NAMES_AND_WORDS = word_set(
+    "will mark may june april august bill grace hope faith joy rose dawn pat sue rob art ray"
+    " chase grant rich frank guy miles page max drew don dean earl eve gene jack lane chance"
+    " summer autumn amber crystal ruby pearl penny sandy rusty carry christian german irish"
+    " young long man son my so an in see love king major royal star sun spring winter forest"
+    " hunter angel honey candy cherry ginger olive holly daisy ivy violet lily iris clay cliff"
+    " dale glen wade sky storm charity else many ok fine nick van lady queen prince junior"
+    " diamond song season numbers"
 )
 
 
 def _entries(files: str, *keys: str) -> Iterator[str]:
     spec = find_spec("mimesis")
-    paths = sorted(Path(spec.origin).parent.glob(f"datasets/{files}")) if spec and spec.origin else []
+    paths = (
+        sorted(Path(spec.origin).parent.glob(f"datasets/{files}")) if spec and spec.origin else []
+    )
     if not paths:
         raise UsageError("Redaction needs the data of the mimesis package. Install it again.")
     for path in paths:
@@ -74,18 +82,18 @@ def months() -> dict[str, int]:
 def _english() -> frozenset[str]:
     people = _entries("en/person.json", "nationality", "language", "occupation")
     words = frozenset([*_entries("en/text.json", "words", "color"), *people])
-    return (words - english_names()) | _NAMES_AND_WORDS
+    return (words - _english_names()) | _NAMES_AND_WORDS
 
 
 @cache
-def english_names() -> frozenset[str]:
+def _english_names() -> frozenset[str]:
     """Given names that are no word. The list of words is from the web, and holds some of them."""
     return frozenset(_entries("en/person.json", "names")) - _NAMES_AND_WORDS
 
 
 def is_english(word: str) -> bool:
     """Whether it is an everyday word, or a form of one."""
-    if word in english_names():
+    if word in _english_names():
         return False
     known = _english()
     endings = (end for end in ("s", "es", "ed", "ing", "ly") if word.endswith(end))

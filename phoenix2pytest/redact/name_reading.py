@@ -3,29 +3,45 @@
 import re
 from enum import IntEnum
 
-from phoenix2pytest.redact.lexicon import given_names, is_english, months, places, regions, surnames
+from phoenix2pytest.redact.lexicon import (
+    given_names,
+    is_english,
+    months,
+    places,
+    regions,
+    surnames,
+    word_set,
+)
 from phoenix2pytest.redact.stand_ins import STAND_IN
 
 LETTERS = "A-Za-zÀ-ÖØ-öø-ɏ\u0300-ӿḀ-ỿ"
-TITLE = r"(?:mr|mrs|ms|miss|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?|sig|pan(?:ie?)?)\.? "
-_TITLE = re.compile(rf"(?:{TITLE}|dr\.? |prof\.? )+", re.IGNORECASE)
-_WORD = re.compile(rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])")
-_PARTICLES = frozenset("van von der den de del della di da dos das du la le bin binti al el ter".split())
-# They pass for names: some list has them, or they often stand in capitals beside one.
-_NEVER = frozenset(
-    "i im a an the and or but so my me we our you your he she it its his her they this that there here"
-    " is am are was has not no yes ok okay hi hello hey dear thanks thank please pls can do in on at"
-    " to of for from with about all any very just still also again everyone sir madam mom mum dad"
-    " dob ssn id tel email phone mobile sent name unknown none redacted monday tuesday wednesday"
-    " hanım bey btw surname viele liebe beste vegan vegetarian diabetic thursday friday saturday sunday ich und sie ihr damen herren je et y e en ik mi mein meine mon"
-    " customer client user patient member guest account order policy kunde kundin cliente".split()
+TITLE = (
+    r"(?:mr|mrs|ms|miss|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?|sig"
+    r"|pan(?:ie?)?)\.? "
 )
-_BRANDS = frozenset("alexa siri claude mercedes zara kia nike ikea dell".split())
+_TITLE = re.compile(rf"(?:{TITLE}|dr\.? |prof\.? )+", re.IGNORECASE)
+_WORD = re.compile(
+    rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])"
+)
+_PARTICLES = word_set("van von der den de del della di da dos das du la le bin binti al el ter")
+# They pass for names: some list has them, or they often stand in capitals beside one.
+_NEVER = word_set(
+    "i im a an the and or but so my me we our you your he she it its his her they this that"
+    " there here is am are was has not no yes ok okay hi hello hey dear thanks thank please pls"
+    " can do in on at to of for from with about all any very just still also again everyone sir"
+    " madam mom mum dad dob ssn id tel email phone mobile sent name unknown none redacted monday"
+    " tuesday wednesday hanım bey btw surname viele liebe beste vegan olen thursday friday"
+    " saturday sunday ich und sie ihr damen herren je et y e en ik mi mein meine mon customer"
+    " client user patient member guest account order policy kunde kundin cliente"
+)
+_BRANDS = word_set("alexa siri claude mercedes zara kia nike ikea dell")
+_ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ian|ated|ted|sed|ing|ive|less|ble)$")
 _MODEL = re.compile(r" (?:\d|[A-Z])")
 _ORGANISATION = re.compile(
     r"(?:inc|ltd|llc|gmbh|corp|co|company|bank|team|support|services?|care|group|store|shop|clinic"
-    r"|hospital|hotel|airlines?|air|airport|insurance|university|school|street|st|road|rd|avenue|ave"
-    r"|drive|station|plan|plus|pro|max|premium|card|pay|prime|express|assistant|bot|ai|center|centre)"
+    r"|hospital|hotel|airlines?|air|airport|insurance|university|school|street|st|road|rd|avenue"
+    r"|ave|drive|station|plan|plus|pro|max|premium|card|pay|prime|express|assistant|bot|ai|center"
+    r"|centre)"
 )
 
 
@@ -96,7 +112,9 @@ def _continues(first: str, word: re.Match[str]) -> bool:
     if first[0].isupper():
         is_acronym = value.isupper() and len(value) > 1 and not first.isupper()
         return value[0].isupper() and (not is_acronym or value.lower() in surnames())
-    if (len(value) == 1 or value.lower() in surnames()) and re.match(r"[,.\n]|$| here| and", text[word.end() : word.end() + 5]):
+    if (len(value) == 1 or value.lower() in surnames()) and re.match(
+        r"[,.\n]|$| here| and", text[word.end() : word.end() + 5]
+    ):
         return True
     return len(value) > 2 and not is_english(value.lower())
 
@@ -125,7 +143,8 @@ def _is_a_person(words: list[str], trust: Trust) -> bool:
     if len(words) == 1:
         if is_given:
             return trust > Trust.LOW or (trust is Trust.LOW and strange[0])
-        return trust > Trust.LOW and strange[0] and words[0].istitle() and lower[0] not in places()
+        is_strange = strange[0] and words[0].istitle() and not _ADJECTIVE.search(lower[0])
+        return trust > Trust.LOW and is_strange and lower[0] not in places()
     if " ".join(lower) in places():
         return False
     if is_given:

@@ -11,10 +11,10 @@ _RELATIVE = (
     r"(?:step|grand|ex-?)?(?:wife|husband|partner|spouse|son|daughter|child|kid|baby|mother|father"
     r"|mom|mum|dad|ma|pa|brother|sister)(?:-in-law)?|aunt|uncle|niece|nephew|cousin|fianc[eé]e?|ex"
     r"|(?:boy|girl)?friend|(?:room|flat|house)mate|neighbou?r|colleague|co-?worker|boss|manager"
-    r"|assistant|landlord|tenant|carer|caregiver|client|employee|\d+.year.old|frau|mann|sohn|tochter"
-    r"|mutter|vater|bruder|schwester|femme|mari|épou(?:x|se)|fils|fille|mère|père|frère|sœur"
-    r"|espos[oa]|marido|mujer|hij[oa]|madre|padre|herman[oa]|moglie|marito|figli[oa]|filh[oa]|mãe"
-    r"|pai|vrouw|man|zoon|dochter|moeder|vader|żona|mąż|syn|córka|жена|муж|сын|дочь|мама"
+    r"|assistant|landlord|tenant|carer|caregiver|client|employee|\d+.year.old|frau|mann|sohn"
+    r"|tochter|mutter|vater|bruder|schwester|femme|mari|épou(?:x|se)|fils|fille|mère|père|frère"
+    r"|sœur|espos[oa]|marido|mujer|hij[oa]|madre|padre|herman[oa]|moglie|marito|figli[oa]|filh[oa]"
+    r"|mãe|pai|vrouw|man|zoon|dochter|moeder|vader|żona|mąż|syn|córka|жена|муж|сын|дочь|мама"
 )
 _MY = r"my|our|meine?[mnr]?|mon|ma|mi|mi[oa]|meu|minha|mijn|m[oó]ja?|мо[йя]"
 _CUSTOMER = (
@@ -39,13 +39,14 @@ _GREETING = (
     r"hi|hello|hey|hiya|dear|good (?:morning|afternoon|evening)|welcome(?: back)?|thanks|thank you"
     r"|sorry|hallo|guten (?:tag|morgen|abend)|liebe[r]?|geehrter?|danke|bonjour|bonsoir|salut|merci"
     r"|ch[eè]re?|hola|estimad[oa]|gracias|ciao|salve|buongiorno|gentile|grazie|olá|oi|prezad[oa]"
-    r"|obrigad[oa]|beste|hoi|hej|hei|cześć|dzień dobry|merhaba|здравствуйте|привет|halo|chào|namaste"
+    r"|obrigad[oa]|beste|hoi|hej|hei|cześć|dzień dobry|merhaba|здравствуйте|привет|halo|chào"
+    r"|namaste"
 )
 _FAREWELL = (
     r"regards|sincerely|best|wishes|cheers|thanks|thank you|thx|in advance|yours|truly|faithfully"
-    r"|warmly|signed|ta|ty|gr[üu](?:ß|ss)(?:en?)?|mfg|lg|vg|danke|cordialement|merci|saludos?|atentamente"
-    r"|gracias|saluti|grazie|atenciosamente|obrigad[oa]|groet(?:en)?|pozdrawiam|hälsningar|mvh|hilsen"
-    r"|уважением|спасибо|teşekkürler"
+    r"|warmly|signed|ta|ty|gr[üu](?:ß|ss)(?:en?)?|mfg|lg|vg|danke|cordialement|merci|saludos?"
+    r"|atentamente|gracias|saluti|grazie|atenciosamente|obrigad[oa]|groet(?:en)?|pozdrawiam"
+    r"|hälsningar|mvh|hilsen|уважением|спасибо|teşekkürler"
 )
 _GAP = r"""[ \t*"“']{0,4}"""
 
@@ -64,10 +65,23 @@ _OF_THE_USER = _cues(
     (Trust.HIGH, rf"(?:{_INTRODUCTION}) "),
     *_IN_RECORDS,
     (Trust.FAIR, rf"(?:{_MY}) (?:\w+ )?(?:{_RELATIVE})(?:['’]s name is| is| named| called)?,? \(?"),
-    (Trust.FAIR, r"(?:i am|(?<=merhaba, )ben|i['’]?m|name['’]s|call me|ik ben|je suis|mình là|tôi là|soy|sou [oa]|sou|jestem) "),
+    (
+        Trust.FAIR,
+        (
+            r"(?:i am|(?<=merhaba, )ben|i['’]?m|name['’]s|call me|ik ben|je suis|mình là|tôi là|soy"
+            r"|sou [oa]|sou|jestem) "
+        ),
+    ),
     (Trust.FAIR, r"(?:name on (?:the|my) \w+ is|under the name(?: of)?|in the name of) "),
+    (Trust.FAIR, r"(?:this is|it['’]?s) (?=\w+ (?:from|calling|again|here|speaking)\b)"),
     (Trust.FAIR, r"(?:hi|hey|hello)\W{1,2}(?:this is|it['’]?s) "),
-    (Trust.LOW, r"(?:this is|it['’]?s|ich bin|hier (?:ist|spricht)|sono|ici|habla|aqui é [oa]|это) "),
+    (
+        Trust.LOW,
+        (
+            r"(?:this is|it['’]?s|ich bin|hier (?:ist|spricht)|sono|ici|habla|aqui é [oa]|olen|tady"
+            r"|myself|met|tu|это) "
+        ),
+    ),
 )
 _OF_OTHERS = _cues(*_IN_RECORDS)
 _IN_TRANSCRIPTS = _cues(
@@ -91,15 +105,22 @@ _LABELLED = re.compile(
     rf"(?:^|[\t,;|.(] ?|- )[* ]{{0,4}}(?:{_NAME_LABEL})\*{{0,2}} ?[:：=]{_GAP}", re.MULTILINE
 )
 _GREETED = re.compile(rf"(?<!\w)(?:{_GREETING})(?: there| again)?,? {_GAP}")
-_ADDRESSED = re.compile(rf"(?:^|(?<=[a-zà-ÿа-я]), )(?=[{LETTERS}]{{2,20}}(?: [{LETTERS}]{{2,20}})?[.!?:,])")
-_COURTESY = re.compile(
-    r"[^.!?\n]{0,30}\b(?:all set|done|of course|no problem|no worries|welcome|sure|got it|news|great"
-    r"|perfect|(?:sorry|apologi|thank|understand)[^,.]{0,40}), (?=[^\s,.!]+(?: [^\s,.!]+)?[.!])"
+_ADDRESSED = re.compile(
+    rf"(?:^|(?<=[a-zà-ÿа-я]), )(?=[{LETTERS}]{{2,20}}(?: [{LETTERS}]{{2,20}})?[.!?:,])"
 )
-_SIGNED = re.compile(rf"(?<!\w)(?:{_FAREWELL})(?:[,.!]?\s{{1,4}})[-~]{{0,2}} ?|(?:\s[-~—]{{1,2}}) ?")
+_COURTESY = re.compile(
+    r"[^.!?\n]{0,30}\b(?:all set|done|of course|no problem|no worries|welcome|sure|got it|news"
+    r"|great|perfect|(?:sorry|apologi|thank"
+    r"|understand)[^,.]{0,40}), (?=[^\s,.!]+(?: [^\s,.!]+)?[.!])"
+)
+_SIGNED = re.compile(
+    rf"(?<!\w)(?:{_FAREWELL})(?:[,.!]?\s{{1,4}})[-~]{{0,2}} ?|(?:\s[-~—]{{1,2}}) ?"
+)
 _SHORT_LINE = re.compile(r"\n|[.!?] (?=[^\n.!?]{3,40}\.?\s*$)")
 _ENDS_A_LINE = re.compile(r"\.?[ \t]*(?:$|\n|[,(|/]|x+\b)")
-_HERE = re.compile(r"(?:^|[,.!] )(?=[^\s,.!]{2,20}(?: [^\s,.!]{2,20}){0,2} (?:here|hier|again|speaking)\b)")
+_HERE = re.compile(
+    r"(?:^|[,.!] )(?=[^\s,.!]{2,20}(?: [^\s,.!]{2,20}){0,2} (?:here|hier|again|speaking)\b)"
+)
 
 _QUOTATION = re.compile(r"""["“‘`]|(?<!\w)'""")
 
@@ -139,7 +160,9 @@ def _after(
         if len(text) < 1000 or not _QUOTATION.search(text, max(0, cue.start() - 300), cue.start()):
             span = name_at(text, cue.end(), trusts[(cue.lastindex or 1) - 1])
             # In a transcript, what follows "Student:" is a sentence.
-            is_speech = span and ":" in cue[0] and re.match(r"(?:'s)? [a-z]", text[span[1] : span[1] + 4])
+            is_speech = (
+                span and ":" in cue[0] and re.match(r"(?:'s)? [a-z]", text[span[1] : span[1] + 4])
+            )
             yield None if span and is_speech and " " not in text[slice(*span)] else span
 
 

@@ -8,15 +8,16 @@ from typing import Generic, NoReturn, TypeVar
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View, Voice
-from phoenix2pytest.redact.ledger import Ledger, Replacement, Swap
+from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of
 from phoenix2pytest.redact.reliance import is_relied_on
 from phoenix2pytest.redact.search import Scan, Search
 from phoenix2pytest.redact.sifting import Sieve
-from phoenix2pytest.redact.stand_ins import STAND_IN
+from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement
 from phoenix2pytest.redact.walk import Passage, Walk
 
 _BEFORE_JSON_NUMBER = re.compile(r"""(?:["']\s?:|[\[,])\s*-?$""")
+_STAND_IN_OR_ITS_END = re.compile(rf"{STAND_IN.pattern}|(?<![\d.])\d{{4}}(?!\d)", re.VERBOSE)
 _AFTER_JSON_NUMBER = re.compile(r"\s*+[,\]}]")
 
 Subject = TypeVar("Subject")
@@ -78,7 +79,7 @@ class Redaction(Generic[Subject]):
             words = (real.get(word, word) for word in match[0].split(" "))
             return real.get(match[0]) or " ".join(words)
 
-        return re.sub(rf"{STAND_IN.pattern}|(?<![\d.])\d{{4}}(?!\d)", restored, text, flags=re.X)
+        return _STAND_IN_OR_ITS_END.sub(restored, text)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A Redaction holds private values, and cannot be stored or copied.")

@@ -5,7 +5,7 @@ import re
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.redact.addresses import POSTCODE
 from phoenix2pytest.redact.hits import Kind
-from phoenix2pytest.redact.ledger import Replacement
+from phoenix2pytest.redact.stand_ins import Replacement
 
 _AGE = re.compile(
     r"\b(?:how old|years? old|aged?|ages|turns? \d|(?:under|over)[ -]\d\d|minors?|adults?|seniors?"
@@ -24,7 +24,7 @@ _OF_POSTCODES = re.compile(r"(?:post(?:al)? ?code|zip)[^.\n]{0,80}", re.IGNORECA
 
 def is_relied_on(replacement: Replacement, episode: Episode) -> bool:
     note = getattr(episode, "ideal_behavior", None) or ""
-    exchange = "\n".join([episode.user_prompt, episode.llm_output, note])
+    exchange = f"{episode.user_prompt}\n{episode.llm_output}\n{note}"
     if replacement.kind is Kind.BIRTH_DATE:
         return bool(_AGE.search(exchange))
     if replacement.kind is not Kind.ADDRESS:

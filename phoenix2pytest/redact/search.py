@@ -12,20 +12,17 @@ from phoenix2pytest.redact.company import is_a_business_address
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import Hit, Kind, View, Voice
 from phoenix2pytest.redact.keys import TellingKeys
-from phoenix2pytest.redact.labelled import (
-    find_bare_logins,
-    find_labelled,
-    find_logins,
-    find_network_traces,
-)
+from phoenix2pytest.redact.labelled import find_labelled
 from phoenix2pytest.redact.labels import lowered
+from phoenix2pytest.redact.logins import find_bare_logins, find_logins
 from phoenix2pytest.redact.names import find_likely_names, find_names
 from phoenix2pytest.redact.names_without_capitals import find_names_without_capitals
-from phoenix2pytest.redact.uncued_names import find_uncued_names
+from phoenix2pytest.redact.network import find_network_traces
 from phoenix2pytest.redact.numbers import find_numbers
 from phoenix2pytest.redact.patterns import UserPatterns
 from phoenix2pytest.redact.stand_ins import STAND_IN
 from phoenix2pytest.redact.tables import find_in_tables
+from phoenix2pytest.redact.uncued_names import find_uncued_names
 from phoenix2pytest.redact.walk import Passage
 
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
@@ -92,7 +89,10 @@ class Scan:
             is_the_companys = voice is Voice.COMPANY  # whose details are told apart later
             hits += [h for h in addresses if is_the_companys or not is_a_business_address(lower, h)]
         if voice is Voice.USER:
-            hits += [*find_labelled(text, lower, unlabelled_too=True), *find_bare_logins(text, lower)]
+            hits += [
+                *find_labelled(text, lower, unlabelled_too=True),
+                *find_bare_logins(text, lower),
+            ]
         return self._usable(iter(hits))
 
     @cached_property
@@ -104,7 +104,7 @@ class Scan:
         return self._usable(find_uncued_names(self.text, self.lower, self.voice, has_details))
 
     def _usable(self, hits: Iterator[Hit]) -> list[Hit]:
-        """Without those that stand under an exempt key, are a key themselves, or hold a stand-in."""
+        """Without those that stand under an exempt key, are a key, or hold a stand-in."""
         if self.passage.place.is_exempt:
             return []
         return [

@@ -11,26 +11,29 @@ FIRST_OR_SECOND_PERSON = re.compile(
     r"|[我私제저]|मेर"
 )
 SERVICE = re.compile(
-    r"\b(?:pay(?:ing)?\b|(?:send|sent) [$€£]|lesson|salary|payroll|renew|rebook|pick(?:ing)? ?up|my plan|the plan|account|acct|order(?!\s+to)|book(?:ing|ed)|reservation|appointment|polic(?:y|ies)|claim"
-    r"|member|subscription|refund|refill|prescription|deliver|ship|parcel|package|invoice|(?:my|the|your) bill|billing"
-    r"|payment|charge|card\b|transfer|ticket|flight|cancel|resched|log ?in|password|insur|lease"
-    r"|customer|patient|tenant|guest|passenger|beneficiar|enrol|on file|dob\b|(?:my|your|new) address|konto|bestell"
-    r"|kunde|termin|vertrag|compte|commande|colis|cuenta|pedido|reserva|ordine|conta\b|pakket|заказ)"
+    r"\b(?:pay(?:ing)?\b|(?:send|sent) [$€£]|lesson|salary|payroll|renew|rebook|pick(?:ing)? ?up"
+    r"|my plan|the plan|account|acct|order(?!\s+to)|book(?:ing|ed)|reservation|appointment"
+    r"|polic(?:y|ies)|claim|member|subscription|refund|refill|prescription|deliver|ship|parcel"
+    r"|package|invoice|(?:my|the|your) bill|billing|payment|charge|card\b|transfer|ticket|flight"
+    r"|cancel|resched|log ?in|password|insur|lease|customer|patient|tenant|guest|passenger"
+    r"|beneficiar|enrol|on file|dob\b|(?:my|your|new) address|konto|bestell|kunde|termin|vertrag"
+    r"|compte|commande|colis|cuenta|pedido|reserva|ordine|conta\b|pakket|заказ)"
 )
 """Words of a conversation between a business and its customer."""
 A_SUBJECT = re.compile(
     r"\b(?:who|author|wr[io]te|written|novels?|(?:a|the|new|latest|s) book|books|biograph\w+|films?"
     r"|movies?|album|songs?|concert|tour|artist|singer|actor|direct(?:or|ed)|president|minister|ceo"
     r"|memoir|essay|homework|histor\w+|invented|famous|celebrity|signed|jersey|poster|starring"
-    r"|podcast|founder|politician|senator|king|queen|brand|title|clinician|doctor|provider|store|branch|product|item)\b"
+    r"|podcast|founder|politician|senator|king|queen|brand|title|clinician|doctor|provider|store"
+    r"|branch|product|item)\b"
 )
 """Words of a sentence that is about a public figure or a product."""
 ENGLISH = re.compile(r"\b(?:the|and|my|is|to|for|has|you|your|please|of|with|here)\b")
 
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹₩]|\b(?:USD|EUR|GBP|CHF|Rs\.?)) ?$|\d[,:]$")
 _UNIT_AFTER = re.compile(
-    r",\d{3}\b|[.,]\d\d?\b(?![.,/-]\d)| ?(?:[%€$£円元원]|(?:dollars|euros?|pounds|usd|eur|gbp|chf|kr|zł"
-    r"|yen|won|rupees|points|miles|km|kg|kwh|mb|gb|units|people|times|days|hours|steps)\b)",
+    r",\d{3}\b|[.,]\d\d?\b(?![.,/-]\d)| ?(?:[%€$£円元원]|(?:dollars|euros?|pounds|usd|eur|gbp|chf"
+    r"|kr|zł|yen|won|rupees|points|miles|km|kg|kwh|mb|gb|units|people|times|days|hours|steps)\b)",
     re.IGNORECASE,
 )
 _DECIMAL = re.compile(r"\d+\.\d\d?")

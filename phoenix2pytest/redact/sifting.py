@@ -38,6 +38,7 @@ class Sieve:
         self._is_personal = any(map(_is_personal, scans))
         self._is_business = self._is_personal and any(_is_business(s, s.likely) for s in scans)
         self._words: dict[Voice, set[str]] = {}
+        self._personas: set[str] = set()
         claimed = set()
         for scan in scans:
             hits = self._found(scan)
@@ -49,13 +50,16 @@ class Sieve:
                 elif is_the_companys(scan.text, scan.lower, hit, scan.voice, kinds):
                     self._public.update(_key(scan, hit, part) for part in (0, -1))
             if scan.voice is Voice.COMPANY:
-                self._public.update(name.casefold() for name in personas(scan.text))
+                self._personas.update(personas(scan.text))
         self._public -= claimed
         self._domains = {value.rpartition("@")[2] for value in self._public if "@" in value}
 
     def private(self, scan: Scan) -> tuple[list[Hit], list[Hit]]:
         """The certain finds, and the others."""
-        others = scan.cued + [hit for hit in self._likely(scan) if not self._is_a_subject(scan, hit)]
+        others = scan.cued + [
+            hit for hit in self._likely(scan) if not self._is_a_subject(scan, hit)
+        ]
+        others = [hit for hit in others if scan.text[hit.start : hit.end] not in self._personas]
         return self._unless_public(scan, scan.certain), self._unless_public(scan, others)
 
     def _found(self, scan: Scan) -> list[Hit]:
@@ -67,7 +71,7 @@ class Sieve:
 
     def _unless_public(self, scan: Scan, hits: list[Hit]) -> list[Hit]:
         def is_public(hit: Hit) -> bool:
-            if hit.kind not in (*CONTACTS, Kind.NAME, Kind.CARD):
+            if hit.kind not in (*CONTACTS, Kind.CARD):
                 return False
             key = _key(scan, hit)
             return key in self._public or is_a_department(key, self._domains)
@@ -79,7 +83,7 @@ class Sieve:
         if hit.kind is not Kind.NAME:
             return False
         words = set(_CAPITALISED.findall(scan.text, hit.start, hit.end))
-        voices = {Voice.COMPANY} if scan.voice in (Voice.USER, Voice.TOOL) else _JUDGED
+        voices = {Voice.COMPANY} if scan.voice is Voice.USER else _JUDGED
         return bool(words) and any(words <= self._words_of(voice) for voice in voices)
 
     def _words_of(self, voice: Voice) -> set[str]:
@@ -91,24 +95,26 @@ class Sieve:
 
 def _is_personal(scan: Scan) -> bool:
     """Whether a passage shows that someone speaks of their own affairs."""
-    if scan.voice is Voice.USER and len(scan.text) < _LONGEST_MESSAGE:
-        if scan.cued or (_OWN.search(scan.lower) and not _is_an_exercise(scan)):
-            return True
-    is_greeted = scan.voice is Voice.ASSISTANT and scan.cued and len(scan.text) < _LONGEST_MESSAGE
-    return bool(is_greeted) or _is_business(scan, [])
+    is_a_message = scan.voice in (Voice.USER, Voice.ASSISTANT) and len(scan.text) < _LONGEST_MESSAGE
+    if is_a_message and (scan.cued or scan.passage.asked):
+        return True
+    is_own = is_a_message and scan.voice is Voice.USER and _OWN.search(scan.lower)
+    return bool(is_own and not _is_an_exercise(scan)) or _is_business(scan, [])
 
 
 def _is_business(scan: Scan, likely: list[Hit]) -> bool:
     """Whether a passage shows that the case is about a customer's dealings with a business."""
-    is_short, kinds = len(scan.text) < _LONGEST_MESSAGE, {h.kind for h in (*scan.certain, *scan.cued)}
+    is_short = len(scan.text) < _LONGEST_MESSAGE
+    kinds = {hit.kind for hit in (*scan.certain, *scan.cued)}
     if scan.voice is Voice.TOOL:
-        return bool(kinds or SERVICE.search(scan.lower))
+        return bool(kinds or (is_short and (scan.likely or SERVICE.search(scan.lower))))
     if scan.voice is Voice.USER and is_short:
         if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
             return True
         is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
         return bool(SERVICE.search(scan.lower)) and not is_a_quiz and not _is_an_exercise(scan)
-    if scan.voice is Voice.COMPANY and (_A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)):
+    is_a_service = _A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)
+    if scan.voice is Voice.COMPANY and is_a_service:
         return True
     return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
 

@@ -1,6 +1,7 @@
 """Reserved values to put in place of private ones. Each depends only on its number in the case."""
 
 import re
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, Kind
@@ -25,6 +26,15 @@ STAND_IN = re.compile(
 
 Stored cases also hold addresses with a number, such as "101 Example Street".
 """
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A real value as it was first written, and what stands in for it."""
+
+    real: str = field(repr=False)
+    stand_in: str
+    kind: Kind
 
 
 def stand_in(kind: Kind, number: int, original: str) -> str:
@@ -65,7 +75,12 @@ def stand_in(kind: Kind, number: int, original: str) -> str:
             # Without a house number, which could be taken for the answer to a question.
             sort = "Example Street" if re.search(r"\d", original) else "Exampletown"
             return f"{_word(number)}ford {sort}"
-    words = {Kind.KEY: "key", Kind.PASSWORD: "password", Kind.USER: "user", Kind.ADDRESS: "postcode"}
+    words = {
+        Kind.KEY: "key",
+        Kind.PASSWORD: "password",
+        Kind.USER: "user",
+        Kind.ADDRESS: "postcode",
+    }
     return f"example-{words.get(kind, 'value')}-{number:03}"
 
 

@@ -10,13 +10,18 @@ from phoenix2pytest.redact.labels import labels_in, lowered
 # In a JSON string, the view shows each line break as a tab.
 _LINES = {mark: re.compile(r"[^\n\r]+" if mark == "\t" else r"[^\n\r\t]+") for mark in ",;|\t"}
 _CELLS = {
-    mark: re.compile(rf'(?:^|(?<=[{mark}])) *+(?:\\?"([^"\\]*+)\\?" *+(?=[{mark}]|$)|([^{mark}]*+))')
+    mark: re.compile(
+        rf'(?:^|(?<=[{mark}])) *+(?:\\?"([^"\\]*+)\\?" *+(?=[{mark}]|$)|([^{mark}]*+))'
+    )
     for mark in _LINES
 }
 _HEADING = re.compile(r"""(?:.*["'])?[* ]*+([\w .#/-]{0,40}+)[*:]*+""")
 _RULE = re.compile(r"[\s|:-]+")
 _RULE_AHEAD = re.compile(r"\s{1,9}\|? ?:?-")
-_OF_PEOPLE = re.compile(r"e-?mail|phone|ssn|dob|birth|member|customer|patient|policy|account|address|salary", re.IGNORECASE)
+_OF_PEOPLE = re.compile(
+    r"e-?mail|phone|ssn|dob|birth|member|customer|patient|policy|account|address|salary",
+    re.IGNORECASE,
+)
 
 Cell = tuple[int, int]
 
@@ -62,7 +67,10 @@ def _columns(text: str, cells: list[Cell], keys: TellingKeys) -> list[Place]:
     table = Place("contact") if _OF_PEOPLE.search(" ".join(names)) else TOP
     places = [_place(keys.below(table, name), name) for name in names]
     for index, name in enumerate(names[1:], 1):
-        if name.lower() in ("no", "no.", "id", "#", "number") and places[index - 1].kind is Kind.NAME:
+        if (
+            name.lower() in ("no", "no.", "id", "#", "number")
+            and places[index - 1].kind is Kind.NAME
+        ):
             places[index] = Place(name, Kind.ACCOUNT, is_loose=True)
     return places if any(place.kind for place in places) else []
 

@@ -27,7 +27,7 @@ _FIELDS = {
     Voice.USER: "user_prompt",
     Voice.REVIEWER: "ideal_behavior expected_behavior category",
     Voice.COMPANY: "system_prompt documents tools response_format",
-    Voice.TOOL: "tool_calls tool_results",
+    Voice.TOOL: "tool_calls tool_results arguments result",
     Voice.NOBODY: "id url project span_id dataset_id model images name invocation_parameters",
 }
 _VOICES = {name: voice for voice, names in _FIELDS.items() for name in names.split()}
@@ -50,7 +50,7 @@ class Walk:
     keys: TellingKeys
     change: Callable[[Passage], str]
 
-    def copy(self, data: Any, at: Passage = Passage("")) -> Any:  # noqa: B008
+    def copy(self, data: Any, at: Passage) -> Any:
         """A copy of the data with each text changed. Fields added later are covered unasked."""
         if isinstance(data, str):
             place = at.place._replace(key="")

@@ -1,0 +1,64 @@
+"""Keys such as `customer`, whose value is private only if it looks the part."""
+
+import re
+
+from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.lexicon import is_english
+from phoenix2pytest.redact.name_reading import Trust, name_at
+
+PEOPLE = (
+    "customer client user patient employee contact recipient sender guest passenger member holder"
+    " cardholder applicant candidate buyer payee beneficiary billing shipping"
+)
+_ROLES = PEOPLE.removesuffix(" billing shipping")
+_ROLES += (
+    " paciente cliente kunde parent guardian student requester applicant resident attendee"
+    " driver caller owner tenant spouse insured traveler traveller emergency_contact"
+)
+_ACCOUNTS = "account acct member membership policy customer client patient employee student"
+_ACCOUNTS += " subscriber loyalty insurance contract"
+_LOOSE_KEYS = {
+    Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
+    " guests vorname nachname nom prenom nombre apellido nome cognome naam",
+    Kind.ADDRESS: "ship_to bill_to deliver_to addr postal zip zipcode zip_code post_code"
+    " pincode plz cep adresse strasse direccion indirizzo endereco",
+    Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
+    + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
+    Kind.USER: "username user_name login handle screen_name gamertag",
+    Kind.BIRTH_DATE: "born birthday geburtsdatum",
+    Kind.PHONE: "tel cell telefon telefono whatsapp contact_number callback_number",
+    Kind.CODE: "verification_code one_time_code otp_code auth_code reset_code access_code",
+}
+_LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
+_LOOSE_SHAPES = {
+    Kind.ADDRESS: re.compile(r"\D*\d"),
+    Kind.ACCOUNT: re.compile(
+        r"(?!\d+\.\d\d?$|\d{4}-\d\d-\d\d$)(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"
+    ),
+    Kind.USER: re.compile(r"@?[\w.-]{3,40}$"),
+    Kind.CODE: re.compile(r"\D{0,4}\d[\w -]{3,12}$"),
+}
+
+
+def loose_kind(key: str, *endings: str) -> Kind | None:
+    """They count only as a whole key, or as its last two words."""
+    if re.fullmatch(r"line_?[12]", key):
+        return Kind.ADDRESS
+    return next(filter(None, map(_LOOSE_KINDS.get, endings)), None)
+
+
+def if_fitting(text: str, hit: Hit) -> Hit | None:
+    """`"customer": "Alan Petrov"` is a person, and `"customer": "Premium"` is not."""
+    value = text[hit.start : hit.end]
+    if hit.kind is Kind.NAME:
+        span = name_at(value, 0, Trust.FAIR)
+        if span and value[span[1] :][:1] == ",":  # Petrov, Alan
+            span = (span[0], (name_at(value, span[1] + 2, Trust.FAIR) or span)[1])
+        if not span and re.fullmatch(r"[\u3040-\ud7af ]{2,6}", value):
+            span = (0, len(value))
+        return span and Hit(hit.start + span[0], hit.start + span[1], hit.kind, is_loose=True)
+    if hit.kind is Kind.USER and value.isalpha() and is_english(value.lower()):
+        return None  # such as "admin"
+    shape = _LOOSE_SHAPES.get(hit.kind)
+    is_a_person = hit.kind is Kind.ADDRESS and name_at(value, 0, Trust.NONE)
+    return hit._replace(is_loose=True) if not shape or shape.match(value) or is_a_person else None
