@@ -3,6 +3,7 @@
 import re
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.lexicon import given_names
 from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.sentences import lead_up
 
@@ -87,7 +88,8 @@ def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kin
         return True
     if cues := list(_WHOSE.finditer(lead)):
         is_vague = cues[-1][0].startswith(("call", "contact", "you are", "write", "we"))
-        return bool(cues[-1].lastgroup) and not (is_vague and has_a_person)
+        is_a_persons = has_a_person or re.split(r"[@._]", value)[0] in given_names()
+        return bool(cues[-1].lastgroup) and not (is_vague and is_a_persons)
     if has_a_person or False in _owners(before[-100:]):
         return False
     if is_in_a_record:

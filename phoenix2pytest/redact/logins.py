@@ -21,6 +21,7 @@ _MADE_UP = re.compile(
     r"(?=.*[a-z]{2})(?=.*(?:\d{3}|\d[^\d-]|\W.*\d))(?!.*(?:/|\.\d|\d(?:st|nd|rd|th"
     r"|[ap]m)$))(?!\d+[a-z]+$).{8}"
 )
+_A_DEVICE_FOLLOWS = re.compile(r"\b(?:on|in|for|using) (?:my |the |an? )?$")
 _HANDLE = re.compile(
     r"(?<![\w@./])@([A-Za-z][\w.]{2,28}\w)(?![(/\w])|\b[A-Z]{2,15}\\+([a-z][\w.]{2,28}\w)"
     r"|\b(?:user|account|as)(?: is)? ([a-z]{1,20}(?:[._][a-z]{2,20}\d{0,4}|_?\d{2,4}))(?![\w@(-]"
@@ -54,6 +55,8 @@ def _secret_after(
         if value in ("null", "None", "true", "false"):
             return None
         if _NOT_A_SECRET.search(value.lstrip("@#!$*")) or len(value) < 4:
+            continue
+        if _A_DEVICE_FOLLOWS.search(gap):
             continue
         labels = [found for found, _ in labels_in(lower, label.end(), start)]
         if any(found is not kind for found in labels if found is not Kind.ACCOUNT):

@@ -15,7 +15,7 @@ _CELLS = {
     )
     for mark in _LINES
 }
-_HEADING = re.compile(r"""(?:.*["'])?[* ]*+([\w .#/-]{0,40}+)[*:]*+""")
+_HEADING = re.compile(r"""[* ]*+([\w .#/-]{0,40}+)[*:]*+""")
 _RULE = re.compile(r"[\s|:-]+")
 _RULE_AHEAD = re.compile(r"\s{1,9}\|? ?:?-")
 _OF_PEOPLE = re.compile(
@@ -52,9 +52,10 @@ def _cells(line: re.Match[str], mark: str) -> list[Cell]:
     cells = []
     for cell in _CELLS[mark].finditer(line[0]):
         group = cell.lastindex or 0
-        start = line.start() + cell.start(group)
-        # The last cell of a table in a JSON string runs into the end of that string.
-        cells.append((start, start + len(cell[group].partition('"')[0].rstrip(" \\"))))
+        # A table in a JSON string runs into the start and the end of that string.
+        value = cell[group] if cells else cell[group].rpartition('"')[2]
+        start = line.start() + cell.end(group) - len(value)
+        cells.append((start, start + len(value.partition('"')[0].rstrip(" \\"))))
     return cells
 
 

@@ -22,7 +22,7 @@ SAFE_PARAMETERS = frozenset(
 """The invocation parameters that are kept. Some instrumentors store API keys among the others."""
 
 # Their values come from a fixed vocabulary, and a changed one would no longer be understood.
-_VOCABULARY_FIELDS = ("failure_mode", "assertion_strategy", "role", "time")
+_VOCABULARY_FIELDS = ("failure_mode", "assertion_strategy", "role", "origin", "time")
 _FIELDS = {
     Voice.USER: "user_prompt",
     Voice.REVIEWER: "ideal_behavior expected_behavior category",
