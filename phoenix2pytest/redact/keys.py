@@ -225,9 +225,16 @@ def _value_hit(text: str, start: int, end: int, kind: Kind) -> Iterator[Hit]:
         for words in _WORDS_BESIDE_EMAIL.finditer(text[start:end]):
             yield from _value_hit(text, start + words.start(), start + words.end(), kind)
         return
+    if kind is Kind.NAME and _is_a_sentence(text[start:end]):
+        return
     value = STAND_IN.sub("", text[start:end]).strip(' \t\n"\\')
     if not _PLACEHOLDER.fullmatch(value) and (kind not in _SHAPES or _SHAPES[kind].match(value)):
         yield Hit(start, end, kind)
+
+
+def _is_a_sentence(value: str) -> bool:
+    """It is no name, even if the stand-ins in it have made it short enough for one."""
+    return value.count(" ") > 9 or any(not s.endswith("doe") for s in STAND_IN.findall(value))
 
 
 def _is_general_knowledge(lead: str, kind: Kind) -> bool:

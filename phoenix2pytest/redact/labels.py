@@ -72,12 +72,12 @@ _UNSPACED: dict[Kind | None, str] = {
 }
 _KINDS = [*_SPACED, *_UNSPACED]
 _LABEL = re.compile(
-    r"(?<![a-zà-ɏа-я])(?=[^\W\d_])(?<!example-)(?:{})(?![a-zà-ɏа-я])|(?=[^\0-ӿ])(?:{})".format(
+    r"(?<![a-zà-ɏа-я])(?=[^\W\d_])(?:{})(?![a-zà-ɏа-я])|(?=[^\0-ӿ])(?:{})".format(
         *("|".join(f"({words})" for words in table.values()) for table in (_SPACED, _UNSPACED))
     )
 )
 SECRET_LABEL = re.compile(
-    rf"(?<![a-zà-ɏа-я])(?<!example-)(?:({_SPACED[Kind.PASSWORD]})"
+    rf"(?<![a-zà-ɏа-я])(?:({_SPACED[Kind.PASSWORD]})"
     rf"|{_SPACED[Kind.USER]})(?![a-zà-ɏа-я])|(?=[^\0-ӿ])(?:({_UNSPACED[Kind.PASSWORD]})"
     rf"|{_UNSPACED[Kind.USER]})"
 )

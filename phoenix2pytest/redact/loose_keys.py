@@ -5,6 +5,7 @@ import re
 from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.lexicon import is_english
 from phoenix2pytest.redact.name_reading import Trust, name_at
+from phoenix2pytest.redact.stand_ins import STAND_IN
 
 PEOPLE = (
     "customer client user patient employee contact recipient sender guest passenger member holder"
@@ -31,7 +32,7 @@ _LOOSE_KEYS = {
 }
 _LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
 _LOOSE_SHAPES = {
-    Kind.ADDRESS: re.compile(r"\D*\d"),
+    Kind.ADDRESS: re.compile(r"(?!\d+\.\d)\D*\d"),
     Kind.ACCOUNT: re.compile(
         r"(?!\d+\.\d\d?$|\d{4}-\d\d-\d\d$)(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$"
     ),
@@ -50,6 +51,8 @@ def loose_kind(key: str, *endings: str) -> Kind | None:
 def if_fitting(text: str, hit: Hit) -> Hit | None:
     """`"customer": "Alan Petrov"` is a person, and `"customer": "Premium"` is not."""
     value = text[hit.start : hit.end]
+    if STAND_IN.search(value):
+        return None
     if hit.kind is Kind.NAME:
         span = name_at(value, 0, Trust.FAIR)
         if span and value[span[1] :][:1] == ",":  # Petrov, Alan

@@ -27,6 +27,7 @@ from phoenix2pytest.redact.walk import Passage
 
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
 _JSON_GOES_ON = re.compile(r"""\\*["']: ?[\\"'\[{\dntf-]|(?<=\de)[+-]\d""")
+_WORD_OF_A_STAND_IN = re.compile(r"example-[a-z]{3,8}(?=-\d{3})")
 _DIGIT = re.compile(r"\d")
 
 
@@ -44,7 +45,8 @@ class Scan:
         self.passage, self.voice, self._search = passage, passage.voice, search
         self.view = View(passage.text)
         self.text = _IMAGE_DATA.sub(lambda image: " " * len(image[0]), self.view.text)
-        self.lower = lowered(self.text)
+        # The word "password" in a stand-in is no cue.
+        self.lower = _WORD_OF_A_STAND_IN.sub(lambda word: "x" * len(word[0]), lowered(self.text))
         self._has_digits = bool(_DIGIT.search(self.text))
         found = list(self._by_shape_or_key()) if self.text.strip() else []
         self.certain = [hit for hit in found if not hit.is_loose]
