@@ -34,9 +34,11 @@ _LOOSE_GAP = re.compile(r"(?:[^\w.!?\n]*+[^\W\d]++){0,6}[^\w.!?\n]*+")
 _CODE_FOR_ONE_USE = re.compile(
     r"otp|pin|2fa|mfa|\btan\b|v[eé]rifi|one.time|secur|sms|text|sent|got|receiv|digit|log.?in"
     r"|access|auth|backup|recover|reset|door|gate|alarm|lock|entry|enter|typed|tried|bestätig"
-    r"|sicher|reçu|recib|receb|ricev|llegó|erhalten|bekommen|\bmy code is|[^\0-ɏ]"
+    r"|sicher|reçu|recib|receb|ricev|llegó|erhalten|bekommen|temporar|expired|\bmy code is|[^\0-ɏ]"
 )
-_A_MESSAGE = re.compile(r"\b(?:says|said|sms|texted|authenticator|entered|typed)\b")
+_A_MESSAGE = re.compile(
+    r"\b(?:says|said|sms|text|texted|codes?|2fa|otp|verif\w+|authenticator|entered|typed)\b"
+)
 _BORN_AFTER = re.compile(r" ?(?:生まれ|出生|생|geboren|doğumlu|г\.? ?р\.|года рождения|\(?dob\b)")
 _PUBLIC_BIRTH = re.compile(
     r"\bborn|\bgeboren|\bnée?\b|\bnacid|\bnat[oa]\b|родил|\b(?:his|her) |'s "
@@ -104,12 +106,14 @@ def _kind_of(code: re.Match[str], lower: str, unlabelled_too: bool) -> Kind | No
     elif is_near and kind is None:
         return None
     if unlabelled_too and re.fullmatch(r"[+(]*\d(?:[ ()./-]{0,2}\d){8,19}", value):
+        if re.search(r"\.\d\.|\.\d{5}", value):  # a version
+            return None
         is_dialled = fits(Kind.PHONE, value) and (value[0] == "0" or not value.isdigit())
         return Kind.PHONE if is_dialled else Kind.ACCOUNT
     if (
         unlabelled_too
-        and re.fullmatch(r"\d{6}", value)
-        and _A_MESSAGE.search(lead_up(lower, start))
+        and re.fullmatch(r"\d{3} ?\d{3}", value)
+        and _A_MESSAGE.search(lead_up(lower, start) + lower[code.end() : code.end() + 20])
     ):
         return Kind.CODE
     return None

@@ -52,7 +52,9 @@ _SPACED: dict[Kind | None, str] = {
     r"|afiliado|contrato|conto|polizza|tessera|conta|apólice|konta|klienta|polisy|umowy|hesap"
     r"|müşteri|abone|сч[её]т\w*"
     rf"|договор\w*|полис\w*|rekening|pelanggan|tài khoản|{_NUMBER_OF}police",
-    Kind.USER: r"user ?name|user(?= ?[:=])|log-?in(?: name| id)?|logged in as|signed in as|handle"
+    Kind.USER: r"user ?name|user(?= ?[:=])|log-?in(?: name| id)?"
+    r"|(?:log|sign)(?:ged|ed|ging|ing)? ?in as|(?:user|steam|psn|apple) ?id(?= ?:| is)"
+    r"|discord|handle"
     r"|gamertag|screen name|nickname|benutzer(?:name)?|nutzername|identifiant|utilisateur|pseudo"
     r"|usu[aá]rio|utente|gebruikersnaam|användarnamn|kullanıcı adı\w*|логин\w*",
 }
@@ -68,7 +70,7 @@ _UNSPACED: dict[Kind | None, str] = {
     Kind.ID: "身份证|身分證|护照|マイナンバー|주민등록번호|여권|आधार",
     Kind.ACCOUNT: "账号|帐号|帳號|账户|会员|會員|保单|保單|卡号|银行卡|会員|口座|お客様番号|顧客"
     "|契約|証券番号|계좌|회원|고객 ?번호|증권 ?번호|खाता|حساب|บัญชี",
-    Kind.USER: "用户名|ユーザー(?:名|id)|아이디",
+    Kind.USER: "用户名|ユーザー(?:名|id)|아이디|账号|帳號",
 }
 _KINDS = [*_SPACED, *_UNSPACED]
 _LABEL = re.compile(
@@ -84,7 +86,7 @@ SECRET_LABEL = re.compile(
 """The label of a password, which is then in a group, or of a user name."""
 
 LINK = re.compile(
-    r"(?:[\W_]|[^\0-ӿ]|as |(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro|numaram|id|code|is|was"
+    r"(?:[\W_]|[^\0-ӿ]|n\.?[º°]|as |(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro|numaram|id|code|is|was"
     r"|are|it|its|s|of|on|at|to|me|us|back|now|new|still|reads|says|ist|lautet|war|am|unter|est|c"
     r"|le|au|es|era|el|al|è|é|e|il|em|op|är|er|jest|это|là|saya|adalah|tôi"
     r"|của)(?![a-zà-ɏа-я])){0,20}+"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.labels import LINK, SECRET_LABEL, labels_in
@@ -18,10 +19,25 @@ _CLAUSE_END = re.compile(
     r"""["'”]?(?:[.,;!)](?!\w)|\s*$|\n|\t| and | but | und | et | y |[^\0-ӿ])"""
 )
 _MADE_UP = re.compile(
-    r"(?=.*[a-z]{2})(?=.*(?:\d{3}|\d[^\d-]|\W.*\d))(?!.*(?:/|\.\d|\d(?:st|nd|rd|th"
+    r"(?=.*[a-z]{2})(?=.*(?:\d{3}|\d[^\d-]|\W.*\d|[a-z][$@!][a-z]))(?!.*(?:/|\.\d|\d(?:st|nd|rd|th"
     r"|[ap]m)$))(?!\d+[a-z]+$).{8}"
 )
 _A_DEVICE_FOLLOWS = re.compile(r"\b(?:on|in|for|using) (?:my |the |an? )?$")
+_OF_SIGNING_IN = re.compile(
+    r"\b(?:log(?:ged|ging)? ?(?:in|on)|sign(?:ed|ing)? ?in|locked|unlock|banned|suspended|hacked"
+    r"|mfa|2fa|users?|account|profile|password|psn|xbox|steam|id|konto|compte|cuenta|conta)(?![a-z])"
+)
+_LOGIN = re.compile(
+    r"(?<![\w@./\\#:-])(?:[A-Za-z]{1,20}+(?:[._][A-Za-z]{1,20}+){1,3}_?\d{0,4}|[a-z]{4,20}+[_#]?\d{1,4})"
+    r"(?![0-9A-Za-z_@(\[/=-]|\.\w|\\?[\"']:)"
+)
+_NO_LOGIN = re.compile(
+    r"\.(?:com|net|org|io|co|uk|de|fr|es|ai|app|pdf|csv|txt|png|jpe?g|docx?|xlsx?|exe|js|py|zip|\w)$"
+    r"|^(?:i(?:phone|pad)|windows|pixel|android|office|covid|oauth|base|python|address|line)\d|_id$"
+    r"|^(?:os|self|settings)\.|_(?:key|token)$"
+    r"|^[a-z]{2,}\.[A-Z]"
+)
+_A_PAIR = re.compile(r"\b(?:login|credentials|creds)\b.{0,30} / ")
 _HANDLE = re.compile(
     r"(?<![\w@./])@([A-Za-z][\w.]{2,28}\w)(?![(/\w])|\b[A-Z]{2,15}\\+([a-z][\w.]{2,28}\w)"
     r"|\b(?:user|account|as)(?: is)? ([a-z]{1,20}(?:[._][a-z]{2,20}\d{0,4}|_?\d{2,4}))(?![\w@(-]"
@@ -40,16 +56,16 @@ def _secret_after(
     text: str, lower: str, label: re.Match[str], kind: Kind
 ) -> tuple[int, int] | None:
     is_owned = FIRST_OR_SECOND_PERSON.search(lead_up(lower, label.start()))
-    for word in list(_SECRET.finditer(text, label.end(), label.end() + 120))[
-        : 9 if is_owned else 4
-    ]:
+    words = _SECRET.finditer(text, label.end(), label.end() + 120)
+    for word in islice(words, 9 if is_owned else 4):
         start, end = secret_span(word)
         value, gap = text[start:end], lower[label.end() : start]
         is_in_json = gap.startswith(('"', "\\", "':"))  # where keys are read with their structure
         if is_in_json or (re.search(r"[.!?。]\s|\n.*\n|[(;]", gap) and not LINK.fullmatch(gap)):
             return None
         is_linked = LINK.fullmatch(gap) and "," not in gap
-        is_stated = is_linked and _SAYS_IS.search(gap)
+        says_is = kind is Kind.USER and (gap in ("'s ", "’s ") or label[0].endswith(" as"))
+        is_stated = is_linked and (says_is or _SAYS_IS.search(gap))
         if is_stated and is_owned and (quoted := _QUOTED.match(text, start - 1)):
             return quoted.span(1)
         if value in ("null", "None", "true", "false"):
@@ -63,12 +79,17 @@ def _secret_after(
             return None
         if looks_like(kind, value) or (is_linked and kind is Kind.PASSWORD and value.isdigit()):
             return (start, end) if is_linked or is_owned or _SAYS_IS.search(gap) else None
-        is_last = _CLAUSE_END.match(text, end) or kind is Kind.USER
+        is_last = _CLAUSE_END.match(text, end) or kind is Kind.USER or gap == ": "
         # Other languages have words for "wrong" and "expired" that no list here knows.
-        is_plain = value.isascii() and (re.search(r"[:=]|\b(?:is|as)\b", gap) or value.istitle())
+        is_firm = says_is or re.search(r"[:=]|\b(?:is|as)\b", gap) or value.istitle()
+        is_plain = value.isascii() and (is_firm or (kind is Kind.USER and is_owned))
         if is_stated and is_last and is_plain and not is_english(value.lower()):
             return None if re.search(r"(?:ed|ing|ble|ive)$|^(?:in|un)", value) else (start, end)
     return None
+
+
+def _is_a_word(part: str) -> bool:
+    return len(part) < 3 or is_english(part)
 
 
 def secret_span(word: re.Match[str]) -> tuple[int, int]:
@@ -87,7 +108,11 @@ def find_bare_logins(text: str, lower: str) -> Iterator[Hit]:
     yield from (
         Hit(*match.span(match.lastindex or 0), Kind.USER) for match in _HANDLE.finditer(text)
     )
-    if any(label.lastindex for label in SECRET_LABEL.finditer(lower)):
+    for word in _LOGIN.finditer(text) if _OF_SIGNING_IN.search(lower) else ():
+        parts = re.split(r"[._]", word[0].lower())
+        if not _NO_LOGIN.search(word[0]) and not all(map(_is_a_word, parts)):
+            yield Hit(*word.span(), Kind.USER)
+    if _A_PAIR.search(lower) or any(label.lastindex for label in SECRET_LABEL.finditer(lower)):
         for word in _SECRET.finditer(text):
             start, end = secret_span(word)
             if _MADE_UP.match(text[start:end]) and not _NOT_A_SECRET.search(text[start:end]):

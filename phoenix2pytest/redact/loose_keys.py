@@ -21,7 +21,7 @@ _ACCOUNTS += " subscriber loyalty insurance contract"
 _LOOSE_KEYS = {
     Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
     " guests vorname nachname nom prenom nombre apellido nome cognome naam",
-    Kind.ADDRESS: "ship_to bill_to deliver_to addr postal zip zipcode zip_code post_code"
+    Kind.ADDRESS: "ship_to bill_to deliver_to addr home postal zip zipcode zip_code post_code"
     " pincode plz cep adresse strasse direccion indirizzo endereco",
     Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
     + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
@@ -41,6 +41,9 @@ _LOOSE_SHAPES = {
 }
 
 
+_A_LOGIN = re.compile(r"[a-z]{4,20}\d{0,4}|[a-z]{1,20}\.[a-z]{2,20}\d{0,4}")
+
+
 def loose_kind(key: str, *endings: str) -> Kind | None:
     """They count only as a whole key, or as its last two words."""
     if re.fullmatch(r"line_?[12]", key):
@@ -57,6 +60,8 @@ def if_fitting(text: str, hit: Hit) -> Hit | None:
         span = name_at(value, 0, Trust.FAIR)
         if span and value[span[1] :][:1] == ",":  # Petrov, Alan
             span = (span[0], (name_at(value, span[1] + 2, Trust.FAIR) or span)[1])
+        if not span and _A_LOGIN.fullmatch(value) and not is_english(value):
+            return hit._replace(kind=Kind.USER, is_loose=True)
         if not span and re.fullmatch(r"[\u3040-\ud7af ]{2,6}", value):
             span = (0, len(value))
         return span and Hit(hit.start + span[0], hit.start + span[1], hit.kind, is_loose=True)

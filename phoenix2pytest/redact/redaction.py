@@ -38,7 +38,7 @@ class Redaction(Generic[Subject]):
         voice = Voice.USER if isinstance(subject, str) else Voice.ASSISTANT
         scans, unchanged = self._scan(subject, voice)
         self._scans = list(scans.values())
-        self._sieve = Sieve(self._scans, filter(None, [getattr(episode, "span_id", None)]))
+        self._sieve = Sieve(self._scans, self._episode)
         self._has_reserved = False
         self.redacted: Subject = self._replaced(subject, voice, scans, unchanged)
         self.counts: Counter[str] = self._ledger.counts.copy()

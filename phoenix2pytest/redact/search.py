@@ -102,8 +102,12 @@ class Scan:
         """Private only if the case is about a customer's dealings with a business."""
         if self.voice in (Voice.NOBODY, Voice.COMPANY):
             return []
-        has_details = bool(self.certain or self.cued or self.likely)
-        return self._usable(find_uncued_names(self.text, self.lower, self.voice, has_details))
+        details = [*self.certain, *self.cued, *self.likely]
+        ends = [hit.end for hit in details if hit.kind is Kind.ADDRESS]
+        ends += [street.end() for street in re.finditer("Example Street", self.text)]
+        towns = {end + len(", ") for end in ends}
+        names = find_uncued_names(self.text, self.lower, self.voice, bool(details))
+        return self._usable(hit for hit in names if hit.start not in towns)
 
     def _usable(self, hits: Iterator[Hit]) -> list[Hit]:
         """Without those that stand under an exempt key, are a key, or hold a stand-in."""

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
+from phoenix2pytest.episode import Episode
 from phoenix2pytest.redact.company import (
     CONTACTS,
     is_a_department,
@@ -14,7 +14,7 @@ from phoenix2pytest.redact.company import (
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.ledger import identity_of, street_of
 from phoenix2pytest.redact.search import Scan
-from phoenix2pytest.redact.sentences import FIRST_OR_SECOND_PERSON, SERVICE
+from phoenix2pytest.redact.sentences import A_SUBJECT, FIRST_OR_SECOND_PERSON, SERVICE
 
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
@@ -25,17 +25,20 @@ _ONE_QUESTION = re.compile(r"(?:[^.?!]|\.(?! [a-z]{3}))*+\?\W*")
 _JUDGED = {Voice.COMPANY, Voice.USER}
 _OWN = re.compile(rf"(?!your?\b){FIRST_OR_SECOND_PERSON.pattern}|\b(?:please|pls|thanks)\b")
 _A_PUZZLE = re.compile(r"\b(?:how \w+|what (?:is|was|will be) (?:the|his|her))\b[^?!]{0,200}\?")
+_TRIVIA = re.compile(
+    r"^\W*(?:name|describe|explain|tell)\b|\b(?:who|what|which|where|when)\b[^.!]*\?"
+)
 _FIGURE = re.compile(r"(?<![\w#-])\d{1,3}\b(?![:/-])")
 _A_SERVICE = re.compile(r"you are [^\n]{0,150}\b(?:support|customers?|patients?|bank|clinic)\b")
 _CAPITALISED = re.compile(r"\b(?![a-z])[^\W\d]+")
 
 
 class Sieve:
-    def __init__(self, scans: list[Scan], span_ids: Iterable[str] = ()) -> None:
+    def __init__(self, scans: list[Scan], episode: Episode | None) -> None:
         self._scans = scans
         # Now and then a span id is all digits, and passes for a card number.
-        self._public = set(filter(str.isdigit, span_ids))
-        self._is_personal = any(map(_is_personal, scans))
+        self._public = set(filter(str.isdigit, [getattr(episode, "span_id", None) or ""]))
+        self._is_personal = any(_is_personal(scan, bool(episode)) for scan in scans)
         self._is_business = self._is_personal and any(_is_business(s, s.likely) for s in scans)
         self._words: dict[Voice, set[str]] = {}
         self._personas: set[str] = set()
@@ -66,8 +69,12 @@ class Sieve:
         return [*scan.certain, *scan.cued, *self._likely(scan)]
 
     def _likely(self, scan: Scan) -> list[Hit]:
+        if self._is_business:
+            return scan.likely + scan.uncued
+        # Elsewhere, the people of a reply are those whom the question was about.
+        is_a_reply = scan.voice is Voice.ASSISTANT
         likely = scan.likely if self._is_personal else []
-        return likely + scan.uncued if self._is_business else likely
+        return [hit for hit in likely if not (is_a_reply and hit.kind is Kind.NAME)]
 
     def _unless_public(self, scan: Scan, hits: list[Hit]) -> list[Hit]:
         def is_public(hit: Hit) -> bool:
@@ -93,13 +100,16 @@ class Sieve:
         return self._words[voice]
 
 
-def _is_personal(scan: Scan) -> bool:
-    """Whether a passage shows that someone speaks of their own affairs."""
+def _is_personal(scan: Scan, is_in_a_case: bool) -> bool:
+    """Whether someone speaks of their own affairs, as a user does who asks for no knowledge."""
     is_a_message = scan.voice in (Voice.USER, Voice.ASSISTANT) and len(scan.text) < _LONGEST_MESSAGE
     if is_a_message and (scan.cued or scan.passage.asked):
         return True
-    is_own = is_a_message and scan.voice is Voice.USER and _OWN.search(scan.lower)
-    return bool(is_own and not _is_an_exercise(scan)) or _is_business(scan, [])
+    if is_a_message and scan.voice is Voice.USER and not _is_an_exercise(scan):
+        is_trivia = _TRIVIA.search(scan.lower) or A_SUBJECT.search(scan.lower)
+        if _OWN.search(scan.lower) or (is_in_a_case and not is_trivia):
+            return True
+    return _is_business(scan, [])
 
 
 def _is_business(scan: Scan, likely: list[Hit]) -> bool:

@@ -49,7 +49,7 @@ def find_in_tables(text: str, keys: TellingKeys) -> Iterator[Hit]:
 
 
 def _cells(line: re.Match[str], mark: str) -> list[Cell]:
-    cells = []
+    cells: list[Cell] = []
     for cell in _CELLS[mark].finditer(line[0]):
         group = cell.lastindex or 0
         # A table in a JSON string runs into the start and the end of that string.

@@ -45,6 +45,12 @@ def redacted(**fields):
             "Ich wohne Lindenstraße 48a, 34131 Kassel",
             "Ich wohne Alford Example Street, 99992 Kassel",
         ),
+        ("power is out at 9 Kingsway, 92008", "power is out at Alford Example Street, 99992"),
+        ("moving to Am Bach 4, 79199 Au", "moving to Alford Example Street, 99992 Au"),
+        ("Địa chỉ: 25 Lê Lợi, Quận 1", "Địa chỉ: Alford Example Street"),
+        ("reset MFA for j.okafor please", "reset MFA for example-user-001 please"),
+        ("cant log in as mbrennan", "cant log in as example-user-001"),
+        ("got 284 119 by text", "got 999901 by text"),
         ("the postcode is g12 8qq", "the postcode is example-postcode-001"),
     ],
 )
@@ -64,6 +70,9 @@ def test_a_customers_details_are_replaced(text, expected):
         "I forgot my password on my iPhone15.",
         "Mein Passwort ist abgelaufen.",
         "My parcel is a 5 minutes walk away, at your store at 12 Baker Street.",
+        "Who lives at 10 Downing Street?",
+        "Move my booking to 5 June, or to 9 Monday, and my account to 500 Mbps.",
+        "My account can't open report.pdf on windows11 since update 16.0.17328.20124",
         "My router is 192.168.1.1.",
     ],
 )
