@@ -81,8 +81,8 @@ _LINE_BEFORE_A_UNIT = re.compile(
 )
 _ADDRESS_FOLLOWS = re.compile(
     r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección"
-    r"|indirizzo|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|(?<!who )\blives? (?:at|on)|\b(?:moved"
-    r"|package|parcel|delivered) to(?= \d)) "
+    r"|indirizzo|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|(?<!who )\blives? (?:at|on)"
+    r"|\b(?:moved|package|parcel|delivered) to(?= \d)) "
 )
 _HAN = "\u4e00-\u9fff"
 _IN_OTHER_SCRIPTS = re.compile(

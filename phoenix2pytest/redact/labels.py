@@ -86,7 +86,8 @@ SECRET_LABEL = re.compile(
 """The label of a password, which is then in a group, or of a user name."""
 
 LINK = re.compile(
-    r"(?:[\W_]|[^\0-ӿ]|n\.?[º°]|as |(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro|numaram|id|code|is|was"
+    r"(?:[\W_]|[^\0-ӿ]|n\.?[º°]|as |(?:number|numbers|num|no|nr|nummer|n[uú]m[eé]ro"
+    r"|numaram|id|code|is|was"
     r"|are|it|its|s|of|on|at|to|me|us|back|now|new|still|reads|says|ist|lautet|war|am|unter|est|c"
     r"|le|au|es|era|el|al|è|é|e|il|em|op|är|er|jest|это|là|saya|adalah|tôi"
     r"|của)(?![a-zà-ɏа-я])){0,20}+"
