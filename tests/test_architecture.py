@@ -9,13 +9,13 @@ PACKAGE = Path(__file__).parent.parent / "phoenix2pytest"
 # What both halves use. Each may import only those before it.
 SHARED = [
     *("errors", "syntax", "digests", "fields", "episode", "reply", "example", "schema"),
-    *("conversation", "phoenix", "llm", "material", "judge"),
+    *("project", "conversation", "redact", "phoenix", "llm", "material", "judge"),
     *("checks", "candidate", "strategies", "case"),
 ]
 RUNTIME = [*SHARED, "runtime", "pytest"]
 # Each may import the runtime and those before it.
 GENERATOR = [
-    *("read", "redact", "plan", "engines", "render", "prove", "write"),
+    *("read", "plan", "engines", "render", "prove", "write"),
     *(
         "report",
         "settings",

@@ -11,6 +11,7 @@ from phoenix2pytest.episode import Episode
 from phoenix2pytest.reply import Judge, Reply
 from phoenix2pytest.runtime import recording
 from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.privacy import privacy_of
 from phoenix2pytest.runtime.targets.target import Target
 from phoenix2pytest.runtime.tools.staging import Staging
 
@@ -72,6 +73,7 @@ class AskApp:
         else:
             asked.reply = self.target.ask(world)
         asked.reply.judge = self._judge
+        privacy_of(self._item).notice(asked.reply)
         recording.log_reply(self._item, asked.reply)
         return asked.reply
 

@@ -12,6 +12,7 @@ from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.reply import Reply, Ruling
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.lookup import case_of, suite_of
+from phoenix2pytest.runtime.privacy import privacy_of
 
 if TYPE_CHECKING:  # most suites have no judged test, and never load these
     from phoenix2pytest.judge.live import Verdicts
@@ -44,6 +45,9 @@ class Judges:
 
         if self._verdicts is None:
             self._verdicts = VerdictsInMemory()
+        privacy = privacy_of(item)
+        reply = privacy.reply(reply)
+        criterion = privacy.known(criterion)
         open_model, case = partial(self._model, item), case_of(item)
         if case is None:
             return LiveJudge(open_model, self._verdicts)(reply, criterion, model)

@@ -51,6 +51,8 @@ def declare(parser: pytest.Parser) -> None:
     for key, metavar, text in _REPEATABLE:
         group.addoption(flag(key), action="append", metavar=metavar, help=f"{text} (repeatable)")
         parser.addini(key, text, type="linelist")
+    text = "show private data in failure reports; the judge and Phoenix still get stand-ins"
+    group.addoption("--p2p-unredacted", action="store_true", help=text)
     for key, text in _SWITCHES:
         group.addoption(flag(key), action="store_true", help=text)
         parser.addini(key, text, type="bool", default=False)

@@ -12,6 +12,7 @@ from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.asking import AskApp
 from phoenix2pytest.runtime.judging import Judges
 from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.privacy import redactor_for, shown
 from phoenix2pytest.runtime.reporting.failure import describe_failure
 from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
@@ -59,6 +60,7 @@ class Run:
             return
         try:
             self._targets.check_options()
+            redactor_for(self._config.rootpath)
             for item in filter(options.is_ours, session.items):
                 self._plan.for_test(item)
                 if self._tools:
@@ -105,6 +107,8 @@ class Run:
         while not tally.finished:
             tally.samples.append((yield from _sample(item, first=not tally.samples)))
         if (verdict := tally.error()) is not None:
+            if verdict.args and isinstance(verdict, AssertionError | P2PError):
+                verdict.args = (shown(item, str(verdict)),)  # other plugins quote it too
             raise verdict
         return None
 

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.privacy import privacy_of
 from phoenix2pytest.runtime.recording import evaluators
 from phoenix2pytest.runtime.recording.records import (
     EVALUATORS_PROJECT,
@@ -132,6 +133,8 @@ def log_output(value: Any) -> None:
 
 def log_reply(item: pytest.Item, reply: Reply) -> None:
     """The output is the reply, or the list of them if the test asks more than once."""
+    if official_functions():  # our own recorder redacts a run once its evaluators have seen it
+        reply = privacy_of(item).reply(reply)
     calls = [call.request for call in reply.tool_calls]
     replies = item.stash.setdefault(REPLIES, [])
     replies.append({"text": str(reply), "tool_calls": calls} if calls else str(reply))

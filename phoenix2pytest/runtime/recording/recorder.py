@@ -8,6 +8,8 @@ from functools import partial
 
 import pytest
 
+from phoenix2pytest.runtime.options import is_ours
+from phoenix2pytest.runtime.privacy import privacy_of
 from phoenix2pytest.runtime.recording import live, marker
 from phoenix2pytest.runtime.recording.destinations import Destinations
 from phoenix2pytest.runtime.recording.evaluators import check_signature
@@ -120,7 +122,7 @@ class Recorder(Rehearsal):
             _run_marker_evaluators(item, run)
         plan, example = self._places[item]
         start, end = (datetime.fromtimestamp(time, UTC) for time in (main.start, main.stop))
-        return Run(
+        finished = Run(
             plan_id=plan.id,
             example_id=example.id,
             repetition=1 + (marker.repetition_of(item) or 0),
@@ -133,6 +135,19 @@ class Recorder(Rehearsal):
             span=run.span if body_ran else None,
             evaluations=[Evaluation(result=score, start=end, end=end), *run.evaluations.values()],
         )
+        return _redacted(item, finished) if is_ours(item) else finished
+
+
+def _redacted(item: pytest.Item, run: Run) -> Run:
+    privacy = privacy_of(item)
+    run.output = privacy.data(run.output)
+    if failure := run.failure:
+        failure.message, failure.summary = privacy.data([failure.message, failure.summary])
+    for evaluation in run.evaluations:
+        score = evaluation.result
+        evaluation.input, score.metadata = privacy.data((evaluation.input, score.metadata))
+        score.explanation, score.error = privacy.data([score.explanation, score.error])
+    return run
 
 
 def _run_marker_evaluators(item: pytest.Item, run: live.LiveRun) -> None:

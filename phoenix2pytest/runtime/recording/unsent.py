@@ -26,7 +26,7 @@ class Unsent(BaseModel):
 
 def keep(root: Path, plan: Plan, runs: list[Run]) -> None:
     folder = root / FOLDER
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / ".gitignore").write_text("*\n")
     _write(folder / f"{plan.started:%Y%m%d-%H%M%S}-{plan.id}.json", plan, runs)
 
@@ -65,6 +65,7 @@ def upload(start: Path | None = None, endpoint: str | None = None) -> list[Recei
 
 def _write(path: Path, plan: Plan, runs: list[Run]) -> None:
     draft = path.with_suffix(f".{os.getpid()}.tmp")
+    draft.touch(mode=0o600)
     draft.write_bytes(Unsent(format_version=1, plan=plan, runs=runs).model_dump_json().encode())
     draft.replace(path)
 

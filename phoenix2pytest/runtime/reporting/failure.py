@@ -14,6 +14,7 @@ from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.privacy import shown
 from phoenix2pytest.runtime.reporting.junit import COULD_NOT_TELL
 from phoenix2pytest.runtime.reporting.text import is_users, printable, users_traceback
 from phoenix2pytest.runtime.samples import REGRESSIONS, TALLY, Sample, Tally
@@ -63,7 +64,7 @@ def describe_failure(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseExcept
         frames = _users_frames(error)
         crash.path = frames[-1].filename if frames else str(item.path)
         crash.lineno = (frames[-1].lineno if frames else item.location[1]) or 1
-        crash.message = printable(headline).partition("\n")[0]
+        crash.message = printable(shown(item, headline)).partition("\n")[0]
     return longrepr
 
 
@@ -81,18 +82,18 @@ def describe_samples(item: pytest.Item, tally: Tally) -> str:
 
 def _explanation(item: pytest.Item, error: BaseException) -> str:
     if isinstance(error, CouldNotTell) and error.__cause__:
-        return _marked(f"{COULD_NOT_TELL}{error}\n\n{users_traceback(error.__cause__)}")
+        return _marked(item, f"{COULD_NOT_TELL}{error}\n\n{users_traceback(error.__cause__)}")
     if isinstance(error, P2PError):
-        return _marked(f"{COULD_NOT_TELL}{error}")
+        return _marked(item, f"{COULD_NOT_TELL}{error}")
     if not isinstance(error, REGRESSIONS):
-        return _marked(f"{COULD_NOT_TELL}the test raised\n\n{users_traceback(error)}")
+        return _marked(item, f"{COULD_NOT_TELL}the test raised\n\n{users_traceback(error)}")
     lines = []
     for frame in _users_frames(error):
         first = frame.lineno or 1
         source = linecache.getlines(frame.filename)[first - 1 : frame.end_lineno or first]
         lines.append(f"{shown_path(item, frame.filename)}:{first}: in {frame.name}")
         lines.append(textwrap.indent(textwrap.dedent("".join(source)).rstrip(), "    "))
-    return "\n".join([*lines, _marked(assertion_message(error))])
+    return "\n".join([*lines, _marked(item, assertion_message(error))])
 
 
 def shown_path(item: pytest.Item, filename: str) -> str:
@@ -114,7 +115,7 @@ def _said(item: pytest.Item, sample: Sample) -> str:
         if question.text != asked:
             rows.append(_row(item, "Question", asked := question.text))
         if question.reply is not None:
-            rows.append(_row(item, "Reply", _reply_text(question.reply)))
+            rows.append(_row(item, "Reply", shown(item, _reply_text(question.reply))))
         if question.gap and not sample.doubt:
             rows.append(_row(item, "Tools", question.gap))
     return "\n".join(rows)
@@ -146,5 +147,5 @@ def _row(item: pytest.Item, label: str, text: str) -> str:
     return f"{label + ':':<{_LABEL_WIDTH}}" + text.replace("\n", f"\n{'| ':>{_LABEL_WIDTH}}")
 
 
-def _marked(text: str) -> str:
-    return "".join(f"E   {line}".rstrip() + "\n" for line in text.split("\n"))
+def _marked(item: pytest.Item, text: str) -> str:
+    return "".join(f"E   {line}".rstrip() + "\n" for line in shown(item, text).split("\n"))
