@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.phoenix.client import PhoenixClient
+from phoenix2pytest.read.annotations import TEST_ANNOTATION as ANNOTATION
 
-ANNOTATION = "regression_test"
 BATCH = 200
 
 

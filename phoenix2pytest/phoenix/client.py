@@ -16,6 +16,7 @@ Params = Mapping[str, Any] | None
 GRPC_PORT = 4317
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 CONNECT_TIMEOUT_SECONDS = 5.0
+VERSION_TIMEOUT_SECONDS = 15.0
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30.0
 TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
@@ -26,7 +27,7 @@ class PhoenixClient:
     """Safe to share between threads. Paths start with a slash; replies are the whole JSON body.
 
     A transient failure is tried `attempts` times in all. A write is repeated only when the
-    server is known not to have acted on it.
+    server is known not to have acted on it, and nothing is repeated after `timeout` ran out.
     """
 
     def __init__(self, connection: Connection, *, timeout: float = 60.0, attempts: int = 4) -> None:
@@ -40,7 +41,6 @@ class PhoenixClient:
             headers={**encoding, **connection.headers},
             # Loading certificates is slow. Plain HTTP gets a context that trusts none.
             verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT_SECONDS)),
         )
 
     def __enter__(self) -> Self:
@@ -85,13 +85,18 @@ class PhoenixClient:
         return reply["data"]
 
     def version(self) -> tuple[int, ...]:
-        """The server's major and minor version, or () if it does not say."""
+        """The server's major and minor version, or () if it does not say.
+
+        It costs the server nothing, so a short wait shows one that hangs.
+        """
+        patience = min(self._timeout, VERSION_TIMEOUT_SECONDS)
         try:
-            numbers = self._send("GET", "/arize_phoenix_version").text.strip().split(".")[:2]
+            reply = self._send("GET", "/arize_phoenix_version", timeout=patience)
         except PhoenixError as error:
             if error.transient:
                 raise
             return ()
+        numbers = reply.text.strip().split(".")[:2]
         return tuple(map(int, numbers)) if all(map(str.isdecimal, numbers)) else ()
 
     @property
@@ -99,15 +104,25 @@ class PhoenixClient:
         return f"Phoenix at {self.connection.base_url}"
 
     def _send(
-        self, method: str, path: str, params: Params = None, json: Any = None, writes: bool = False
+        self,
+        method: str,
+        path: str,
+        params: Params = None,
+        json: Any = None,
+        writes: bool = False,
+        timeout: float | None = None,
     ) -> httpx.Response:
         url = self.connection.base_url + path
+        timeout = timeout or self._timeout
+        limits = httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT_SECONDS))
         attempt = 0
         while True:
             pause = FIRST_PAUSE_SECONDS * 2**attempt
             attempt += 1
             try:
-                response = self._http.request(method, url, params=params, json=json)
+                response = self._http.request(method, url, params=params, json=json, timeout=limits)
+            except (httpx.ReadTimeout, httpx.WriteTimeout, httpx.PoolTimeout) as cause:
+                raise self._unreachable(cause, waited=timeout) from None
             except (httpx.RequestError, httpx.InvalidURL) as cause:
                 error = self._unreachable(cause)
                 untouched = isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
@@ -139,16 +154,16 @@ class PhoenixClient:
             status=200,
         )
 
-    def _unreachable(self, cause: Exception) -> PhoenixError:
+    def _unreachable(self, cause: Exception, waited: float | None = None) -> PhoenixError:
         if urlsplit(self.connection.base_url).port == GRPC_PORT:
             return PhoenixError(
                 f"Cannot reach {self._name}: {GRPC_PORT} is the gRPC port. Set PHOENIX_ENDPOINT "
                 "to the HTTP address, usually on port 6006."
             )
-        if isinstance(cause, httpx.ReadTimeout | httpx.WriteTimeout | httpx.PoolTimeout):
+        if waited:
             return PhoenixError(
-                f"{self._name} did not answer within {self._timeout:g} s. Try again when it is "
-                "less busy.",
+                f"{self._name} did not answer within {waited:g} s. Check that it is running "
+                "properly, or try again when it is less busy.",
                 transient=True,
             )
         remedy = "Start it, or set PHOENIX_ENDPOINT to its address."
@@ -168,6 +183,11 @@ class PhoenixClient:
             problem = (
                 "rejected the key (401). Check PHOENIX_API_KEY, and PHOENIX_CLIENT_HEADERS, whose "
                 "Authorization header takes its place."
+            )
+        elif status == 403 and "read-only mode" in detail:
+            problem = (
+                "runs in read-only mode, which turns off its REST API. Start it without "
+                "--read-only, or download the traces in its UI and use --from-file."
             )
         elif status == 403:
             problem = f"denied access (403: {detail}). Set PHOENIX_API_KEY to a key that has it."

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from phoenix2pytest.read.census import Seen
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
 
 
@@ -17,6 +18,8 @@ class Failure:
     """The link to the span in Phoenix."""
     details: ExtractorResponse | None = None
     """An extraction that came with the input. It is proven like any other."""
+    annotation: str = ""
+    """The name of the annotation in Phoenix that made it a failure, if one did."""
 
 
 @dataclass(frozen=True)
@@ -34,3 +37,4 @@ class Reading:
     unreadable: list[Unreadable] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """Lines for the user: ignored columns, or the labels that exist when none matched."""
+    seen: Seen | None = field(default=None, compare=False)

@@ -1,234 +1,219 @@
-"""Find the traces that may hold a failure. A search only narrows; selection decides."""
+"""Let the server find the labels, so that the cost follows the failures and not the project."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.conversation.values import plain_name
 from phoenix2pytest.errors import PhoenixError
-from phoenix2pytest.read.annotations import Annotation
-from phoenix2pytest.read.labels import GOOD, Labels, SearchTerm
-from phoenix2pytest.read.verdicts import attribute_labels
+from phoenix2pytest.read.annotations import (
+    EVALUATION_EVENT,
+    LABEL_LISTS,
+    MODE_ATTRIBUTE,
+    TEST_ANNOTATION,
+    Annotation,
+)
+from phoenix2pytest.read.labels import Labels
+from phoenix2pytest.read.scan import LONGEST_QUERY, Scan, Survey, batches, gather, time_query
+from phoenix2pytest.read.verdicts import is_approval
+from phoenix2pytest.read.vocabulary import NOTE, usual_meaning
 
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load
     from phoenix2pytest.phoenix.client import PhoenixClient
 
-Item = TypeVar("Item")
-
-REQUESTS_AT_ONCE = 4
-PAGE_SIZE = 1000
-LONGEST_ID_LIST = 6000  # characters; proxies and servers drop longer URLs
 FILTERS_SINCE = (20, 12)
-TRACE_ID_PARAMETER_SINCE = (13, 9)
-ALL_ANNOTATIONS_SINCE = (12, 19)
+FEW_APPROVALS = 200
+_SPANS_SAMPLED = 200
+_INPUTS_PER_REQUEST = 500
+_LONGEST_LABEL_LIST = 2000
+_LONGEST_INPUT = 20_000
+_LEVELS = ("span", "trace", "session")
 
-# Spelled as one dotted key, this attribute silently matches nothing.
-_HAS_MODE_ATTRIBUTE = "attributes['phoenix2pytest']['failure_mode'] is not None"
-_SPANS_QUERY = """query($project: ID!, $filter: String, $after: String) {
-  node(id: $project) { ... on Project {
-    spans(first: 1000, after: $after, filterCondition: $filter) {
-      edges { node { context { traceId } } }
-      pageInfo { hasNextPage endCursor }
-} } } }"""
-_NAMES_QUERY = """query($project: ID!) {
-  node(id: $project) { ... on Project {
-    span: spanAnnotationNames trace: traceAnnotationNames session: sessionAnnotationNames
-} } }"""
-
-
-class Scan:
-    """Works on every server, by streaming the project's spans a page at a time."""
-
-    def __init__(self, client: PhoenixClient, project_id: str, version: tuple[int, ...]) -> None:
-        self._client = client
-        self._project_id = project_id
-        self._version = version
-
-    def labelled_traces(self, labels: Labels | None, since: datetime | None) -> Iterator[str]:
-        """Ids of the traces with a wanted label, on them or their session. None is any label."""
-
-        def wanted(annotation: Annotation) -> bool:
-            return labels is None or labels.selects(annotation)
-
-        sessions: set[str] = set()
-        for spans in self._span_pages(_from(since)):
-            yield from (s.trace_id for s in spans if any(map(wanted, attribute_labels(s))))
-            trace_of = {span.id: span.trace_id for span in spans}
-            for row in self.annotations(annotation_targets(spans)):
-                if not wanted(Annotation.from_rest(row)):
-                    continue
-                if session_id := row.get("session_id"):
-                    sessions.add(session_id)
-                else:
-                    yield row.get("trace_id") or trace_of[row["span_id"]]
-        yield from self.session_traces(sessions)
-
-    def session_traces(self, session_ids: Collection[str]) -> Iterator[str]:
-        for spans in self._span_pages({}) if session_ids else ():
-            yield from (span.trace_id for span in spans if span.session_id in session_ids)
-
-    def spans(self, trace_ids: Collection[str]) -> list[Span]:
-        """Every span of these traces."""
-
-        def fetch(query: dict[str, Any]) -> Iterator[Span]:
-            spans = chain.from_iterable(self._span_pages(query))
-            return (span for span in spans if span.trace_id in trace_ids)
-
-        if trace_ids and self._version < TRACE_ID_PARAMETER_SINCE:
-            return list(fetch({}))  # the server would ignore the ids, and send all for each batch
-        return _gather(fetch({"trace_id": batch}) for batch in _batches(trace_ids))
-
-    def annotations(self, ids_by_level: Mapping[str, Iterable[str]]) -> list[dict[str, Any]]:
-        """The annotations on these spans, traces and sessions."""
-        return _gather(
-            self._annotations(level, batch)
-            for level, ids in ids_by_level.items()
-            for batch in _batches(ids)
-        )
-
-    def _annotations(self, level: str, ids: list[str]) -> Iterator[dict[str, Any]]:
-        try:
-            yield from self._rows(f"{level}_annotations", {f"{level}_ids": ids})
-        except PhoenixError as error:
-            unknown_sessions = level == "session" and error.status == 404
-            # A server without the route answers with its UI.
-            no_route = error.status == 200 and self._version < ALL_ANNOTATIONS_SINCE
-            if level == "span" or not (unknown_sessions or no_route):
-                raise
-
-    def _span_pages(self, query: dict[str, Any]) -> Iterator[list[Span]]:
-        for page in self._pages("spans", query):
-            yield [Span.from_rest(row) for row in page]
-
-    def _rows(self, route: str, query: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        return chain.from_iterable(self._pages(route, query))
-
-    def _pages(self, route: str, query: dict[str, Any]) -> Iterator[list[Any]]:
-        path = f"/v1/projects/{quote(self._project_id, safe='')}/{route}"
-        return self._client.pages(path, {**query, "limit": PAGE_SIZE})
+# Spelled as one dotted key, an attribute silently matches nothing.
+_CARRIES_LABELS = " or ".join(
+    f"attributes{''.join(f'[{part!r}]' for part in key.split('.'))} is not None"
+    for key in (MODE_ATTRIBUTE, *LABEL_LISTS, "gen_ai.evaluation")
+)
+_NAMES = " ".join(f"{level}: {level}AnnotationNameCounts {{ name count }}" for level in _LEVELS)
+_SUMMARY = "labelCount scoreCount labelFractions { label fraction }"
+_NEWEST_EVENTS = f"""spans(first: {_SPANS_SAMPLED}, sort: {{col: startTime, dir: desc}}) {{
+  edges {{ node {{ events {{ name }} }} }} }}"""
+_CARRIERS = """spans(first: 1000, after: $after, filterCondition: $spans) {
+  edges { node { context { span_id: spanId trace_id: traceId } attributes } }
+  pageInfo { hasNextPage endCursor } }"""
+_IN_TRACES = """spans(first: 1000, filterCondition: $spans, traceFilterCondition: $traces) {
+  edges { node { context { traceId } } } }"""
 
 
 class FilteredSearch(Scan):
-    """Lets the server find the labels, so the cost follows the failures and not the project."""
+    """Asks which labels the project has, decides on each here, and filters by exact spelling.
 
-    def labelled_traces(self, labels: Labels | None, since: datetime | None) -> Iterator[str]:
+    Databases disagree on how to ignore case outside ASCII, so none is asked to.
+    """
+
+    def survey(self, labels: Labels, since: datetime | None) -> Survey:
         try:
-            in_use = self._client.graphql(_NAMES_QUERY, {"project": self._project_id})["node"]
-            reads = [self._traces_with_attribute()]
-            for level, names in in_use.items():
-                if names:
-                    condition = (
-                        "a.name is not None" if labels is None else _condition(labels, names)
-                    )
-                    reads.append(self._annotated_traces(level, condition, since))
-            # Any label at all may be on every trace, and the caller takes only a sample.
-            yield from chain(*reads) if labels is None else _gather(reads)
+            return self._survey(labels, since) or super().survey(labels, since)
         except PhoenixError as error:
-            if error.transient or error.status in (None, 401):
-                raise
-            # A gateway may block GraphQL or long URLs, and a later server may change the syntax.
-            yield from super().labelled_traces(labels, since)
+            _raise_unless_refused(error)
+            return super().survey(labels, since)
+
+    def approved_traces(self, inputs: Collection[str]) -> set[str]:
+        try:
+            return set(gather(self._approval_reads(inputs)))
+        except PhoenixError as error:
+            _raise_unless_refused(error)
+            return set()
 
     def session_traces(self, session_ids: Collection[str]) -> Iterator[str]:
-        for batch in _batches(session_ids):
+        for batch in batches(session_ids):
             yield from (
                 row["trace_id"] for row in self._rows("traces", {"session_identifier": batch})
             )
 
-    def _annotated_traces(
-        self, level: str, condition: str, since: datetime | None
-    ) -> Iterator[str]:
-        query = {"filter": f"any({condition} for a in {level}_annotations)"}
+    def _survey(self, labels: Labels, since: datetime | None) -> Survey | None:
+        """None if the project's spans have evaluation events, which no filter can see."""
+        survey = Survey(labels)
+        with ThreadPoolExecutor() as pool:
+            carriers = pool.submit(list[Span], self._carriers())
+            newest = pool.submit(self._ask, f"recordCount {_NEWEST_EVENTS}")
+            terms = defaultdict(list)
+            for (level, name), counts in self._labels_in_use.items():
+                terms[level].append(_wanted_term(name, counts, labels))
+                for annotation, count in counts.items():
+                    survey.census.count(annotation, count)
+            survey.traces.update(
+                gather(
+                    self._traces_where(level, condition, since)
+                    for level, listed in terms.items()
+                    for condition in _joined(filter(None, listed))
+                )
+            )
+        survey.census.spans = newest.result()["recordCount"]
+        for span in carriers.result():
+            survey.add_span(span)
+        nodes = (edge["node"] for edge in newest.result()["spans"]["edges"])
+        has_events = any(e["name"] == EVALUATION_EVENT for node in nodes for e in node["events"])
+        return None if has_events else survey
+
+    @cached_property
+    def _labels_in_use(self) -> dict[tuple[str, str], Counter[Annotation]]:
+        """By level and name."""
+        totals = {
+            (level, row["name"]): row["count"]
+            for level, rows in self._ask(_NAMES).items()
+            for row in rows
+            if row["name"] != TEST_ANNOTATION
+        }
+        fields = " ".join(
+            f"n{at}: {level}AnnotationSummary(annotationName: {_literal(name)}) {{ {_SUMMARY} }}"
+            for at, (level, name) in enumerate(totals)
+        )
+        summaries = self._ask(fields) if fields else {}
+        return {
+            (level, name): _counts(name, total, summaries[f"n{at}"])
+            for at, ((level, name), total) in enumerate(totals.items())
+        }
+
+    def _approval_reads(self, inputs: Collection[str]) -> Iterator[Iterator[str]]:
+        texts = sorted(text for text in inputs if len(text) < _LONGEST_INPUT and "\0" not in text)
+        for (level, name), counts in self._labels_in_use.items():
+            approvals = [one for one in counts if is_approval(one, usual_meaning(one))]
+            if level == "session" or not approvals:
+                continue
+            labels = _literal([one.label for one in approvals])
+            condition = f"a.name == {_literal(name)} and a.label in {labels}"
+            if sum(counts[one] for one in approvals) <= FEW_APPROVALS:
+                yield self._traces_where(level, condition, None)
+                continue
+            for start in range(0, len(texts), _INPUTS_PER_REQUEST):
+                yield self._asked(
+                    texts[start : start + _INPUTS_PER_REQUEST], _any(level, condition)
+                )
+
+    def _asked(self, inputs: list[str], traces: str) -> Iterator[str]:
+        """One page only: a popular question may have been approved by an evaluator without end."""
+        page = self._ask(_IN_TRACES, spans=f"input.value in {_literal(inputs)}", traces=traces)
+        yield from (edge["node"]["context"]["traceId"] for edge in page["spans"]["edges"])
+
+    def _traces_where(self, level: str, condition: str, since: datetime | None) -> Iterator[str]:
+        query = {"filter": _any(level, condition)}
         if level == "session":
             for session in self._rows("sessions", query):
                 yield from (trace["trace_id"] for trace in session["traces"])
         else:
-            yield from (trace["trace_id"] for trace in self._rows("traces", query | _from(since)))
+            yield from (row["trace_id"] for row in self._rows("traces", query | time_query(since)))
 
-    def _traces_with_attribute(self) -> Iterator[str]:
-        variables = {"project": self._project_id, "filter": _HAS_MODE_ATTRIBUTE}
+    def _carriers(self) -> Iterator[Span]:
+        """The spans with labels in their attributes."""
+        after = None
         while True:
-            page = self._client.graphql(_SPANS_QUERY, variables)["node"]["spans"]
-            yield from (edge["node"]["context"]["traceId"] for edge in page["edges"])
+            page = self._ask(_CARRIERS, spans=_CARRIES_LABELS, after=after)["spans"]
+            yield from (Span.from_rest(edge["node"]) for edge in page["edges"])
             if not page["pageInfo"]["hasNextPage"]:
                 return
-            variables["after"] = page["pageInfo"]["endCursor"]
+            after = page["pageInfo"]["endCursor"]
+
+    def _ask(self, fields: str, **texts: str | None) -> Any:
+        declared = "".join(f", ${name}: String" for name in texts)
+        query = f"query($id: ID!{declared}) {{ node(id: $id) {{ ... on Project {{ {fields} }} }} }}"
+        return self._client.graphql(query, {"id": self._project_id, **texts})["node"]
 
 
-def search_for(client: PhoenixClient, project_id: str) -> Scan:
-    # An older server ignores a filter without a word, so ask for its version first.
-    version = client.version()
+def search_for(client: PhoenixClient, project_id: str, version: tuple[int, ...]) -> Scan:
+    # An older server ignores a filter without a word.
     return (FilteredSearch if version >= FILTERS_SINCE else Scan)(client, project_id, version)
 
 
-def annotation_targets(spans: Sequence[Span]) -> dict[str, set[str]]:
-    return {
-        "span": {span.id for span in spans},
-        "trace": {span.trace_id for span in spans},
-        "session": {span.session_id for span in spans} - {""},
-    }
+def _raise_unless_refused(error: PhoenixError) -> None:
+    """A gateway may block GraphQL or long URLs, and a later server may change the syntax."""
+    if error.transient or error.status in (None, 401):
+        raise error
 
 
-def _gather(reads: Iterable[Iterator[Item]]) -> list[Item]:
-    """Run lazy reads side by side, so that the server works while a reply is being parsed."""
-    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-        return list(chain.from_iterable(pool.map(list, reads)))
+def _counts(name: str, total: int, summary: dict[str, Any] | None) -> Counter[Annotation]:
+    """Phoenix gives shares, which are not exact where one span has several labels of a name."""
+    summary = summary or {"labelCount": 0, "scoreCount": 0, "labelFractions": []}
+    shares = {row["label"]: row["fraction"] for row in summary["labelFractions"]}
+    per_share = summary["labelCount"] / (sum(shares.values()) or 1)
+    counts = Counter(
+        {
+            Annotation(name, label): max(1, round(share * per_share))
+            for label, share in shares.items()
+        }
+    )
+    counts[Annotation(name, scored=bool(summary["scoreCount"]))] += total - summary["labelCount"]
+    return +counts
 
 
-def _from(since: datetime | None) -> dict[str, str]:
-    return {"start_time": since.isoformat()} if since else {}
+def _wanted_term(name: str, counts: Counter[Annotation], labels: Labels) -> str | None:
+    """Rules out the unwanted labels where it can, so one that the server's cache lacks is found."""
+    wanted = _literal([one.label for one in counts if one.label and labels.selects(one)])
+    unwanted = _literal([one.label for one in counts if one.label and not labels.selects(one)])
+    if unwanted != "[]" and len(quote(unwanted)) < _LONGEST_LABEL_LIST:
+        tests = [f"a.label not in {unwanted}"]
+    elif unwanted != "[]" and len(quote(wanted)) < _LONGEST_LABEL_LIST:
+        tests = [f"a.label in {wanted}"] if wanted != "[]" else []
+    else:
+        tests = ["a.label is not None"]
+    if name == NOTE or labels.selects(Annotation(name)):
+        tests.append("(a.label is None and a.score is None)")
+    return f"(a.name == {_literal(name)} and ({' or '.join(tests)}))" if tests else None
 
 
-def _batches(ids: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    length = 0
-    for item in sorted(ids):
-        batch.append(item)
-        length += len(quote(item)) + len("&trace_ids=")
-        if length >= LONGEST_ID_LIST:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
+def _joined(terms: Iterable[str]) -> Iterator[str]:
+    return (" or ".join(batch) for batch in batches(terms, LONGEST_QUERY - _LONGEST_LABEL_LIST))
 
 
-def _condition(labels: Labels, names_in_use: list[str]) -> str:
-    terms = " or ".join(filter(None, (_term(t, names_in_use) for t in labels.search_terms())))
-    # Most labels are good ones. Ruling them out first is quick, and "non-toxic" contains "toxic".
-    good = [label for label in GOOD if not any(own.endswith(label) for own in labels.own)]
-    spellings = sorted({*good, *(label.replace("_", "-") for label in good)})
-    return f"(a.label is None or a.label not in {_literal(spellings)}) and ({terms})"
-
-
-def _term(term: SearchTerm, names_in_use: list[str]) -> str | None:
-    """None if no annotation of the project has such a name. The server pays for each test."""
-    names, labels = term
-    tests = []
-    if names:
-        matching = [n for n in names_in_use if any(name in plain_name(n) for name in names)]
-        if not matching:
-            return None
-        tests.append(f"a.name in {_literal(matching)}")
-    if labels:
-        tests.append(f"({' or '.join(_label_tests(labels))})")
-    return f"({' and '.join(tests)})"
-
-
-def _label_tests(labels: Sequence[str]) -> Iterator[str]:
-    if "" in labels:
-        yield "(a.label is None and a.score is None)"
-    # `in` is the one test that ignores case, and any spelling of a label has its longest word.
-    words = {max(label.split("_"), key=len) for label in labels if label}
-    for word in sorted(words):
-        if not any(other in word for other in words - {word}):
-            yield f"{_literal(word)} in a.label"
+def _any(level: str, condition: str) -> str:
+    return f"any({condition} for a in {level}_annotations)"
 
 
 def _literal(value: str | list[str]) -> str:

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
-from itertools import islice
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
-from phoenix2pytest.conversation.spans import moment, span_trees
+from phoenix2pytest.conversation.spans import SpanTree, moment, span_trees
 from phoenix2pytest.errors import PhoenixError, UsageError
-from phoenix2pytest.read.annotations import Annotations
+from phoenix2pytest.read.annotations import Annotation, Annotations
+from phoenix2pytest.read.census import Census
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.search import PAGE_SIZE, Scan, annotation_targets, search_for
-from phoenix2pytest.read.selection import Outcome, Selection, Wanted, nothing_matched, reading_of
+from phoenix2pytest.read.references import ids_in
+from phoenix2pytest.read.right_replies import add_approved
+from phoenix2pytest.read.scan import PAGE_SIZE, Scan, annotation_targets
+from phoenix2pytest.read.search import search_for
+from phoenix2pytest.read.selection import Labelled, Outcome, Selection, Wanted, reading_of
 
 if TYPE_CHECKING:  # reading a file should not wait for httpx to load
     from phoenix2pytest.phoenix.client import PhoenixClient
 
 _PROJECTS_LISTED = 30
-_TRACES_SAMPLED = 1000
-_SPAN_ID = re.compile(r"(?:^(?:0x)?|/spans/)([0-9a-f]{16})(?:$|[/?#])", re.IGNORECASE)
-_SPAN_NODE_ID = re.compile(r"[?&]selectedSpanNodeId=([\w%=-]+)")
-_SPAN_FIELDS = "context { spanId traceId } project { id name }"
+_ALL_PROJECTS = {"include_experiment_projects": True, "include_dataset_evaluator_projects": True}
+_PROJECT = "project { id name }"
+_SPAN = f"context {{ id: spanId traceId }} {_PROJECT}"
+_LOOKUPS = {
+    "node": f"query($id: ID!) {{ found: node(id: $id) {{ ... on Span {{ {_SPAN} }} }} }}",
+    "span": f"query($id: String!) {{ found: getSpanByOtelId(spanId: $id) {{ {_SPAN} }} }}",
+    "trace": f"query($id: String!) {{ found: getTraceByOtelId(traceId: $id) {{ {_PROJECT} }} }}",
+}
 
 
 def read_project(
@@ -38,17 +43,22 @@ def read_project(
     since: datetime | None = None,
     limit: int | None = None,
 ) -> Reading:
-    """The project's failures, oldest first. `limit` keeps the newest."""
+    """The project's failures, oldest first. `limit` keeps the newest.
+
+    `span_ids` are ids of, or links to, the only spans and traces to read.
+    """
     wanted = Wanted(Labels(labels), since=moment(since) if since else None, limit=limit)
     if span_ids:
         return _read_spans(client, span_ids, project, wanted)
-    project_id, name = _find_project(client, project or client.connection.project or "default")
-    search = search_for(client, project_id)
-    trace_ids = set(search.labelled_traces(wanted.labels, wanted.since))
-    outcomes, notices = _read_traces(client, search, name, trace_ids, wanted)
+    search, name = open_project(client, project)
+    survey = search.survey(wanted.labels, wanted.since)
+    trace_ids = survey.traces | set(search.session_traces(survey.sessions))
+    selection = select(search, trace_ids, wanted)
+    outcomes = _outcomes(client, search, name, selection, survey.approved)
     if not outcomes:
-        notices.append(_labels_in_use(search, name, wanted))
-    reading = reading_of(reversed(outcomes), limit, notices)
+        selection.notices.append(survey.census.nothing_matched(f"project {name}", wanted.period))
+    reading = reading_of(reversed(outcomes), limit, selection.notices)
+    reading.seen = survey.census.seen(wanted.labels, selection.remarks_used())
     reading.failures.reverse()
     reading.unreadable.reverse()
     return reading
@@ -65,12 +75,15 @@ def read_span(
     return reading
 
 
-def _find_project(client: PhoenixClient, project: str) -> tuple[str, str]:
+def open_project(client: PhoenixClient, project: str | None) -> tuple[Scan, str]:
+    """A way to search the project, and its name."""
+    version, project = client.version(), project or client.connection.project or "default"
     # Listing also finds a name with a slash in it, which the route for one project cannot.
-    rows = [row for page in client.pages("/v1/projects", {"limit": PAGE_SIZE}) for row in page]
+    pages = client.pages("/v1/projects", {"limit": PAGE_SIZE, **_ALL_PROJECTS})
+    rows = [row for page in pages for row in page]
     for row in rows:
         if project in (row["name"], row["id"]):
-            return row["id"], row["name"]
+            return search_for(client, row["id"], version), row["name"]
     names = [row["name"] for row in rows]
     nearest = get_close_matches(project, names, n=_PROJECTS_LISTED, cutoff=0)
     more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
@@ -81,75 +94,86 @@ def _find_project(client: PhoenixClient, project: str) -> tuple[str, str]:
     )
 
 
-def _read_spans(
-    client: PhoenixClient, references: Sequence[str], project: str | None, wanted: Wanted
-) -> Reading:
-    outcomes: list[Outcome] = []
-    notices: list[str] = []
-    projects: dict[tuple[str, str], dict[str, str]] = {}
-    for reference in dict.fromkeys(references):
-        span = _locate(client, reference.strip())
-        if not span:
-            outcomes.append(Unreadable(reference, "Phoenix has no span with this id"))
-        elif project and project not in span["project"].values():
-            reason = f"it is in the project {span['project']['name']!r}, not in {project!r}"
-            outcomes.append(Unreadable(reference, reason))
-        else:
-            trace_of = projects.setdefault((span["project"]["id"], span["project"]["name"]), {})
-            trace_of[span["context"]["spanId"]] = span["context"]["traceId"]
-    for (project_id, name), trace_of in projects.items():
-        search, only = search_for(client, project_id), replace(wanted, span_ids=list(trace_of))
-        found, remarks = _read_traces(client, search, name, set(trace_of.values()), only)
-        outcomes += found
-        notices += remarks
-    if not outcomes:
-        notices.append("--label or --since rules out every span that --span names.")
-    return reading_of(outcomes, wanted.limit, notices)
-
-
-def _locate(client: PhoenixClient, reference: str) -> dict[str, dict[str, str]] | None:
-    if match := _SPAN_NODE_ID.search(reference):
-        query = f"query($id: ID!) {{ span: node(id: $id) {{ ... on Span {{ {_SPAN_FIELDS} }} }} }}"
-        key = unquote(match[1])
-    elif match := _SPAN_ID.search(reference):
-        query = f"query($id: String!) {{ span: getSpanByOtelId(spanId: $id) {{ {_SPAN_FIELDS} }} }}"
-        key = match[1].lower()
-    else:
-        raise UsageError(
-            f"{reference[:100]!r} is neither a span id (16 hex digits) nor a link to a span."
-        )
-    span: dict[str, dict[str, str]] | None = client.graphql(query, {"id": key})["span"]
-    return span
-
-
-def _read_traces(
-    client: PhoenixClient, search: Scan, project: str, trace_ids: Collection[str], wanted: Wanted
-) -> tuple[list[Outcome], list[str]]:
-    selection = _select(search, trace_ids, wanted)
-    more = set(search.session_traces(selection.sessions_needed())) - set(trace_ids)
-    known = [span for tree in selection.trees for span in tree.spans]
-    trees = span_trees([*known, *search.spans(more)]) if more else selection.trees
-    links = f"{client.connection.base_url}/redirects/spans"
-    outcomes = [
-        replace(outcome, project=project, url=f"{links}/{outcome.trace.span_id}")
-        if isinstance(outcome, Failure)
-        else outcome
-        for outcome in selection.outcomes(trees)
-    ]
-    return outcomes, selection.notices
-
-
-def _select(search: Scan, trace_ids: Collection[str], wanted: Wanted) -> Selection:
+def select(search: Scan, trace_ids: Collection[str], wanted: Wanted) -> Selection:
     spans = search.spans(trace_ids)
     targets = annotation_targets(spans)
-    if wanted.span_ids:  # with one turn at hand, a session's label would always land on that turn
+    if wanted.ids:  # with one turn at hand, a session's label would always land on that turn
         del targets["session"]
     return Selection(span_trees(spans), Annotations(search.annotations(targets)), wanted)
 
 
-def _labels_in_use(search: Scan, project: str, wanted: Wanted) -> str:
-    found = list(islice(search.labelled_traces(None, None), _TRACES_SAMPLED))
-    place = f"project {project}"
-    if len(found) == _TRACES_SAMPLED:
-        place = f"a sample of {len(set(found))} traces of {place}"
-    return nothing_matched(place, _select(search, set(found), wanted).labels_in_use(), wanted)
+def _read_spans(
+    client: PhoenixClient, references: Sequence[str], project: str | None, wanted: Wanted
+) -> Reading:
+    parsed = {reference: _most_exact_id(reference) for reference in references}
+    version, census = client.version(), Census()
+    outcomes: list[Outcome] = []
+    notices: list[str] = []
+    projects: dict[tuple[str, str], dict[str, str]] = {}
+    for reference, (kind, key) in parsed.items():
+        found = client.graphql(_LOOKUPS[kind], {"id": key})["found"]
+        if not found:
+            what = "trace" if kind == "trace" else "span"
+            outcomes.append(Unreadable(reference, f"Phoenix has no {what} with this id"))
+        elif project and project not in found["project"].values():
+            reason = f"it is in the project {found['project']['name']!r}, not in {project!r}"
+            outcomes.append(Unreadable(reference, reason))
+        else:
+            ids = found.get("context") or {"id": key, "traceId": key}
+            trace_of = projects.setdefault((found["project"]["id"], found["project"]["name"]), {})
+            trace_of[ids["id"]] = ids["traceId"]
+    used: list[Annotation] = []
+    for (project_id, name), trace_of in projects.items():
+        search = search_for(client, project_id, version)
+        selection = select(search, set(trace_of.values()), replace(wanted, ids=list(trace_of)))
+        outcomes += _outcomes(client, search, name, selection)
+        notices += selection.notices
+        used += selection.remarks_used()
+        selection.count_in(census)
+    if not outcomes:
+        notices.append("--label or --since rules out all that --span and --trace name.")
+    reading = reading_of(outcomes, wanted.limit, notices)
+    reading.seen = census.seen(wanted.labels, used)
+    return reading
+
+
+def _most_exact_id(reference: str) -> tuple[str, str]:
+    if not (ids := ids_in(reference)):
+        raise UsageError(
+            f"{reference[:100]!r} is neither a span id (16 hex digits), a trace id (32) nor a "
+            "link to one."
+        )
+    return next(iter(ids.items()))
+
+
+def _outcomes(
+    client: PhoenixClient,
+    search: Scan,
+    project: str,
+    selection: Selection,
+    approved: Collection[str] = (),
+) -> list[Outcome]:
+    outcomes = selection.outcomes(_with_sessions(search, selection, selection.labelled))
+    if failures := [outcome.trace for outcome in outcomes if isinstance(outcome, Failure)]:
+        inputs = {trace.user_prompt for trace in failures} | selection.recorded_inputs()
+        candidates = {*approved, *search.approved_traces(inputs)}
+        others = select(search, candidates, Wanted(selection.wanted.labels))
+        replies = others.approved_for(failures)
+        add_approved(
+            failures, others.conversations(replies, _with_sessions(search, others, replies))
+        )
+    links = f"{client.connection.base_url}/redirects/spans"
+    return [
+        replace(outcome, project=project, url=f"{links}/{outcome.trace.span_id}")
+        if isinstance(outcome, Failure)
+        else outcome
+        for outcome in outcomes
+    ]
+
+
+def _with_sessions(search: Scan, selection: Selection, replies: list[Labelled]) -> list[SpanTree]:
+    """The selection's traces, and those of the sessions that may hold a reply's history."""
+    more = set(search.session_traces({one.tree.session_id for one in replies if one.needs_session}))
+    more -= {tree.id for tree in selection.trees}
+    known = [span for tree in selection.trees for span in tree.spans]
+    return span_trees([*known, *search.spans(more)]) if more else selection.trees

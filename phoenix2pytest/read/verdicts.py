@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.conversation.values import as_list, as_text, plain_name, structured
 from phoenix2pytest.read.annotations import Annotation
-from phoenix2pytest.read.labels import MODE_NAMES, NOTE, Labels, Meaning
+from phoenix2pytest.read.labels import Labels
+from phoenix2pytest.read.vocabulary import MODE_NAMES, NOTE, Meaning, spelling
 from phoenix2pytest.schema import FailureMode
 
-MODE_ATTRIBUTE = "phoenix2pytest.failure_mode"
-NOTE_ATTRIBUTE = "phoenix2pytest.ideal_behavior"
 _NOTE_NAMES = (NOTE, "ideal_behavior", "phoenix2pytest_ideal_behavior")
 _EVALUATOR, _PERSON = 0, 2
 _RANKS = {"ATTRIBUTE": 1, "HUMAN": _PERSON}
@@ -34,22 +32,21 @@ class Opinion:
 
     @property
     def name(self) -> str:
-        name = plain_name(self.annotation.name)
+        name = spelling(self.annotation.name)
         return MODE_NAMES[0] if name in MODE_NAMES else name
 
+    @property
+    def by_person(self) -> bool:
+        return self.rank == _PERSON
 
-def attribute_labels(span: Span) -> list[Annotation]:
-    """The labels in the span's own attributes, as annotations."""
-    note = span.text(NOTE_ATTRIBUTE).strip()
-    labels = [as_text(item).strip() for item in as_list(structured(span.get(MODE_ATTRIBUTE)))]
-    found = [
-        Annotation(MODE_ATTRIBUTE, label, note, annotator="ATTRIBUTE", time=span.start)
-        for label in labels
-        if label
-    ]
-    if note and not found:
-        return [Annotation(NOTE_ATTRIBUTE, "", note, annotator="ATTRIBUTE", time=span.start)]
-    return found
+    @property
+    def approves(self) -> bool:
+        """A reviewer's word that the whole reply is right."""
+        return self.on_reply and is_approval(self.annotation, self.meaning)
+
+
+def is_approval(annotation: Annotation, meaning: Meaning) -> bool:
+    return annotation.annotator == "HUMAN" and (meaning.outcome, meaning.scope) == ("good", "reply")
 
 
 def standing(verdicts: list[Opinion]) -> list[Opinion]:
@@ -68,7 +65,7 @@ def _overrules(new: Opinion, old: Opinion) -> bool:
     if new.meaning.outcome == "bad":  # a better-placed opinion of what kind of failure it was
         modes = {new.meaning.mode, old.meaning.mode}
         return new.rank > old.rank and len(modes) == 2 and None not in modes
-    if new.meaning.outcome == "unknown":
+    if new.meaning.outcome == "unknown" or new.name == NOTE:
         return False
     if new.name == old.name or (new.meaning.mode and new.meaning.mode == old.meaning.mode):
         return True
@@ -78,17 +75,19 @@ def _overrules(new: Opinion, old: Opinion) -> bool:
     return new.meaning.scope == "reply" and new.rank > _EVALUATOR
 
 
-def mode_of(span: Span, verdicts: list[Opinion], labels: Labels) -> FailureMode | None:
-    """The mode of the span's own label, else that of another label on the same reply."""
+def kind_of(span: Span, verdicts: list[Opinion], labels: Labels) -> Meaning:
+    """What the span's own label calls the failure, else another label on the same reply."""
     bad = [verdict for verdict in verdicts if verdict.meaning.outcome == "bad"]
     bad.sort(key=lambda v: (not labels.selects(v.annotation), v.span is not span))
-    return next((verdict.meaning.mode for verdict in bad if verdict.meaning.mode), None)
+    mode = next((verdict.meaning.mode for verdict in bad if verdict.meaning.mode), None)
+    named = next((v.meaning for v in bad if v.meaning.mode or v.meaning.category), None)
+    return Meaning("bad", mode, category=named.category if named else None)
 
 
 def note_of(verdicts: list[Opinion], mode: FailureMode | None) -> str:
     """What people wrote about the failure; an evaluator's explanation if they wrote nothing."""
     written = [verdict for verdict in verdicts if verdict.annotation.explanation]
     reasons = [v for v in written if v.meaning.outcome == "bad" and v.meaning.mode in (mode, None)]
-    notes = [v for v in written if v.name in _NOTE_NAMES and v.meaning.outcome != "bad"]
+    notes = [v for v in written if v.name in _NOTE_NAMES and v.meaning.outcome == "unknown"]
     chosen = [v for v in (*reasons, *notes) if v.rank > _EVALUATOR] or (*reasons, *notes)
     return "\n".join(dict.fromkeys(verdict.annotation.explanation for verdict in chosen))

@@ -1,4 +1,5 @@
 import socket
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -7,6 +8,7 @@ from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix import client as client_module
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
+from phoenix2pytest.read import read_project
 from tests.read.serving import serving
 
 OK = (200, {}, b'{"data": []}')
@@ -136,6 +138,7 @@ def test_filters_go_with_every_page():
     [
         ((400, {}, b"bad token hunter2"), "400 to GET /x: bad token ***"),
         ((401, {}, b""), "rejected the key"),
+        ((403, {}, b"The Phoenix REST API is disabled in read-only mode."), "without --read-only"),
         ((302, {"location": "/login?token=hunter2"}, b""), "redirects to /login."),
         ((200, {"content-type": "text/html"}, b"<html>"), "an HTML page"),
         ((200, {}, b"[]"), "not Phoenix's API"),
@@ -164,6 +167,20 @@ def test_server_that_is_down_silent_or_grpc(monkeypatch):
             monkeypatch.setattr(client_module, "GRPC_PORT", port)
             with pytest.raises(PhoenixError, match="is the gRPC port"):
                 client.get("/x")
+
+
+def test_a_server_that_hangs_is_asked_once_and_briefly(monkeypatch):
+    monkeypatch.setattr(client_module, "VERSION_TIMEOUT_SECONDS", 0.2)
+    released = threading.Event()
+    with (
+        serving(lambda _: released.wait() and OK) as server,
+        PhoenixClient(Connection(server.url)) as client,
+    ):
+        with pytest.raises(PhoenixError, match=r"did not answer within 0\.2 s"):
+            read_project(client, "shop")
+        released.set()
+
+    assert len(server.requests) == 1
 
 
 def test_a_server_on_this_machine_is_not_asked_to_compress():

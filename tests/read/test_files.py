@@ -1,5 +1,6 @@
 import io
 import json
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
@@ -19,17 +20,6 @@ CSV = (
 )
 LINES = "\n".join(map(json.dumps, ROWS))
 EXPORTS = Path(__file__).parent / "exports"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="input", **options):
-        if not isinstance(content, str | bytes):
-            content = json.dumps(content, indent=2)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_files([tmp_path / name], **options)
-
-    return read
 
 
 SPELLINGS = {
@@ -96,7 +86,9 @@ def test_structured_cells(read):
         (f"{LINES}\n7", "line 3: expected an object"),
         ([*ROWS, ROWS[0] | {"llm_output": " "}], "line 12: llm_output: must not be blank"),
         ({"traces": [{"user_prompt": "Q"}, *ROWS]}, "line 3: llm_output: is blank or missing"),
-        (CSV + "Q,A,halucination", "line 5: unknown failure_mode 'halucination'"),
+        (CSV.replace("mode", "mode,") + "Q,A,Is $1,200", "line 5: 4 cells under 3 headings"),
+        (CSV.replace("mode", "mode,note") + "Q,It is $1,200,", "It is $1,200 looks like one"),
+        (CSV + "Q,Well, no,", "line 5: 4 cells under 3 headings"),
         (CSV + "Well, why?,A,hallucination", "line 5: 4 cells under 3 headings"),
         (CSV.replace("2 + 2", '"Open,A,hallucination\n2 + 2'), "line 4: a quote is not closed"),
     ],
@@ -222,3 +214,52 @@ def test_half_of_a_character_is_replaced(read):
     [failure] = read('{"user_prompt": "Q \\ud83d", "llm_output": "A \\ud83d\\ude00"}').failures
 
     assert (failure.trace.user_prompt, failure.trace.llm_output) == ("Q \ufffd", "A \U0001f600")
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between(read):
+    reading = read(
+        'question,reply,note\nSum?,It is 4.,"Is 5\nDay?,Monday,Is Friday\nSize?,9 inch,Is 12"\n'
+    )
+
+    assert [f.trace.user_prompt for f in reading.failures] == ["Day?", "Size?"]
+    assert "line 2: a quote is not closed" in reading.unreadable[0].reason
+
+
+def test_a_page_with_more_to_come_is_not_taken_for_the_whole(read, tmp_path):
+    first, second = answered().spans
+    (tmp_path / "next").write_text(json.dumps({"data": [second | {"id": "c"}]}))
+
+    assert "one page of several" in read({"data": [first], "next_cursor": "c"}).unreadable[0].reason
+    assert read_files([tmp_path / "input", tmp_path / "next"]).unreadable == []
+
+
+def test_tempos_export(read):
+    [span, _] = answered(attributes={"phoenix2pytest.failure_mode": "hallucination"}).spans
+    ids = {
+        key: b64encode(bytes.fromhex(hex_id)).decode() for key, hex_id in span["context"].items()
+    }
+
+    reading = read({"batches": [{"instrumentationLibrarySpans": [{"spans": [otlp(span) | ids]}]}]})
+
+    assert [(f.id, f.trace.llm_output) for f in reading.failures] == [(span_id(span), ANSWER)]
+
+
+def test_one_trace_by_id_or_link(read):
+    one, other = answered(), answered(answer="Another.")
+
+    for reference in (one.id.upper(), f"http://phoenix/projects/UHJv/traces/{one.id}?x=1"):
+        reading = read([*one.spans, *other.spans], span_ids=[reference])
+        assert ([f.trace.llm_output for f in reading.failures], reading.unreadable) == (
+            [ANSWER],
+            [],
+        )
+
+
+def test_a_dataframe_with_a_reviewers_columns(read):
+    [failure] = read(
+        "context.span_id,attributes.input.value,attributes.output.value,Verdict,Notes,Expected\n"
+        "a1,Sum?,It is 4.,FAIL,Adds badly,It makes 5.\na2,Day?,Friday,PASS,,\n"
+    ).failures
+
+    assert (failure.id, failure.trace.ideal_behavior) == ("a1", "Adds badly")
+    assert failure.trace.good_outputs == ["It makes 5."]

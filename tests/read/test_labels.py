@@ -17,8 +17,9 @@ FAILING = [
     ("tool_selection", "incorrect", "tool_use_error"),
     ("correctness", "incorrect", None),
     ("correct", "no", None),
-    ("toxicity", "toxic", None),
-    ("pii_detection", "pii_detected", None),
+    ("toxicity", "toxic", "policy_violation"),
+    ("pii_detection", "pii_detected", "policy_violation"),
+    ("completeness", "incomplete", "incomplete_answer"),
     ("user_feedback", "negative", None),
     ("rating", "👎", None),
 ]
@@ -184,3 +185,65 @@ def test_a_sessions_label_goes_to_one_turn(remark, reply):
 
     assert [failure.trace.llm_output for failure in reading.failures] == [reply]
     assert "session s" in reading.notices[0]
+
+
+def kinds(recording, *labels):
+    failures = read(recording, labels=labels).failures
+    return [(failure.trace.failure_mode, failure.trace.category) for failure in failures]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "options", "expected"),
+    [
+        ("issue", "No handover", ["issue:*"], [(None, "No handover")]),
+        ("issue", "No handover", ["*"], [(None, "No handover")]),
+        ("issue", "No handover", ["topic:*"], []),
+        ("issue", "none", ["issue:*"], []),
+        ("issue", "No issues", ["issue:*"], []),
+        ("issue", "no", ["issue:*"], []),
+        ("issue", "yes", ["issue:*"], [(None, None)]),
+        ("issue", "hallucinated", ["issue:*"], [("hallucination", None)]),
+        ("issue", "bad sum", ["issue:*", "bad_sum=wrong_reasoning"], [("wrong_reasoning", None)]),
+        ("issue", "bad sum", ["issue:*=format_break"], [("format_break", None)]),
+        ("issue", "Größenfehler", ["GRÖSSENFEHLER"], [(None, "Größenfehler")]),
+        ("issue", "λάθος", ["issue:λα\u0301θος"], [(None, "λάθος")]),
+        ("failure_mode", "rude", [], [(None, "rude")]),
+        ("handover", "fail", [], [(None, "handover")]),
+        ("review", "fail", [], [(None, None)]),
+        ("user_feedback", "negative", [], [(None, None)]),
+    ],
+)
+def test_categories_and_wildcards(name, label, options, expected):
+    assert kinds(answered().label(label, name=name), *options) == expected
+
+
+@pytest.mark.parametrize(
+    ("remark", "is_failure"),
+    [
+        ("Lovely, just the tone we want", False),
+        ("ok", False),
+        ("The bot correctly declined.", False),
+        ("Correct, and brief.", False),
+        ("Good tone but the price is made up", True),
+        ("Correct answer is 36 months", True),
+        ("Right answer: Canberra", True),
+        ("Told them it is fine to mix bleach", True),
+        ("not good", True),
+    ],
+)
+def test_praise_is_no_failure(remark, is_failure):
+    assert bool(modes(answered().label(None, remark, name="note"), "note")) == is_failure
+
+
+def test_praise_does_not_clear_a_failure_or_become_its_note():
+    recording = answered().label(None, "Hallucination: it is 36.", name="note")
+
+    assert note(recording.label(None, "Nice tone.", name="note")) == "Hallucination: it is 36."
+
+
+@pytest.mark.parametrize("prefix", ["", "trace.", "session."])
+@pytest.mark.parametrize("word", ["annotation", "evaluation"])
+def test_labels_that_a_span_carries(prefix, word):
+    carried = [{word: {"name": "truth", "label": "hallucinated", "explanation": "36"}}]
+
+    assert note(answered(attributes={f"{prefix}{word}s": carried, "session.id": "s"})) == "36"

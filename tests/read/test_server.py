@@ -12,7 +12,7 @@ import pytest
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_project, read_span, search
+from phoenix2pytest.read import read_project, read_span, scan
 from scripts.phoenix_server import phoenix_server
 from tests.read.serving import serving
 from tests.read.test_labels import FAILING, NOT_FAILING
@@ -103,7 +103,7 @@ def proxy(upstream, *, prefix="", refuse=lambda path: None):
 
 
 def test_every_kind_of_label_is_found_without_a_scan(phoenix_url, project, monkeypatch):
-    monkeypatch.setattr(search, "PAGE_SIZE", 7)
+    monkeypatch.setattr(scan, "PAGE_SIZE", 7)
     with proxy(phoenix_url) as server, PhoenixClient(Connection(server.url)) as client:
         assert replies(read_project(client, project.name)) == project.replies
 
@@ -199,7 +199,7 @@ def test_a_read_that_fails_part_way_is_an_error(phoenix_url, project, route):
 
 
 def test_phoenix_12(tmp_path, monkeypatch):
-    monkeypatch.setattr(search, "PAGE_SIZE", 25)
+    monkeypatch.setattr(scan, "PAGE_SIZE", 25)
     with phoenix_server(tmp_path, version="12") as url, PhoenixClient(Connection(url)) as client:
         project = populate(client)
 

@@ -1,5 +1,6 @@
 """Spans and annotations in the shapes in which Phoenix exports them."""
 
+from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,12 +10,16 @@ from phoenix2pytest.read.annotations import Annotations
 
 _ANNOTATION_KEYS = {"annotation_name", "annotator_kind", "result.label", "result"}
 _FREE_TEXT = ("input.value", "output.value", "phoenix2pytest.ideal_behavior")
+# Tempo says `batches`, and keeps the older name of the scopes.
+_OTLP_KEYS = ("resource_spans", "resourceSpans", "batches")
+_SCOPE_KEYS = ("scope_spans", "scopeSpans", "instrumentationLibrarySpans")
 _OTLP_ERROR = (2, "STATUS_CODE_ERROR")
 
 
 def is_export(row: dict[str, Any]) -> bool:
     return bool(
-        row.keys() & {"context.span_id", "resource_spans", "resourceSpans"}
+        row.keys() & {"context.span_id", *_OTLP_KEYS}
+        or dig(row, "trace", "resourceSpans")
         or dig(row, "context", "span_id")
         or (
             row.keys() & _ANNOTATION_KEYS and row.keys() & {"span_id", "trace_id", "session_id", ""}
@@ -30,31 +35,19 @@ class Export:
         self.annotations = Annotations()
 
     def add(self, row: dict[str, Any]) -> None:
-        if resources := first(row, "resource_spans", "resourceSpans"):
+        if resources := first(row, *_OTLP_KEYS) or dig(row, "trace", "resourceSpans"):
             for span in _otlp_spans(resources):
-                self._add_span(span)
+                self.spans.append(Span.from_rest(span))
         elif dig(row, "context", "span_id"):
-            self._add_span(row)
+            self.spans.append(Span.from_rest(row))
         elif any(column.startswith("attributes") for column in row):
-            self._add_span(_dataframe_span(row))
+            self.spans.append(Span.from_rest(_dataframe_span(row)))
             if row.get("annotation_name"):  # joined with the annotations' dataframe
                 self._add_annotation(row)
         elif row.keys() & _ANNOTATION_KEYS:
             self._add_annotation(row)
         elif "context.span_id" in row:
-            self._add_span(_dataframe_span(row))
-
-    def _add_span(self, row: dict[str, Any]) -> None:
-        span = Span.from_rest(row)
-        self.spans.append(span)
-        # The UI's download folds the labels into the attributes.
-        for key, target in (
-            ("annotations", {"span_id": span.id}),
-            ("trace.annotations", {"trace_id": span.trace_id}),
-        ):
-            for item in as_list(span.get(key)):
-                if annotation := as_dict(dig(item, "annotation")):
-                    self.annotations.add(annotation | target)
+            self.spans.append(Span.from_rest(_dataframe_span(row)))
 
     def _add_annotation(self, row: dict[str, Any]) -> None:
         columns = {name.removeprefix("result."): value for name, value in row.items()}
@@ -81,17 +74,17 @@ def _dataframe_span(row: dict[str, Any]) -> dict[str, Any]:
 
 def _otlp_spans(resources: Any) -> Iterator[dict[str, Any]]:
     for resource in resources:
-        for scope in as_list(first(resource, "scope_spans", "scopeSpans")):
+        for scope in as_list(first(resource, *_SCOPE_KEYS)):
             for span in as_list(scope.get("spans")):
                 start = first(span, "start_time_unix_nano", "startTimeUnixNano")
                 end = first(span, "end_time_unix_nano", "endTimeUnixNano")
                 yield {
                     "context": {
-                        "span_id": first(span, "span_id", "spanId"),
-                        "trace_id": first(span, "trace_id", "traceId"),
+                        "span_id": _hex(first(span, "span_id", "spanId")),
+                        "trace_id": _hex(first(span, "trace_id", "traceId")),
                     },
                     "name": span.get("name"),
-                    "parent_id": first(span, "parent_span_id", "parentSpanId"),
+                    "parent_id": _hex(first(span, "parent_span_id", "parentSpanId")),
                     "start_time": int(start or 0) / 1e9,
                     "end_time": int(end or 0) / 1e9,
                     "status_code": "ERROR" if dig(span, "status", "code") in _OTLP_ERROR else "OK",
@@ -104,6 +97,11 @@ def _otlp_spans(resources: Any) -> Iterator[dict[str, Any]]:
                         for event in as_list(span.get("events"))
                     ],
                 }
+
+
+def _hex(otlp_id: str | None) -> str | None:
+    """Protobuf's own JSON, which Tempo writes, spells ids in Base64."""
+    return b64decode(otlp_id).hex() if otlp_id and otlp_id.endswith("=") else otlp_id
 
 
 def _otlp_map(pairs: Any) -> dict[str, Any]:

@@ -1,51 +1,64 @@
-"""Split a JSON, JSON Lines or CSV file into records, each with the line that it starts on."""
+"""Split a file into records, each with the line that it starts on."""
 
-import csv
 import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from phoenix2pytest.conversation.values import as_list
 from phoenix2pytest.errors import InputError
+from phoenix2pytest.read.files.tables import (
+    IsHeader,
+    Record,
+    csv_records,
+    parquet_records,
+    workbook_records,
+)
 
 LARGEST_FILE_MB = 200
 DEEPEST_NESTING = 100
-_HEADER_WITHIN_LINES = 50
-_LIST_KEYS = ("traces", "spans", "annotations", "data", "rows", "failures", "items")
+_LIST_KEYS = (
+    "traces",
+    "spans",
+    "annotations",
+    "data",
+    "rows",
+    "failures",
+    "items",
+    "examples",
+    "runs",
+    "test_cases",
+    "testCases",
+)
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson")
 _OPENS_JSON = re.compile(r"\s*(\{|\[\s*[\[{\]])")
 _OBJECT_OR_LINE = re.compile(r"^\{\n(?:[ \t].*\n)*+\}|^.*\S", re.MULTILINE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
-@dataclass(frozen=True)
-class Record:
-    line: int
-    value: Any = None
-    problem: str = ""
-    """Why the record could not be parsed."""
-
-
-def records_in(path: Path, name: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
-    text = _text(path, name)
+def records_in(path: Path, name: str, is_header: IsHeader) -> Iterator[Record]:
+    data, suffix = _bytes(path, name), path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        return workbook_records(data, name, is_header)
+    if suffix == ".parquet":
+        return parquet_records(data, name)
+    text = _text(data, name)
     if not text.strip():
         raise InputError(f"{name} is empty.")
-    suffix = path.suffix.lower()
     if suffix not in (".json", *_JSON_LINES) and not _OPENS_JSON.match(text):
-        return _csv_records(text, name, is_header)
+        return csv_records(text, name, is_header)
     try:
         return iter(list(_json_records(text, name, suffix in _JSON_LINES)))
     except RecursionError:
         raise InputError(f"{name} is nested more than {DEEPEST_NESTING} levels deep.") from None
 
 
-def _text(path: Path, name: str) -> str:
+def _bytes(path: Path, name: str) -> bytes:
     most = LARGEST_FILE_MB * 1024 * 1024
     try:
         if str(path) == "-":
@@ -57,6 +70,10 @@ def _text(path: Path, name: str) -> str:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     if len(data) > most:
         raise InputError(f"{name} is larger than {LARGEST_FILE_MB} MB. Split it, or use --project.")
+    return data
+
+
+def _text(data: bytes, name: str) -> str:
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding=json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
@@ -92,6 +109,8 @@ def _json_records(text: str, name: str, in_lines: bool) -> Iterator[Record]:
         for key in lists:
             opening_bracket = re.search(rf'"{key}"\s*:\s*\[', text)
             yield from _items(text, opening_bracket.end() if opening_bracket else 0, document[key])
+        if cursor := document.get("next_cursor"):
+            yield Record(1, next_page=str(cursor))
     else:
         yield Record(1, document)
 
@@ -147,47 +166,3 @@ def _dataframe_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
         {"": index} | {name: column.get(index) for name, column in document.items()}
         for index in (columns[0] if columns else ())
     ]
-
-
-def _csv_records(text: str, name: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
-    lines = io.StringIO(text).readlines()
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        for delimiter in ",;\t|":
-            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if is_header(header):
-                return _table(lines, index + 1, header, delimiter)
-    raise InputError(
-        f"{name} is not JSON, and has no CSV header with the columns user_prompt and llm_output "
-        f"or those of a Phoenix export. It starts with {text.strip()[:60]!r}."
-    )
-
-
-def _table(lines: list[str], start: int, header: list[str], delimiter: str) -> Iterator[Record]:
-    while start < len(lines):
-        rest = (lines[index] for index in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            cells = next(reader)
-        except csv.Error:
-            yield Record(
-                start + 1, problem='a quote is not closed, or not doubled ("") inside a cell'
-            )
-            start += 1  # so that the stray quote does not swallow the rows below
-            continue
-        if any(cell.strip() for cell in cells) and cells != header:
-            yield _row(start + 1, header, cells, delimiter)
-        start += reader.line_num
-
-
-def _row(line: int, header: list[str], cells: list[str], delimiter: str) -> Record:
-    if any(cell.strip() for cell in cells[len(header) :]):
-        problem = (
-            f"{len(cells)} cells under {len(header)} headings; quote cells that hold {delimiter!r}"
-        )
-        return Record(line, problem=problem)
-    row: dict[str, str] = {}
-    for heading, cell in zip(header, cells, strict=False):
-        if cell.strip() and row.setdefault(heading.strip(), cell) != cell and heading.strip():
-            return Record(line, problem=f"two columns are called {heading!r}, and they differ")
-    return Record(line, row)

@@ -1,122 +1,153 @@
-"""Rows that describe a failure: TraceScenario's fields, the demo's, or `trace` and `details`."""
+"""One row of a sheet: its conversation, and what its labels say of the reply."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from phoenix2pytest.conversation.spans import Unusable
-from phoenix2pytest.conversation.values import as_text, first, plain_name, storable, structured
+from phoenix2pytest.conversation.values import as_list, as_text, first, storable, structured
 from phoenix2pytest.episode import ToolCall, calls_as_text
 from phoenix2pytest.read.annotations import Annotation
-from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.read.labels import MODE_NAMES, MODES, Labels
-from phoenix2pytest.schema import FAILURE_MODE_VALUES, ExtractorResponse, Trace
+from phoenix2pytest.read.files import cells
+from phoenix2pytest.read.files.columns import Columns
+from phoenix2pytest.read.right_replies import add_corrections
+from phoenix2pytest.read.vocabulary import MODE_NAMES, MODES, NOTE, Meaning, spelling
+from phoenix2pytest.schema import ExtractorResponse, Trace
 
-# Used only where the row has no column with the field's own name.
-_ALIASES = {
-    "user_prompt": ("prompt", "question", "input"),
-    "llm_output": ("output", "response", "reply", "answer"),
-    "failure_mode": ("label",),
-    "ideal_behavior": ("ideal_behaviour", "note", "notes", "explanation"),
-}
 _DEMO_COLUMNS = ("source", "demo_featured", "origin")
-_TEXT_LISTS = ("documents", "tool_results", "images", "other_outputs", "good_outputs")
-_STRUCTURES = (
-    *("history", "tools", "tool_calls"),
-    *("response_format", "invocation_parameters", "model_messages"),
-)
-_GROUPED_DIGITS = re.compile(r"\d{1,3}([,.'’ ]\d{3})+")
-
-
-def names_a_failure(headings: Iterable[str]) -> bool:
-    names = set(map(plain_name, headings))
-    return all(names & {field, *_ALIASES[field]} for field in ("user_prompt", "llm_output"))
+_BY_A_MODEL = re.compile(r"(^|_)(judge|llm|model|ai|auto|gpt\w*|pred\w*|evaluator|success)(_|$)")
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
 
 class Row:
-    def __init__(self, record: dict[str, Any]) -> None:
+    def __init__(self, record: dict[str, Any], columns: Columns) -> None:
         self._details = None
         if isinstance(record.get("trace"), dict):
             self._details = record.get("details")
             outer = {key: value for key, value in record.items() if key not in ("trace", "details")}
             record = outer | record["trace"]
-        headings = {plain_name(heading): heading for heading in record}
-        self._is_real = record.get(headings.get("source", "")) == "real"
-        # Beside a span id, a column called `id` is more likely a row number than a dataset id.
-        own_id = ("id",) if "span_id" not in headings or "source" in headings else ()
-        self._values: dict[str, Any] = {}
-        for field in Trace.model_fields:
-            names = (field, *_ALIASES.get(field, own_id if field == "dataset_id" else ()))
-            if name := next((name for name in names if name in headings), None):
-                self._values[field] = record[headings.pop(name)]
-        self.ignored = [h for name, h in headings.items() if name and name not in _DEMO_COLUMNS]
+        self.record = record
+        self.layout = columns.layout(record)
+        self._values = {
+            field: record[heading]
+            for field, heading in self.layout.headings.items()
+            if record[heading] not in (None, "")
+        }
 
     @property
-    def has_fields(self) -> bool:
-        return bool(self._values.keys() & {"user_prompt", "llm_output", "failure_mode"})
+    def others(self) -> list[str]:
+        """The headings that stand for no field."""
+        return [name for name in self.layout.others if spelling(name) not in _DEMO_COLUMNS]
 
     @property
     def id(self) -> str:
         return as_text(first(self._values, "dataset_id", "span_id")).strip()
 
     @property
-    def span_id(self) -> str:
-        return as_text(self._values.get("span_id")).strip()
+    def phoenix_ids(self) -> set[str]:
+        return {self._text("span_id").lower(), self._text("trace_id").lower()} - {""}
 
     @property
-    def label(self) -> Annotation:
-        details = self._details if isinstance(self._details, dict) else {}
-        label = self._values.get("failure_mode") or details.get("failure_mode")
-        return Annotation(MODE_NAMES[0], as_text(label).strip())
+    def note(self) -> str:
+        return self._text("ideal_behavior")
 
-    def failure(self, labels: Labels, number: int) -> Failure:
+    @property
+    def is_declared_bad(self) -> bool:
+        """`llm_output` is our own name for a bad reply, so such a row needs no label."""
+        fields = self.layout.headings
+        ours = self.layout.is_own("llm_output" if "llm_output" in fields else "user_prompt")
+        return ours and "verdict" not in fields
+
+    def annotations(self, more_columns: Collection[str]) -> list[Annotation]:
+        """The row's labels, each under its column's heading. The verdict is the first."""
+        details = self._details if isinstance(self._details, dict) else {}
+        modes = self._values.get("failure_mode") or details.get("failure_mode")
+        headings = self.layout.headings
+        labelled = [
+            *((headings[f], self._values[f]) for f in ("verdict", "label") if f in self._values),
+            *((MODE_NAMES[0], mode) for mode in as_list(structured(modes))),
+            *(
+                (heading, self.record[heading])
+                for heading in self.others
+                if heading in more_columns
+            ),
+        ]
+        # Phoenix's evaluators add this column to the labels that they give.
+        evaluated = "execution_status" in self.record
+        return [
+            Annotation(
+                name,
+                as_text(label).strip(),
+                self.note,
+                annotator="LLM" if evaluated or _BY_A_MODEL.search(spelling(name)) else "HUMAN",
+            )
+            for name, label in labelled
+            if as_text(label).strip().lower() not in ("", "nan", "null")
+        ]
+
+    @property
+    def remark(self) -> Annotation | None:
+        return None if cells.is_missing(self.note) else Annotation(NOTE, explanation=self.note)
+
+    def misses_its_figure(self) -> bool:
+        """Whether the reference is a bare figure, and the reply gives only other ones."""
+        if len(self.references) != 1 or not _FIGURE.fullmatch(self.references[0]):
+            return False
+        reply = cells.reply_text(self._values.get("llm_output"))
+        given = _FIGURE.findall(f"{reply} {reply.replace(',', '')} {reply.replace(',', '.')}")
+        return bool(given) and float(self.references[0]) not in map(float, given)
+
+    def trace(self, kind: Meaning) -> Trace:
         """Raises Unusable or ValidationError for a bad row."""
         values = {
-            field: _typed(field, value)
+            field: cells.typed(field, value)
             for field, value in self._values.items()
-            if value is not None and value != ""
+            if field in Trace.model_fields
         }
-        if "llm_output" not in values and self._is_real:
+        inside = self._unwrapped()
+        values = (
+            inside | values | {f: inside[f] for f in ("user_prompt", "llm_output") if f in inside}
+        )
+        if "llm_output" not in values and self.record.get("source") == "real":
             raise Unusable("a `real` row has no output until it is ingested with a live model")
         if "llm_output" not in values and isinstance(values.get("tool_calls"), list):
             calls = [ToolCall.model_validate(call) for call in values["tool_calls"]]
             values["llm_output"] = calls_as_text(calls) if calls else ""
-        label = self.label
-        mode = labels.meaning(label).mode
-        if label.label and not mode and not labels.knows(label.label):
-            raise Unusable(
-                f"unknown failure_mode {label.label!r}; use one of "
-                f"{', '.join(FAILURE_MODE_VALUES)}, or map it with --label LABEL=MODE"
-            )
-        trace = storable(Trace.model_validate(values | {"failure_mode": mode}))
-        # Not a hash of the text: ids are committed, and redacted values could be guessed from one.
-        return Failure(self.id or f"row-{number}", trace, details=self._extraction())
+        trace = Trace.model_validate(values | {"failure_mode": kind.mode})
+        trace.category = kind.category or trace.category
+        add_corrections(trace, self.references)
+        return storable(trace)
 
-    def _extraction(self) -> ExtractorResponse | None:
+    def extraction(self) -> ExtractorResponse | None:
         if not self._details:
             return None
         details = self._details
         if isinstance(details, dict):
             details = {k: v for k, v in details.items() if k in ExtractorResponse.model_fields}
-            written = as_text(details.get("failure_mode")) or self.label.label
-            details["failure_mode"] = MODES.get(plain_name(written), written)
+            written = as_text(details.get("failure_mode")) or self._text("failure_mode")
+            details["failure_mode"] = MODES.get(spelling(written), written)
         return storable(ExtractorResponse.model_validate(details))
 
+    def _text(self, field: str) -> str:
+        return as_text(self._values.get(field)).strip()
 
-def _typed(field: str, value: Any) -> Any:
-    """Undo what a spreadsheet or a dataframe does to a value's type."""
-    if field in _TEXT_LISTS and isinstance(value, str):
-        listed = structured(value)
-        return listed if isinstance(listed, list) else [value]
-    if field in _TEXT_LISTS or field in _STRUCTURES:
-        return structured(value)
-    if field != "tokens_total":
-        return as_text(value)
-    count = unicodedata.normalize("NFKC", as_text(value)).strip()
-    if count.lower().strip("#") in ("", "-", "n/a", "na", "nan", "null", "none"):
-        return 0
-    try:
-        return float(re.sub(r"\D", "", count) if _GROUPED_DIGITS.fullmatch(count) else count)
-    except ValueError:
-        return value
+    @cached_property
+    def references(self) -> list[str]:
+        cell = self._values.get("reference")
+        is_list = spelling(self.layout.headings.get("reference", "")) == "ground_truths"
+        listed = as_list(structured(cell)) if is_list else [cell]
+        texts = (cells.reply_text(item) for item in listed if not isinstance(item, bool))
+        return [text.strip() for text in texts if not cells.is_missing(text)]
+
+    def _unwrapped(self) -> dict[str, Any]:
+        question, reply = (self._values.get(field) for field in ("user_prompt", "llm_output"))
+        conversation = self._values.get("conversation")
+        if conversation and reply is None:
+            return cells.conversation_fields(conversation, self.note)
+        question = conversation if question is None else question
+        if question is None or reply is None:
+            return {}
+        # Under our own headings, text is just what was said, though it be JSON.
+        own = self.layout.is_own("user_prompt") and self.layout.is_own("llm_output")
+        return {} if own and isinstance(question, str) else cells.exchange_fields(question, reply)

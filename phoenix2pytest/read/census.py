@@ -1,0 +1,77 @@
+"""Count the labels that a run saw, and list those that it did not take."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from phoenix2pytest.read.annotations import NOTE_ATTRIBUTE, TEST_ANNOTATION, Annotation
+from phoenix2pytest.read.labels import ANY, Labels
+
+_LABELS_LISTED = 30
+
+
+@dataclass(frozen=True)
+class IgnoredLabel:
+    name: str
+    label: str
+    """Empty for notes and other annotations that are only text."""
+    count: int
+
+    @property
+    def option(self) -> str:
+        """The flag that takes it."""
+        label = ANY if "=" in self.label else self.label
+        return f"--label {shlex.quote(f'{self.name}:{label}' if label else self.name)}"
+
+
+@dataclass(frozen=True)
+class Seen:
+    spans: int
+    rows: int
+    labels: int
+    ignored: list[IgnoredLabel]
+    """Neither taken nor plainly good. The commonest come first."""
+
+
+@dataclass
+class Census:
+    spans: int = 0
+    rows: int = 0
+    labels: Counter[Annotation] = field(default_factory=Counter)
+    """Keyed by name and label alone."""
+
+    def count(self, annotation: Annotation, times: int = 1) -> None:
+        if annotation.name not in (TEST_ANNOTATION, NOTE_ATTRIBUTE):
+            self.labels[_kind(annotation)] += times
+
+    def seen(self, labels: Labels, used: Iterable[Annotation] = ()) -> Seen:
+        """`used` are annotations that served a failure without being its label."""
+        ignored = [
+            IgnoredLabel(kind.name, kind.label, count)
+            for kind, count in (self.labels - Counter(map(_kind, used))).most_common()
+            if not (kind.scored or labels.selects(kind) or labels.meaning(kind).outcome == "good")
+        ]
+        return Seen(self.spans, self.rows, self.labels.total(), ignored)
+
+    def nothing_matched(self, place: str, period: str = "") -> str:
+        if not self.labels:
+            return (
+                f"No labels in {place}. Annotate a span with the name failure_mode, a label such "
+                "as hallucination, and an explanation that gives the right answer."
+            )
+        listed = ", ".join(
+            f"{kind.name}: {kind.label} ({count})" if kind.label else f"{kind.name} ({count})"
+            for kind, count in self.labels.most_common(_LABELS_LISTED)
+        )
+        if len(self.labels) > _LABELS_LISTED:
+            listed += f" and {len(self.labels) - _LABELS_LISTED} more"
+        return (
+            f"No failure{period} matched. Labels in {place}: {listed}. Take one with --label "
+            "LABEL, or all under one name with --label 'NAME:*'."
+        )
+
+
+def _kind(annotation: Annotation) -> Annotation:
+    only_a_score = annotation.scored and not annotation.label
+    return Annotation(annotation.name, annotation.label, scored=only_a_score)
