@@ -15,7 +15,8 @@ IsHeader = Callable[[list[str]], bool]
 
 _HEADER_WITHIN_LINES = 50
 _DELIMITERS = ",;\t|"
-_THOUSANDS = re.compile(r"(?P<currency>[$€£¥₹] ?)?(?<![\d.])\d{1,3}\n\d{3}(?!\d)")
+_FIRST_GROUP = re.compile(r"(?P<currency>[$€£¥₹] ?)?(?<![\d.])\d{1,3}\Z")
+_NEXT_GROUP = re.compile(r"\d{3}(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def csv_records(text: str, name: str, is_header: IsHeader) -> Iterator[Record]:
             reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
             if is_header(header := next(reader, [])):
                 return _table(lines, index + reader.line_num, header, delimiter)
-    raise InputError(f"{name} is not JSON, and has no CSV header {_wanted(text.strip())}")
+    raise InputError(f"{name} is not JSON, and has no CSV header {_wanted(text.strip().splitlines()[0])}")
 
 
 def workbook_records(data: bytes, name: str, is_header: IsHeader) -> Iterator[Record]:
@@ -45,29 +46,24 @@ def workbook_records(data: bytes, name: str, is_header: IsHeader) -> Iterator[Re
     from python_calamine import CalamineError, load_workbook
 
     try:
-        book = load_workbook(io.BytesIO(data), load_merged_cells=False)
-        sheets = [
-            book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
-        ]
+        book = load_workbook(io.BytesIO(data))
+        sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
+        grids = [sheet.to_python(skip_empty_area=False) for sheet in sheets]
     except CalamineError as error:
         raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
-    tables = [[list(map(_cell_text, row)) for row in sheet] for sheet in sheets]
-    headed = [
-        (rows, at)
-        for rows in tables
-        if (
-            at := next((n for n, r in enumerate(rows[:_HEADER_WITHIN_LINES], 1) if is_header(r)), 0)
-        )
-    ]
+    records, tables = [], [[list(map(_cell_text, row)) for row in grid] for grid in grids]
+    headed = False
+    for rows in tables:
+        header: list[str] = []
+        for line, cells in enumerate(rows, 1):
+            if header and _has_data(cells, header):
+                records.append(_row(line, header, cells))
+            elif line <= _HEADER_WITHIN_LINES and is_header(cells):
+                header, headed = cells, True
     if not headed:
         opening = next((", ".join(row) for rows in tables for row in rows if any(row)), "")
         raise InputError(f"No sheet of {name} has a header {_wanted(opening)}")
-    return (
-        _row(line, rows[at - 1], cells)
-        for rows, at in headed
-        for line, cells in enumerate(rows[at:], at + 1)
-        if _has_data(cells, rows[at - 1])
-    )
+    return iter(records)
 
 
 def parquet_records(data: bytes, name: str) -> Iterator[Record]:
@@ -88,7 +84,7 @@ def parquet_records(data: bytes, name: str) -> Iterator[Record]:
 def _wanted(opening: str) -> str:
     return (
         "that names a question and a reply. Name them with --column user_prompt=HEADING and "
-        f"--column llm_output=HEADING. It starts with {opening.partition(chr(10))[0][:200]!r}."
+        f"--column llm_output=HEADING. It starts with {opening[:200]!r}."
     )
 
 
@@ -137,15 +133,16 @@ def _spill(cells: list[str], header: list[str], written: str, delimiter: str) ->
     if filled > headed:
         return f"{filled} cells under {headed} headings"
     for left, right in pairwise(cells) if delimiter == "," else ():
-        number = _THOUSANDS.search(
-            f"{left[-8:].replace(chr(10), ' ')}\n{right[:4].partition(chr(10))[0]}"
-        )
-        figure = number and (number["currency"] or len(cells) > len(header))
-        if figure and f"{left},{right}" in written:
+        if _is_one_figure(left, right, len(cells) > len(header)) and f"{left},{right}" in written:
             return f"{left[-20:]},{right[:20]} looks like one figure"
         if left and right and len(cells) > len(header) and f"{left}, {right}" in written:
             return f"{len(cells)} cells under {len(header)} headings"
     return ""
+
+
+def _is_one_figure(left: str, right: str, row_is_too_long: bool) -> bool:
+    opening = _FIRST_GROUP.search(left[-8:])
+    return bool(opening and _NEXT_GROUP.match(right) and (opening["currency"] or row_is_too_long))
 
 
 def _row(line: int, header: list[str], cells: list[str]) -> Record:
