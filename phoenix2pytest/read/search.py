@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -21,7 +23,15 @@ from phoenix2pytest.read.annotations import (
     Annotation,
 )
 from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.scan import LONGEST_QUERY, Scan, Survey, batches, gather, time_query
+from phoenix2pytest.read.scan import (
+    LONGEST_QUERY,
+    PAGE_SIZE,
+    Scan,
+    Survey,
+    batches,
+    gather,
+    time_query,
+)
 from phoenix2pytest.read.verdicts import is_approval
 from phoenix2pytest.read.vocabulary import NOTE, usual_meaning
 
@@ -32,6 +42,7 @@ FILTERS_SINCE = (20, 12)
 FEW_APPROVALS = 200
 _SPANS_SAMPLED = 200
 _INPUTS_PER_REQUEST = 500
+_NAMES_PER_REQUEST = 20  # Phoenix allows 50 aliases, and SQLite 64 joins
 _LONGEST_LABEL_LIST = 2000
 _LONGEST_INPUT = 20_000
 _LEVELS = ("span", "trace", "session")
@@ -45,11 +56,33 @@ _NAMES = " ".join(f"{level}: {level}AnnotationNameCounts {{ name count }}" for l
 _SUMMARY = "labelCount scoreCount labelFractions { label fraction }"
 _NEWEST_EVENTS = f"""spans(first: {_SPANS_SAMPLED}, sort: {{col: startTime, dir: desc}}) {{
   edges {{ node {{ events {{ name }} }} }} }}"""
-_CARRIERS = """spans(first: 1000, after: $after, filterCondition: $spans) {
-  edges { node { context { span_id: spanId trace_id: traceId } attributes } }
+_SPANS = """spans(
+  first: 1000, after: $after, filterCondition: $spans, traceFilterCondition: $traces
+) {
+  edges { node { context { span_id: spanId trace_id: traceId } %s } }
   pageInfo { hasNextPage endCursor } }"""
-_IN_TRACES = """spans(first: 1000, filterCondition: $spans, traceFilterCondition: $traces) {
-  edges { node { context { traceId } } } }"""
+
+
+@dataclass(frozen=True)
+class _Term:
+    """The annotations of one name whose label passes a test, in Phoenix's two filter languages."""
+
+    name: str
+    test: str
+    or_only_text: bool = False
+
+    @property
+    def on_spans(self) -> str:
+        annotation = f"annotations[{_literal(self.name)}]"
+        return f"({annotation} and {self._tests(annotation)})"
+
+    @property
+    def on_traces(self) -> str:
+        return f"(a.name == {_literal(self.name)} and {self._tests('a')})"
+
+    def _tests(self, it: str) -> str:
+        text = f" or ({it}.label is None and {it}.score is None)" if self.or_only_text else ""
+        return f"({it}.label {self.test}{text})"
 
 
 class FilteredSearch(Scan):
@@ -82,7 +115,9 @@ class FilteredSearch(Scan):
         """None if the project's spans have evaluation events, which no filter can see."""
         survey = Survey(labels)
         with ThreadPoolExecutor() as pool:
-            carriers = pool.submit(list[Span], self._carriers())
+            carriers = pool.submit(
+                list[Span], self._spans_where(_CARRIES_LABELS, more="attributes")
+            )
             newest = pool.submit(self._ask, f"recordCount {_NEWEST_EVENTS}")
             terms = defaultdict(list)
             for (level, name), counts in self._labels_in_use.items():
@@ -91,9 +126,9 @@ class FilteredSearch(Scan):
                     survey.census.count(annotation, count)
             survey.traces.update(
                 gather(
-                    self._traces_where(level, condition, since)
+                    read
                     for level, listed in terms.items()
-                    for condition in _joined(filter(None, listed))
+                    for read in self._traces_with(level, listed, since)
                 )
             )
         survey.census.spans = newest.result()["recordCount"]
@@ -112,11 +147,13 @@ class FilteredSearch(Scan):
             for row in rows
             if row["name"] != TEST_ANNOTATION
         }
-        fields = " ".join(
+        fields = [
             f"n{at}: {level}AnnotationSummary(annotationName: {_literal(name)}) {{ {_SUMMARY} }}"
             for at, (level, name) in enumerate(totals)
-        )
-        summaries = self._ask(fields) if fields else {}
+        ]
+        summaries = {}
+        for some in _in_groups(fields, _NAMES_PER_REQUEST):
+            summaries |= self._ask(" ".join(some))
         return {
             (level, name): _counts(name, total, summaries[f"n{at}"])
             for at, ((level, name), total) in enumerate(totals.items())
@@ -128,20 +165,30 @@ class FilteredSearch(Scan):
             approvals = [one for one in counts if is_approval(one, usual_meaning(one))]
             if level == "session" or not approvals:
                 continue
-            labels = _literal([one.label for one in approvals])
-            condition = f"a.name == {_literal(name)} and a.label in {labels}"
+            term = _Term(name, f"in {_literal([one.label for one in approvals])}")
             if sum(counts[one] for one in approvals) <= FEW_APPROVALS:
-                yield self._traces_where(level, condition, None)
+                yield from self._traces_with(level, [term], None)
                 continue
-            for start in range(0, len(texts), _INPUTS_PER_REQUEST):
-                yield self._asked(
-                    texts[start : start + _INPUTS_PER_REQUEST], _any(level, condition)
-                )
+            for some in _in_groups(texts, _INPUTS_PER_REQUEST):
+                asked = f"input.value in {_literal(some)}"
+                spans = self._spans_where(asked, _any(level, term.on_traces))
+                # One page: an evaluator may have approved a popular question without end.
+                yield (span.trace_id for span in islice(spans, PAGE_SIZE))
 
-    def _asked(self, inputs: list[str], traces: str) -> Iterator[str]:
-        """One page only: a popular question may have been approved by an evaluator without end."""
-        page = self._ask(_IN_TRACES, spans=f"input.value in {_literal(inputs)}", traces=traces)
-        yield from (edge["node"]["context"]["traceId"] for edge in page["spans"]["edges"])
+    def _traces_with(
+        self, level: str, terms: list[_Term], since: datetime | None
+    ) -> Iterator[Iterator[str]]:
+        """Lazy reads of the traces with such an annotation."""
+        if level != "span":
+            for batch in batches((t.on_traces for t in terms), LONGEST_QUERY - _LONGEST_LABEL_LIST):
+                yield self._traces_where(level, " or ".join(batch), since)
+            return
+        # Several times as quick as asking for the traces with such a span.
+        for some in _in_groups([term.on_spans for term in terms], _NAMES_PER_REQUEST):
+            condition = " or ".join(some)
+            if since:  # no span starts before its trace
+                condition = f"start_time >= {_literal(since.isoformat())} and ({condition})"
+            yield (span.trace_id for span in self._spans_where(condition))
 
     def _traces_where(self, level: str, condition: str, since: datetime | None) -> Iterator[str]:
         query = {"filter": _any(level, condition)}
@@ -151,11 +198,11 @@ class FilteredSearch(Scan):
         else:
             yield from (row["trace_id"] for row in self._rows("traces", query | time_query(since)))
 
-    def _carriers(self) -> Iterator[Span]:
-        """The spans with labels in their attributes."""
+    def _spans_where(self, spans: str, traces: str | None = None, more: str = "") -> Iterator[Span]:
+        """With only their ids, and the fields named in `more`."""
         after = None
         while True:
-            page = self._ask(_CARRIERS, spans=_CARRIES_LABELS, after=after)["spans"]
+            page = self._ask(_SPANS % more, spans=spans, traces=traces, after=after)["spans"]
             yield from (Span.from_rest(edge["node"]) for edge in page["edges"])
             if not page["pageInfo"]["hasNextPage"]:
                 return
@@ -193,23 +240,20 @@ def _counts(name: str, total: int, summary: dict[str, Any] | None) -> Counter[An
     return +counts
 
 
-def _wanted_term(name: str, counts: Counter[Annotation], labels: Labels) -> str | None:
+def _wanted_term(name: str, counts: Counter[Annotation], labels: Labels) -> _Term:
     """Rules out the unwanted labels where it can, so one that the server's cache lacks is found."""
-    wanted = _literal([one.label for one in counts if one.label and labels.selects(one)])
-    unwanted = _literal([one.label for one in counts if one.label and not labels.selects(one)])
-    if unwanted != "[]" and len(quote(unwanted)) < _LONGEST_LABEL_LIST:
-        tests = [f"a.label not in {unwanted}"]
-    elif unwanted != "[]" and len(quote(wanted)) < _LONGEST_LABEL_LIST:
-        tests = [f"a.label in {wanted}"] if wanted != "[]" else []
-    else:
-        tests = ["a.label is not None"]
-    if name == NOTE or labels.selects(Annotation(name)):
-        tests.append("(a.label is None and a.score is None)")
-    return f"(a.name == {_literal(name)} and ({' or '.join(tests)}))" if tests else None
+    wanted = [one.label for one in counts if one.label and labels.selects(one)]
+    unwanted = [one.label for one in counts if one.label and not labels.selects(one)]
+    test = "is not None"
+    if unwanted and len(quote(_literal(unwanted))) < _LONGEST_LABEL_LIST:
+        test = f"not in {_literal(unwanted)}"
+    elif unwanted and len(quote(_literal(wanted))) < _LONGEST_LABEL_LIST:
+        test = f"in {_literal(wanted or [''])}"
+    return _Term(name, test, or_only_text=name == NOTE or labels.selects(Annotation(name)))
 
 
-def _joined(terms: Iterable[str]) -> Iterator[str]:
-    return (" or ".join(batch) for batch in batches(terms, LONGEST_QUERY - _LONGEST_LABEL_LIST))
+def _in_groups(items: list[str], size: int) -> Iterator[list[str]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _any(level: str, condition: str) -> str:

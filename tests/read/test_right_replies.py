@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.read.traces import ANSWER, answered

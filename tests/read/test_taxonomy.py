@@ -66,6 +66,17 @@ def test_labels_in_any_script_and_case(client, team, label):
     assert replies(read_project(client, team, labels=[label.upper()])) == [label]
 
 
+def test_many_names_in_any_script(client, unique_name, monkeypatch):
+    monkeypatch.delattr(search.Scan, "survey")  # a refused filter must not pass for a working one
+    names = [*OWN, *(f"check {number}" for number in range(70))]
+    recordings = [answered(answer=name).label("fail", name=name) for name in OWN]
+    for name in names:
+        recordings[0].label("pass", name=name, on=recordings[0].spans[1], by="LLM")
+    store(client, unique_name, recordings)
+
+    assert replies(read_project(client, unique_name, since=START)) == sorted(OWN)
+
+
 @pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("few", [0, 200])
 def test_a_reply_that_a_person_approved(client, team, monkeypatch, few):

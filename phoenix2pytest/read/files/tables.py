@@ -38,7 +38,9 @@ def csv_records(text: str, name: str, is_header: IsHeader) -> Iterator[Record]:
             reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
             if is_header(header := next(reader, [])):
                 return _table(lines, index + reader.line_num, header, delimiter)
-    raise InputError(f"{name} is not JSON, and has no CSV header {_wanted(text.strip().splitlines()[0])}")
+    raise InputError(
+        f"{name} is not JSON, and has no CSV header {_wanted(text.strip().splitlines()[0])}"
+    )
 
 
 def workbook_records(data: bytes, name: str, is_header: IsHeader) -> Iterator[Record]:
