@@ -99,9 +99,13 @@ class Placement:
             checks=candidate.checks,
             run_on=RunOn.of(proven.run_on),
         )
+        trace = proven.trace
+        if old and trace.category and not old.trace.category:  # it stays in its module and dataset
+            place = {"category": None, "failure_mode": old.trace.failure_mode}
+            trace = trace.model_copy(update=place)
         case = Case(
             id=case_id,
-            trace=proven.trace,
+            trace=trace,
             examples=candidate.examples,
             generated=generated,
             sources=old.sources if old else [],

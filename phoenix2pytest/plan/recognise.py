@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
 from phoenix2pytest.case import Case, Source
+from phoenix2pytest.conversation.spans import Unusable
 from phoenix2pytest.plan.identity import Occurrence, conversation_key, reply_key
+from phoenix2pytest.read.files.cells import exchange_fields
 from phoenix2pytest.schema import UNSTABLE, Trace
 
 
@@ -21,6 +25,7 @@ def recognise(occurrences: Sequence[Occurrence], cases: Iterable[Case]) -> dict[
     """The case that each occurrence belongs to. New failures are left out."""
     unchanged: dict[tuple[str, str], Match] = {}
     outdated: defaultdict[str, list[Match]] = defaultdict(list)
+    rows: defaultdict[str, list[Match]] = defaultdict(list)
     without_note: dict[str, Case] = {}
     read = {(occurrence.source.sighting, occurrence.source.review) for occurrence in occurrences}
     for case in cases:
@@ -32,12 +37,15 @@ def recognise(occurrences: Sequence[Occurrence], cases: Iterable[Case]) -> dict[
             else:
                 for name in _names(source):
                     outdated[name].append(Match(case, source, changed=True))
+                if not source.url:
+                    rows[source.id].append(Match(case, source, changed=True))
 
     matches = {}
     for occurrence in occurrences:
         source = occurrence.source
         match = unchanged.get((source.sighting, source.review))
         match = match or next((m for name in _names(source) for m in outdated[name]), None)
+        match = match or next((m for m in rows[source.id] if _is_reread(m.case, occurrence)), None)
         if not match and source.noted and without_note:
             key = _repeat_key(occurrence.conversation, occurrence.failure.trace)
             match = Match(without_note[key], None, changed=True) if key in without_note else None
@@ -57,6 +65,19 @@ def sources_by_case(matches: Iterable[Match]) -> defaultdict[str, set[Source]]:
 def _names(source: Source) -> list[str]:
     """A span in Phoenix is the same span even if it is now read or redacted differently."""
     return [source.sighting, *([source.url] if source.url else [])]
+
+
+def _is_reread(case: Case, occurrence: Occurrence) -> bool:
+    """Whether the case holds the same row, read without its context or with its cells still raw."""
+    stored, trace = case.trace, occurrence.failure.trace
+    if stored.background or occurrence.source.url:
+        return False
+    try:
+        cells = exchange_fields(stored.user_prompt, stored.llm_output)
+    except (Unusable, ValidationError):
+        return False
+    is_same = (cells["user_prompt"], cells["llm_output"]) == (trace.user_prompt, trace.llm_output)
+    return is_same and occurrence.conversation != conversation_key(stored)
 
 
 def _repeat_key(conversation: str, trace: Trace) -> str:
