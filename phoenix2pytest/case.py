@@ -30,6 +30,8 @@ class Source(StrictModel):
     review: str = ""
     """A digest that changes with the label or the note."""
     noted: bool = False
+    annotation: str | None = None
+    """The name of the annotation in Phoenix that made it a failure. Blank if it had none."""
 
 
 class RunOn(StrictModel):

@@ -3,11 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from phoenix2pytest.llm.usage import Usage
+from phoenix2pytest.read.census import Seen
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import FailureMode
 
@@ -79,6 +80,10 @@ class Report:
     """The tests that an earlier release wrote on a guess, and that are still in the suite."""
     withdrawn: list[str] = field(default_factory=list)
     """The tests that this run removed."""
+    label_withdrawn: list[str] = field(default_factory=list)
+    """The tests whose labels were taken back in Phoenix, and that are still in the suite."""
+    seen: Seen | None = None
+    """None if the failures were handed over, and not read."""
     out: Path = Path("generated_tests")
     diff: str | None = None
     """What a dry run would have changed."""
@@ -113,6 +118,8 @@ class Report:
             "redacted": dict(self.redacted),
             "guessed": self.guessed,
             "withdrawn": self.withdrawn,
+            "label_withdrawn": self.label_withdrawn,
+            "seen": self.seen and asdict(self.seen),
             "notices": self.notices,
             "errors": self.errors,
             "cases": [case.as_dict() for case in self.cases],

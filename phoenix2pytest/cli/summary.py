@@ -11,11 +11,14 @@ from rich.table import Table
 from rich.text import Text
 
 from phoenix2pytest.cli.terminal import complain, say
+from phoenix2pytest.read.census import IgnoredLabel, Seen, option_for
+from phoenix2pytest.read.vocabulary import NO, YES
 from phoenix2pytest.report import CaseResult, Report, Status
 from phoenix2pytest.runtime.reporting.text import printable
 
 MOST_ROWS = 25
 MOST_ERRORS = 3
+MOST_LABELS = 20
 _STYLES: dict[Status, str] = {"written": "green", "kept": "dim", "skipped": "yellow"}
 _BASES = {
     "stated": "stated by the note or the trace",
@@ -35,6 +38,8 @@ def print_report(report: Report) -> None:
     if cases:
         _print_table(_rows(cases, report.errors))
     say("")
+    for line in _seen(report.seen) if report.seen else ():
+        say(line)
     for notice in report.notices:
         say(notice, "yellow")
     say(_totals(report), "bold")
@@ -113,6 +118,27 @@ def _line(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
+def _seen(seen: Seen) -> Iterator[str]:
+    sizes = [_count(n, noun) for n, noun in ((seen.spans, "span"), (seen.rows, "row")) if n]
+    line = f"Saw {', '.join(sizes) or 'no spans or rows'} and {_count(seen.labels, 'label')}."
+    yield f"{line} Ignored, with the flags that take them:" if seen.ignored else line
+    by_name: dict[tuple[str, bool], list[IgnoredLabel]] = {}
+    for label in seen.ignored:
+        by_name.setdefault((label.name, bool(label.label)), []).append(label)
+    yield from _listed([_ignored(labels) for labels in by_name.values()], longest=1000)
+
+
+def _ignored(labels: list[IgnoredLabel]) -> str:
+    """Those under one name."""
+    if len(labels) == 1:
+        return f"{labels[0].option} ({labels[0].count:,})"
+    listed = ", ".join(f"{_line(one.label, 40)} ({one.count:,})" for one in labels[:MOST_LABELS])
+    more = f" and {len(labels) - MOST_LABELS:,} more" if len(labels) > MOST_LABELS else ""
+    # A wildcard passes over "no" and 0, and nothing says which end of a scale is the bad one.
+    is_scale = all(one.label.lower() in (*YES, *NO) or one.label.isdecimal() for one in labels)
+    return f"{option_for(labels[0].name, 'VALUE' if is_scale else '*')} for {listed}{more}"
+
+
 def _totals(report: Report) -> str:
     if not report.cases:
         return "No failure was read, so no test was written."
@@ -137,6 +163,12 @@ def _details(report: Report) -> Iterator[str]:
     if report.withdrawn:
         yield f"Withdrew {_count(len(report.withdrawn), 'test')}; the cases are in withdrawn/:"
         yield from _listed(report.withdrawn)
+    if report.label_withdrawn:
+        yield (
+            f"The label behind {_count(len(report.label_withdrawn), 'test')} was withdrawn in "
+            "Phoenix. --refresh removes those that nobody edited:"
+        )
+        yield from _listed(report.label_withdrawn)
     if report.guessed:
         yield (
             f"An earlier release wrote {_count(len(report.guessed), 'test')} on a guess. --refresh"
@@ -179,8 +211,8 @@ def _evidence(tests: Sequence[CaseResult]) -> Iterator[str]:
     yield f"Each failed on its recorded bad reply; {passed}."
 
 
-def _listed(tests: Sequence[str]) -> Iterator[str]:
-    yield from (f"  {_line(test, 200)}" for test in tests[:MOST_ROWS])
+def _listed(tests: Sequence[str], longest: int = 200) -> Iterator[str]:
+    yield from (f"  {_line(test, longest)}" for test in tests[:MOST_ROWS])
     if len(tests) > MOST_ROWS:
         yield f"  and {len(tests) - MOST_ROWS:,} more; --report FILE lists them all."
 

@@ -1,11 +1,17 @@
 """One run, from what was read to its report."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+from phoenix2pytest.case import Case
 from phoenix2pytest.engines import Engines
+from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.pipeline.attempts import Attempts
 from phoenix2pytest.pipeline.placement import Placement
 from phoenix2pytest.plan.identity import Occurrence
-from phoenix2pytest.plan.planning import plan_run
+from phoenix2pytest.plan.planning import not_seen_again, plan_run
 from phoenix2pytest.prove.guesses import is_guess
+from phoenix2pytest.read.census import IgnoredLabel, Seen, option_for
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.report import CaseResult, Progress, Report
@@ -28,8 +34,12 @@ def run_pipeline(
     refresh: bool = False,
     known_failing: bool = False,
     progress: Progress = lambda step, done, total: None,
+    withdrawn_among: Callable[[list[Case]], list[Case]] = lambda cases: [],
 ) -> Report:
-    """Give every failure a test in `suite`, or a reason why it has none."""
+    """Give every failure a test in `suite`, or a reason why it has none.
+
+    `withdrawn_among` picks the cases whose labels people have taken back.
+    """
     results: dict[Occurrence, CaseResult] = {}
     for done, original in enumerate(reading.failures):
         progress("Redacting", done, len(reading.failures))
@@ -55,6 +65,17 @@ def run_pipeline(
     finally:
         suite.save()
 
+    errors, unlabelled = list(placement.errors), []
+    try:
+        unseen = not_seen_again(suite.cases.values(), reading)
+        unlabelled = withdrawn_among([case for case in unseen if suite.test_of(case.id)])
+    except PhoenixError as error:
+        errors.append(f"The tests are saved, but withdrawn labels were not looked for. {error}")
+    for case in unlabelled:
+        if refresh and suite.is_untouched(case):
+            suite.withdraw(case)
+    suite.save()
+
     still_guessed = {key for key in guessed if key in suite.cases and key not in suite.written}
     for occurrence, result in results.items():
         _describe(result, occurrence, placement, suite, still_guessed)
@@ -67,10 +88,20 @@ def run_pipeline(
         engines.description,
         engines.usage,
         notices=[*map(redactor.text, reading.notices), *attempts.notices, *suite.layout.notices],
-        errors=list(placement.errors),
+        errors=errors,
         guessed=[str(suite.test_of(key)) for key in guessed if key in still_guessed],
         withdrawn=suite.withdrawn,
+        label_withdrawn=[test for case in unlabelled if (test := suite.test_of(case.id))],
+        seen=reading.seen and _redacted(reading.seen, redactor),
     )
+
+
+def _redacted(seen: Seen, redactor: Redactor) -> Seen:
+    labels = (
+        (redactor.text(one.name), redactor.text(one.label), one.count) for one in seen.ignored
+    )
+    ignored = [IgnoredLabel(name, label, n, option_for(name, label)) for name, label, n in labels]
+    return replace(seen, ignored=ignored)
 
 
 def _describe(

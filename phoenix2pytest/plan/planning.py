@@ -1,13 +1,13 @@
 """What a run has to do, as a function of what it read and what the suite holds."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from phoenix2pytest.case import Case
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.recognise import Match, recognise, sources_by_case
 from phoenix2pytest.plan.repeats import Repeats, grouped
-from phoenix2pytest.read.failures import Failure
+from phoenix2pytest.read.failures import Failure, Reading
 
 CHANGED = "Its label, note or right replies changed. Run with --refresh to regenerate the test."
 EDITED = (
@@ -57,3 +57,13 @@ def plan_run(
     unread = (cases[key] for key in redone if key not in replaced)
     plan.work += [Repeats(Occurrence.of(Failure(c.id, c.trace)), replaces=c) for c in unread]
     return plan
+
+
+def not_seen_again(cases: Iterable[Case], reading: Reading) -> list[Case]:
+    """The cases that came from Phoenix alone, and none of whose spans was read as a failure."""
+    read = {failure.trace.span_id for failure in reading.failures}
+    return [
+        case
+        for case in cases
+        if case.sources and all(one.url and one.span_id not in read for one in case.sources)
+    ]

@@ -17,12 +17,8 @@ class IgnoredLabel:
     label: str
     """Empty for notes and other annotations that are only text."""
     count: int
-
-    @property
-    def option(self) -> str:
-        """The flag that takes it."""
-        label = ANY if "=" in self.label else self.label
-        return f"--label {shlex.quote(f'{self.name}:{label}' if label else self.name)}"
+    option: str
+    """The flag that takes it."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Census:
     def seen(self, labels: Labels, used: Iterable[Annotation] = ()) -> Seen:
         """`used` are annotations that served a failure without being its label."""
         ignored = [
-            IgnoredLabel(kind.name, kind.label, count)
+            IgnoredLabel(kind.name, kind.label, count, option_for(kind.name, kind.label))
             for kind, count in (self.labels - Counter(map(_kind, used))).most_common()
             if not (kind.scored or labels.selects(kind) or labels.meaning(kind).outcome == "good")
         ]
@@ -70,6 +66,11 @@ class Census:
             f"No failure{period} matched. Labels in {place}: {listed}. Take one with --label "
             "LABEL, or all under one name with --label 'NAME:*'."
         )
+
+
+def option_for(name: str, label: str) -> str:
+    label = ANY if "=" in label else label  # or it would read as a mapping
+    return f"--label {shlex.quote(f'{name}:{label}' if label else name)}"
 
 
 def _kind(annotation: Annotation) -> Annotation:

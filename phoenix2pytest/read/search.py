@@ -151,7 +151,7 @@ class FilteredSearch(Scan):
             f"n{at}: {level}AnnotationSummary(annotationName: {_literal(name)}) {{ {_SUMMARY} }}"
             for at, (level, name) in enumerate(totals)
         ]
-        summaries = {}
+        summaries: dict[str, Any] = {}
         for some in _in_groups(fields, _NAMES_PER_REQUEST):
             summaries |= self._ask(" ".join(some))
         return {
