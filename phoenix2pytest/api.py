@@ -13,11 +13,13 @@ from phoenix2pytest.errors import P2PError, PhoenixError, UsageError
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.read import read_files, read_project
 from phoenix2pytest.read.failures import Failure, Reading
+from phoenix2pytest.read.withdrawn import withdrawn_cases
 from phoenix2pytest.report import Progress, Report
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.settings import load_settings, moment
 
 if TYPE_CHECKING:
+    from phoenix2pytest.case import Case
     from phoenix2pytest.phoenix.client import PhoenixClient
 
 File = str | PathLike[str]
@@ -30,6 +32,7 @@ def generate(
     traces: Iterable[Trace] | None = None,
     labels: str | Sequence[str] = (),
     span_ids: str | Sequence[str] = (),
+    trace_ids: str | Sequence[str] = (),
     since: str | datetime | timedelta | None = None,
     limit: int | None = None,
     refresh: bool = False,
@@ -48,21 +51,23 @@ def generate(
     Raises `P2PError` if the run cannot start or cannot write. What fails part-way is in
     `Report.errors`, and the finished tests are kept.
     """
-    chosen, redactor = load_settings(**settings)
+    chosen, redactor = load_settings(**settings, labels=_listed(labels) or None)
     files = [from_file] if isinstance(from_file, str | PathLike) else list(from_file)
     filters: dict[str, Any] = {
-        "labels": [labels] if isinstance(labels, str) else labels,
-        "span_ids": [span_ids] if isinstance(span_ids, str) else span_ids,
+        "labels": chosen.labels if traces is None else labels,
+        "span_ids": [*_listed(span_ids), *_listed(trace_ids)],
         "since": None if since is None else moment(since),
         "limit": limit,
     }
     if limit is not None and limit < 1:
         raise UsageError(f"--limit must be at least 1, not {limit}.")
+    if settings.get("columns") and not files:
+        raise UsageError("--column names a column of a file, so it needs --from-file.")
     if files and project:
         raise UsageError("Give --project or --from-file, not both.")
     if traces is not None and (files or any(filters.values())):
         raise UsageError("`traces` are taken as they are, without files or filters.")
-    if traces is None and not (files or project or span_ids):
+    if traces is None and not (files or project or filters["span_ids"]):
         project = Connection.from_environment(chosen.endpoint).project
         if not project:
             raise UsageError(
@@ -72,10 +77,20 @@ def generate(
     if chosen.out.exists() and not chosen.out.is_dir():
         raise UsageError(f"--out must be a folder, and {chosen.out} is a file.")
 
+    is_whole_project = traces is None and not (files or filters["span_ids"] or since or limit)
+
+    def withdrawn_among(cases: "list[Case]") -> "list[Case]":
+        if not (cases and is_whole_project):
+            return []
+        with _client(chosen.endpoint) as client:
+            return withdrawn_cases(
+                client, project, cases, labels=chosen.labels, only_those=bool(labels)
+            )
+
     if traces is not None:
         read: Callable[[], Reading] = partial(_reading_of, traces, project)
     elif files:
-        read = partial(read_files, files, **filters)
+        read = partial(read_files, files, columns=chosen.columns, **filters)
     else:
         read = _start_reading(_client(chosen.endpoint), project, filters).result
     # Loaded only now, so that it happens while Phoenix looks for the failures.
@@ -100,6 +115,7 @@ def generate(
                 refresh=refresh,
                 known_failing=chosen.known_failing,
                 progress=progress,
+                withdrawn_among=withdrawn_among,
             )
     report.out = chosen.out
     if isinstance(folder, DryRunFolder):
@@ -107,6 +123,10 @@ def generate(
     elif annotate:
         _annotate(report, chosen.endpoint)
     return report
+
+
+def _listed(values: str | Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
 
 
 def _reading_of(traces: Iterable[Trace], project: str | None) -> Reading:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dotenv import load_dotenv
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from phoenix2pytest.engines import EngineName, EngineSettings
 from phoenix2pytest.errors import UsageError
@@ -25,6 +25,8 @@ class Settings(StrictModel):
 
     out: Path = Path("generated_tests")
     endpoint: str | None = None
+    labels: list[str] = Field(default_factory=list)
+    columns: dict[str, str] = Field(default_factory=dict)
     known_failing: bool = False
     engine: EngineName = "auto"
     model: str | None = None
@@ -53,6 +55,8 @@ def load_settings(**overrides: Any) -> tuple[Settings, Redactor]:
         if "out" in values and path.parent != Path.cwd():
             values["out"] = path.parent / values["out"]
     given = {key: value for key, value in overrides.items() if value is not None}
+    if isinstance(given.get("columns"), dict):
+        given["columns"] = values.get("columns", {}) | given["columns"]
     if (
         "engine" not in given
         and is_spec(str(given.get("model")))

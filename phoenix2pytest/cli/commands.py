@@ -41,13 +41,17 @@ def generate(
     project: Annotated[Text, _option(READ, "--project NAME", "A Phoenix project.")] = None,
     from_file: Annotated[
         Texts,
-        _option(READ, "--from-file FILE", "JSON, JSON Lines or CSV; - is stdin. Repeatable."),
+        _option(READ, "--from-file FILE", "JSON, CSV, Excel or Parquet; - is stdin. Repeatable."),
     ] = None,
     labels: Annotated[
         Texts,
-        _option(READ, "--label LABEL", "Only this label; LABEL=MODE maps your own. Repeatable."),
+        _option(READ, "--label LABEL", "Only this label. Also NAME:* and LABEL=MODE. Repeatable."),
+    ] = None,
+    columns: Annotated[
+        Texts, _option(READ, "--column FIELD=HEADING", "A file's column for a field. Repeatable.")
     ] = None,
     span_ids: Annotated[Texts, _option(READ, "--span ID", "Only this span. Repeatable.")] = None,
+    trace_ids: Annotated[Texts, _option(READ, "--trace ID", "Only this trace. Repeatable.")] = None,
     since: Annotated[Text, _option(READ, "--since AGE", "Such as 12h, 7d or 2026-05-01.")] = None,
     limit: Annotated[int | None, _option(READ, "--limit N", "At most N failures.")] = None,
     endpoint: Annotated[Text, _option(READ, "--endpoint URL", "Phoenix's address.")] = None,
@@ -118,7 +122,16 @@ def generate(
 
         options.pop("report", None)
         options.pop("strict", None)
+        if columns:
+            options["columns"] = dict(map(_field_and_heading, columns))
         raise typer.Exit(run(options, report_path=report, strict=strict))
+
+
+def _field_and_heading(option: str) -> tuple[str, str]:
+    field, _, heading = option.partition("=")
+    if not heading.strip():
+        raise UsageError(f"--column {option!r} must be FIELD=HEADING, as in llm_output=Reply.")
+    return field, heading
 
 
 @app.command()
