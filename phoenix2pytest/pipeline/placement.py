@@ -100,9 +100,8 @@ class Placement:
             run_on=RunOn.of(proven.run_on),
         )
         trace = proven.trace
-        if old and trace.category and not old.trace.category:  # it stays in its module and dataset
-            place = {"category": None, "failure_mode": old.trace.failure_mode}
-            trace = trace.model_copy(update=place)
+        if old and not group.changes_mode_of(old) and trace.group != old.trace.group:
+            trace = trace.model_copy(update={"category": old.trace.group})  # the test stays put
         case = Case(
             id=case_id,
             trace=trace,

@@ -9,6 +9,8 @@ from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import UNSTABLE, Trace
 
+_LATER_MODES = ("incomplete_answer", "policy_violation")
+
 
 @dataclass(eq=False)
 class Repeats:
@@ -32,6 +34,14 @@ class Repeats:
             traces.append(self.replaces.trace)
         others = other_outputs(failure.trace, traces)
         return replace(failure, trace=failure.trace.model_copy(update={"other_outputs": others}))
+
+    def changes_mode_of(self, case: Case) -> bool:
+        """Whether someone has labelled the failure with another mode than the case has."""
+        mode = self.first.failure.trace.failure_mode
+        # Cases that do not record their annotation are from before a label could give these.
+        if mode in _LATER_MODES and all(source.annotation is None for source in case.sources):
+            return False
+        return mode not in (None, case.trace.failure_mode)
 
     def supersedes(self, case: Case, leaving: Container[Source]) -> bool:
         """Whether none of the sources that stay with the case asks for its present test."""

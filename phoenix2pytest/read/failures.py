@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from pydantic import ValidationError
+
 from phoenix2pytest.read.census import Seen
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
 
@@ -38,3 +40,12 @@ class Reading:
     notices: list[str] = field(default_factory=list)
     """Lines for the user: ignored columns, or the labels that exist when none matched."""
     seen: Seen | None = field(default=None, compare=False)
+
+
+def problems_in(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        message = problem["msg"].removeprefix("Value error, ")
+        message = "is blank or missing" if problem["type"] == "missing" else message
+        problems.append(f"{'.'.join(map(str, problem['loc']))}: {message}")
+    return "; ".join(problems[:3])

@@ -1,6 +1,6 @@
 """Decide which spans are failures. Server and file readers both end here."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,12 +12,12 @@ from phoenix2pytest.conversation.exchange import Exchange, Exchanges
 from phoenix2pytest.conversation.messages import Turn
 from phoenix2pytest.conversation.spans import UNDATED, Span, SpanTree, Unusable
 from phoenix2pytest.conversation.trace import may_lack_history, trace_of
-from phoenix2pytest.conversation.values import words
 from phoenix2pytest.read.annotations import Annotation, Annotations, attribute_labels, carried_rows
 from phoenix2pytest.read.census import Census
-from phoenix2pytest.read.failures import Failure, Reading, Unreadable
+from phoenix2pytest.read.failures import Failure, Reading, Unreadable, problems_in
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.right_replies import add_corrections, correction_in
+from phoenix2pytest.read.turns import turn_meant
 from phoenix2pytest.read.verdicts import Opinion, is_approval, kind_of, note_of, standing
 from phoenix2pytest.read.vocabulary import NOTE, Meaning
 from phoenix2pytest.schema import FailureMode, Trace
@@ -256,18 +256,6 @@ class Selection:
         return Failure(failure_id, trace, annotation=found.annotation)
 
 
-def turn_meant(note: str, turns: Sequence[str]) -> int:
-    """The index of the turn whose own words the note mentions most, else of the last."""
-    said, noted = [set(words(turn)) for turn in turns], set(words(note))
-    common = Counter(word for used in said for word in used)
-
-    def mentions(index: int) -> int:
-        own = (word for word in said[index] & noted if common[word] == 1)
-        return sum(len(word) > 3 or word.isdigit() for word in own)
-
-    return max(reversed(range(len(turns))), key=mentions)
-
-
 def _is_earlier_step(span: Span, exchange: Exchange) -> bool:
     steps = [call for call in exchange.calls if call is not exchange.answering]
     return any(call.span is span and call.reply.text not in ("", exchange.text) for call in steps)
@@ -285,15 +273,6 @@ def _by_session(trees: list[SpanTree]) -> dict[str, list[SpanTree]]:
         if tree.session_id:
             sessions[tree.session_id].append(tree)
     return sessions
-
-
-def problems_in(error: ValidationError) -> str:
-    problems = []
-    for problem in error.errors():
-        message = problem["msg"].removeprefix("Value error, ")
-        message = "is blank or missing" if problem["type"] == "missing" else message
-        problems.append(f"{'.'.join(map(str, problem['loc']))}: {message}")
-    return "; ".join(problems[:3])
 
 
 def reading_of(outcomes: Iterable[Outcome], limit: int | None, notices: list[str]) -> Reading:

@@ -4,6 +4,8 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
 from tests.suite.helpers import OUT, command, files
 
 SHEET = ("--from-file", "sheet.csv", "--report", "report.json")
@@ -58,11 +60,13 @@ def test_an_ignored_label_is_redacted():
     assert "ann.lee" not in command(*SHEET).stdout + Path("report.json").read_text()
 
 
-def test_a_test_stays_where_it_is_when_its_failure_gains_a_category_and_a_right_reply():
+@pytest.mark.parametrize("label", ["bad sum", "incomplete"])
+def test_a_test_stays_where_it_is_when_its_failure_gains_a_name_and_a_right_reply(label):
     save("question,reply,label,note", [ROWS[0].replace("bad sum", "fail")])
     command(*SHEET)
     test = report()["cases"][0]["test"]
-    save("question,reply,failure_mode,note", [ROWS[0], "What is 1 plus 100?,That is 101.,ok,"])
+    failed = ROWS[0].replace("bad sum", label)
+    save("question,reply,failure_mode,note", [failed, "What is 1 plus 100?,That is 101.,ok,"])
 
     for flags, status in (([], "kept"), (["--refresh"], "written"), (["--refresh"], "kept")):
         command(*SHEET, *flags)

@@ -11,7 +11,7 @@ from phoenix2pytest.conversation.messages import conversation_in
 from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable
 from phoenix2pytest.conversation.trace import trace_of
 from phoenix2pytest.conversation.values import as_dict, as_list, as_text, first, structured
-from phoenix2pytest.read.selection import turn_meant
+from phoenix2pytest.read.turns import turn_meant
 
 _TEXT_LISTS = ("documents", "tool_results", "images", "other_outputs", "good_outputs")
 _STRUCTURES = (

@@ -13,7 +13,7 @@ from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.errors import InputError
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.census import Census
-from phoenix2pytest.read.failures import Failure, Reading, Unreadable
+from phoenix2pytest.read.failures import Failure, Reading, Unreadable, problems_in
 from phoenix2pytest.read.files.columns import Columns
 from phoenix2pytest.read.files.exports import Export, is_export
 from phoenix2pytest.read.files.records import records_in
@@ -23,7 +23,7 @@ from phoenix2pytest.read.files.tables import Record
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.references import ids_in
 from phoenix2pytest.read.right_replies import add_approved
-from phoenix2pytest.read.selection import Outcome, Selection, Wanted, problems_in, reading_of
+from phoenix2pytest.read.selection import Outcome, Selection, Wanted, reading_of
 from phoenix2pytest.schema import Trace
 
 _HOW_TO_SAY = (
