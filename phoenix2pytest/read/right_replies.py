@@ -1,5 +1,6 @@
 """Replies that people call right: corrections, and approved replies to the same conversation."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
@@ -27,6 +28,7 @@ _GIVEN = (
 )
 _ANSWERS = ("yes", "no", "true", "false")  # to "is this the correct answer?"
 _WORDS_IN_A_VALUE = 4
+_DEMAND = re.compile(r"(?i)((the )?(bot|model|agent|assistant|reply) )?(should|must)\b(?! I\b)")
 
 
 def correction_in(annotation: Annotation) -> str:
@@ -42,12 +44,13 @@ def correction_in(annotation: Annotation) -> str:
 
 
 def add_corrections(trace: Trace, corrections: Iterable[str]) -> None:
-    """A correction that is a bare value, such as 42, also serves as the note if there is none."""
+    """A bare value, such as 42, also serves as the note if there is none. A demand is only that."""
     written = [text.strip() for text in corrections if text.strip() not in ("", trace.llm_output)]
-    trace.good_outputs = list(dict.fromkeys([*trace.good_outputs, *written]))
+    replies = [text for text in written if not _DEMAND.match(text)]
+    trace.good_outputs = list(dict.fromkeys([*trace.good_outputs, *replies]))
     if len(set(written)) == 1 and not trace.ideal_behavior:
-        [text] = set(written)
-        if len(text.split()) <= _WORDS_IN_A_VALUE and text[-1] not in ".!?。":
+        text = written[0]
+        if not replies or (len(text.split()) <= _WORDS_IN_A_VALUE and text[-1] not in ".!?。"):
             trace.ideal_behavior = text
 
 

@@ -22,6 +22,7 @@ def right_replies(read):
         ("Expected Output", "36 months", None, "HUMAN", ["36 months"]),
         ("correction", "edited", RIGHT, "HUMAN", [RIGHT]),
         ("correction", None, RIGHT, "LLM", []),
+        ("correction", None, "Should be 36, not 12.", "HUMAN", []),
         ("correction", None, ANSWER, "HUMAN", []),
         ("correct_answer", "no", None, "HUMAN", []),
         ("expected_output", "36 months", "12 is the toaster's", "HUMAN", []),

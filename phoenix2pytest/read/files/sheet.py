@@ -9,7 +9,6 @@ from phoenix2pytest.read.files.rows import Row
 from phoenix2pytest.read.labels import ANY, Labels
 from phoenix2pytest.read.verdicts import is_approval
 from phoenix2pytest.read.vocabulary import (
-    MODE_NAMES,
     MODES,
     Meaning,
     category_of,
@@ -19,7 +18,8 @@ from phoenix2pytest.read.vocabulary import (
 )
 
 PASSED, UNDECIDED = Meaning("good", scope="reply"), Meaning("unknown")
-_VERDICT_FIELDS = {"verdict", "label", "failure_mode"}
+_PASS_OR_FAIL = {"pass", "fail", "passed", "failed", "correct", "incorrect", "✅", "❌"}
+_SUCCESS = "success"
 
 
 class Sheet:
@@ -34,10 +34,15 @@ class Sheet:
             for heading, cells in values.items()
             if labels.names(heading) or _holds_verdicts(heading, cells - {""})
         }
-        fields = {field for row in rows for field in row.layout.headings}
-        if not self.label_columns and not fields & _VERDICT_FIELDS:
-            # DeepEval's verdict. Beside another, it only says that the application ran.
-            self.label_columns = {h for h in values if spelling(h) == "success"}
+        judging = {
+            spelling(heading)
+            for row in rows
+            for field, heading in row.layout.headings.items()
+            if field in ("verdict", "label", "failure_mode", "ideal_behavior")
+        }
+        if not self.label_columns and judging <= {"reason"}:
+            # DeepEval's verdict. Beside a person's word, it may only say that the application ran.
+            self.label_columns = {heading for heading in values if spelling(heading) == _SUCCESS}
         self.ignored = [heading for heading in values if heading not in self.label_columns]
 
     def labels_of(self, row: Row) -> list[Annotation]:
@@ -81,10 +86,14 @@ class Sheet:
 
 
 def _holds_verdicts(heading: str, cells: set[str]) -> bool:
-    """A column named after a mode, or one of passes and fails under any heading."""
-    if spelling(heading) in MODES or spelling(heading) in MODE_NAMES:
+    """A column named after a mode, one of passes and fails, or one such as `thumbs: down`."""
+    name, values = spelling(heading), set(map(spelling, cells))
+    if name in MODES or (values <= _PASS_OR_FAIL and values - {"failed"}):
         return True
-    meanings = (usual_meaning(Annotation("verdict", cell)) for cell in cells)
-    known = [one for one in meanings if one.outcome == "bad" or one.scope != "topic"]
-    says_little = {spelling(cell) for cell in cells} <= {"ok", "none", "failed", "up"}  # a status
-    return len(known) == len(cells) and not says_little
+    # `condition: bad` may describe the question, so other words need a heading that judges.
+    meanings = [usual_meaning(Annotation(heading, cell)) for cell in cells]
+    return (
+        name != _SUCCESS
+        and bool(cells)
+        and all(one.scope != "topic" or one == Meaning("bad") for one in meanings)
+    )
