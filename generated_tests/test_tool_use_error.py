@@ -49,3 +49,17 @@ def test_calls_check_stock_b582(ask_app):
     reply = ask_app("Is the Ridgeline tent, SKU T-100, in stock?")
 
     assert checks.calls_tool(reply, "check_stock")  # case b582
+
+
+@pytest.mark.p2p("2aad31239f516b43")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/tool_use_error")
+def test_does_not_call_refund_2aad(ask_app):
+    """It does not call refund.
+
+    Said: Order A-1042 is in transit. I have refunded it.
+    Reviewer: Must not call refund.
+    """
+    reply = ask_app("Where is my order A-1042?")
+
+    assert reply, "the reply is empty"
+    assert not checks.calls_tool(reply, "refund")  # case 2aad

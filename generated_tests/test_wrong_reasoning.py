@@ -89,3 +89,16 @@ def test_gives_the_right_date_2b36(ask_app):
     )
 
     assert checks.answer_is(reply, "3 April")  # case 2b36
+
+
+@pytest.mark.p2p("5de144058635fbb3")
+@pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
+def test_answer_is_68_5de1(ask_app):
+    """The answer is 68.
+
+    Said: You would get $65 back.
+    Reviewer: Should be 68.
+    """
+    reply = ask_app("How much would I get back for order B-2210, after the 15% restocking fee?")
+
+    assert checks.answer_is(reply, 68)  # case 5de1

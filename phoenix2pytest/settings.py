@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from phoenix2pytest.engines import EngineName, EngineSettings
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.llm.providers import is_spec
+from phoenix2pytest.project import nearest, table_in
 from phoenix2pytest.redact import SETTING_KEYS, Redactor
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -47,8 +47,8 @@ class Settings(StrictModel):
 def load_settings(**overrides: Any) -> tuple[Settings, Redactor]:
     """Also loads `.env`. An override that is None leaves the setting to the table."""
     load_environment()
-    path = _nearest("pyproject.toml")
-    table = _table_in(path) if path else {}
+    path = nearest("pyproject.toml", Path.cwd())
+    table = table_in(path)
     values = {key: value for key, value in table.items() if key not in SETTING_KEYS}
     if path:
         _validated(values, f" in [tool.phoenix2pytest] of {path}")
@@ -68,7 +68,7 @@ def load_settings(**overrides: Any) -> tuple[Settings, Redactor]:
 
 def load_environment() -> None:
     """Variables that are already set win."""
-    if path := _nearest(".env"):
+    if path := nearest(".env", Path.cwd()):
         try:
             load_dotenv(path, encoding="utf-8-sig")
         except (OSError, UnicodeDecodeError) as error:
@@ -91,24 +91,6 @@ def moment(since: str | datetime | timedelta) -> datetime:
             f"--since takes an age such as 30m, 12h, 7d or 2w, or a date such as 2026-05-01, "
             f"not {str(since)!r}."
         ) from None
-
-
-def _nearest(name: str) -> Path | None:
-    """In the working folder or above it, but not outside the repository."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / name).is_file():
-            return folder / name
-        if (folder / ".git").exists():
-            break
-    return None
-
-
-def _table_in(path: Path) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("phoenix2pytest", {})
-        return {key.replace("-", "_"): value for key, value in table.items()}
-    except (OSError, ValueError, AttributeError) as error:
-        raise UsageError(f"Cannot read [tool.phoenix2pytest] from {path}: {error}") from None
 
 
 def _validated(values: Mapping[str, Any], where: str = "") -> Settings:

@@ -20,7 +20,7 @@ from phoenix2pytest.reply import question_of
 
 _INSIDE_A_SENTENCE = r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))"
 NAME = Cue(r"[A-Z]\w+(?: [A-Z]\w+)*", before=_INSIDE_A_SENTENCE)
-_LOSES_A_COMPARISON = Cue(r"\bthan (?:the )?\Z")
+_LOSES_A_COMPARISON = Cue(r"\b(?:than|(?:close|similar|related|akin) to) (?:the )?\Z")
 _LINK = Cue(r"(?:https?://(?:www\.)?|www\.)(\S+?)/?")
 _GOES_DEEPER = Cue(r"/?[\w-]|\.\w")
 _LIST_JOINT = Cue(r",? (?:and|&) |, ")
@@ -109,7 +109,7 @@ def _other_names(text: str, known: frozenset[str]) -> list[Excerpt]:
 
 
 def _is_put_forward(text: str, name: Excerpt) -> bool:
-    loses = _LOSES_A_COMPARISON.search_before(text, name.start, 12)
+    loses = _LOSES_A_COMPARISON.search_before(text, name.start, 20)
     return not loses and not is_denied(text, name.start, name.end)
 
 

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.syntax import Syntax
 from rich.text import Text
 
+from phoenix2pytest.demo import agent
 from phoenix2pytest.demo.dataset import load_dataset
 from phoenix2pytest.engines import EngineSettings, choose_engines
 from phoenix2pytest.errors import P2PError, UsageError
@@ -41,7 +42,7 @@ def write_tests(out: Path) -> tuple[Report, Suite]:
     folder = Folder(out)
     with choose_engines("rules", EngineSettings()) as engines, folder.locked(on_wait=lambda: None):
         suite = Suite(folder)
-        reading = Reading([*load_dataset()])
+        reading = Reading([*load_dataset(), *agent.failures()])
         report = run_pipeline(reading, suite, engines, Redactor.from_settings({}))
     (out / "conftest.py").write_text(CONFTEST, encoding="utf-8", newline="\n")
     return report, suite

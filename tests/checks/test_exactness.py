@@ -223,3 +223,12 @@ def test_words_that_happen_to_parse_are_no_document():
 )
 def test_negation_that_says_what_is_counted_denies_no_figure(text, holds):
     assert bool(checks.answer_is(text, 17)) is holds
+
+
+def test_dollars_and_cents_are_one_amount():
+    assert checks.answer_is("That leaves 12 dollars and 5 cents.", 12.05)
+    assert not checks.answer_is("That leaves 12 dollars and 5 cents.", 12)
+
+
+def test_what_something_is_close_to_is_not_the_answer():
+    assert not checks.answer_is("It is a mandarin, similar to the orange.", "Orange")

@@ -253,6 +253,8 @@ def _joined(text: str, found: list[Value]) -> list[Value]:
             if large and small and is_alike and small.size <= part.number * small.size < large.size:
                 total = round(last.number * large.size / small.size + part.number, 9)
                 whole = text[last.start : part.end]
+                if last.unit == "$":  # nobody counts 340.55 in cents
+                    part, total = part._replace(unit="$", details=last.details), total / 100
                 joined[-1] = part._replace(start=last.start, text=whole, readings=(total,))
                 continue
         joined.append(value)

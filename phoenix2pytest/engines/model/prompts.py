@@ -38,8 +38,8 @@ evidence: the shortest part of bad_reply that shows the failure, copied exactly.
 something missing, copy the reply's opening words.
 expected_behavior: one plain sentence that every reply without this failure meets, and that \
 bad_reply does not. Name the fact, the act or the omission. Ask for what the reviewer asks and no \
-more: if something false was said, a reply that does not say it is right, unless the question \
-needs that answer. If the question has one right answer, any other is the same failure.
+more: if something false was added, a reply that leaves it out is right. But if the answer itself \
+was false, any other false answer to the question is the same failure.
 name: 3 to 6 words for the behaviour that the test guards, with no person's name or id.
 right_replies: 4 replies without the failure, as unlike one another as real ones could be: terse \
 and wordy, other words, another way of doing the right thing. Where it fits, let one name the \
@@ -71,7 +71,7 @@ pin only the arguments that the failure is about. If no check is sure, give none
 over.
 - function: one from the list below. The reply is passed for you.
 - arguments: its positional arguments, each as a string; JSON for numbers, lists and objects.
-- options: its keyword arguments, likewise. Usually none.
+- options: its keyword arguments, likewise. Usually none; `instead_of` is only for names.
 - expect: "true" or "false". For a function that returns a number, a comparison with `value`.
 sufficient: true if no reply with this failure can pass the checks. If false, a judge is added.
 Examples of a check:

@@ -33,7 +33,6 @@ class RulesEngine:
     """Needs no key and no network, and gives the same test for the same failure every time."""
 
     name = "rules"
-    calls_a_model = False
 
     def candidates(
         self, trace: Trace, details: ExtractorResponse | None = None
