@@ -1,20 +1,28 @@
 """The case file: all that a generated test needs besides its assertions."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from phoenix2pytest.candidate import Basis, Check
+from phoenix2pytest.candidate import Basis, Candidate, Check
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.example import Example
+from phoenix2pytest.example import Example, standing
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.schema import AssertionStrategy, TraceScenario
 
 FORMAT_VERSION = 2
 CASES_FOLDER = "cases"
+DOWNLOADS = "web_page"
+"""Where the web page's zip unpacks, within a suite."""
+
+
+def is_download(folder: str) -> bool:
+    """Earlier releases gave each zip a folder of its own."""
+    return bool(re.fullmatch(rf"{DOWNLOADS}|web_[0-9a-f]{{8}}", folder))
 
 
 class Source(StrictModel):
@@ -32,6 +40,8 @@ class Source(StrictModel):
     noted: bool = False
     annotation: str | None = None
     """The name of the annotation in Phoenix that made it a failure. Blank if it had none."""
+    said: str = ""
+    """What a reviewer had saved to the span from the web page, when the case last took it in."""
 
 
 class RunOn(StrictModel):
@@ -62,9 +72,17 @@ class GeneratedTest(StrictModel):
     strategy: AssertionStrategy
     checks: list[Check]
     """Tried on a new wording of the failure, to see whether it needs a test of its own."""
+    expected: str = ""
+    evidence: str = ""
+    """With `expected`, what the docstring says. Format version 1 kept neither."""
     run_on: RunOn = Field(default_factory=RunOn)
     fingerprint: str = ""
     """Stops matching the test's source once someone edits it."""
+
+    @classmethod
+    def of(cls, candidate: Candidate, engine: str, run_on: Iterable[Example]) -> Self:
+        shared = {name: value for name, value in candidate if name in cls.model_fields}
+        return cls(**shared, engine=engine, run_on=RunOn.of(run_on))
 
     @property
     def criteria(self) -> list[str]:
@@ -85,7 +103,26 @@ class Case(StrictModel):
 
     @property
     def known_replies(self) -> list[Example]:
-        return [*self.trace.examples, *self.examples]
+        """The recorded reply comes first."""
+        recorded, *others = self.trace.examples
+        return [recorded, *standing(others, self.examples)]
+
+    @property
+    def from_people(self) -> list[Example]:
+        return [example for example in self.examples if example.origin == "person"]
+
+    @property
+    def candidate(self) -> Candidate | None:
+        """The test as data again, with the examples that came with it."""
+        if not (test := self.generated):
+            return None
+        shared = Candidate.model_fields.keys() - {"basis"}
+        return Candidate(
+            **{name: value for name, value in test if name in shared},
+            basis=test.basis or "stated",
+            failure_mode=self.trace.failure_mode,
+            examples=[example for example in self.examples if example.origin == "model"],
+        )
 
     @model_validator(mode="wrap")
     @classmethod

@@ -101,7 +101,7 @@ class Attempts:
                 raise
 
     def _with_rules(self, group: Repeats) -> _Attempt:
-        attempt = _Attempt(group, Search(group.failure.trace))
+        attempt = _Attempt(group, Search.again(group.failure.trace, group.replaces))
         try:
             attempt.search.try_rules(group.failure.details)
         except Exception as error:  # noqa: BLE001 - one odd trace must not stop the others
@@ -112,7 +112,7 @@ class Attempts:
         if attempt.error or attempt.search.is_settled:
             return attempt
         group, engines = attempt.group, self._engines.description
-        replies = group.failure.trace.other_outputs
+        replies = [*group.failure.trace.other_outputs, *attempt.search.from_people]
         attempt.id = digest(group.first.source.review, replies, engines, FORMAT_VERSION)
         if not attempt.search.test and (reason := self._files.skip_reason(attempt.id)):
             attempt.error = Unprovable(reason)

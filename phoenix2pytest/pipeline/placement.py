@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from functools import partial
 
-from phoenix2pytest.case import Case, GeneratedTest, RunOn
+from phoenix2pytest.case import Case, GeneratedTest
 from phoenix2pytest.digests import digest
 from phoenix2pytest.errors import P2PError, Unprovable
 from phoenix2pytest.pipeline.attempts import Attempts, Outcome
@@ -91,14 +91,6 @@ class Placement:
         case_id = old.id if old else group.first.source.review
         while not old and case_id in self._suite.cases:  # a case that was refreshed keeps its id
             case_id = digest(case_id)
-        generated = GeneratedTest(
-            engine=proven.engine,
-            basis=candidate.basis,
-            needs_review=candidate.needs_review,
-            strategy=candidate.strategy,
-            checks=candidate.checks,
-            run_on=RunOn.of(proven.run_on),
-        )
         trace = proven.trace
         if old and not group.changes_mode_of(old) and trace.group != old.trace.group:
             trace = trace.model_copy(update={"category": old.trace.group})  # the test stays put
@@ -106,7 +98,7 @@ class Placement:
             id=case_id,
             trace=trace,
             examples=candidate.examples,
-            generated=generated,
+            generated=GeneratedTest.of(candidate, proven.engine, proven.run_on),
             sources=old.sources if old else [],
         )
         project = group.failure.project

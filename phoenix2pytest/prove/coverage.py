@@ -36,6 +36,8 @@ class Coverage:
         if group.replaces:
             return None
         first, trace = group.first, group.failure.trace
+        if seen := self._find(first.source.review):  # a person may have given it another note
+            return next(iter(seen))
         mode, note = trace.failure_mode, trace.ideal_behavior
         if mode == UNSTABLE:
             cases = self._find((first.conversation, None))
@@ -71,6 +73,7 @@ def _keys(case: Case) -> set[_Key]:
         _checks_key(conversation, trace, case.generated.checks if case.generated else []),
         (conversation, trace.ideal_behavior),
         (conversation, None),
+        *(source.review for source in case.sources if source.said),
     }
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from phoenix2pytest.candidate import Candidate
 from phoenix2pytest.checks.verdict import quoted
-from phoenix2pytest.engines.vocabulary import misuse
+from phoenix2pytest.engines.vocabulary import compares_samples, misuse
 from phoenix2pytest.errors import CallsUnseen, CouldNotTell
-from phoenix2pytest.example import Example
+from phoenix2pytest.example import Example, standing
 from phoenix2pytest.judge.grading import MOST_REPLIES, Grade, grade, identity
 from phoenix2pytest.material import Asker
 from phoenix2pytest.prove.trial import Trial
@@ -28,6 +28,11 @@ _OTHER_DIGITS = str.maketrans("0123456789", "3456789012")
 class Objection(Exception):
     """Why a candidate was rejected."""
 
+    def __init__(self, message: str, example: Example | None = None) -> None:
+        super().__init__(message)
+        self.example = example
+        """The reply that the test got wrong, if it is another than the recorded one."""
+
 
 @dataclass(frozen=True)
 class ProvenTest:
@@ -40,24 +45,29 @@ class ProvenTest:
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """The engine and the objection of each candidate that came before this one."""
 
-    def objection_to(self, text: str, judge: Judge | None = None) -> str | None:
-        """Why the test fails on another reply, or None if it passes."""
-        failure = Trial(self.body, judge).failure([Reply(text, world=self.trace)])
+    def objection_to(self, *texts: str | Reply, judge: Judge | None = None) -> str | None:
+        """Why the test fails an application that gives these replies in turn, if it does."""
+        if len(texts) == 1 and all(map(compares_samples, self.candidate.checks)):
+            raise CouldNotTell("This test compares several replies, so one alone shows nothing.")
+        replies = [t if isinstance(t, Reply) else Reply(t, world=self.trace) for t in texts]
+        failure = Trial(self.body, judge).failure(replies)
         return failure.explanation() if failure else None
 
 
 def prove(
     trace: Trace, candidate: Candidate, engine: str, judge: Asker | None = None
 ) -> ProvenTest:
+    """With no `judge`, a judged test is run as --p2p-verify runs it: on the labels alone."""
     _require_well_formed(candidate)
     _require_sayable(trace, candidate)
     labelled = {**dict(trace), "failure_mode": candidate.failure_mode}
     scenario = TraceScenario.model_construct(**labelled)
-    examples = [*scenario.examples, *candidate.examples]
+    recorded, *others = scenario.examples
+    examples = [recorded, *standing(others, candidate.examples)]
     panel = _OneSitting(judge, scenario, examples) if judge else None
     try:
         body = render_body(trace.user_prompt, candidate.strategy, candidate.checks)
-        trial = Trial(body, panel)
+        trial = Trial(body, panel or (by_label(trace, examples) if candidate.judged else None))
         run_on = run_on_examples(trial, scenario, examples, sampled=candidate.strategy == SAMPLED)
         if not trial.failure([Reply("", world=trace)]):
             raise Objection("the test passes on an empty reply")
@@ -66,6 +76,11 @@ def prove(
     except (CouldNotTell, ValueError) as error:
         raise Objection(f"the test reached no verdict: {error}") from error
     return ProvenTest(scenario, candidate, engine, body, run_on)
+
+
+def by_label(trace: Trace, examples: Sequence[Example]) -> Judge:
+    right = {identity(example.as_reply(trace)) for example in examples if example.right}
+    return lambda reply, *_: Ruling(identity(reply) in right, "the case knows this very reply")
 
 
 class _OneSitting:
@@ -128,10 +143,13 @@ def run_on_examples(
             failure = trial.failure([example.as_reply(trace)])
         except CallsUnseen:  # only its text was kept
             continue
+        except CouldNotTell as error:
+            raise Objection(f"the test reached no verdict: {error}", example) from error
         if failure and example.right:
-            raise Objection(f"the test fails on {_described(example)}: {failure.explanation()}")
+            why = f"the test fails on {_described(example)}: {failure.explanation()}"
+            raise Objection(why, example)
         if not failure and not example.right:
-            raise Objection(f"the test passes on {_described(example)}")
+            raise Objection(f"the test passes on {_described(example)}", example)
         run_on.append(example)
     return run_on
 
@@ -151,7 +169,6 @@ def _unlike(stand_in: str) -> str:
 
 
 def _described(example: Example) -> str:
-    kind = (
-        "right" if example.right else "recorded bad" if example.is_vouched_for else "reworded bad"
-    )
+    bad = {"recorded": "recorded bad", "person": "bad"}.get(example.origin, "reworded bad")
+    kind = "right" if example.right else bad
     return f"the {kind} reply {quoted(example.shown)}"
