@@ -7,7 +7,7 @@ from typing import Any
 from phoenix2pytest.errors import UsageError
 
 
-def nearest(name: str, start: Path) -> Path | None:
+def nearest(name: str | Path, start: Path) -> Path | None:
     """In that folder or above it, but not outside the repository."""
     for folder in (start, *start.parents):
         if (folder / name).is_file():

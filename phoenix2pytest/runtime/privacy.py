@@ -16,7 +16,7 @@ from phoenix2pytest.redact import Redactor
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.lookup import case_of
 
-if TYPE_CHECKING:  # a run with no failure, judge or recording never loads the finders
+if TYPE_CHECKING:  # the finders are loaded with the first reply that is kept or shown
     from phoenix2pytest.redact import Redaction
 
 T = TypeVar("T")

@@ -28,6 +28,7 @@ def test_a_regression_shows_all_that_the_reader_needs(project):
         "Note:           The fee is 15%, so 68.",
         f"Span:           {SPAN_URL}",
         "Case:           c1 (wrong_reasoning)",
+        "If it is right: phoenix2pytest review --case c1 --out suite",
     ]
     assert "\n".join(report) in result.stdout.str()
     assert project.junit().find("testcase/failure").text == "\n".join(report)

@@ -13,6 +13,7 @@ from phoenix2pytest.case import Case
 from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.last_run import review_command
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.privacy import shown
 from phoenix2pytest.runtime.reporting.junit import COULD_NOT_TELL
@@ -130,6 +131,8 @@ def _recorded(item: pytest.Item, case: Case) -> str:
     if len(spans) > _MOST_LINKS:
         rows.append(_row(item, "Span", f"and {len(spans) - _MOST_LINKS} more"))
     rows.append(_row(item, "Case", f"{case.id} ({case.trace.group})"))
+    if command := review_command(item, case):
+        rows.append(_row(item, "If it is right", command))
     return "\n".join(rows)
 
 

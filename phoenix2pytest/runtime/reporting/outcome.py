@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 
 from phoenix2pytest.errors import P2PError
+from phoenix2pytest.runtime.last_run import attach_replies
 from phoenix2pytest.runtime.reporting.failure import (
     case_if_readable,
     describe_failure,
@@ -48,6 +49,8 @@ def settle(
 
     case = case_if_readable(item)
     mode = case.trace.group if case else "(no case)"
+    if case and call.when == "call":
+        attach_replies(report, item, case)
     sampled = tally and tally.plan.samples > 1
     attach(report, Result(outcome, mode, remark, str(tally) if sampled else ""))
 

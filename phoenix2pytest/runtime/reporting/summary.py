@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
+from phoenix2pytest.runtime.local import LastRun
 from phoenix2pytest.runtime.reporting.junit import mark_errors
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Summary:
     def install(cls, config: pytest.Config) -> None:
         if not (hasattr(config, "workerinput") or config.pluginmanager.has_plugin(_NAME)):
             config.pluginmanager.register(cls(config), _NAME)
+            config.pluginmanager.register(LastRun(config.invocation_params.dir))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
