@@ -27,7 +27,7 @@ accuracy: $(READY)  ## Catch rate and false alarms on the free-prose set
 	$(BIN)/python -m benchmarks.accuracy
 
 bench: $(READY)  ## Every speed figure in docs/benchmarks.md, beside its peer or baseline
-	for name in generation reading model_overlap tools running recording web; do \
+	for name in generation reading model_overlap tools running recording review web; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
 

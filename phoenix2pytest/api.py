@@ -95,6 +95,7 @@ def generate(
         read = _start_reading(_client(chosen.endpoint), project, filters).result
     # Loaded only now, so that it happens while Phoenix looks for the failures.
     from phoenix2pytest.pipeline import run_pipeline
+    from phoenix2pytest.review.agenda import keep_waiting
     from phoenix2pytest.write import DryRunFolder, Folder, Suite
 
     with choose_engines(chosen.engine, chosen.for_engines) as engines:
@@ -120,7 +121,10 @@ def generate(
     report.out = chosen.out
     if isinstance(folder, DryRunFolder):
         report.diff = folder.diff()
-    elif annotate:
+        return report
+    has_marked_tests = bool(report.needs_review or report.guessed)
+    keep_waiting(chosen.out, report.waiting, has_marked_tests=has_marked_tests)
+    if annotate:
         _annotate(report, chosen.endpoint)
     return report
 

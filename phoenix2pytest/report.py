@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, int, int], None]
 """Is told the step, how many failures it has done, and how many there are."""
-Status = Literal["written", "kept", "skipped"]
+Status = Literal["written", "kept", "skipped", "dismissed"]
+"""`dismissed`: a person said that it is no failure."""
 
 
 @dataclass
@@ -100,11 +101,16 @@ class Report:
         """The number of tests whose expectation came from a model alone."""
         return len({case.test for case in self.cases if case.test and case.needs_review})
 
+    @property
+    def waiting(self) -> list[Failure]:
+        """The failures that have no case, for `phoenix2pytest review`."""
+        return [case.failure for case in self.cases if case.failure and not case.case_id]
+
     def exit_status(self, *, strict: bool = False) -> int:
         if self.errors:
             return 1
         # Deleting a test is a decision, which must not fail every later run.
-        settled = [case.case_id is not None for case in self.cases]
+        settled = [case.case_id is not None or case.status == "dismissed" for case in self.cases]
         return 0 if any(settled) and (all(settled) or not strict) else 3
 
     def to_json(self) -> str:

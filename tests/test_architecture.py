@@ -15,7 +15,7 @@ SHARED = [
 RUNTIME = [*SHARED, "runtime", "pytest"]
 # Each may import the runtime and those before it.
 GENERATOR = [
-    *("read", "plan", "engines", "render", "prove", "write"),
+    *("read", "plan", "engines", "render", "prove", "write", "review"),
     *(
         "report",
         "settings",

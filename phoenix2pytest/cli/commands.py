@@ -15,6 +15,7 @@ import phoenix2pytest
 from phoenix2pytest.errors import P2PError, UsageError
 
 READ, WRITE, ENGINE = "What to read", "What to write", "How tests are made"
+WHICH, SAY = "What to review", "What you say of --case, with no prompts"
 
 app = typer.Typer(
     add_completion=False,
@@ -132,6 +133,51 @@ def _field_and_heading(option: str) -> tuple[str, str]:
     if not heading.strip():
         raise UsageError(f"--column {option!r} must be FIELD=HEADING, as in llm_output=Reply.")
     return field, heading
+
+
+@app.command()
+def review(
+    case: Annotated[
+        Text, _option(WHICH, "--case ID", "A case's id or its start, or a failure's id.")
+    ] = None,
+    project: Annotated[Text, _option(WHICH, "--project NAME", "Read this project first.")] = None,
+    from_file: Annotated[Texts, _option(WHICH, "--from-file FILE", "Read this file first.")] = None,
+    labels: Annotated[Texts, _option(WHICH, "--label LABEL", "Read only this label.")] = None,
+    endpoint: Annotated[Text, _option(WHICH, "--endpoint URL", "Phoenix's address.")] = None,
+    out: Annotated[Path | None, _option(WHICH, "--out DIR", "Default: the last run's.")] = None,
+    right: Annotated[Texts, _option(SAY, "--right TEXT", "A right reply; - is stdin.")] = None,
+    wrong: Annotated[Texts, _option(SAY, "--wrong TEXT", "A wrong reply; - is stdin.")] = None,
+    answer_is: Annotated[Texts, _option(SAY, "--answer-is TEXT", "The right answer.")] = None,
+    must_say: Annotated[Texts, _option(SAY, "--must-say TEXT", "A required phrase.")] = None,
+    must_not_say: Annotated[Texts, _option(SAY, "--must-not-say TEXT", "A banned phrase.")] = None,
+    must_call: Annotated[Texts, _option(SAY, "--must-call TOOL", "Or TOOL(name=value).")] = None,
+    must_not_call: Annotated[Texts, _option(SAY, "--must-not-call TOOL", "A banned call.")] = None,
+    must_decline: Annotated[bool, _option(SAY, "--must-decline", "It declines.")] = False,
+    must_help: Annotated[bool, _option(SAY, "--must-help", "It does not refuse.")] = False,
+    accept: Annotated[bool, _option(SAY, "--accept", "Confirm what the test asserts.")] = False,
+    no_failure: Annotated[bool, _option(SAY, "--no-failure", "It needs no test.")] = False,
+    engine: Annotated[Text, _option(ENGINE, "--engine NAME", "rules asks no model.")] = None,
+    model: Annotated[
+        Text, _option(ENGINE, "--model PROVIDER/MODEL", "For what no exact check can tell.")
+    ] = None,
+    base_url: Annotated[Text, _option(ENGINE, "--base-url URL", "Its server's address.")] = None,
+) -> None:
+    """Settle failures that have no test, and correct tests that got a reply wrong."""
+    with _errors_as_messages():
+        from phoenix2pytest.cli.review import Given, run
+        from phoenix2pytest.review.word import FORMS, Demand
+
+        texts = (answer_is, must_say, must_not_say, must_call, must_not_call)
+        said = (*texts, [""] * must_decline, [""] * must_help)
+        demands = [
+            Demand(form=form, text=text)
+            for form, given in zip(FORMS, said, strict=True)
+            for text in given or ()
+        ]
+        word = Given(right or (), wrong or (), demands, accept, no_failure)
+        source = {"project": project, "from_file": from_file or (), "labels": labels or ()}
+        settings = {"out": out, "engine": engine, "model": model, "base_url": base_url}
+        raise typer.Exit(run(case, word, source | {"endpoint": endpoint}, **settings))
 
 
 @app.command()

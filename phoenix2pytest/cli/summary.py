@@ -31,7 +31,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def print_report(report: Report) -> None:
     if report.diff:
         _print_diff(report.diff)
-    cases = report.cases
+    cases = [case for case in report.cases if case.status != "dismissed"]
     if len(cases) > MOST_ROWS:
         _print_table(_counts_by_mode(cases))
         cases = [case for case in cases if case.reason or case.needs_review]
@@ -147,11 +147,14 @@ def _totals(report: Report) -> str:
         for status in ("written", "kept")
     )
     skipped = sum(case.status == "skipped" for case in report.cases)
-    repeats = len(report.cases) - written - kept - skipped
+    dismissed = sum(case.status == "dismissed" for case in report.cases)
+    repeats = len(report.cases) - written - kept - skipped - dismissed
+    others = {"seen again": repeats, "settled as no failure": dismissed}
+    rest = "".join(f", {n:,} {what}" for what, n in others.items() if n)
     verb = "written" if report.diff is None else "to write"
     return (
         f"{_count(len(report.cases), 'failure')} read: {_count(written, 'test')} {verb}, "
-        f"{kept:,} kept, {skipped:,} skipped{f', {repeats:,} seen again' if repeats else ''}."
+        f"{kept:,} kept, {skipped:,} skipped{rest}."
     )
 
 
@@ -172,13 +175,14 @@ def _details(report: Report) -> Iterator[str]:
     if report.guessed:
         yield (
             f"An earlier release wrote {_count(len(report.guessed), 'test')} on a guess. --refresh"
-            " replaces or withdraws those that nobody edited:"
+            " replaces or withdraws those that nobody edited, and `phoenix2pytest review` lets"
+            " you confirm them:"
         )
         yield from _listed(report.guessed)
     if report.needs_review:
         yield (
             f"Needs review: {_count(report.needs_review, 'test')} whose expectation comes from a "
-            "model alone. Look for REVIEW in the source."
+            "model alone. Run `phoenix2pytest review`."
         )
     if redacted := report.redacted:
         kinds = ", ".join(f"{kind} ({n:,})" for kind, n in redacted.most_common())

@@ -15,12 +15,14 @@ from phoenix2pytest.read.census import IgnoredLabel, Seen, option_for
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.report import CaseResult, Progress, Report
+from phoenix2pytest.review.hearing import Hearing, redacted_failure
 from phoenix2pytest.write import Suite
 
 DELETED = (
     "Its test was deleted, or moved out of this folder. "
     "If it was deleted and you want it back, delete cases/{}.json too."
 )
+DOUBLE = "{} came from the web page, and the suite has another test of that failure. Keep one."
 GUESSED = "Its test came from a guess. Run with --refresh to replace or withdraw it."
 GUESSED_AND_EDITED = "Its test came from a guess, but was edited or moved, so it stays. Check it."
 
@@ -43,15 +45,19 @@ def run_pipeline(
     results: dict[Occurrence, CaseResult] = {}
     for done, original in enumerate(reading.failures):
         progress("Redacting", done, len(reading.failures))
-        failure, counts = redactor.redact(original)
+        failure, counts = redacted_failure(original, redactor)
         trace = failure.trace
         results[Occurrence.of(failure)] = CaseResult(
             failure.id, trace.failure_mode, trace.category, redacted=counts, failure=failure
         )
 
+    suite.judge = engines.judge_setting
+    hearing = Hearing(suite, engines, known_failing=known_failing)
+    hearing.hear(list(results))
+
     guessed = [key for key, case in suite.cases.items() if is_guess(case) and suite.test_of(key)]
     plan = plan_run(
-        list(results),
+        [occurrence for occurrence in results if occurrence not in hearing.closed],
         suite.cases,
         refresh=refresh,
         guessed=guessed,
@@ -59,13 +65,14 @@ def run_pipeline(
     )
     attempts = Attempts(engines, suite.attempts, on_wait=suite.save)
     placement = Placement(plan, suite, guessed, known_failing=known_failing, progress=progress)
-    suite.judge = engines.judge_setting
     try:
         placement.place_all(attempts)
     finally:
         suite.save()
 
-    errors, unlabelled = list(placement.errors), []
+    placement.reasons |= hearing.reasons
+    placement.proofs = hearing.proofs | placement.proofs
+    errors, unlabelled = list(hearing.errors | placement.errors), []
     try:
         unseen = not_seen_again(suite.cases.values(), reading)
         unlabelled = withdrawn_among([case for case in unseen if suite.test_of(case.id)])
@@ -75,10 +82,13 @@ def run_pipeline(
         if refresh and suite.is_untouched(case):
             suite.withdraw(case)
     suite.save()
+    doubles = suite.drop_downloaded_copies()
 
     still_guessed = {key for key in guessed if key in suite.cases and key not in suite.written}
     for occurrence, result in results.items():
         _describe(result, occurrence, placement, suite, still_guessed)
+        if occurrence in hearing.dismissed:
+            result.status = "dismissed"
     unreadable = [
         CaseResult(redactor.text(row.id), row.failure_mode, reason=redactor.text(row.reason))
         for row in reading.unreadable
@@ -87,7 +97,12 @@ def run_pipeline(
         [*results.values(), *unreadable],
         engines.description,
         engines.usage,
-        notices=[*map(redactor.text, reading.notices), *attempts.notices, *suite.layout.notices],
+        notices=[
+            *map(redactor.text, reading.notices),
+            *attempts.notices,
+            *suite.layout.notices,
+            *map(DOUBLE.format, doubles),
+        ],
         errors=errors,
         guessed=[str(suite.test_of(key)) for key in guessed if key in still_guessed],
         withdrawn=suite.withdrawn,

@@ -56,6 +56,7 @@ class Occurrence:
             sighting=digest(reply, trace.dataset_id or trace.span_id),
             review=digest(reply, trace.failure_mode, trace.ideal_behavior, details, examples),
             noted=bool(trace.ideal_behavior or details),
+            said=failure.said,
             annotation=failure.annotation if failure.url else None,
         )
         return cls(failure, conversation, reply, source)

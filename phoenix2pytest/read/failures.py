@@ -22,6 +22,8 @@ class Failure:
     """An extraction that came with the input. It is proven like any other."""
     annotation: str = ""
     """The name of the annotation in Phoenix that made it a failure, if one did."""
+    said: str = ""
+    """The text of the review that the web page saved to its span."""
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,19 @@ from phoenix2pytest.conversation.exchange import Exchange, Exchanges
 from phoenix2pytest.conversation.messages import Turn
 from phoenix2pytest.conversation.spans import UNDATED, Span, SpanTree, Unusable
 from phoenix2pytest.conversation.trace import may_lack_history, trace_of
-from phoenix2pytest.read.annotations import Annotation, Annotations, attribute_labels, carried_rows
+from phoenix2pytest.read.annotations import (
+    REVIEW_ANNOTATION,
+    Annotation,
+    Annotations,
+    attribute_labels,
+    carried_rows,
+)
 from phoenix2pytest.read.census import Census
 from phoenix2pytest.read.failures import Failure, Reading, Unreadable, problems_in
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.right_replies import add_corrections, correction_in
 from phoenix2pytest.read.turns import turn_meant
-from phoenix2pytest.read.verdicts import Opinion, is_approval, kind_of, note_of, standing
+from phoenix2pytest.read.verdicts import Opinion, is_approval, kind_of, note_of, review_of, standing
 from phoenix2pytest.read.vocabulary import NOTE, Meaning
 from phoenix2pytest.schema import FailureMode, Trace
 
@@ -126,7 +132,11 @@ class Selection:
     def remarks_used(self) -> list[Annotation]:
         """The notes and corrections that went into a failure."""
         said = (verdict.annotation for found in self.labelled for verdict in found.verdicts)
-        once = {id(one): one for one in said if one.name == NOTE or correction_in(one)}
+        once = {
+            id(one): one
+            for one in said
+            if one.name in (NOTE, REVIEW_ANNOTATION) or correction_in(one)
+        }
         return list(once.values())
 
     def verdicts_on(self, tree: SpanTree, span: Span) -> list[Opinion]:
@@ -156,7 +166,8 @@ class Selection:
         annotations = self.annotations.on("session", session_id)
         if not any(map(labels.selects, annotations)):
             return
-        if any(labels.selects(a) for tree in turns for _, a in self._annotations_in(tree)):
+        on_turns = (one for tree in turns for _, one in self._annotations_in(tree))
+        if any(labels.selects(one) and one.name != REVIEW_ANNOTATION for one in on_turns):
             return  # someone has already pointed at the turn
         note = " ".join(annotation.explanation for annotation in annotations)
         said = [" ".join(turn.text for turn in self._turns(tree)) for tree in turns]
@@ -253,7 +264,9 @@ class Selection:
             self.notices.append(
                 f"Span {span.id} is one step of a pipeline. Its test checks the final reply."
             )
-        return Failure(failure_id, trace, annotation=found.annotation)
+        return Failure(
+            failure_id, trace, annotation=found.annotation, said=review_of(found.verdicts)
+        )
 
 
 def _is_earlier_step(span: Span, exchange: Exchange) -> bool:

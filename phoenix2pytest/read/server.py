@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from phoenix2pytest.conversation.spans import SpanTree, moment, span_trees
 from phoenix2pytest.errors import PhoenixError, UsageError
@@ -111,7 +111,7 @@ def _read_spans(
     notices: list[str] = []
     projects: dict[tuple[str, str], dict[str, str]] = {}
     for reference, (kind, key) in parsed.items():
-        found = client.graphql(_LOOKUPS[kind], {"id": key})["found"]
+        found = _look_up(client, kind, key)
         if not found:
             what = "trace" if kind == "trace" else "span"
             outcomes.append(Unreadable(reference, f"Phoenix has no {what} with this id"))
@@ -135,6 +135,15 @@ def _read_spans(
     reading = reading_of(outcomes, wanted.limit, notices)
     reading.seen = census.seen(wanted.labels, used)
     return reading
+
+
+def _look_up(client: PhoenixClient, kind: str, key: str) -> Any:
+    try:
+        return client.graphql(_LOOKUPS[kind], {"id": key})["found"]
+    except PhoenixError as error:
+        if kind == "node" and error.status == 400:  # how Phoenix says that there is no such node
+            return None
+        raise
 
 
 def _most_exact_id(reference: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.read.annotations import Annotation
+from phoenix2pytest.read.annotations import NO_FAILURE, REVIEW_ANNOTATION, Annotation
 from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.vocabulary import MODE_NAMES, NOTE, Meaning, spelling
 from phoenix2pytest.schema import FailureMode
@@ -27,8 +27,9 @@ class Opinion:
         return _RANKS.get(self.annotation.annotator, _EVALUATOR)
 
     @property
-    def weight(self) -> tuple[int, datetime]:
-        return self.rank, self.annotation.time
+    def weight(self) -> tuple[int, datetime, bool]:
+        # Phoenix may keep only whole seconds, and a review follows the label that it is about.
+        return self.rank, self.annotation.time, self.annotation.name == REVIEW_ANNOTATION
 
     @property
     def name(self) -> str:
@@ -84,9 +85,19 @@ def kind_of(span: Span, verdicts: list[Opinion], labels: Labels) -> Meaning:
     return Meaning("bad", mode, category=named.category if named else None)
 
 
+def review_of(verdicts: list[Opinion]) -> str:
+    """The latest review from the web page. It is no note: it outranks the note."""
+    review = next((v for v in verdicts if v.name == REVIEW_ANNOTATION and v.by_person), None)
+    if review is None:
+        return ""
+    is_bad_since = any(v.meaning.outcome == "bad" and v.weight > review.weight for v in verdicts)
+    is_outdated = is_bad_since and review.annotation.label == NO_FAILURE
+    return "" if is_outdated else review.annotation.explanation
+
+
 def note_of(verdicts: list[Opinion], mode: FailureMode | None) -> str:
     """What people wrote about the failure; an evaluator's explanation if they wrote nothing."""
-    written = [verdict for verdict in verdicts if verdict.annotation.explanation]
+    written = [v for v in verdicts if v.annotation.explanation and v.name != REVIEW_ANNOTATION]
     reasons = [v for v in written if v.meaning.outcome == "bad" and v.meaning.mode in (mode, None)]
     notes = [v for v in written if v.name in _NOTE_NAMES and v.meaning.outcome == "unknown"]
     chosen = [v for v in (*reasons, *notes) if v.rank > _EVALUATOR] or (*reasons, *notes)

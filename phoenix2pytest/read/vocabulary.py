@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from phoenix2pytest.conversation.values import plain_name
-from phoenix2pytest.read.annotations import Annotation
+from phoenix2pytest.read.annotations import NO_FAILURE, Annotation
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, FailureMode
 
 MODE_NAMES = ("failure_mode", "phoenix2pytest_failure_mode")
@@ -141,7 +141,11 @@ def usual_meaning(annotation: Annotation) -> Meaning:
 def category_of(annotation: Annotation) -> str | None:
     """The label if it says what went wrong, else the name if that does, as in `handover: fail`."""
     name, label = spelling(REMARK.sub("", annotation.name)), spelling(annotation.label)
-    if label and label not in (*_BAD, *YES, *NO, *_FEEDBACK_DOWN) and not label.isdecimal():
+    if (
+        label
+        and label not in (*_BAD, *YES, *NO, *_FEEDBACK_DOWN, NO_FAILURE)
+        and not label.isdecimal()
+    ):
         return annotation.label
     general = name == NOTE or name in (*_VIRTUES, *_WRONGNESS) or _is_overall(name)
     return None if general or any(word in name for word in _FEEDBACK_NAMES) else annotation.name

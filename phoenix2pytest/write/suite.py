@@ -15,6 +15,7 @@ from phoenix2pytest.case import (
     Case,
     Source,
     dump_case,
+    is_download,
     load_case,
 )
 from phoenix2pytest.errors import P2PError
@@ -74,6 +75,8 @@ class Suite:
         self.judge: JudgeSetting | None = None
         """Is stored with the first test that needs one."""
         self._case_files: dict[str, str] = {}
+        self._copies: dict[str, tuple[Case, str]] = {}
+        """The downloaded cases that the suite also has elsewhere, with their files."""
         self._modules: dict[str, Module] = {}
         self._new: dict[str, _NewTest] = {}
         self._changed: set[str] = set()
@@ -83,7 +86,10 @@ class Suite:
         for name in self.folder.names():
             if _CASE_FILE.search(name):
                 case = load_case(self.folder.root / name)
-                self.cases[case.id], self._case_files[case.id] = case, name
+                if case.id in self.cases and _is_downloaded(name):
+                    self._copies[case.id] = case, name
+                else:
+                    self.cases[case.id], self._case_files[case.id] = case, name
         self._finish_interrupted_save()
 
     @property
@@ -102,7 +108,7 @@ class Suite:
 
     def is_untouched(self, case: Case) -> bool:
         """Whether the case's test is still as and where it was written."""
-        if not case.generated or self._home_of(case.id) != module_name(case.trace.group):
+        if not case.generated or self._home_of(case.id) != self._place_for(case):
             return False
         return fingerprint(self.source_of(case.id)) == case.generated.fingerprint
 
@@ -122,6 +128,26 @@ class Suite:
             project = project or next(iter(_PROJECT.findall(source)), None)
         self.cases[case.id] = case
         self._new[case.id] = _NewTest(candidate, project or _NO_PROJECT, known_failing, replaces)
+
+    def update(self, case: Case) -> None:
+        """Store a case anew, and leave its test as it is."""
+        self.cases[case.id] = case
+        self._update(case)
+
+    def drop_downloaded_copies(self) -> list[str]:
+        """Remove each downloaded test that adds nothing to the suite's own. Return the others."""
+        differing = []
+        for copy, file in self._copies.values():
+            own, home = self.cases.get(copy.id), self._home_of(copy.id)
+            for name, module in list(self._modules.items()):
+                if own and name != home and _is_downloaded(name) and copy.id in module.tests:
+                    if _adds_nothing(copy, module.source_of(copy.id), own):
+                        module.remove(copy.id)
+                        self._write_module(name)
+                        self.folder.write(file, None)
+                    else:
+                        differing.append(f"{name}::{module.tests[copy.id]}")
+        return differing
 
     def withdraw(self, case: Case) -> None:
         """Remove an untouched test. Its case is set aside, so the failure counts as new again."""
@@ -232,7 +258,7 @@ class Suite:
     def _place(self, change: _Change) -> list[str]:
         """Put a test in its module or take it out, and return the modules that changed."""
         case_id, group = change.case.id, change.case.trace.group
-        old_home, home = self._home_of(case_id), module_name(group)
+        old_home, home = self._home_of(case_id), self._place_for(change.case)
         if old_home and fingerprint(self.source_of(case_id)) != change.replaces:
             return []
         if change.source:
@@ -266,9 +292,13 @@ class Suite:
     def _write_module(self, name: str) -> None:
         module = self._modules[name]
         header = module_header(name.removeprefix("test_").removesuffix(".py"))
-        if not module.tests and fingerprint(bytes(module).decode("utf-8-sig")) == fingerprint(
-            header
-        ):
+        if _is_downloaded(name):
+            is_bare = module.names <= {"pytest", "checks"}
+        else:
+            is_bare = not module.tests and fingerprint(
+                bytes(module).decode("utf-8-sig")
+            ) == fingerprint(header)
+        if is_bare:
             del self._modules[name]  # nothing but our own, now unused, imports
             self.folder.write(name, None)
         else:
@@ -299,12 +329,28 @@ class Suite:
         if all(name == "conftest.py" for name in self.folder.names() if name.endswith(".py")):
             self.folder.write("__init__.py", b"")
 
+    def _place_for(self, case: Case) -> str:
+        """The module that we would write its test to. A download stays where it was unpacked."""
+        home = self._home_of(case.id)
+        return home if home and _is_downloaded(home) else module_name(case.trace.group)
+
     def _home_of(self, case_id: str) -> str | None:
         """The module with the case's test. A copy elsewhere comes second to one in our own."""
         homes = [name for name, module in self._modules.items() if case_id in module.tests]
         case = self.cases.get(case_id)
         own = case and module_name(case.trace.group)
         return max(homes, key=lambda name: (name == own, _may_be_ours(name)), default=None)
+
+
+def _is_downloaded(name: str) -> bool:
+    return is_download(name.partition("/")[0])
+
+
+def _adds_nothing(copy: Case, source: str, own: Case) -> bool:
+    if not (copy.generated and own.generated) or fingerprint(source) != copy.generated.fingerprint:
+        return False
+    has_its_replies = all(example in own.examples for example in copy.from_people)
+    return has_its_replies and copy.generated.checks == own.generated.checks
 
 
 def _may_be_ours(name: str) -> bool:

@@ -1,0 +1,73 @@
+"""Tool calls as people type them: `cancel_order(order_id=123)`, or JSON."""
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from phoenix2pytest.episode import Episode, ToolCall, calls_in_text
+from phoenix2pytest.errors import UsageError
+from phoenix2pytest.example import Example
+from phoenix2pytest.syntax import parse
+
+_CALL = re.compile(r"`?([\w.:/-]+?)\s*(?:\((.*)\)|(\{.*\}))?`?", re.DOTALL)
+_JSON_WORDS = {"true": True, "false": False, "null": None}
+
+
+def tool_names(world: Episode) -> list[str]:
+    declared = (tool.get("function", tool) for tool in world.tools)
+    names = [tool.get("name") for tool in declared if isinstance(tool, dict)]
+    return list(dict.fromkeys(filter(None, [*names, *(call.name for call in world.tool_calls)])))
+
+
+def call_in(text: str) -> ToolCall:
+    """A tool's name, with or without arguments."""
+    found = _CALL.fullmatch(text.strip())
+    try:
+        if found:
+            return ToolCall(
+                name=found[1], arguments=_arguments((found[2] or found[3] or "").strip())
+            )
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise UsageError(
+        f"Cannot read {text.strip()[:80]!r} as a tool call. Name each argument, and put text in "
+        'quotes, as in cancel_order(order_id=123, reason="late").'
+    )
+
+
+def typed_reply(
+    world: Episode, text: str, right: bool, more_tools: Sequence[object] = ()
+) -> Example:
+    """Its first lines may be calls of the conversation's tools. The rest is what it says."""
+    calls, tools = calls_in_text(text), [*tool_names(world), *more_tools]
+    lines = [] if calls else text.strip().split("\n")
+    while lines:
+        name, bracket, _ = lines[0].strip("` ").partition("(")
+        more = [call_in(lines[0])] if bracket and name in tools else calls_in_text(lines[0])
+        if not more:
+            break
+        calls, lines = [*calls, *more], lines[1:]
+    said = "\n".join(lines).strip()
+    return Example(right=right, origin="person", text=said, tool_calls=calls or None)
+
+
+def _arguments(text: str) -> Any:
+    if text.startswith("{"):
+        return _finite(json.loads(text))
+    match parse(f"call({text})").body:
+        case [ast.Expr(ast.Call(ast.Name(), [], keywords))]:
+            return _finite({keyword.arg: _value(keyword.value) for keyword in keywords})
+    raise ValueError(text)
+
+
+def _value(node: ast.expr) -> Any:
+    if isinstance(node, ast.Name):  # a word without its quotes
+        return _JSON_WORDS.get(node.id, node.id)
+    return ast.literal_eval(node)
+
+
+def _finite(data: Any) -> Any:
+    """As plain JSON data, which is all that a check may hold."""
+    return json.loads(json.dumps(data, allow_nan=False))

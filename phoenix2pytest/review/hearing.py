@@ -1,0 +1,117 @@
+"""Before a run plans its work, it takes in what people said on the page and in the terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from phoenix2pytest.case import FORMAT_VERSION, Case
+from phoenix2pytest.digests import digest
+from phoenix2pytest.engines import Engines
+from phoenix2pytest.errors import UsageError
+from phoenix2pytest.plan.identity import Occurrence
+from phoenix2pytest.plan.recognise import Match, recognise
+from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.prove.search import remedy
+from phoenix2pytest.read.failures import Failure
+from phoenix2pytest.redact import Redactor
+from phoenix2pytest.review.remarks import Remarks
+from phoenix2pytest.review.revision import Revision, review
+from phoenix2pytest.review.subject import Subject, word_in, word_or_nothing
+from phoenix2pytest.review.word import Word
+from phoenix2pytest.write import Suite
+
+
+def redacted_failure(original: Failure, redactor: Redactor) -> tuple[Failure, Counter[str]]:
+    """A review was typed beside the stand-ins, so it has no say in which ones are issued."""
+    if not original.said:
+        return redactor.redact(original)
+    failure, counts = redactor.redact(replace(original, said=""))
+    word = word_or_nothing(original)
+    said = word.redacted(redactor, original).as_text() if word else redactor.text(original.said)
+    return replace(failure, said=said), counts
+
+
+class Hearing:
+    def __init__(self, suite: Suite, engines: Engines, *, known_failing: bool) -> None:
+        self.closed: set[Occurrence] = set()
+        """Those that a word left without a case. The run does nothing more about them."""
+        self.dismissed: set[Occurrence] = set()
+        self.reasons: dict[Occurrence, str] = {}
+        self.proofs: dict[str, ProvenTest] = {}
+        self.errors: dict[str, None] = {}
+        self._suite, self._engines, self._known_failing = suite, engines, known_failing
+
+    def hear(self, occurrences: Sequence[Occurrence]) -> None:
+        remarks = Remarks(self._suite.folder)
+        if not (remarks or any(one.source.said for one in occurrences)):
+            return
+        known = recognise(occurrences, self._suite.cases.values())
+        cases = {s.review: case.id for case in self._suite.cases.values() for s in case.sources}
+        silent_repeats = defaultdict(list)
+        for one in occurrences:
+            if not (one in known or one.source.said):
+                silent_repeats[one.source.review].append(one)
+        heard: set[Occurrence] = set()
+        for one in sorted(occurrences, key=lambda one: not one.source.said):
+            match = known.get(one)
+            case = self._suite.cases.get(
+                match.case.id if match else cases.get(one.source.review, "")
+            )
+            remark = Word() if case else remarks.on(one)
+            if one not in heard and (remark or is_unheard(one, match)):
+                repeats = [] if case else silent_repeats.pop(one.source.review, [])
+                group = list(dict.fromkeys([one, *repeats]))
+                heard.update(group)
+                if revised := self._take(group, case, match, remark):
+                    cases[one.source.review] = revised.id
+
+    def _take(
+        self, group: list[Occurrence], case: Case | None, match: Match | None, remark: Word
+    ) -> Case | None:
+        first, suite = group[0], self._suite
+        subject = Subject.untested(group)
+        while not case and subject.id in suite.cases:  # a case that was refreshed keeps its id
+            subject = replace(subject, id=digest(subject.id))
+        if case:
+            subject = Subject.tested(case, suite).annotated(first, match.source if match else None)
+        try:
+            word = word_in(first.failure)
+            revision = self._reviewed(subject, remark.after(word) if remark else word)
+        except UsageError as error:
+            revision = Revision(subject, Word(), problem=str(error))
+        if revision.case:
+            revision.save(suite, known_failing=self._known_failing)
+        if revision.test:
+            self.proofs[subject.id] = revision.test
+        elif not case:
+            self.closed.update(group)
+        if revision.problem:
+            advice = remedy(has_model=self._engines.model is not None)
+            reason = f"{revision.problem} {advice}"
+            if case:
+                reason = f"A review of it is not in its test. {revision.problem}"
+            self.reasons |= dict.fromkeys(group, reason)
+        elif revision.word.no_failure and not case:
+            self.dismissed.update(group)
+        if revision.model_failed:
+            self.errors[str(revision.problem)] = None
+        return revision.case
+
+    def _reviewed(self, subject: Subject, word: Word) -> Revision:
+        """A model that made nothing of a word is not paid to read it again."""
+        files, engines = self._suite.attempts, self._engines
+        attempt = digest(subject.id, word.as_text(), engines.description, FORMAT_VERSION)
+        if engines.model and (reason := files.skip_reason(attempt)):
+            revision = review(subject, word, Engines())
+            return replace(revision, problem=revision.problem and reason)
+        calls = engines.usage.calls
+        revision = review(subject, word, engines)
+        if revision.problem and engines.usage.calls > calls and not revision.model_failed:
+            files.remember_skip(attempt, subject.failure.id, revision.problem)
+        return revision
+
+
+def is_unheard(occurrence: Occurrence, match: Match | None) -> bool:
+    """Whether its span has a review that no case has taken in."""
+    said = occurrence.source.said
+    return bool(said) and not (match and match.source and match.source.said == said)

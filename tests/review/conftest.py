@@ -1,0 +1,8 @@
+import pytest
+
+from tests.models.conftest import server  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_project(pytester):
+    (pytester.path / ".git").mkdir()
