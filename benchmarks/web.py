@@ -17,6 +17,7 @@ from phoenix2pytest.demo import load_dataset
 CLIENTS = 10
 REQUESTS = 500
 TOKEN = "benchmark"
+REVIEW = '{"demands": [{"form": "must say", "text": "two years"}]}'
 
 
 @contextmanager
@@ -64,6 +65,7 @@ def main() -> None:
             ("health (baseline)", "/health", [None], "application/json"),
             ("home page", "/", [None], "text/html"),
             ("try a reply", f"/previews/{preview}/0/try", ['{"reply": "Two"}'], "application/json"),
+            ("review a row", f"/previews/{preview}/0/regenerate", [REVIEW], "text/html"),
             ("generate, JSON", "/generate", traces, "application/json"),
             ("generate, HTML", "/generate", traces, "text/html"),
         ]

@@ -1,20 +1,25 @@
 """Who may use the server. Every request passes through `Gate`."""
 
 import hmac
+import secrets
 import time
 from ipaddress import ip_address
+from urllib.parse import quote, urlunsplit
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from phoenix2pytest.web.pages import error_response
+from phoenix2pytest.web.inputs import MAX_BODY_BYTES, TOO_LARGE, form_fields
+from phoenix2pytest.web.pages import error_response, sign_in_page, wants_html
 
-MAX_BODY_BYTES = 1024 * 1024
+MAX_FORM_BYTES = 8 * MAX_BODY_BYTES
+"""A browser's form is read this far, so that one over the limit can be handed back."""
 SESSION_COOKIE = "p2p_session"
 SESSION_SECONDS = 12 * 60 * 60
 
-_OPEN_PATHS = ("/health", "/sign-in", "/static/style.css", "/static/icon.svg")
+_OPEN_PATHS = ("/health", "/sign-in", "/sign-out", "/static/style.css", "/static/icon.svg")
 _SECURITY_HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -26,23 +31,51 @@ _SECURITY_HEADERS = {
 }
 
 
+class Sessions:
+    """The browsers that are signed in. They are held in memory, so a restart signs all out."""
+
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}
+
+    def start(self, request: Request, response: Response) -> None:
+        session, now = secrets.token_urlsafe(32), time.time()
+        self._ends = {key: end for key, end in self._ends.items() if end > now}
+        self._ends[session] = now + SESSION_SECONDS
+        response.set_cookie(
+            SESSION_COOKIE,
+            session,
+            max_age=SESSION_SECONDS,
+            httponly=True,
+            # Behind a proxy, only the browser knows whether it is using TLS.
+            secure=request.headers.get("origin", request.scope["scheme"]).startswith("https"),
+        )
+
+    def end(self, request: Request, response: Response) -> None:
+        self._ends.pop(request.cookies.get(SESSION_COOKIE, ""), None)
+        response.delete_cookie(SESSION_COOKIE)
+
+    def has(self, request: Request) -> bool:
+        return self._ends.get(request.cookies.get(SESSION_COOKIE, ""), 0) > time.time()
+
+
 class Gate:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, sessions: Sessions) -> None:
         self._app = app
         self._token = token
+        self._sessions = sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        received = 0
+        received, limit = 0, MAX_FORM_BYTES if wants_html(Request(scope)) else MAX_BODY_BYTES
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:
-                raise HTTPException(413, "The request is over 1 MiB. Send less at a time.")
+            if received > limit:
+                raise HTTPException(413, TOO_LARGE)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -50,9 +83,9 @@ class Gate:
                 MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
-        request = Request(scope)
+        request = Request(scope, receive_within_limit)
         refusal = self._refusal(request)
-        respond = error_response(request, refusal) if refusal else self._app
+        respond = await _refused(request, refusal) if refusal else self._app
         await respond(scope, receive_within_limit, send_with_headers)
 
     def _refusal(self, request: Request) -> HTTPException | None:
@@ -65,7 +98,7 @@ class Gate:
             return None
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             return HTTPException(403, "This server takes no posts from other sites.")
-        if not self._token or request.scope["path"] in _OPEN_PATHS or self._has_session(request):
+        if not self._token or request.scope["path"] in _OPEN_PATHS or self._sessions.has(request):
             return None
         return HTTPException(
             401,
@@ -73,26 +106,21 @@ class Gate:
             {"www-authenticate": "Bearer"},
         )
 
-    def _has_session(self, request: Request) -> bool:
-        cookie = request.cookies.get(SESSION_COOKIE, "")
-        expiry = cookie.partition(".")[0]
-        return _same(cookie, _session(self._token, expiry)) and int(expiry) > time.time()
+
+async def _refused(request: Request, refusal: HTTPException) -> Response:
+    """A browser that has to sign in goes on to where it was going, with what it had typed."""
+    if refusal.status_code != 401 or not wants_html(request):
+        return error_response(request, refusal)
+    try:
+        typed = await form_fields(request)
+    except HTTPException as error:
+        return error_response(request, error)
+    going = urlunsplit(("", "", quote(request.scope["path"]), request.url.query, ""))
+    return sign_in_page(request, going, typed, 401)
 
 
 def is_token(given: str, token: str) -> bool:
-    return bool(token) and _same(given.strip(), token)
-
-
-def start_session(request: Request, response: Response, token: str) -> None:
-    """The cookie is signed, not stored: it holds across restarts, and not across a new token."""
-    response.set_cookie(
-        SESSION_COOKIE,
-        _session(token, str(int(time.time()) + SESSION_SECONDS)),
-        max_age=SESSION_SECONDS,
-        httponly=True,
-        # Behind a proxy, only the browser knows whether it is using TLS.
-        secure=request.headers.get("origin", request.scope["scheme"]).startswith("https"),
-    )
+    return bool(token) and hmac.compare_digest(given.strip().encode(), token.encode())
 
 
 def is_loopback(host: str) -> bool:
@@ -118,11 +146,3 @@ def _is_cross_site(request: Request) -> bool:
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
-
-
-def _session(token: str, expiry: str) -> str:
-    return f"{expiry}.{hmac.digest(token.encode(), expiry.encode(), 'sha256').hex()}"
-
-
-def _same(one: str, other: str) -> bool:
-    return hmac.compare_digest(one.encode(), other.encode())

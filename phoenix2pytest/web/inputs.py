@@ -1,19 +1,27 @@
 """What a request asks for, read from JSON or a form and checked."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, TypeVar, get_origin
 
 from fastapi import HTTPException, Request
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
-from phoenix2pytest.fields import OptionalText, StrictModel, Text
+from phoenix2pytest.fields import OptionalText, StrictModel, Text, Texts
+from phoenix2pytest.review import Demand
 from phoenix2pytest.schema import FailureMode, Trace, TraceScenario
 
 MAX_FAILURES = 50
+MAX_BODY_BYTES = 1024 * 1024
+TOO_LARGE = "That is over 1 MiB. Send less at a time."
+SIGN_IN_FIELDS = ("token", "then")
+"""They come along when a form is sent again after signing in."""
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_MOST_FIELDS = 100 * MAX_FAILURES
 _TEXT_LISTS = [name for name, f in Trace.model_fields.items() if f.annotation == list[str]]
 _STRUCTURED = [
     "response_format",
@@ -38,16 +46,33 @@ class DemoChoice(Review):
     dataset_id: Text
 
 
+class RowReview(Review):
+    """All that a row's form says. What is left out stays as it was."""
+
+    demands: list[Demand] = Field(default_factory=list)
+    good_outputs: Texts = Field(default_factory=list)
+    bad_outputs: Texts = Field(default_factory=list)
+    accept: bool = False
+    no_failure: bool = False
+
+
 class AnotherReply(StrictModel):
     reply: str = ""
 
 
-class SignIn(StrictModel):
+class SignIn(BaseModel):
     token: str = ""
+    then: str = "/"
+
+    @property
+    def destination(self) -> str:
+        """On this server, whatever the form says."""
+        return self.then if re.fullmatch(r"/(?![/\\])[!-~]*", self.then) else "/"
 
 
 Choice = TraceScenario | SpanChoice | DemoChoice
 Model = TypeVar("Model", bound=BaseModel)
+Fields = Sequence[tuple[str, str]]
 Location = tuple[str | int, ...]
 
 
@@ -63,12 +88,41 @@ class Invalid(HTTPException):
         self.problems = problems
 
 
+async def form_fields(request: Request) -> Fields:
+    """Empty unless the body is a form."""
+    body = await request.body()
+    is_form = request.headers.get("content-type", "").lower().startswith(_FORMS)
+    if not is_form or body[:1] in b"{[":
+        return []
+    form = await request.form(max_files=0, max_fields=_MOST_FIELDS, max_part_size=len(body))
+    return [(name, str(value).replace("\r\n", "\n")) for name, value in form.multi_items()]
+
+
+async def require_small(request: Request) -> None:
+    if len(await request.body()) > MAX_BODY_BYTES:
+        raise HTTPException(413, TOO_LARGE)
+
+
 async def read_body(request: Request) -> Any:
     """JSON as it is, and a form as the JSON that says the same."""
+    if fields := await form_fields(request):
+        return _from_form(pair for pair in fields if pair[0] not in SIGN_IN_FIELDS)
+    return await read_json(request)
+
+
+def rows_in(fields: Fields, index: int) -> dict[int, Any]:
+    """What was sent for each row. The page's one form names its fields `ROW.FIELD`."""
+    rows: dict[int, dict[str, list[str]]] = {index: {}}
+    for full_name, value in fields:
+        number, _, name = full_name.rpartition(".")
+        if full_name not in SIGN_IN_FIELDS:
+            row = rows.setdefault(int(number[:9]) if number.isdecimal() else index, {})
+            row.setdefault(name, []).append(value)
+    return {number: _row_from_form(values) for number, values in rows.items()}
+
+
+async def read_json(request: Request) -> Any:
     body = await request.body()
-    if request.headers.get("content-type", "").lower().startswith(_FORMS) and body[:1] not in b"{[":
-        form = await request.form(max_files=0)
-        return _from_form((name, str(value)) for name, value in form.multi_items())
     try:
         return from_json(body.decode("utf-8-sig") or "{}", allow_inf_nan=False)
     except ValueError as error:
@@ -112,7 +166,7 @@ def _kind_of(item: Any) -> type[Choice]:
 def _from_form(pairs: Iterable[tuple[str, str]]) -> Any:
     values: dict[str, list[str]] = {}
     for name, value in pairs:
-        values.setdefault(name, []).append(value.replace("\r\n", "\n"))
+        values.setdefault(name, []).append(value)
     filled = {name: texts for name, texts in values.items() if "".join(texts).strip()}
     # A form sends its empty fields too. They only count when nothing else says what is wanted.
     subjects = ("user_prompt", "llm_output", "span_id", "dataset_id")
@@ -123,6 +177,18 @@ def _from_form(pairs: Iterable[tuple[str, str]]) -> Any:
         if len(filled.get(name, ())) > 1:
             return [data | {name: ticked} for ticked in filled[name]]
     return data
+
+
+def _row_from_form(values: dict[str, list[str]]) -> dict[str, Any]:
+    lists = ("good_outputs", "bad_outputs")
+    row: dict[str, Any] = {n: v if n in lists else v[-1] or None for n, v in values.items()}
+    row.pop("demands", None)
+    if "form" in row:
+        del row["form"]
+        row.pop("text", None)
+        pairs = zip_longest(values["form"], values.get("text", ()), fillvalue="")
+        row["demands"] = [{"form": f, "text": t.strip()} for f, t in pairs if f or t.strip()]
+    return row
 
 
 def _field(name: str, texts: list[str]) -> Any:

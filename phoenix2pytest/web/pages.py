@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pygments
@@ -13,11 +13,31 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from starlette.exceptions import HTTPException
 
+from phoenix2pytest.review.word import FORMS, as_typed
 from phoenix2pytest.schema import FAILURE_MODE_VALUES
-from phoenix2pytest.web.inputs import MAX_FAILURES, Invalid
+from phoenix2pytest.web.inputs import (
+    MAX_BODY_BYTES,
+    MAX_FAILURES,
+    SIGN_IN_FIELDS,
+    Fields,
+    Invalid,
+    Problem,
+)
 
 _PYTHON = PythonLexer()
 _SPANS: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
+_LABELS = {
+    "user_prompt": "Question",
+    "llm_output": "Bad reply",
+    "ideal_behavior": "What should it have said?",
+    "documents": "Retrieved document",
+    "good_outputs": "A right reply",
+    "bad_outputs": "A wrong reply",
+    "span_id": "Span id or link",
+    "dataset_id": "Demo failure",
+    "project": "Project name",
+    "demands": "What a right reply does",
+}
 
 
 def coloured(source: str) -> Markup:
@@ -35,6 +55,18 @@ def with_evidence(reply: str, evidence: str) -> Markup:
     return Markup("{}<mark>{}</mark>{}").format(reply[:start], reply[start:end], reply[end:])
 
 
+def in_words(problem: Problem) -> str:
+    """With the field's label on the page, in place of its name in a request."""
+    name = next((part for part in problem.loc if isinstance(part, str)), "")
+    label = _LABELS.get(name, name.replace("_", " ").capitalize())
+    message = problem.msg
+    if message in ("Field required", "Field must not be blank"):
+        message = "Fill this in."
+    elif message.startswith("Input should be '"):
+        message = "Choose one from the list."
+    return f"{label}: {message}" if label else message
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -43,8 +75,9 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals |= {"modes": FAILURE_MODE_VALUES, "max_failures": MAX_FAILURES}
-_TEMPLATES.filters |= {"coloured": coloured, "with_evidence": with_evidence}
+_TEMPLATES.globals |= {"modes": FAILURE_MODE_VALUES, "forms": FORMS}
+_TEMPLATES.globals |= {"max_failures": MAX_FAILURES, "max_bytes": MAX_BODY_BYTES}
+_TEMPLATES.filters |= {one.__name__: one for one in (coloured, with_evidence, in_words, as_typed)}
 
 
 def wants_html(request: Request) -> bool:
@@ -67,16 +100,22 @@ def json_response(data: Mapping[str, Any], status: int = 200) -> Response:
     return Response(json.dumps(data), status, media_type="application/json")
 
 
-def error_response(request: Request, error: HTTPException) -> Response:
+def sign_in_page(
+    request: Request, then: str, typed: Fields, status: int = 200, *, refused: bool = False
+) -> Response:
+    typed = [(name, value) for name, value in typed if name not in SIGN_IN_FIELDS]
+    return page(request, "sign_in", status, then=then, typed=typed, refused=refused)
+
+
+def error_response(request: Request, error: HTTPException, typed: Sequence[str] = ()) -> Response:
+    """`typed` is shown on the page, for want of a form to hand it back in."""
     status = error.status_code
     if not wants_html(request):
         problems = (
             [vars(problem) for problem in error.problems] if isinstance(error, Invalid) else []
         )
         response = json_response({"detail": problems or error.detail}, status)
-    elif status == 401:
-        response = page(request, "sign_in", status, refused=request.scope["path"] == "/sign-in")
     else:
-        response = page(request, "error", status, error=error)
+        response = page(request, "error", status, error=error, typed=typed)
     response.headers.update(error.headers or {})
     return response

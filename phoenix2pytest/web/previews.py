@@ -2,29 +2,28 @@
 
 import secrets
 from collections import OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from io import BytesIO
+from itertools import zip_longest
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import HTTPException
 
-from phoenix2pytest.case import CASES_FOLDER
-from phoenix2pytest.digests import digest
 from phoenix2pytest.engines import choose_engines
-from phoenix2pytest.errors import P2PError
+from phoenix2pytest.errors import P2PError, UsageError
 from phoenix2pytest.judge.live import LiveJudge, VerdictsInMemory
-from phoenix2pytest.judge.setting import JUDGE_FILE
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.read import Failure, Reading
-from phoenix2pytest.render import module_header
-from phoenix2pytest.report import CaseResult, Report
+from phoenix2pytest.report import Report
+from phoenix2pytest.review import Word
+from phoenix2pytest.review.revision import require_sense
+from phoenix2pytest.web import downloads
 from phoenix2pytest.web.config import Config
-from phoenix2pytest.web.inputs import Review
-from phoenix2pytest.web.sources import reviewed
+from phoenix2pytest.web.inputs import Invalid, Problem, RowReview
+from phoenix2pytest.web.rows import Row, TryVerdict
+from phoenix2pytest.web.sources import save_word
 from phoenix2pytest.write import Suite
-from phoenix2pytest.write.attempts import SKIPPED_FOLDER, UNFINISHED_FOLDER
 
 PREVIEWS_KEPT = 200
 
@@ -32,45 +31,28 @@ PREVIEWS_KEPT = 200
 @dataclass(frozen=True)
 class Preview:
     config: Config
-    originals: list[Failure]
-    """Never shown. With them, a private value that is typed later gets its case's stand-in."""
+    rows: list[Row]
     report: Report
-    suite: Suite
+    """Of the latest run, for its engine, notices and errors."""
     verdicts: VerdictsInMemory = field(default_factory=VerdictsInMemory)
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
 
     @property
+    def tests(self) -> list[ProvenTest]:
+        proven = {row.result.case_id: row.result.proven for row in self.rows}
+        return list(filter(None, proven.values()))
+
+    @property
     def files(self) -> dict[str, str]:
-        """By their paths in the user's repository."""
-        return {
-            self.path_of(name): text
-            for name, text in self.suite.files().items()
-            if name.partition("/")[0] not in (SKIPPED_FOLDER, UNFINISHED_FOLDER)
-        }
+        return downloads.files_of(self.rows)
 
-    def path_of(self, name: str) -> str:
-        """In a folder of its own, so that unzipping overwrites no module of an existing suite."""
-        folder = f"web_{digest(sorted(self.suite.written))[:8]}"
-        return (self.report.out / folder / name).as_posix()
-
-    def files_of(self, case: CaseResult) -> dict[str, str]:
-        """A module with this test alone, then its case file. Together they run as they are."""
-        if not (case.test and case.case_id):
-            return {}
-        header = self.suite.layout.header(module_header(self.suite.cases[case.case_id].trace.group))
-        module = f"{header.rstrip()}\n\n\n{self.suite.source_of(case.case_id)}"
-        stored = [f"{CASES_FOLDER}/{case.case_id}.json", *[JUDGE_FILE] * case.judged]
-        return {
-            self.path_of(case.test.partition("::")[0]): module,
-            **{self.path_of(n): (self.suite.folder.read(n) or b"").decode() for n in stored},
-        }
+    def files_of(self, row: Row) -> dict[str, str]:
+        """With any other test of the same reply, since those share a module."""
+        alike = (one for one in self.rows if one.case and _alike(one, row))
+        return downloads.files_of([row, *alike]) if row.case else {}
 
     def as_zip(self) -> bytes:
-        buffer = BytesIO()
-        with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
-            for path, text in self.files.items():
-                archive.writestr(path, text)
-        return buffer.getvalue()
+        return downloads.as_zip(self.files)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -78,71 +60,109 @@ class Preview:
             "engine": self.report.engine,
             "notices": self.report.notices,
             "errors": self.report.errors,
-            "cases": [case.as_dict() | self._test_of(case) for case in self.report.cases],
+            "cases": [row.result.as_dict() | _details(row) for row in self.rows],
             "files": self.files,
         }
 
-    def objection_to(self, index: int, reply: str) -> str | None:
-        """The reply is only ever data for the test that the server made."""
-        original = self._original(index)
-        if not (proven := self.report.cases[index].proven):
+    def verdict_on(self, index: int, reply: str) -> TryVerdict:
+        row, settings = self._reviewable(index)[0], self.config.settings
+        if not (proven := row.result.proven):
             raise HTTPException(404, "This failure has no test to try a reply on.")
-        text, settings = self.config.redactor.text(reply, beside=original), self.config.settings
         with choose_engines(settings.engine, settings.for_engines) as engines:
-            if not (model := engines.judge):
-                return proven.objection_to(text)
-            judge = LiveJudge(lambda _: model, self.verdicts, proven.trace, proven.run_on)
-            return proven.objection_to(text, judge)
+            judge = None
+            if model := engines.judge:
+                judge = LiveJudge(lambda _: model, self.verdicts, proven.trace, proven.run_on)
+            return row.verdict_on(reply, self.config.redactor, judge)
 
-    def revised(self, index: int, review: Review) -> "Preview":
-        """The same failures, with another label or note for one of them."""
-        note = self.config.redactor.text(review.ideal_behavior or "", beside=self._original(index))
-        # The page shows stand-ins, so the new note belongs to the redacted failure.
-        failures = [case.failure for case in self.report.cases if case.failure]
-        failures[index] = reviewed(failures[index], review)
-        failures[index].trace.ideal_behavior = note or None
-        preview = make_preview(self.config, Reading(failures))
-        for new, old in zip(preview.report.cases, self.report.cases, strict=False):
-            new.redacted = old.redacted
-        return replace(preview, originals=self.originals)
+    def with_drafts(self, sent: Mapping[int, Any]) -> "Preview":
+        """The same preview, whose forms hold what was typed into them."""
+        redactor, rows = self.config.redactor, enumerate(self.rows)
+        return replace(self, rows=[row.with_draft(sent.get(n, {}), redactor) for n, row in rows])
 
-    def _original(self, index: int) -> Failure:
-        if not 0 <= index < len(self.originals):
+    def revised(self, index: int, review: RowReview) -> "Preview":
+        """With a new word on one failure. Only the rows that share its reply or test are redone."""
+        row, original = self._reviewable(index)
+        try:
+            original, typed = row.told(review, original)
+            word = typed.redacted(self.config.redactor, original)
+            require_sense(word, word.applied_to(row.trace))
+        except UsageError as error:
+            raise Invalid(Problem((), self.config.redactor.text(str(error)))) from None
+        alike = {n: r.original for n, r in enumerate(self.rows) if r.original and _alike(r, row)}
+        reading = Reading(list((alike | {index: original}).values()))
+        again = make_preview(self.config, reading, {list(alike).index(index): typed})
+        rows = list(self.rows)
+        for number, new in zip(alike, again.rows, strict=True):
+            old = rows[number]
+            new.result.redacted |= old.result.redacted  # the form now holds their stand-ins
+            rows[number] = replace(new, draft=old.draft, saving=new.saving or old.saving)
+        rows[index] = replace(rows[index], draft={"reply": row.draft.get("reply")})
+        return Preview(self.config, rows, again.report)
+
+    def _reviewable(self, index: int) -> tuple[Row, Failure]:
+        if index >= len(self.rows) or not (original := self.rows[index].original):
             raise HTTPException(404, "This preview has no such failure.")
-        return self.originals[index]
-
-    def _test_of(self, case: CaseResult) -> dict[str, Any]:
-        if not case.proven:
-            return {"code": None, "extraction": None, "proof": None}
-        candidate = case.proven.candidate
-        return {
-            "code": next(iter(self.files_of(case).values())),
-            "extraction": {
-                "failure_mode": candidate.failure_mode,
-                "evidence": candidate.evidence or case.proven.trace.llm_output,
-                "expected_behavior": candidate.expected,
-                "assertion_strategy": candidate.strategy,
-            },
-            "proof": {
-                "failed_on": [*_texts(case.proven, right=False), ""],
-                "passed_on": _texts(case.proven, right=True),
-            },
-        }
+        return self.rows[index], original
 
 
-def _texts(proven: ProvenTest, *, right: bool) -> list[str]:
-    return [example.shown for example in proven.run_on if example.right == right]
+def make_preview(config: Config, reading: Reading, words: Mapping[int, Word] = {}) -> Preview:
+    """Make the tests, and save to Phoenix the `words`, which go by their failures' places.
 
-
-def make_preview(config: Config, reading: Reading) -> Preview:
-    suite, settings = Suite(), config.settings
+    A word reaches the pipeline as it will reach the command: as the text of an annotation.
+    """
+    suite, settings, redactor = Suite(), config.settings, config.redactor
+    originals = list(reading.failures)
+    words = {index: word for index, word in words.items() if word or originals[index].said}
+    for index, word in words.items():
+        said = word.redacted(redactor, originals[index]).as_text()
+        originals[index] = replace(originals[index], said=said)
     with choose_engines(settings.engine, settings.for_engines) as engines:
         report = run_pipeline(
-            reading, suite, engines, config.redactor, known_failing=settings.known_failing
+            replace(reading, failures=originals),
+            suite,
+            engines,
+            redactor,
+            known_failing=settings.known_failing,
         )
     if report.errors and not suite.written:
         raise P2PError(" ".join(report.errors))
-    return Preview(config, reading.failures, report, suite)
+    rows = [
+        Row(result, suite, original) for result, original in zip_longest(report.cases, originals)
+    ]
+    for index, word in words.items():
+        result, original = rows[index].result, originals[index]
+        result.redacted = redactor.redact(replace(original, said=word.as_text()))[1]
+        is_usable = bool(result.test) or word.no_failure or not (word.demands or word.accepted)
+        rows[index] = replace(rows[index], saving=save_word(config, original, word, is_usable))
+    return Preview(config, rows, report)
+
+
+def _alike(one: Row, other: Row) -> bool:
+    shares_test = one.result.test is not None and one.result.case_id == other.result.case_id
+    shares_reply = one.trace.llm_output == other.trace.llm_output
+    return shares_test or (shares_reply and one.trace.has_world_of(other.trace))
+
+
+def _details(row: Row) -> dict[str, Any]:
+    saved = {"saved_to_phoenix": bool(row.saving and row.saving.is_saved)}
+    if not (proven := row.result.proven):
+        return {"code": None, "extraction": None, "proof": None, **saved}
+    candidate = proven.candidate
+    return {
+        "test": f"{downloads.module_of(row)}::{str(row.result.test).rpartition('::')[2]}",
+        "code": next(iter(downloads.files_of([row]).values())),
+        "extraction": {
+            "failure_mode": candidate.failure_mode,
+            "evidence": candidate.evidence or proven.trace.llm_output,
+            "expected_behavior": candidate.expected,
+            "assertion_strategy": candidate.strategy,
+        },
+        "proof": {
+            "failed_on": [*(one.shown for one in proven.run_on if not one.right), ""],
+            "passed_on": [one.shown for one in proven.run_on if one.right],
+        },
+        **saved,
+    }
 
 
 class RecentPreviews:

@@ -1,6 +1,6 @@
 """The server's routes. Whatever may take long runs in a thread."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -16,15 +16,18 @@ from phoenix2pytest.read import Reading
 from phoenix2pytest.settings import Settings
 from phoenix2pytest.web import access, inputs
 from phoenix2pytest.web.config import Config
-from phoenix2pytest.web.pages import error_response, json_response, page, wants_html
+from phoenix2pytest.web.listing import list_project
+from phoenix2pytest.web.pages import error_response, json_response, page, sign_in_page, wants_html
 from phoenix2pytest.web.previews import Preview, RecentPreviews, make_preview
-from phoenix2pytest.web.sources import demo_failures, labelled_failures, read_choices
+from phoenix2pytest.web.rows import TryVerdict
+from phoenix2pytest.web.sources import demo_failures, read_choices
 
 GENERATIONS_WITH_A_MODEL = 8
 GENERATIONS_WITH_THE_RULES = 2
 """These only compute. More at once would finish none sooner, and some much later."""
 GENERATIONS_WAITING = 64
-FAILURES_LISTED = 200
+
+_TYPED = ("ideal_behavior", "text", "_outputs")
 
 T = TypeVar("T")
 router = APIRouter()
@@ -35,12 +38,13 @@ def create_app(config: Config) -> FastAPI:
     app = FastAPI(title="phoenix2pytest", openapi_url=None, lifespan=_warm_up)
     app.state.config = config
     app.state.previews = RecentPreviews()
+    app.state.sessions = access.Sessions()
     at_once = GENERATIONS_WITH_A_MODEL if config.uses_model else GENERATIONS_WITH_THE_RULES
     app.state.generations = CapacityLimiter(at_once)
     app.include_router(router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     app.exception_handler(HTTPException)(error_response)
-    app.add_middleware(access.Gate, token=config.token)
+    app.add_middleware(access.Gate, token=config.token, sessions=app.state.sessions)
     return app
 
 
@@ -64,26 +68,7 @@ async def home(request: Request) -> Response:
 
 @router.get("/project")
 async def project(request: Request, project: str = "") -> Response:
-    config: Config = request.app.state.config
-
-    def listing() -> Response:
-        if not project.strip():
-            raise inputs.Invalid(inputs.Problem(("project",), "Field must not be blank"))
-        reading = labelled_failures(config.phoenix, project.strip(), FAILURES_LISTED)
-        unreadable = [f"{row.id}: {row.reason}" for row in reading.unreadable]
-        return page(
-            request,
-            "project",
-            project=project.strip(),
-            failures=[config.redactor.redact(failure)[0] for failure in reversed(reading.failures)],
-            notices=[config.redactor.text(line) for line in (*reading.notices, *unreadable)],
-            is_cut_short=len(reading.failures) + len(unreadable) >= FAILURES_LISTED,
-        )
-
-    try:
-        return await _in_thread(request, listing)
-    except HTTPException as error:
-        return _home(request, {"project": project}, error)
+    return await _project(request, project.strip())
 
 
 @router.post("/generate")
@@ -92,13 +77,20 @@ async def generate(request: Request) -> Response:
     body = None
     try:
         body = await inputs.read_body(request)
+        await inputs.require_small(request)
         choices = inputs.choices_in(body)
-        reading = await _in_thread(request, read_choices, config.phoenix, choices)
-        return await _generated(request, lambda: make_preview(config, reading))
+        reading, reviews = await _in_thread(request, read_choices, config, choices)
+        return await _generated(request, lambda: make_preview(config, reading, reviews))
     except HTTPException as error:
         if not wants_html(request):
             raise
-        return _home(request, body, error)
+        sent = [
+            one for one in (body if isinstance(body, list) else [body]) if isinstance(one, dict)
+        ]
+        ticked = [one.get("span_id") or one.get("dataset_id") for one in sent]
+        if sent and (name := sent[0].get("project")):
+            return await _project(request, str(name), ticked, error)
+        return _home(request, body, error, ticked)
 
 
 @router.get("/previews/{preview_id}")
@@ -115,61 +107,113 @@ async def download(request: Request, preview_id: str) -> Response:
 
 @router.post("/previews/{preview_id}/{index:int}/try")
 async def try_reply(request: Request, preview_id: str, index: int) -> Response:
-    preview = _preview(request, preview_id)
-    reply = inputs.validated(inputs.AnotherReply, await inputs.read_body(request)).reply
-    objection = await _in_thread(request, preview.objection_to, index, reply)
-    verdict = {"passes": objection is None, "objection": objection}
-    if wants_html(request):
-        return _shown(request, preview, typed={index: {"reply": reply, **verdict}})
-    return json_response(verdict)
+    async def act(preview: Preview, sent: Any) -> Response:
+        is_the_pages = isinstance(sent, dict) and wants_html(request)
+        asked = {"reply": sent.get("reply") or ""} if is_the_pages else sent
+        reply = inputs.validated(inputs.AnotherReply, asked).reply
+        verdict = await _in_thread(request, preview.verdict_on, index, reply)
+        if wants_html(request):
+            return _shown(request, preview, verdicts={index: verdict})
+        return json_response(verdict._asdict())
+
+    return await _on_a_row(request, preview_id, index, act)
 
 
 @router.post("/previews/{preview_id}/{index:int}/regenerate")
 async def regenerate(request: Request, preview_id: str, index: int) -> Response:
-    preview = _preview(request, preview_id)
-    review = inputs.validated(inputs.Review, await inputs.read_body(request))
-    try:
+    async def act(preview: Preview, sent: Any) -> Response:
+        if isinstance(sent, dict):
+            sent = {name: value for name, value in sent.items() if name != "reply"}
+        review = inputs.validated(inputs.RowReview, sent)
         return await _generated(request, lambda: preview.revised(index, review))
-    except HTTPException as error:
-        if not wants_html(request):
-            raise
-        return _shown(request, preview, typed={index: dict(review)}, error=error)
+
+    return await _on_a_row(request, preview_id, index, act)
 
 
 @router.get("/sign-in")
 async def sign_in_form(request: Request) -> Response:
     if not request.app.state.config.token:
         return RedirectResponse("/", 303)
-    return page(request, "sign_in", refused=False)
+    return sign_in_page(request, "/", [])
 
 
 @router.post("/sign-in")
 async def sign_in(request: Request) -> Response:
-    token = request.app.state.config.token
-    given = inputs.validated(inputs.SignIn, await inputs.read_body(request)).token
-    if not access.is_token(given, token):
+    fields = await inputs.form_fields(request)
+    given = inputs.validated(inputs.SignIn, dict(fields) or await inputs.read_json(request))
+    if not access.is_token(given.token, request.app.state.config.token):
+        if wants_html(request):
+            return sign_in_page(request, given.destination, fields, 401, refused=True)
         raise HTTPException(401, "That is not this server's token.")
-    response = RedirectResponse("/", 303)
-    access.start_session(request, response, token)
+    # With a 307, the browser sends the interrupted form to where it was going.
+    has_a_form = any(name not in inputs.SIGN_IN_FIELDS for name, _ in fields)
+    response = RedirectResponse(given.destination, 307 if has_a_form else 303)
+    request.app.state.sessions.start(request, response)
     return response
 
 
 @router.post("/sign-out")
-async def sign_out() -> Response:
+async def sign_out(request: Request) -> Response:
     response = RedirectResponse("/sign-in", 303)
-    response.delete_cookie(access.SESSION_COOKIE)
+    request.app.state.sessions.end(request, response)
     return response
 
 
-def _home(request: Request, typed: Any = None, error: HTTPException | None = None) -> Response:
+def _home(
+    request: Request,
+    typed: Any = None,
+    error: HTTPException | None = None,
+    ticked: Sequence[object] = (),
+) -> Response:
     return page(
         request,
         "home",
         error.status_code if error else 200,
         demo=demo_failures().values(),
         typed=typed if isinstance(typed, dict) else {},
+        ticked=ticked,
         error=error,
     )
+
+
+async def _project(
+    request: Request, name: str, ticked: Sequence[object] = (), error: HTTPException | None = None
+) -> Response:
+    def listed() -> Response:
+        if not name:
+            raise inputs.Invalid(inputs.Problem(("project",), "Field must not be blank"))
+        listing = list_project(request.app.state.config, name)
+        status = error.status_code if error else 200
+        return page(request, "project", status, listing=listing, ticked=ticked, error=error)
+
+    try:
+        return await _in_thread(request, listed)
+    except HTTPException as problem:
+        return _home(request, {"project": name}, problem)
+
+
+async def _on_a_row(
+    request: Request,
+    preview_id: str,
+    index: int,
+    act: Callable[[Preview, Any], Awaitable[Response]],
+) -> Response:
+    """Whatever becomes of it, a browser gets back what was typed, in every row."""
+    fields, preview = await inputs.form_fields(request), None
+    sent = inputs.rows_in(fields, index) if fields else {index: await inputs.read_json(request)}
+    try:
+        preview = _preview(request, preview_id)
+        if fields and wants_html(request):
+            preview = await _in_thread(request, preview.with_drafts, sent)
+        await inputs.require_small(request)
+        return await act(preview, sent[index])
+    except HTTPException as error:
+        if not wants_html(request):
+            raise
+        if preview:
+            return _shown(request, preview, errors={index: error})
+        typed = [text for name, text in fields if name.endswith(_TYPED) and text.strip()]
+        return error_response(request, error, typed)
 
 
 def _preview(request: Request, preview_id: str) -> Preview:
@@ -180,13 +224,14 @@ def _preview(request: Request, preview_id: str) -> Preview:
 def _shown(
     request: Request,
     preview: Preview,
-    typed: dict[int, dict[str, Any]] | None = None,
-    error: HTTPException | None = None,
+    verdicts: dict[int, TryVerdict] | None = None,
+    errors: dict[int, HTTPException] | None = None,
 ) -> Response:
     if not wants_html(request):
         return json_response(preview.as_dict())
-    status = error.status_code if error else 200
-    return page(request, "preview", status, preview=preview, typed=typed or {}, error=error)
+    status = max((error.status_code for error in (errors or {}).values()), default=200)
+    values = {"preview": preview, "verdicts": verdicts or {}, "errors": errors or {}}
+    return page(request, "preview", status, **values)
 
 
 async def _generated(request: Request, make: Callable[[], Preview]) -> Response:

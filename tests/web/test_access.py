@@ -67,11 +67,30 @@ def test_a_session_holds_no_token_and_ends(remote, monkeypatch):
     assert remote.get("/").status_code == 200
     other_site = {"origin": "https://other.example.com"}
     assert remote.post("/generate", data=REFUND, headers=other_site).status_code == 403
+    remote.post("/sign-out")
+    assert remote.get("/", headers={"cookie": cookie.partition(";")[0]}).status_code == 401
 
     monkeypatch.setattr(access, "SESSION_SECONDS", -1)
     signed_in = remote.post("/sign-in", data={"token": TOKEN}, follow_redirects=False)
     expired = signed_in.headers["set-cookie"].partition(";")[0]
     assert remote.get("/", headers={"cookie": expired}).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("then", "location"),
+    [
+        ("/project?project=a%20b", "/project?project=a%20b"),
+        *(
+            (odd, "/")
+            for odd in ("//example.com", "/\\example.com", "https://example.com", "/\t/x")
+        ),
+    ],
+)
+def test_signing_in_leads_on_within_this_server(remote, then, location):
+    form = {"token": TOKEN, "then": then}
+    assert (
+        remote.post("/sign-in", data=form, follow_redirects=False).headers["location"] == location
+    )
 
 
 def test_secrets_can_be_files(make_client, tmp_path):

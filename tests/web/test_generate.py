@@ -15,6 +15,7 @@ import phoenix2pytest
 from phoenix2pytest.demo import load_dataset
 from phoenix2pytest.schema import TraceScenario
 from phoenix2pytest.web import previews, routes
+from tests.review.helpers import AGENT
 from tests.web.servers import HTML, REFUND, refusing_server, running
 
 UNSTATED = REFUND | {"ideal_behavior": "That looks off to me, somehow."}
@@ -50,6 +51,18 @@ def test_the_download_runs_under_pytest(client, pytester):
     replay.assert_outcomes(failed=len({case["test"] for case in answer["cases"]}))
     name = answer["cases"][0]["test"].partition("::")[2]
     pytester.runpytest_subprocess("-k", name, "--p2p-target=fixed:answer").assert_outcomes(passed=1)
+
+
+def test_a_second_download_replaces_the_first(client, pytester):
+    answer = client.post("/generate", json=REFUND).json()
+    change = {"ideal_behavior": "should be 70", "failure_mode": "hallucination"}
+    again = client.post(f"/previews/{answer['id']}/0/regenerate", json=change).json()
+    for preview in (answer, again):
+        download = client.get(f"/previews/{preview['id']}/generated_tests.zip")
+        ZipFile(BytesIO(download.content)).extractall(pytester.path)
+    pytester.makepyfile(fixed="def answer(question): return 'You get $70 back.'")
+
+    pytester.runpytest_subprocess("--p2p-target=fixed:answer").assert_outcomes(passed=1)
 
 
 def test_a_download_joins_an_existing_suite(client):
@@ -88,9 +101,21 @@ def test_a_body_that_is_not_json_is_refused(client, body):
 def test_a_refused_form_keeps_what_was_typed(client):
     response = client.post("/generate", data=REFUND | {"llm_output": " "}, headers=HTML)
     assert response.status_code == 422
-    assert "<code>llm_output</code>" in response.text
+    assert "<p>Bad reply: Fill this in.</p>" in response.text
     assert f"{REFUND['user_prompt']}</textarea>" in response.text
     assert 'value="wrong_reasoning" selected' in response.text
+
+
+def test_a_form_over_the_limit_is_handed_back(client):
+    long = "Long reply. " * 100_000
+    response = client.post("/generate", data=REFUND | {"llm_output": long}, headers=HTML)
+    assert response.status_code == 413
+    assert f"{long}</textarea>" in response.text
+
+
+def test_a_note_for_a_preview_that_is_gone_is_handed_back(client):
+    response = client.post("/previews/x/0/regenerate", data={"0.text": "Mine"}, headers=HTML)
+    assert (response.status_code, ">Mine</p>" in response.text) == (404, True)
 
 
 @pytest.mark.parametrize("content_type", ["application/json", "multipart/form-data; boundary=x"])
@@ -130,6 +155,48 @@ def test_private_values_reach_no_response(client):
     assert again.json()["cases"][0]["redacted"] == {"e-mail address": 1}
 
 
+def test_a_value_that_only_the_new_note_held_is_counted(client):
+    answer = client.post("/generate", json=REFUND).json()
+    for note in ("should be 68, says bob@corp.com", "should be 68"):
+        address = f"/previews/{answer['id']}/0/regenerate"
+        answer = client.post(address, json={"ideal_behavior": note}).json()
+        assert answer["cases"][0]["redacted"] == {"e-mail address": 1}
+
+
+def test_a_right_reply_can_be_changed_and_removed(client):
+    answer = client.post("/generate", json=REFUND | {"good_outputs": ["$68."]}).json()
+    for replies in (["$68.", "Soixante-huit."], ["You get $68."], []):
+        address = f"/previews/{answer['id']}/0/regenerate"
+        answer = client.post(address, json={"good_outputs": replies}).json()
+        assert answer["cases"][0]["proof"]["passed_on"] == replies
+    page = client.get(f"/previews/{answer['id']}", headers=HTML).text
+    assert "not run on a right reply" in page
+    assert "proven" not in page.lower()
+
+
+def test_one_reply_says_nothing_about_agreement(client):
+    unstable = {"failure_mode": "temperature_instability", "other_outputs": ["You get $70."]}
+    answer = client.post("/generate", json=REFUND | unstable | {"ideal_behavior": None}).json()
+    address = f"/previews/{answer['id']}/0/try"
+    replies = ["banana", "$68.\n---\nIt is $68.", "$68.\n---\n$60."]
+    verdicts = [client.post(address, json={"reply": reply}).json()["passes"] for reply in replies]
+    assert verdicts == [None, True, False]
+
+
+def test_a_call_can_be_tried_as_people_write_it(client):
+    failure = AGENT.model_dump(mode="json") | {"failure_mode": "tool_use_error"}
+    address = f"/previews/{client.post('/generate', json=failure).json()['id']}/0/regenerate"
+    demand = {"form": "must call", "text": "cancel_order(order_id=123)"}
+    answer = client.post(address, json={"demands": [demand]}).json()
+
+    def verdict(reply):
+        return client.post(f"/previews/{answer['id']}/0/try", json={"reply": reply}).json()
+
+    assert verdict("cancel_order(order_id=123)")["passes"]
+    assert verdict("cancel_order(order_id=124)")["passes"] is False
+    assert "Name each argument" in verdict("cancel_order(123)")["objection"]
+
+
 def test_another_reply_is_only_data(client, tmp_path):
     address = f"/previews/{client.post('/generate', json=REFUND).json()['id']}/0/try"
     assert client.post(address, json={"reply": "$68."}).json()["passes"]
@@ -145,7 +212,7 @@ def test_a_note_turns_an_unproven_failure_into_a_test(client):
     answer = client.post("/generate", json=body).json()
     address = f"/previews/{answer['id']}"
     assert [case["status"] for case in answer["cases"]] == ["written", "skipped"]
-    assert answer["cases"][1]["reason"] in html.unescape(client.get(address, headers=HTML).text)
+    assert "does not state what a right reply does" in client.get(address, headers=HTML).text
     assert client.post(f"{address}/1/try", json={"reply": "68"}).status_code == 404
 
     again = client.post(f"{address}/1/regenerate", data={"ideal_behavior": "The answer is 68."})
@@ -174,6 +241,8 @@ def test_spans_are_read_by_id_or_link(make_client, phoenix_url, spans):
         ("0" * 16, "skipped"),
     ]
     assert fields_named(client.post("/generate", json=body[2])) == ["span_id"]
+    link = f"{phoenix_url}/projects/x/spans?selectedSpanNodeId=U3Bhbjo5OTk5OTk5OQ%3D%3D"
+    assert fields_named(client.post("/generate", json={"span_id": link})) == ["span_id"]
     unknown = client.get("/project", params={"project": "no such project"})
     assert unknown.status_code == 404
     assert "no project named" in unknown.text
