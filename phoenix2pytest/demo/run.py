@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.report import Report
+from phoenix2pytest.runtime import local
 from phoenix2pytest.write import Folder, Suite
 
 BOT = "phoenix2pytest.demo.bot"
@@ -96,6 +98,7 @@ def _show(console: Console, out: Path) -> None:
     say("3. Run them against the mended bot", "bold")
     say("\nIt is scripted too, with right answers that were worded independently.\n")
     _pytest(console, out, "mended", expect=0)
+    shutil.rmtree(out / local.FOLDER.parent, ignore_errors=True)  # the scripted bot's replies
 
 
 def _pytest(console: Console, out: Path, bot: str, *arguments: str, expect: int) -> None:

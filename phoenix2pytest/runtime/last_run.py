@@ -1,6 +1,5 @@
 """Keep a run's replies for `phoenix2pytest review`. They travel on test reports, redacted."""
 
-import os
 import shlex
 from pathlib import Path
 
@@ -33,7 +32,7 @@ def review_command(item: pytest.Item, case: Case) -> str | None:
     words = ["phoenix2pytest", "review", "--case", case.id]
     here = item.config.invocation_params.dir
     if (suite := _suite(item)) != here / "generated_tests":
-        words += ["--out", str(suite).removeprefix(f"{here}{os.sep}")]
+        words += ["--out", str(suite.relative_to(here) if suite.is_relative_to(here) else suite)]
     text = failed[0].text
     fits = text.isprintable() and 1 < len(text) <= _LONGEST_ON_A_COMMAND_LINE
     if len(failed) == 1 and fits and not failed[0].tool_calls:
