@@ -79,6 +79,10 @@ class Report:
     """What failed part-way. The work that was finished is kept."""
     guessed: list[str] = field(default_factory=list)
     """The tests that an earlier release wrote on a guess, and that are still in the suite."""
+    to_clean: list[str] = field(default_factory=list)
+    """The case files that hold data which today's redaction would replace."""
+    cleaned: list[str] = field(default_factory=list)
+    """Those from which this run took it, with their tests."""
     withdrawn: list[str] = field(default_factory=list)
     """The tests that this run removed."""
     label_withdrawn: list[str] = field(default_factory=list)
@@ -123,6 +127,8 @@ class Report:
             "needs_review": self.needs_review,
             "redacted": dict(self.redacted),
             "guessed": self.guessed,
+            "to_clean": self.to_clean,
+            "cleaned": self.cleaned,
             "withdrawn": self.withdrawn,
             "label_withdrawn": self.label_withdrawn,
             "seen": self.seen and asdict(self.seen),

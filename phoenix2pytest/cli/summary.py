@@ -172,6 +172,17 @@ def _details(report: Report) -> Iterator[str]:
             "Phoenix. --refresh removes those that nobody edited:"
         )
         yield from _listed(report.label_withdrawn)
+    if report.to_clean:
+        yield (
+            f"Private data is stored in {_count(len(report.to_clean), 'case')}. --refresh takes it"
+            " out of them and of their tests:"
+        )
+        yield from _listed(report.to_clean)
+    if report.cleaned:
+        yield (
+            f"Took private data out of {_count(len(report.cleaned), 'case')} and their tests."
+            " Earlier commits still hold it."
+        )
     if report.guessed:
         yield (
             f"An earlier release wrote {_count(len(report.guessed), 'test')} on a guess. --refresh"
@@ -191,6 +202,10 @@ def _details(report: Report) -> Iterator[str]:
     if report.diff is not None:
         yield "This was a dry run: nothing was written."
     elif any(case.status == "written" for case in report.cases):
+        yield (
+            f"Before you commit, read the conversations in {report.out / 'cases'}:"
+            " redaction misses some private data."
+        )
         pytest = f"pytest {shlex.quote(str(report.out))}"
         yield "\nNext, check the tests on their known replies, then run your application:"
         yield f"  {pytest} --p2p-verify\n  {pytest} --p2p-target myapp:answer"

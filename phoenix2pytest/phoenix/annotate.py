@@ -1,15 +1,19 @@
 """Mark labelled spans in Phoenix with the tests that now guard them."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from phoenix2pytest.errors import PhoenixError
-from phoenix2pytest.phoenix.client import PhoenixClient
-from phoenix2pytest.read.annotations import TEST_ANNOTATION as ANNOTATION
+
+if TYPE_CHECKING:  # the readers need only the name, and httpx is slow to import
+    from phoenix2pytest.phoenix.client import PhoenixClient
+
+TEST_ANNOTATION = "regression_test"
 
 BATCH = 200
 
 
-def annotate_spans(client: PhoenixClient, tests: Mapping[str, str]) -> list[str]:
+def annotate_spans(client: "PhoenixClient", tests: Mapping[str, str]) -> list[str]:
     """Annotate each span id with its test id, and return the spans that the server does not have.
 
     Doing it again replaces the annotation.
@@ -19,11 +23,11 @@ def annotate_spans(client: PhoenixClient, tests: Mapping[str, str]) -> list[str]
     return [span_id for batch in batches for span_id in _annotate(client, batch)]
 
 
-def _annotate(client: PhoenixClient, pairs: list[tuple[str, str]]) -> list[str]:
+def _annotate(client: "PhoenixClient", pairs: list[tuple[str, str]]) -> list[str]:
     rows = [
         {
             "span_id": span_id,
-            "name": ANNOTATION,
+            "name": TEST_ANNOTATION,
             "annotator_kind": "CODE",
             "identifier": "phoenix2pytest",
             "result": {"label": test.rpartition("::")[2], "explanation": test},

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.pool import AsyncResult, ThreadPool
@@ -13,8 +13,10 @@ from phoenix2pytest.engines import Engines
 from phoenix2pytest.engines.model.memory import Answers
 from phoenix2pytest.errors import P2PError, Unprovable
 from phoenix2pytest.llm.chat import UnusableReply
+from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.repeats import Repeats
 from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.prove.real_values import RealValues
 from phoenix2pytest.prove.search import Search
 from phoenix2pytest.write.attempts import AttemptFiles
 
@@ -62,9 +64,16 @@ class _SlowStart:
 
 
 class Attempts:
-    def __init__(self, engines: Engines, files: AttemptFiles, on_wait: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        engines: Engines,
+        files: AttemptFiles,
+        real: Mapping[Occurrence, RealValues],
+        on_wait: Callable[[], None],
+    ) -> None:
         """`on_wait` is called before each wait for a model, to save what is finished."""
         self._engines, self._files, self._on_wait = engines, files, on_wait
+        self._real = real
         self._notices: dict[str, None] = {}
         self._start = _SlowStart()
         self._asked = 0
@@ -103,6 +112,8 @@ class Attempts:
     def _with_rules(self, group: Repeats) -> _Attempt:
         attempt = _Attempt(group, Search.again(group.failure.trace, group.replaces))
         try:
+            if (real := self._real.get(group.first)) and not attempt.search.kept:
+                real.require_answerable()
             attempt.search.try_rules(group.failure.details)
         except Exception as error:  # noqa: BLE001 - one odd trace must not stop the others
             attempt.error = error
@@ -114,8 +125,8 @@ class Attempts:
         group, engines = attempt.group, self._engines.description
         replies = [*group.failure.trace.other_outputs, *attempt.search.from_people]
         attempt.id = digest(group.first.source.review, replies, engines, FORMAT_VERSION)
-        if not attempt.search.test and (reason := self._files.skip_reason(attempt.id)):
-            attempt.error = Unprovable(reason)
+        if reason := self._files.skip_reason(attempt.id):
+            attempt.error = None if attempt.search.test else Unprovable(reason)
             return attempt
         attempt.answers = self._files.answers(attempt.id)
         attempt.job = pool.apply_async(self._ask_model, [attempt, self._asked])
@@ -136,11 +147,13 @@ class Attempts:
             self._notices[str(error)] = None
             search.obstacle, error = str(error), None
         outcome = error or search.outcome(has_model=self._engines.model is not None)
+        if isinstance(outcome, ProvenTest) and (real := self._real.get(attempt.group.first)):
+            outcome = real.objection_to(outcome) or outcome
         if attempt.job:
             self._files.keep_answers(attempt.id, attempt.answers if error else {})
             if isinstance(outcome, Unprovable):
                 self._files.remember_skip(attempt.id, attempt.group.failure.id, str(outcome))
-        elif isinstance(outcome, Unprovable) and (spec := self._engines.unused_model):
+        elif not (error or search.test) and (spec := self._engines.unused_model):
             hint = f"A model can read the skipped failures, and one is set up: add --model {spec}"
             self._notices[hint] = None
         return outcome

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from phoenix2pytest.case import Case
+from phoenix2pytest.case import CASES_FOLDER, Case
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.pipeline.attempts import Attempts
+from phoenix2pytest.pipeline.cleaning import clean, leaks_in
 from phoenix2pytest.pipeline.placement import Placement
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import not_seen_again, plan_run
 from phoenix2pytest.prove.guesses import is_guess
+from phoenix2pytest.prove.real_values import RealValues
 from phoenix2pytest.read.census import IgnoredLabel, Seen, option_for
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
@@ -43,13 +45,22 @@ def run_pipeline(
     `withdrawn_among` picks the cases whose labels people have taken back.
     """
     results: dict[Occurrence, CaseResult] = {}
+    real: dict[Occurrence, RealValues] = {}
     for done, original in enumerate(reading.failures):
         progress("Redacting", done, len(reading.failures))
-        failure, counts = redacted_failure(original, redactor)
-        trace = failure.trace
-        results[Occurrence.of(failure)] = CaseResult(
+        failure, redaction = redacted_failure(original, redactor)
+        trace, occurrence, counts = failure.trace, Occurrence.of(failure), redaction.counts
+        results[occurrence] = CaseResult(
             failure.id, trace.failure_mode, trace.category, redacted=counts, failure=failure
         )
+        if counts:
+            real[occurrence] = RealValues(original, redaction)
+
+    leaks = list(leaks_in(suite.cases.values(), results, redactor))
+    if refresh:
+        clean(leaks, suite)
+    # By their files, since a test's name may be what leaks.
+    leaking = [f"{CASES_FOLDER}/{leak.case.id}.json" for leak in leaks]
 
     suite.judge = engines.judge_setting
     hearing = Hearing(suite, engines, known_failing=known_failing)
@@ -61,9 +72,10 @@ def run_pipeline(
         suite.cases,
         refresh=refresh,
         guessed=guessed,
+        cleaned={leak.case.id: leak.redaction.redacted for leak in leaks},
         is_untouched=suite.is_untouched,
     )
-    attempts = Attempts(engines, suite.attempts, on_wait=suite.save)
+    attempts = Attempts(engines, suite.attempts, real, on_wait=suite.save)
     placement = Placement(plan, suite, guessed, known_failing=known_failing, progress=progress)
     try:
         placement.place_all(attempts)
@@ -106,6 +118,8 @@ def run_pipeline(
         errors=errors,
         guessed=[str(suite.test_of(key)) for key in guessed if key in still_guessed],
         withdrawn=suite.withdrawn,
+        to_clean=[] if refresh else leaking,
+        cleaned=leaking if refresh else [],
         label_withdrawn=[test for case in unlabelled if (test := suite.test_of(case.id))],
         seen=reading.seen and _redacted(reading.seen, redactor),
     )

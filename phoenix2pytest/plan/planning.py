@@ -8,6 +8,7 @@ from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.recognise import Match, recognise, sources_by_case
 from phoenix2pytest.plan.repeats import Repeats, grouped
 from phoenix2pytest.read.failures import Failure, Reading
+from phoenix2pytest.schema import Trace
 
 CHANGED = "Its label, note or right replies changed. Run with --refresh to regenerate the test."
 EDITED = (
@@ -32,10 +33,13 @@ def plan_run(
     *,
     refresh: bool,
     guessed: Collection[str],
+    cleaned: Mapping[str, Trace],
     is_untouched: Callable[[Case], bool],
 ) -> Plan:
-    """`guessed` are the ids of the cases whose tests rest on no evidence."""
-    plan = Plan(recognise(occurrences, cases.values()))
+    """`guessed` are the ids of the cases whose tests rest on no evidence, and `cleaned` has the
+    stored traces that today's redaction would change, as it would leave them.
+    """
+    plan = Plan(recognise(occurrences, cases.values(), cleaned))
     known = plan.known
     plan.out_of_date = {one: CHANGED for one, match in known.items() if match.changed}
     redone = {key: None for key in guessed if refresh and is_untouched(cases[key])}

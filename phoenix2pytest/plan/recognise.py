@@ -1,14 +1,18 @@
 """Match what was just read with the sources that a suite's cases already list."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from types import MappingProxyType
 
 from pydantic import ValidationError
 
 from phoenix2pytest.case import Case, Source
 from phoenix2pytest.conversation.spans import Unusable
 from phoenix2pytest.plan.identity import Occurrence, conversation_key, reply_key
+from phoenix2pytest.plan.redacted_anew import StoredFailures
 from phoenix2pytest.read.files.cells import exchange_fields
 from phoenix2pytest.schema import UNSTABLE, Trace
 
@@ -21,7 +25,11 @@ class Match:
     changed: bool
 
 
-def recognise(occurrences: Sequence[Occurrence], cases: Iterable[Case]) -> dict[Occurrence, Match]:
+def recognise(
+    occurrences: Sequence[Occurrence],
+    cases: Collection[Case],
+    cleaned: Mapping[str, Trace] = MappingProxyType({}),
+) -> dict[Occurrence, Match]:
     """The case that each occurrence belongs to. New failures are left out."""
     unchanged: dict[tuple[str, str], Match] = {}
     outdated: defaultdict[str, list[Match]] = defaultdict(list)
@@ -41,9 +49,13 @@ def recognise(occurrences: Sequence[Occurrence], cases: Iterable[Case]) -> dict[
                     rows[source.id].append(Match(case, source, changed=True))
 
     matches = {}
+    stored = cache(lambda: StoredFailures(cases, cleaned))
     for occurrence in occurrences:
         source = occurrence.source
         match = unchanged.get((source.sighting, source.review))
+        match = match or next(iter(outdated[source.sighting]), None)
+        if not match and cases and (found := stored().find(occurrence)):
+            match = Match(*found)
         match = match or next((m for name in _names(source) for m in outdated[name]), None)
         match = match or next((m for m in rows[source.id] if _is_reread(m.case, occurrence)), None)
         if not match and source.noted and without_note:
@@ -64,7 +76,8 @@ def sources_by_case(matches: Iterable[Match]) -> defaultdict[str, set[Source]]:
 
 def _names(source: Source) -> list[str]:
     """A span in Phoenix is the same span even if it is now read or redacted differently."""
-    return [source.sighting, *([source.url] if source.url else [])]
+    is_a_span = re.fullmatch("[0-9a-f]{16}", source.span_id or "")
+    return list(filter(None, [source.sighting, source.url, is_a_span and is_a_span[0]]))
 
 
 def _is_reread(case: Case, occurrence: Occurrence) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from phoenix2pytest.case import Case, Source
 from phoenix2pytest.plan.identity import Occurrence
+from phoenix2pytest.plan.redacted_anew import as_cleaned_by_hand, was_cleaned_by_hand
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import UNSTABLE, Trace
 
@@ -27,6 +28,8 @@ class Repeats:
     def failure(self) -> Failure:
         """What the engines get. Replies that disagree only show it side by side."""
         failure = self.first.failure
+        if self.replaces and was_cleaned_by_hand(self.replaces, self.first):
+            failure = as_cleaned_by_hand(failure, self.replaces)
         if failure.trace.failure_mode != UNSTABLE:
             return failure
         traces = [occurrence.failure.trace for occurrence in self.occurrences]

@@ -121,8 +121,8 @@ def _require_sayable(trace: Trace, candidate: Candidate) -> None:
     for check in candidate.checks:
         for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
             # An application that fetches its own documents rightly answers with the real value.
-            is_demand = check.expect != "false" and not check.calls_a_model
-            if value not in (conversation if is_demand else trace.sources) + repr(trace.tools):
+            # A judge gets that redacted too, and goes by the meaning.
+            if value not in (trace.sources if check.calls_a_model else conversation):
                 raise Objection(_STANDS_IN.format(value))
 
 

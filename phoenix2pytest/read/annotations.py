@@ -11,7 +11,6 @@ from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, f
 
 MODE_ATTRIBUTE = "phoenix2pytest.failure_mode"
 NOTE_ATTRIBUTE = "phoenix2pytest.ideal_behavior"
-TEST_ANNOTATION = "regression_test"  # what --annotate writes
 REVIEW_ANNOTATION = "phoenix2pytest_review"  # what the web page writes, with one of these labels
 FAILURE, NO_FAILURE = "failure", "no_failure"
 EVALUATION_EVENT = "gen_ai.evaluation.result"

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from phoenix2pytest.read.annotations import NOTE_ATTRIBUTE, TEST_ANNOTATION, Annotation
+from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
+from phoenix2pytest.read.annotations import NOTE_ATTRIBUTE, Annotation
 from phoenix2pytest.read.labels import ANY, Labels
 
 _LABELS_LISTED = 30

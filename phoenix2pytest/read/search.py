@@ -15,11 +15,11 @@ from urllib.parse import quote
 
 from phoenix2pytest.conversation.spans import Span
 from phoenix2pytest.errors import PhoenixError
+from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.read.annotations import (
     EVALUATION_EVENT,
     LABEL_LISTS,
     MODE_ATTRIBUTE,
-    TEST_ANNOTATION,
     Annotation,
 )
 from phoenix2pytest.read.labels import Labels

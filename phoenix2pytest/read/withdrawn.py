@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from phoenix2pytest.read.annotations import TEST_ANNOTATION
+from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.read.labels import ANY, Labels
 from phoenix2pytest.read.selection import Wanted
 from phoenix2pytest.read.server import open_project, select

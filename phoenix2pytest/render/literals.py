@@ -29,6 +29,11 @@ def literal(value: object) -> str:
     raise ValueError(f"{type(value).__name__} is not JSON data")
 
 
+def argument(value: object) -> str:
+    """Like `literal`, where a call's own brackets hold the lines together."""
+    return string_pieces(value) if isinstance(value, str) else literal(value)
+
+
 def string_pieces(text: str) -> str:
     """A string literal, in several lines if it is long: formatters never split one."""
     if len(text) <= _STRING_WIDTH:

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.engines.vocabulary import compares_samples
-from phoenix2pytest.render.literals import docstring, literal, string_pieces
+from phoenix2pytest.render.literals import argument, docstring, literal, string_pieces
 from phoenix2pytest.schema import AssertionStrategy, Trace
 from phoenix2pytest.strategies import STRATEGIES
 
@@ -17,7 +17,7 @@ _MAX_LINKS = 3
 def assertion(check: Check) -> str:
     arguments = [
         "replies" if compares_samples(check) else "reply",
-        *map(literal, check.arguments),
+        *map(argument, check.arguments),
         *(f"{name}={literal(value)}" for name, value in check.options.items()),
     ]
     call = f"checks.{check.function}({', '.join(arguments)})"

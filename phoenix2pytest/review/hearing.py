@@ -1,6 +1,6 @@
 """Before a run plans its work, it takes in what people said on the page and in the terminal."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from phoenix2pytest.plan.recognise import Match, recognise
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.prove.search import remedy
 from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.redact import Redactor
+from phoenix2pytest.redact import Redaction, Redactor
 from phoenix2pytest.review.remarks import Remarks
 from phoenix2pytest.review.revision import Revision, review
 from phoenix2pytest.review.subject import Subject, word_in, word_or_nothing
@@ -21,14 +21,14 @@ from phoenix2pytest.review.word import Word
 from phoenix2pytest.write import Suite
 
 
-def redacted_failure(original: Failure, redactor: Redactor) -> tuple[Failure, Counter[str]]:
+def redacted_failure(original: Failure, redactor: Redactor) -> tuple[Failure, Redaction[Failure]]:
     """A review was typed beside the stand-ins, so it has no say in which ones are issued."""
+    redaction = redactor.redaction_of(replace(original, said=""))
     if not original.said:
-        return redactor.redact(original)
-    failure, counts = redactor.redact(replace(original, said=""))
+        return redaction.redacted, redaction
     word = word_or_nothing(original)
     said = word.redacted(redactor, original).as_text() if word else redactor.text(original.said)
-    return replace(failure, said=said), counts
+    return replace(redaction.redacted, said=said), redaction
 
 
 class Hearing:

@@ -6,13 +6,13 @@ from typing import Literal, get_args
 
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import not_seen_again
 from phoenix2pytest.plan.recognise import recognise
 from phoenix2pytest.read import Failure, read_project
 from phoenix2pytest.read.annotations import (
-    TEST_ANNOTATION,
     Annotations,
 )
 from phoenix2pytest.read.server import open_project

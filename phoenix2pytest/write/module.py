@@ -42,11 +42,11 @@ class Module:
         line_ends = ending[len(ending.rstrip(b"\r\n")) :].count(b"\n")
         self._pieces += [self._newline * (3 - line_ends), b""]  # two blank lines, then the test
         self._piece_of[case_id] = len(self._pieces) - 1
+        self.replace(case_id, name, source)
+
+    def replace(self, case_id: str, name: str, source: str) -> None:
         self.tests[case_id] = name
         self.names.add(name)
-        self.replace(case_id, source)
-
-    def replace(self, case_id: str, source: str) -> None:
         self._pieces[self._piece_of[case_id]] = source.encode().replace(b"\n", self._newline)
 
     def remove(self, case_id: str) -> None:

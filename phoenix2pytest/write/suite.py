@@ -55,6 +55,8 @@ class _Change:
     """Blank if the test is withdrawn."""
     replaces: str | None
     """The fingerprint of the test that may give way to this one."""
+    stays: bool = False
+    """It is the same test in the same place, with other text."""
 
 
 _CHANGES = TypeAdapter(list[_Change])
@@ -133,6 +135,15 @@ class Suite:
         """Store a case anew, and leave its test as it is."""
         self.cases[case.id] = case
         self._update(case)
+
+    def rewrite(self, case: Case, name: str, source: str) -> None:
+        """Change a test where it stands. If someone had edited it, it still counts as edited."""
+        old = fingerprint(self.source_of(case.id))
+        [source] = self.layout.tests([source])
+        if case.generated and case.generated.fingerprint == old:
+            case.generated.fingerprint = fingerprint(source)
+        self.cases[case.id] = case
+        self._unfinished.append(_Change(case, name, source, old, stays=True))
 
     def drop_downloaded_copies(self) -> list[str]:
         """Remove each downloaded test that adds nothing to the suite's own. Return the others."""
@@ -261,10 +272,14 @@ class Suite:
         old_home, home = self._home_of(case_id), self._place_for(change.case)
         if old_home and fingerprint(self.source_of(case_id)) != change.replaces:
             return []
+        if change.stays:
+            if old_home:
+                self._modules[old_home].replace(case_id, change.name, change.source)
+            return [old_home] if old_home else []
         if change.source:
             self.written.add(case_id)
             if old_home == home:
-                self._modules[home].replace(case_id, change.source)
+                self._modules[home].replace(case_id, change.name, change.source)
                 return [home]
             if home not in self._modules:
                 header = self._header.replace(_ANY_GROUP, group)

@@ -37,7 +37,8 @@ failure_mode: the reviewer's label, if it is one of the modes.
 evidence: the shortest part of bad_reply that shows the failure, copied exactly. If the fault is \
 something missing, copy the reply's opening words.
 expected_behavior: one plain sentence that every reply without this failure meets, and that \
-bad_reply does not. Name the fact, the act or the omission. Ask for what the reviewer asks and no \
+bad_reply does not. Name the fact, the act or the omission; for a problem with one right result, \
+that result and not the method. Ask for what the reviewer asks and no \
 more: if something false was added, a reply that leaves it out is right. But if the answer itself \
 was false, any other false answer to the question is the same failure.
 name: 3 to 6 words for the behaviour that the test guards, with no person's name or id.
@@ -73,7 +74,8 @@ over.
 - arguments: its positional arguments, each as a string; JSON for numbers, lists and objects.
 - options: its keyword arguments, likewise. Usually none; `instead_of` is only for names.
 - expect: "true" or "false". For a function that returns a number, a comparison with `value`.
-sufficient: true if no reply with this failure can pass the checks. If false, a judge is added.
+sufficient: true if a reply that passes the checks is free of this failure, whatever else it \
+could do better. If false, a judge is added, which costs a call in every run.
 Examples of a check:
 {{"function": "answer_is", "arguments": ["12"], "options": [], "expect": "true", "value": 0}}
 {{"function": "calls_tool", "arguments": ["refund"], "options": [], "expect": "false", "value": 0}}
