@@ -1,6 +1,6 @@
 """How many private values survive redaction, and how many public ones are lost. Counts only.
 
-python -m benchmarks.privacy [development | held_out]
+python -m benchmarks.privacy [FILE]
 """
 
 import argparse
@@ -15,24 +15,10 @@ from typing import Any
 from phoenix2pytest.redact import STAND_IN, Redactor
 from phoenix2pytest.schema import Trace
 
-FOLDER = Path(__file__).with_suffix("")
+DEVELOPMENT = Path(__file__).with_suffix("") / "development.jsonl"
 # They are parts of many names, and tell nobody apart.
-NO_NAME = {
-    "de",
-    "da",
-    "di",
-    "del",
-    "la",
-    "van",
-    "von",
-    "der",
-    "den",
-    "al",
-    "bin",
-    "mr",
-    "mrs",
-    "ms",
-}
+NO_NAME = {"de", "da", "di", "del", "la", "van", "von", "der", "den", "al", "bin"}
+NO_NAME |= {"mr", "mrs", "ms"}
 
 
 @dataclass
@@ -80,9 +66,9 @@ def survives(kind: str, value: str, text: str, public: list[str]) -> bool:
     return any(occurrences(part, STAND_IN.sub(" ", text)) for part in parts)
 
 
-def score(half: str) -> Score:
+def score(path: Path) -> Score:
     result, redactor = Score(), Redactor()
-    for line in (FOLDER / f"{half}.jsonl").read_text(encoding="utf-8").splitlines():
+    for line in path.read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         trace = Trace(**row["trace"])
         before, after = text_of(trace), text_of(redactor.redaction_of(trace).redacted)
@@ -98,10 +84,8 @@ def score(half: str) -> Score:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "half", nargs="?", choices=["development", "held_out"], default="development"
-    )
-    result = score(parser.parse_args().half)
+    parser.add_argument("file", nargs="?", type=Path, default=DEVELOPMENT)
+    result = score(parser.parse_args().file)
     rows = [(kind, result.survived[kind], count) for kind, count in result.private.most_common()]
     rows.append(("all that survived", result.survived.total(), result.private.total()))
     rows.append(("public values lost", result.lost, result.public))

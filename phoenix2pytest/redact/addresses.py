@@ -1,163 +1,168 @@
-"""Finds street addresses and their postcodes. The town stays, since replies often depend on it."""
+"""Finds street addresses and their postcodes. The town stays, since replies often depend on it.
+
+Each word is reduced to a letter for its sort, and an address is a pattern of those letters:
+"Flat 2, 88 Elm Road" reads `UN,NCS`.
+
+    N a number              S a street word that comes last    U a unit, such as "flat"
+    C a word in capitals    F one that comes first             B a building, such as "cottage"
+    w another word          E one that does either             j a joining word, such as "de"
+    Z a postcode            K a street in one word             x anything that ends an address
+"""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.labels import LINK, labels_in
 from phoenix2pytest.redact.lexicon import months
-from phoenix2pytest.redact.name_reading import LETTERS
-from phoenix2pytest.redact.sentences import lead_up
+from phoenix2pytest.redact.prose import Prose, is_figure, mentions
+from phoenix2pytest.redact.words import any_of, listed, lowered
 
-STREET_TYPE = (
-    "street|st|road|rd|avenue|ave|drive|dr|lane|ln|boulevard|blvd|court|ct|place|pl|square|sq|way"
-    "|terrace|crescent|close|circle|cir|parkway|pkwy|highway|hwy|trail|gardens|grove|mews|row|walk"
-    "|rise|pde|cres|tce|parade|loop|alley|plaza|quay|marg|nagar"
+_LETTERED_POSTCODE = (
+    r"(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d(?![ap]m|st|nd|rd|th|[gmt]b)[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
+    r"|[AC-Y]\d\d [AC-Y](?=\w{0,2}\d)[A-Z\d]{3}"
 )
-_WORD = rf"[{LETTERS}][{LETTERS}'’.-]{{0,30}}+"
-_CAPITAL = rf"(?![a-zà-ÿа-я]){_WORD}"
-_NUMBER = r"\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?){0,2}(?![0-9A-Za-z])"
-_UNIT_TYPE = "apt|apartment|unit|suite|ste|flat|floor|apto|piso|кв|m"
-_UNIT = rf"(?:(?i:{_UNIT_TYPE})\.?[ ]?[#]?|[#])(?:\d[\w-]{{0,5}}|[A-Z]\b)"
-_FUNCTION_WORD = (
-    r"(?:the|a|an|of|on|in|to|by|at|and|or|is|my|your|per|for|from|this|that|each|one|days?|hours?"
-    r"|min\w*|miles?|km|weeks?|months?|years?|times|[ap]m|[gt]b|people|items?|hard|with|see|free)\b"
+_LONG_POSTCODE = (
+    rf"{_LETTERED_POSTCODE}|\d{{4}} ?(?![NS][EW]|[AP]M)[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}|\d{{3}}-\d{{4}}"
+    r"|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d{4}[A-Z]{3}"
 )
-_TYPE_FIRST = (
-    r"rue|avenue|av|avda|boulevard|bd|chemin|allée|impasse|quai|place|calle|c/|avenida|paseo|plaza"
-    r"|carrer|carrera|camino|via|viale|piazza|corso|vicolo|rua|travessa|alameda|praça|ul|ulica"
-    r"|ulicy|aleja|ул|улиц[аеу]|проспект|пр|jl|jalan|đường|strada"
-)
-_TYPE_LAST = (
-    r"stra(?:ß|ss)e|str\.?|weg|platz|allee|gasse|ring|damm|ufer|straat|laan|gracht|plein|kade"
-    r"|singel|gatan|vägen|gade|vej|veien|gata|katu|tie|utca|sokak|sok\.|caddesi|cad\."
-)
-_NAME = rf"(?:(?:{_CAPITAL}|d[aeiou]s?|del|della|la|las|los|le|[dl]['’]{_WORD})[ ]){{0,4}}"
-_STREET = re.compile(
-    rf"""(?<![0-9{LETTERS}])(?<!\d[.,:])(?:
-        (?:{_UNIT},?\ (?:(?:{_CAPITAL},?\ ){{1,3}})?)?(?<![$€£]){_NUMBER},?\ (?:
-            (?:(?!{_FUNCTION_WORD})(?:{_WORD}|\d{{1,3}}(?:st|nd|rd|th))\ ){{1,4}}
-            (?i:{STREET_TYPE})\b(?:\ [NS]?[EW]?\b(?<!\ )|\ \d\d?(?=,|\ \#))?
-            | (?:rue|avenue|chemin|allée|impasse)\ (?:d[eu]s?\ |la\ ){{0,2}}[a-zà-ÿ-]{{3,30}}
-            | (?:bis\ )?(?i:{_TYPE_FIRST})\.?\ {_NAME}(?:[dl]['’])?{_CAPITAL}(?<!\.)
-        )
-        | (?i:{_TYPE_FIRST})\.?\ {_NAME}{_CAPITAL},?\ (?:(?i:n[º°o]?|д|дом)\.?\ ?|\#)?{_NUMBER}
-        | (?:{_CAPITAL}(?<=er)\ )?(?=[{LETTERS}-]{{2}})[{LETTERS}-]{{2,30}}?\ ?(?i:{_TYPE_LAST})
-          (?<![a-z]ring)(?<!\ tie)\ (?:No:\ ?)?{_NUMBER}
-        | {_CAPITAL}\ ул\.?,?\ (?:д\.\ ?)?{_NUMBER}
-        | (?i:p\.?o\.?\ box|postfach)\ \d{{1,6}}
-    )(?:,?\ {_UNIT})?""",
-    re.VERBOSE,
-)
-_HAS_A_STREET_WORD = re.compile(
-    rf"\b(?:{STREET_TYPE}|{_TYPE_FIRST}|box|postfach)\b|(?:{_TYPE_LAST}) (?:no|\d)"
-)
-_ANY_STREET = re.compile(
-    rf"(?:{_UNIT},? )?(?:{_NUMBER},?(?: {_CAPITAL}){{1,4}}(?<!\.)|(?:{_CAPITAL} ){{1,4}}{_NUMBER}"
-    rf"|{_NUMBER}(?: (?!{_FUNCTION_WORD})[a-z]{{3,20}}\b){{2}})"
-)
-_LINE_BEFORE_A_POSTCODE = re.compile(
-    rf"(?<![\w$€£.,:/-])(?:{_UNIT},"
-    rf"|\d{{1,4}}[A-Za-z]?) {_CAPITAL}(?: {_WORD}){{1,3}}(?<!\.)(?=[,\n]\s?[A-Z])"
-)
-_LINE_WITH_ITS_NUMBER_LAST = re.compile(
-    rf"(?<!\S){_CAPITAL}(?: (?:de[rmnl]? )?{_CAPITAL}){{0,2}} {_NUMBER}"
-    r"(?=,? (?:\d{4,5}|\d{3} \d\d|\d\d-\d{3}|\d{4} ?[A-Z]{2}) [A-ZÀ-Þ][a-zà-ÿ])"
-)
-_LINE_AFTER_AT = re.compile(
-    r"(?<=\b(?:at|to) )\d{1,5}[a-dA-D]?(?: [A-Z][a-z]{2,20}\b){1,3}(?! \d\d?\b)"
-)
-_NO_STREET = re.compile(
-    r"(?:day|Pro|Max|Plus|Mini|Ultra|Eastern|Pacific|Central|Time|[MG]bps|Euros?|Dollars|Pounds"
-    r"|Stars?|Points|Days|Months|Users|Seats)\b"
-)
-_HOUSE = re.compile(r"\b(?:H\.? ?No|House No|Plot(?: No)?|Blk)\.? ?\d[\w/-]{0,6}(?:, Sector \d+)?")
-_AFTER_A_LABEL = re.compile(
-    r"(?:(?<!mail )(?<!ip )(?<!mac )\b(?:add?ress?e?|dirección|indirizzo|endereço|alamat|osoite"
-    r"|адрес|địa chỉ)(?::| is| ist| est| es| è| é)|地址[是:：]|住所[は:：]|주소[는:]) ?"
-    r"((?:(?![a-z]{4}\. | (?:and|but|tel|phone)\b)[^\n\t!?。;\"@]){0,60}\d[a-z号호室]?)(?!\d)"
-)
-_LINE_BEFORE_A_UNIT = re.compile(
-    rf"(?<![\w$€£.,:/-]){_NUMBER}(?: [A-Z\d]\w{{0,20}}){{1,4}},? (?![#mM]){_UNIT}"
-)
-_ADDRESS_FOLLOWS = re.compile(
-    r"(?:\b(?:my|new|home|ma|meine|neue|mijn|mi|mio|meu) (?:\w+ )?(?:add?ress?e?|dirección"
-    r"|indirizzo|endereço)(?: is| to| ist| lautet| est| es| è| é)?:?|(?<!who )\blives? (?:at|on)"
-    r"|\b(?:moved|package|parcel|delivered) to(?= \d)) "
-)
-_HAN = "\u4e00-\u9fff"
-_IN_OTHER_SCRIPTS = re.compile(
-    rf"(?:(?![是在到址为寄])[{_HAN}]){{2,16}}(?:[路街道巷段] ?\d{{1,5}} ?[号號弄]"
-    rf"(?:[{_HAN} ]{{0,6}}\d{{1,5}} ?[号號栋幢楼樓室元]){{0,4}}"
-    rf"|(?:\d{{1,2}}丁目\d{{1,3}}[番-]|\d{{1,2}}-\d{{1,3}}-)\d{{1,3}}(?!\d)号?)"
-    r"|[가-힣]{1,10}\d{0,3}[로길] ?\d{1,4}(?:번?길 ?\d{1,4})?(?:-\d{1,3})?(?![\d원개일월년시])"
-)
-_DISTINCT_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d"
-POSTCODE = re.compile(
-    rf"(?<![\w$€£#-])(?:(?i:{_DISTINCT_POSTCODE})|\d{{4}} ?[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}"
-    rf"|\d{{3}}-\d{{4}}"
-    r"|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d\d [A-Z\d]{4}|\d{4,6})(?![\w-])"
-)
-_TOWN_THEN_POSTCODE = re.compile(
-    rf"\.?(?:[,\s]{{1,3}}(?:- |in |à |[A-Z] \d\d?\b|\d\d?(?:,|\. \w\w\b)|[A-Z]:\d+"
-    rf"|\d[ºª°]\w? ?\w?\b)?(?:(?!(?:{_FUNCTION_WORD}"
-    rf"|since|order)){_WORD}(?<![a-z]{{3}}\.))?){{1,6}}?({POSTCODE.pattern})"
-)
+_ALONE = r"(?<![0-9A-Za-z$€£#/-])(?<!\d )(?:{})(?![0-9A-Za-z/-]| \d{{3}})"
+POSTCODE = re.compile(_ALONE.replace(r"(?<!\d )", "").format(rf"{_LONG_POSTCODE}|\d{{4,6}}"))
 _LONE_POSTCODE = re.compile(
-    rf"\b({_DISTINCT_POSTCODE})\b|, [A-Z]{{2}} (\d{{5}}(?:-\d{{4}})?)\b"
-    r"|\b([a-z]{1,2}\d\d? \d(?![ap]m|st|nd|rd|th|[gmt]b)[a-z]{2})\b"
+    _ALONE.format(rf"{_LETTERED_POSTCODE}|(?<=[a-z, ] [A-Z]{{2}} )\d{{4,5}}(?:-\d{{4}})?")
 )
-_A_HOME = re.compile(
-    r"\b(?:i live|i'm at|we live|(?<!who )lives at|moved?|moving|(?:my|new|old|home|billing"
-    r"|your) (?:\w+ )?addr|my (?:house|home|flat|apartment)|(?:ship|deliver|sen[dt]"
-    r"|mail)\w* (?:\w+ ){0,3}to|wohne|habite|vivo|abito|moro|woon|mieszkam|живу|meine (?:neue )?a"
-    r"|mon adresse|mi dirección|mio indirizzo|meu endereço|mijn adres)|地址|住所|住在|寄到|주소"
+_BESIDE_A_TOWN = re.compile(
+    r"(?<=[ ,])(?:\d{5}|\d{4} ?[A-Z]{2}|\d\d-\d{3})(?= [A-ZÀ-Þ][a-zà-ÿ])"
+    r"|(?:\b(?:in|near|to|at|for)|,) (?:[A-Z][a-z]+,? ){0,3}(\d{5})(?![\w/-]| \d)"
+)
+_TOKEN = re.compile(
+    rf"(?P<Z>{_LONG_POSTCODE})(?![\w/-])|(?P<x>[$€£]\S+|\d+[.,:]\d{{2,}}|\S+@\S+)"
+    r"|(?P<N>(?:\#\ ?|[A-Z]-?)?\d{1,5}(?:st|nd|rd|th|er|[ºª°]?[A-Za-z]?)(?:[-/]\w{1,4}){0,3})(?!\w)"
+    r"|(?i:c/|p\.o\.?)|\w[\w'’\u0900-\u0e7f-]*+(?:(?<!\w{5})[.°]|(?<=[Ss]tr)\.|(?<=\b[DK]):"
+    r"|(?<=No):)?|(?P<comma>[,\n])|\S"
+)
+_SORTS = {
+    "never": "x",
+    "street_either": "E",
+    "street_last": "S",
+    "street_first": "F",
+    "units": "U",
+    "joining": "j",
+    "buildings": "B",
+}
+_PART = "(?:Uj?N|Uj?C(?=,|N)|NU(?!N)|C{1,3}[BU]N?(?=,))"
+_STREET = (
+    "N,?[CwNUBEFj]{1,4}[SE]{1,2}(?:N(?=,|U))?|Nj?,?[FE]j{0,3}[Cw](?:j{0,2}C){0,3}"
+    "|[FE]j{0,3}[CN](?:j{0,2}C){0,3},?[jU]?N|Fj{0,2}w{1,2},?[jU]?N|(?:CK|K|C{1,3}[SF]),?[jU]?N|NK"
+    f"|{_PART},?(?:[CB]{{1,3}}[SE]|[SE]N|{_PART})"
+)
+_ANY_LINE = "N,?C(?:j?[CB]){0,3}|C(?:j{0,2}C){0,3},?j?N"
+_LINES = {
+    "sure": _STREET,
+    "likely": _ANY_LINE,
+    "announced": f"N[Cwj]{{1,4}}|[Cwj]{{1,5}}N|C{{1,3}}[SEB]|{_PART}",
+}
+_ADDRESSES = {
+    name: re.compile(f"(?:{_PART},?){{0,3}}(?:{line})(?:,?{_PART}|,N(?=,|Z)){{0,4}}")
+    for name, line in _LINES.items()
+}
+_ANNOUNCED = re.compile(rf"{any_of('places.homes', 'labels.address')}(?: \w+)??{LINK.pattern}$")
+_AFTER_AT = re.compile(rf"{any_of('places.at')} $")
+_NO_TOWN = re.compile(r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\b(?:and|but|since|is|for|the|my|on|by|from)\b")
+_HAN = "\u4e00-\u9fff々ヶ"
+_WITHOUT_SPACES = re.compile(
+    rf"(?:(?![是在到址为寄])[{_HAN}]){{2,16}}(?:[路街道巷段村] ?\d{{1,5}} ?[号號弄巷]"
+    rf"(?:[{_HAN} ]{{0,6}}\d{{1,5}} ?[号號栋幢楼樓室元]){{0,4}}"
+    rf"|(?:\d{{1,2}}丁目\d{{1,3}}[番-]?|\d{{1,4}}番地?|\d{{1,2}}-(?:\d{{1,3}}-){{0,2}})\d{{0,4}}号?)"
+    r"|[가-힣]{1,10}\d{0,3}[로길] ?\d{1,4}(?:번?길 ?\d{1,4})?(?:-\d{1,3})?(?![\d원개일월년시])"
+    r"(?:,? \d{1,4}[동호층]){0,2}|\d{1,4}동 \d{1,4}호"
 )
 
 
-def find_addresses(text: str, lower: str, *, any_address: bool = False) -> Iterator[Hit]:
-    """Those that are said to be a home or a place of delivery, or else all of them."""
-    streets = list(_streets(text, lower))
-    for start, end in streets:
-        if any_address or _A_HOME.search(lead_up(lower, start)):
-            yield from _with_postcode(text, start, end)
-    for cue in _ADDRESS_FOLLOWS.finditer(lower):
-        if street := _ANY_STREET.match(text, cue.end()):
-            yield from _with_postcode(text, *street.span())
-    if any_address:
-        yield from _without_a_street_word(text, lower, {start for start, _ in streets})
+def find_addresses(prose: Prose, *, is_personal: bool = False) -> Iterator[Hit]:
+    """Those that are said to be a home or a place of delivery, or among customers all of them."""
+    is_personal |= Kind.ADDRESS in prose.asked
+    if not is_personal and not mentions(prose.lower, "places.homes"):
+        return
+    for start, end in _lines(prose):
+        lead = prose.lead_up(start)
+        if is_personal or (mentions(lead, "places.homes") and not lead.startswith("who ")):
+            yield Hit(start, end, Kind.ADDRESS)
+            postcode = _postcode_after(prose, end) or _postcode_before(prose, start)
+            yield from [Hit(*postcode.span(), Kind.ADDRESS)] if postcode else []
+    if is_personal:
+        yield from (Hit(*code.span(), Kind.ADDRESS) for code in _LONE_POSTCODE.finditer(prose.text))
+    for code in _BESIDE_A_TOWN.finditer(prose.text) if is_personal else ():
+        start, end = code.span(code.lastindex or 0)
+        if prose.voice is Voice.USER and not _is_another_number(prose, start, end):
+            yield Hit(start, end, Kind.ADDRESS)
 
 
-def _without_a_street_word(text: str, lower: str, streets: set[int]) -> Iterator[Hit]:
-    for line in _AFTER_A_LABEL.finditer(lower):
-        if streets.isdisjoint(range(*line.span(1))) and re.search(r"[^\W\d]{2}", line[1]):
-            yield Hit(*line.span(1), Kind.ADDRESS)
-    for line in _LINE_AFTER_AT.finditer(text):
-        is_other = _NO_STREET.search(line[0]) or line[0].split()[1].lower() in months()
-        if line.start() not in streets and not is_other:
-            yield from _with_postcode(text, *line.span())
-    for line in _LINE_BEFORE_A_POSTCODE.finditer(text):
-        if _TOWN_THEN_POSTCODE.match(text, line.end(), line.end() + 70):
-            yield from _with_postcode(text, *line.span())
-    for pattern in (_LINE_BEFORE_A_UNIT, _LINE_WITH_ITS_NUMBER_LAST, _HOUSE):
-        for line in pattern.finditer(text):
-            yield from _with_postcode(text, *line.span())
-    for postcode in _LONE_POSTCODE.finditer(text):
-        yield Hit(*postcode.span(postcode.lastindex or 0), Kind.ADDRESS)
-
-
-def _streets(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    position = 0
-    for word in _HAS_A_STREET_WORD.finditer(lower):
-        if word.start() >= position:
-            street = _STREET.search(text, max(position, word.start() - 70), word.end() + 90)
-            if street and street.start() <= word.end():
-                position = street.end()
-                yield street.span()
+def _lines(prose: Prose) -> Iterator[tuple[int, int]]:
+    text = prose.text
+    tokens = list(_TOKEN.finditer(text))
+    sorts = "".join((token.lastgroup or _sort(token[0])).replace("comma", ",") for token in tokens)
+    for certainty, pattern in _ADDRESSES.items():
+        left, position = list(sorts), 0
+        while line := pattern.search(sorts, position):
+            start, end = tokens[line.start()].start(), tokens[line.end() - 1].end()
+            position = line.start() + 1
+            if certainty == "sure" or _is_borne_out(prose, line, start, end, certainty):
+                position = line.end()
+                left[slice(*line.span())] = "x" * len(line[0])
+                yield start, end - text.endswith(".", 0, end)
+        sorts = "".join(left)
     if not text.isascii():
-        yield from (street.span() for street in _IN_OTHER_SCRIPTS.finditer(text))
+        yield from (line.span() for line in _WITHOUT_SPACES.finditer(text))
 
 
-def _with_postcode(text: str, start: int, end: int) -> Iterator[Hit]:
-    yield Hit(start, end, Kind.ADDRESS)
-    if postcode := _TOWN_THEN_POSTCODE.match(text, end, end + 70):
-        yield Hit(*postcode.span(1), Kind.ADDRESS)
+def _is_borne_out(prose: Prose, line: re.Match[str], start: int, end: int, certainty: str) -> bool:
+    """Whether a line without a street word has another sign of being an address."""
+    lead = prose.lead_up(start)[-50:]
+    if _ANNOUNCED.search(lead) and not mentions(lead, "labels.not_an_address"):
+        return "N" in line[0] or certainty == "announced"
+    if Kind.ADDRESS in prose.asked and LINK.fullmatch(lead):
+        return True
+    is_a_line = certainty == "likely" or line[0][-1] in "SEB"
+    postcode = _postcode_after(prose, end) if is_a_line else None
+    if postcode and (len(postcode[0]) > 4 or not postcode[0].startswith(("19", "20"))):
+        return True
+    is_after_at = line[0][0] == "N" and _AFTER_AT.search(lead)
+    return certainty == "likely" and bool(is_after_at or "U" in line[0])
+
+
+@lru_cache(maxsize=20_000)
+def _sort(token: str) -> str:
+    word = lowered(token).rstrip(".:°")
+    if not token[0].isalpha() or word in months():
+        return "x"
+    if (len(word) == 1 and token.isupper() and word not in "id") or token in ("Am", "Im"):
+        return "C"
+    for name, sort in _SORTS.items():
+        if word in listed(f"places.{name}"):
+            return sort
+    if word.endswith(tuple(listed("places.street_endings"))):
+        return "K"
+    if word.endswith("ring") and token.istitle() and len(word) > 8:
+        return "K"
+    return "C" if token[0].isupper() or re.match("[dl]['’][A-ZÉ]", token) else "w"
+
+
+def _postcode_after(prose: Prose, end: int) -> re.Match[str] | None:
+    code = POSTCODE.search(prose.text, end, end + 80)
+    if not code or _NO_TOWN.search(prose.lower, end, code.start()):
+        return None
+    return None if code.end() == end + 80 or _is_another_number(prose, *code.span()) else code
+
+
+def _postcode_before(prose: Prose, start: int) -> re.Match[str] | None:
+    code = POSTCODE.search(prose.text, max(0, start - 25), start)
+    gap = prose.text[code.end() : start] if code else ""
+    is_close = code and len(code[0]) > 4 and not re.search(r"\b[a-z]|[.\n]", gap)
+    return code if code and is_close and not _is_another_number(prose, *code.span()) else None
+
+
+def _is_another_number(prose: Prose, start: int, end: int) -> bool:
+    kinds = {kind for kind, _ in labels_in(prose.lower, start - 16, start)}
+    return is_figure(prose.text, start, end) or bool(kinds - {Kind.ADDRESS, Kind.CODE})

@@ -5,50 +5,20 @@ import re
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.lexicon import given_names
 from phoenix2pytest.redact.name_reading import Trust, name_at
-from phoenix2pytest.redact.sentences import lead_up
+from phoenix2pytest.redact.prose import Prose, mentions
+from phoenix2pytest.redact.words import any_of
 
 CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.IP, Kind.ACCOUNT)
 
-_DEPARTMENT = (
-    r"support|help(?:desk)?|info|sales|billing|contact|service|care|returns?|refunds?|orders|claims"
-    r"|privacy|legal|security|fraud|press|hr|it|hello|office|reception|bookings?|reservations"
-    r"|complaints|feedback|no-?reply|team|accounts|payroll|kontakt|kundenservice|soporte|ayuda"
-)
-_ROLE_MAILBOX = re.compile(rf"(?:\w+[.-])?(?:{_DEPARTMENT})(?:[.-]\w+)?@")
-_FREE_MAIL = re.compile(
-    r"@(?:gmail|googlemail|yahoo|hotmail|outlook|live|icloud|me|aol|proton\w*|gmx|web|qq|163"
-    r"|naver)\."
-)
+_ROLE_MAILBOX = re.compile(rf"(?:\w+[.-])?{any_of('topics.departments')}(?:[.-]\w+)?@")
+_FREE_MAIL = re.compile(rf"@{any_of('topics.free_mail')}\.")
 _TOLL_FREE = re.compile(
     r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|080[08]"
 )
-_PLACE = (
-    r"stores?|shops?|branch(?:es)?|offices?|headquarters|hq|warehouse|clinics?|pharmacy|showroom"
-    r"|restaurant|hotel|depot|hotline|helpline|filiale|magasin|tienda|sucursal"
-)
-_A_PLACE = re.compile(rf"(?<![a-z])(?:{_PLACE})(?![a-z])")
 _OF_A_BUSINESS = re.compile(r"""(?:hours|categories|cuisine|rating|stars|opens?)\\*["']:""")
-_CUSTOMER = (
-    r"customer|client|user|patient|member|caller|guest|passenger|tenant|employee|holder|recipient"
-    r"|kunde|kundin|cliente"
-)
 _WHOSE = re.compile(
-    rf"""(?<![a-z])(?:
-        (?P<company> (?:{_CUSTOMER})s?\ (?:service|support|care|relations)
-            | (?:service|servi[cz]io|atención|atendimento)\ (?:a[lo]\ )?client[eis]?
-            | {_PLACE} | our | us | we | support | help | desk | sales | returns? | claims | team
-            | billing(?![ _]address) | department | line | enquiries | emergenc\w+ | escalat\w+
-            | questions | call | dial | write | visit | refer | direct | hours
-            | you\ are(?!\ \w+ing) | faq
-            | uns\w* | nous | notre | nuestr\w+ | kundenservice | kontakt
-            | contacts?(?!\ (?:on|det))
-        )
-        | (?:{_CUSTOMER}) | my | his | her | their | home | personal | profile | on\ file | ticket
-        | callback
-        | (?<=['’])s\ (?:e-?mail|phone|number|mobile|address)
-        | from(?=:|\ \S+@) | (?:ship|deliver|bill)\w*[ _](?:to|address) | lives | dob | born
-    )(?![a-z]) | (?P<sign>客服|窓口|お問い合わせ|고객센터)""",
-    re.VERBOSE,
+    rf"(?P<company>{any_of('topics.company', 'topics.premises')}(?![ _]address| on| det| \w+ing))"
+    rf"|{any_of('topics.person')}|from(?= \S+@)"
 )
 _OURS_OR_AN_EXAMPLE = re.compile(
     r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b"
@@ -65,9 +35,10 @@ _PERSONA = re.compile(
 _PERSONAL_KINDS = (Kind.NAME, Kind.BIRTH_DATE, Kind.ID, Kind.ACCOUNT, Kind.CARD, Kind.USER)
 
 
-def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kind]) -> bool:
+def is_the_companys(prose: Prose, hit: Hit, near: set[Kind]) -> bool:
     """`near` holds the kinds of the other values that were found around it."""
-    value, lead = lower[hit.start : hit.end], lead_up(lower, hit.start)
+    text, lower, voice = prose.text, prose.lower, prose.voice
+    value, lead = lower[hit.start : hit.end], prose.lead_up(hit.start)
     if hit.kind is Kind.ACCOUNT:
         return voice is Voice.COMPANY and bool(_OURS_OR_AN_EXAMPLE.search(lead))
     if hit.kind is Kind.PHONE and _TOLL_FREE.match(value):
@@ -80,7 +51,9 @@ def is_the_companys(text: str, lower: str, hit: Hit, voice: Voice, near: set[Kin
     before = lower[max(0, hit.start - 300) : hit.start]
     around = f"{before} {lower[hit.end : hit.end + 200]}"
     if voice is not Voice.COMPANY:
-        is_listed = _A_PLACE.search(lead) or (is_in_a_record and _OF_A_BUSINESS.search(around))
+        is_listed = mentions(lead, "topics.premises") or (
+            is_in_a_record and _OF_A_BUSINESS.search(around)
+        )
         return bool(is_listed) and not has_a_person and False not in _owners(around)
     if _FREE_MAIL.search(value):
         return not has_a_person and bool(re.search(r"\b(?:us|our)\b", lead))
@@ -110,17 +83,20 @@ def _owners(lower: str) -> set[bool]:
     return {bool(cue.lastgroup) for cue in _WHOSE.finditer(lower)}
 
 
-def is_claimed(lower: str, hit: Hit, voice: Voice) -> bool:
+def is_claimed(prose: Prose, hit: Hit) -> bool:
     """As in "my number is", which holds wherever else the value stands."""
-    lead = lead_up(lower, hit.start)
-    is_first_person = voice is Voice.USER and _CLAIMED.search(lead)
+    lead = prose.lead_up(hit.start)
+    is_first_person = prose.voice is Voice.USER and _CLAIMED.search(lead)
     return bool(is_first_person and not re.search(r"\b(?:to|your|called|at the)\b", lead[-25:]))
 
 
-def is_a_business_address(lower: str, hit: Hit) -> bool:
+def is_a_business_address(prose: Prose, hit: Hit) -> bool:
     """As in "your store at" and "we are at"."""
-    lead = lead_up(lower, hit.start)[-50:]
-    return bool(_A_PLACE.search(lead) or re.search(r"\b(?:we are|we're|visit us|located)\b", lead))
+    lead = prose.lead_up(hit.start)[-35:] if hit.kind is Kind.ADDRESS else ""
+    return bool(
+        mentions(lead, "topics.premises")
+        or re.search(r"\b(?:we are|we're|visit us|located)\b", lead)
+    )
 
 
 def is_a_department(address: str, domains: set[str]) -> bool:

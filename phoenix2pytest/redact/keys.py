@@ -9,32 +9,13 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import JSON_NUMBER, STATE, Hit, Kind
-from phoenix2pytest.redact.loose_keys import PEOPLE, if_fitting, loose_kind
+from phoenix2pytest.redact.loose_keys import if_fitting, loose_kind
 from phoenix2pytest.redact.stand_ins import STAND_IN
+from phoenix2pytest.redact.words import listed, lists_in
 
 _PERSON = "contact"
-_OWNERS = {"my", "our", "your", *PEOPLE.split()}
+_OWNERS = {"my", "our", "your", *listed("keys.people")}
 _PERSONAL_KEYS = ("email", "email_address", "emailAddress", "phone", "ssn", "dob", "date_of_birth")
-# A key is telling when it ends in one of these. The longest ending decides; None means harmless.
-_ENDINGS: dict[Kind | None, str] = {
-    Kind.PASSWORD: "password passwords passwd pwd pw passphrase passcode pin pin_code otp cvv cvc"
-    " security_code security_answer pgpassword db_pass password_hash password_confirmation",
-    Kind.KEY: "api_key api_keys apikey access_key secret_key private_key account_key license_key"
-    " subscription_key signing_key encryption_key secret secrets token authorization cookie"
-    " credential credentials",
-    Kind.PHONE: "phone phones telephone mobile fax phone_number phone_numbers mobile_number",
-    Kind.CARD: "card_number credit_card cc_number",
-    Kind.IBAN: "iban",
-    Kind.ID: "ssn social_security_number national_id tax_id passport_number passport_no"
-    " license_number licence_number drivers_license account_number routing_number",
-    Kind.NAME: "first_name firstname middle_name last_name lastname full_name fullname given_name"
-    " family_name maiden_name surname name_on_card "
-    + " ".join(f"{person}_name" for person in PEOPLE.split()),
-    Kind.ADDRESS: "address addresses address_line street postcode postal_code",
-    Kind.BIRTH_DATE: "dob date_of_birth birth_date birthdate",
-    None: "ip_address mac_address web_address server_address memory_address base_address"
-    " contract_address page_token next_token eos_token bos_token pad_token example_password",
-}
 # Below a telling key, these describe the value without giving it away. Schemas consist of them.
 _DESCRIPTIVE = re.compile(
     r"type|kind|title|description|format|pattern|required|enum|\$ref|(min|max)(imum|Length|Items)"
@@ -118,7 +99,12 @@ def place_of_record(place: Place, record: Container[str]) -> Place:
 
 class TellingKeys:
     def __init__(self, extra: Iterable[str] = (), exempt: Iterable[str] = ()) -> None:
-        self._kinds = {key: kind for kind, keys in _ENDINGS.items() for key in keys.split()}
+        self._kinds = {
+            key: Kind.__members__.get(name.upper())
+            for name, keys in lists_in("keys").items()
+            if name != "people"
+            for key in keys
+        }
         self._kinds |= {"_".join(_words(key)): Kind.CUSTOM for key in extra}
         self._exempt = {"_".join(_words(key)) for key in exempt}
 

@@ -14,6 +14,7 @@ from phoenix2pytest.redact.lexicon import is_english, surnames
 from phoenix2pytest.redact.namesakes import is_a_last_four, is_a_namesake
 from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement, stand_in
+from phoenix2pytest.redact.words import listed
 
 # Scripts without spaces between words make a token of each character.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
@@ -25,11 +26,7 @@ _NOT_A_NAME = re.compile(
 _MORE_NAMES = re.compile(r"(?: [A-Z][a-z]+){1,3}")
 _NUMBERS = set(Kind) - {Kind.NAME, Kind.EMAIL, Kind.IP}
 _JSON_PUNCTUATION = "\"'[]{},: \n\\"
-_ABBREVIATIONS = (
-    "N:North E:East S:South W:West St:Street Rd:Road Ave:Avenue Dr:Drive Blvd:Boulevard Ln:Lane"
-    " Ct:Court Pl:Place Sq:Square Hwy:Highway"
-)
-_LONG_FORMS = dict(pair.split(":") for pair in _ABBREVIATIONS.split())
+_LONG_FORMS = dict(pair.title().split() for pair in listed("places.abbreviations"))
 _SHORT_FORMS = {long: short for short, long in _LONG_FORMS.items()}
 
 

@@ -12,21 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from phoenix2pytest.errors import UsageError
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_NAMES_AND_WORDS = word_set(
-    "will mark may june april august bill grace hope faith joy rose dawn pat sue rob art ray"
-    " chase grant rich frank guy miles page max drew don dean earl eve gene jack lane chance"
-    " summer autumn amber crystal ruby pearl penny sandy rusty carry christian german irish"
-    " young long man son my so an in see love king major royal star sun spring winter forest"
-    " hunter angel honey candy cherry ginger olive holly daisy ivy violet lily iris clay cliff"
-    " dale glen wade sky storm charity else many ok fine nick van lady queen prince junior"
-    " diamond song season numbers"
-)
+from phoenix2pytest.redact.words import listed
 
 
 def _entries(files: str, *keys: str) -> Iterator[str]:
@@ -82,13 +68,13 @@ def months() -> dict[str, int]:
 def _english() -> frozenset[str]:
     people = _entries("en/person.json", "nationality", "language", "occupation")
     words = frozenset([*_entries("en/text.json", "words", "color"), *people])
-    return (words - _english_names()) | _NAMES_AND_WORDS
+    return (words - _english_names()) | listed("names.also_words")
 
 
 @cache
 def _english_names() -> frozenset[str]:
     """Given names that are no word. The list of words is from the web, and holds some of them."""
-    return frozenset(_entries("en/person.json", "names")) - _NAMES_AND_WORDS
+    return frozenset(_entries("en/person.json", "names")) - listed("names.also_words")
 
 
 def is_english(word: str) -> bool:

@@ -6,31 +6,11 @@ from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.lexicon import is_english
 from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.stand_ins import STAND_IN
+from phoenix2pytest.redact.words import lists_in
 
-PEOPLE = (
-    "customer client user patient employee contact recipient sender guest passenger member holder"
-    " cardholder applicant candidate buyer payee beneficiary billing shipping"
-)
-_ROLES = PEOPLE.removesuffix(" billing shipping")
-_ROLES += (
-    " paciente cliente kunde parent guardian student requester applicant resident attendee"
-    " driver caller owner tenant spouse insured traveler traveller emergency_contact"
-)
-_ACCOUNTS = "account acct member membership policy customer client patient employee student"
-_ACCOUNTS += " subscriber loyalty insurance contract"
-_LOOSE_KEYS = {
-    Kind.NAME: f"{_ROLES} account_holder policyholder policy_holder dependents attendees passengers"
-    " guests vorname nachname nom prenom nombre apellido nome cognome naam",
-    Kind.ADDRESS: "ship_to bill_to deliver_to addr home postal zip zipcode zip_code post_code"
-    " pincode plz cep adresse strasse direccion indirizzo endereco",
-    Kind.ACCOUNT: "account acct policy mrn sort_code license_plate "
-    + " ".join(f"{what}_{end}" for what in _ACCOUNTS.split() for end in ("id", "no", "number")),
-    Kind.USER: "username user_name login handle screen_name gamertag",
-    Kind.BIRTH_DATE: "born birthday geburtsdatum",
-    Kind.PHONE: "tel cell telefon telefono whatsapp contact_number callback_number",
-    Kind.CODE: "verification_code one_time_code otp_code auth_code reset_code access_code",
+_LOOSE_KINDS = {
+    key: Kind[name.upper()] for name, keys in lists_in("loose_keys").items() for key in keys
 }
-_LOOSE_KINDS = {key: kind for kind, keys in _LOOSE_KEYS.items() for key in keys.split()}
 _LOOSE_SHAPES = {
     Kind.ADDRESS: re.compile(r"(?!\d+\.\d)\D*\d"),
     Kind.ACCOUNT: re.compile(
@@ -41,7 +21,7 @@ _LOOSE_SHAPES = {
 }
 
 
-_A_LOGIN = re.compile(r"[a-z]{4,20}\d{0,4}|[a-z]{1,20}\.[a-z]{2,20}\d{0,4}")
+_A_LOGIN = re.compile(r"(?:[a-z]{4,20}|[a-z]{1,20}[._][a-z]{1,20})_?\d{0,4}")
 
 
 def loose_kind(key: str, *endings: str) -> Kind | None:

@@ -3,46 +3,22 @@
 import re
 from enum import IntEnum
 
-from phoenix2pytest.redact.lexicon import (
-    given_names,
-    is_english,
-    months,
-    places,
-    regions,
-    surnames,
-    word_set,
-)
+from phoenix2pytest.redact.lexicon import given_names, is_english, months, places, regions, surnames
 from phoenix2pytest.redact.stand_ins import STAND_IN
+from phoenix2pytest.redact.words import LETTERS, listed, lowered
 
-LETTERS = "A-Za-zÀ-ÖØ-öø-ɏ\u0300-ӿḀ-ỿ"
-TITLE = (
-    r"(?:mr|mrs|ms|miss|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?|sig"
-    r"|pan(?:ie?)?)\.? "
-)
-_TITLE = re.compile(rf"(?:{TITLE}|dr\.? |prof\.? )+", re.IGNORECASE)
+Span = tuple[int, int]
+
+_TITLE = re.compile(rf"(?i:{'|'.join(sorted(listed('names.titles')))}|dr|prof)\.? ")
 _WORD = re.compile(
     rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])"
 )
-_PARTICLES = word_set("van von der den de del della di da dos das du la le bin binti al el ter")
-# They pass for names: some list has them, or they often stand in capitals beside one.
-_NEVER = word_set(
-    "i im a an the and or but so my me we our you your he she it its his her they this that"
-    " there here is am are was has not no yes ok okay hi hello hey dear thanks thank please pls"
-    " can do in on at to of for from with about all any very just still also again everyone sir"
-    " madam mom mum dad dob ssn id tel email phone mobile sent name unknown none redacted monday"
-    " tuesday wednesday hanım bey btw surname viele liebe beste vegan olen thursday friday"
-    " saturday sunday ich und sie ihr damen herren je et y e en ik mi mein meine mon customer"
-    " client user patient member guest account order policy kunde kundin cliente"
-)
-_BRANDS = word_set("alexa siri claude mercedes zara kia nike ikea dell")
+_PARTICLES = listed("names.particles")
+_NEVER = listed("names.never")
+_OPENERS = listed("names.greetings", "names.farewells", "names.titles", "names.relatives")
 _ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ian|ated|ted|sed|ing|ive|less|ble)$")
 _MODEL = re.compile(r" (?:\d|[A-Z])")
-_ORGANISATION = re.compile(
-    r"(?:inc|ltd|llc|gmbh|corp|co|company|bank|team|support|services?|care|group|store|shop|clinic"
-    r"|hospital|hotel|airlines?|air|airport|insurance|university|school|street|st|road|rd|avenue"
-    r"|ave|drive|station|plan|plus|pro|max|premium|card|pay|prime|express|assistant|bot|ai|center"
-    r"|centre)"
-)
+_CASELESS = re.compile("[\u4e00-\u9fff々]{1,4}[ 　]?[\u4e00-\u9fff]{1,3}|[가-힣]{3}")
 
 
 class Trust(IntEnum):
@@ -58,10 +34,12 @@ class Trust(IntEnum):
     """As after "my name is": any word in capitals."""
 
 
-def name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
+def name_at(text: str, position: int, trust: Trust) -> Span | None:
     if title := _TITLE.match(text, position):
         position, trust = title.end(), Trust.HIGH if trust else trust
     words = _words_at(text, position)
+    if words and trust < Trust.HIGH and lowered(words[0][0]) in _OPENERS:
+        return None
     if len(words) > 1 and len(words[0][0]) == 1 and trust > Trust.LOW:  # R J Macallister
         trust = Trust.HIGH
     if not words or (words[0][0].islower() and not _may_be_lower_case(words, trust)):
@@ -71,14 +49,24 @@ def name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
     return position, words[-1].end()
 
 
-def lone_name_at(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
+def lone_name_at(text: str, position: int, trust: Trust) -> Span | None:
     """A name in capitals that is not also a month, a region, a brand or an everyday word."""
     span = name_at(text, position, trust)
     word = text[slice(*span)].lower() if span else ""
     if not span or len(word) < 3 or text[position].islower() or _MODEL.match(text, span[1]):
         return None
-    is_a_thing = word in _BRANDS or word in months() or word in regions() or is_english(word)
+    is_a_thing = (
+        word in listed("names.brands") or word in months() or word in regions() or is_english(word)
+    )
     return None if is_a_thing else span
+
+
+def caseless_name(value: str) -> bool:
+    """Whether it has the length of a Chinese, Japanese or Korean name, and starts with a surname."""
+    if not _CASELESS.fullmatch(value):
+        return False
+    is_japanese = not surnames("ja").isdisjoint((value[:2], value[:3]))
+    return is_japanese or (len(value) < 4 and value[0] in surnames("zh") | surnames("ko"))
 
 
 def _words_at(text: str, position: int) -> list[re.Match[str]]:
@@ -87,7 +75,7 @@ def _words_at(text: str, position: int) -> list[re.Match[str]]:
         is_initial = len(word[0]) == 1 and word[0].isupper() and text.startswith(".", word.end())
         if word[0].lower() in _NEVER and not is_initial and not _is_short_name(words, word):
             break
-        if words and not _continues(words[0][0], word):
+        if STAND_IN.match(word[0]) or (words and not _continues(words[0][0], word)):
             break
         words.append(word)
         position = word.end() + is_initial + 1
@@ -132,10 +120,8 @@ def _may_be_lower_case(words: list[re.Match[str]], trust: Trust) -> bool:
 
 
 def _is_a_person(words: list[str], trust: Trust) -> bool:
-    lower = [word.lower() for word in words if len(word) > 1]
-    if not lower or any(_ORGANISATION.fullmatch(word) for word in lower):
-        return False
-    if STAND_IN.match(words[0]):
+    lower = [lowered(word) for word in words if len(word) > 1]
+    if not lower or not listed("names.organisations").isdisjoint(lower):
         return False
     is_given = lower[0].partition("-")[0] in given_names()
     is_surname = lower[-1] in surnames()

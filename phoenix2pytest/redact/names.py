@@ -2,183 +2,185 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
-from phoenix2pytest.redact.name_reading import LETTERS, TITLE, Trust, lone_name_at, name_at
-from phoenix2pytest.redact.sentences import A_SUBJECT, ENGLISH, FIRST_OR_SECOND_PERSON, lead_up
+from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
+from phoenix2pytest.redact.name_reading import Span, Trust, lone_name_at, name_at
+from phoenix2pytest.redact.prose import Prose, mentions
+from phoenix2pytest.redact.words import LETTERS, any_of
 
-_RELATIVE = (
-    r"(?:step|grand|ex-?)?(?:wife|husband|partner|spouse|son|daughter|child|kid|baby|mother|father"
-    r"|mom|mum|dad|ma|pa|brother|sister)(?:-in-law)?|aunt|uncle|niece|nephew|cousin|fianc[eé]e?|ex"
-    r"|(?:boy|girl)?friend|(?:room|flat|house)mate|neighbou?r|colleague|co-?worker|boss|manager"
-    r"|assistant|landlord|tenant|carer|caregiver|client|employee|\d+.year.old|frau|mann|sohn"
-    r"|tochter|mutter|vater|bruder|schwester|femme|mari|épou(?:x|se)|fils|fille|mère|père|frère"
-    r"|sœur|espos[oa]|marido|mujer|hij[oa]|madre|padre|herman[oa]|moglie|marito|figli[oa]|filh[oa]"
-    r"|mãe|pai|vrouw|man|zoon|dochter|moeder|vader|żona|mąż|syn|córka|жена|муж|сын|дочь|мама"
-)
-_MY = r"my|our|meine?[mnr]?|mon|ma|mi|mi[oa]|meu|minha|mijn|m[oó]ja?|мо[йя]"
-_CUSTOMER = (
-    r"customer|client|patient|caller|user|guest|passenger|member|tenant|employee|student|applicant"
-    r"|(?:account ?|card ?|policy ?)holder|recipient|beneficiary|payee|insured|kund(?:e|in)|cliente"
-    r"|request[eo]r|reporter|sender|parent|guardian|child|dependent|spouse|resident|candidate|buyer"
-    r"|subscriber|claimant|borrower|travell?er|emergency contact|next of kin|paciente|patientin"
-)
-_NAME_LABEL = (
-    r"(?:(?:full|first|last|legal|sur|vor|nach) ?)?name|nom|prénom|nombre|apellidos?|nome|cognome"
-    r"|naam|namn|navn|imię|nazwisko|имя|фио|nama|họ tên"
-)
-_INTRODUCTION = (
-    r"my (?:\w+ )?(?:sur)?name(?: is|'s|’s|s|:)?|mein name (?:ist|lautet)|ich hei(?:ß|ss)e"
-    r"|je m['’]appelle|mon nom est|me llamo|mi nombre es|mi chiamo|mio nome è|meu nome [ée]"
-    r"|me chamo|chamo-me|mijn naam is|ik heet|nazywam się|mam na imię|jag heter|jeg he[dt]+er"
-    r"|mitt namn är|nimeni on|jmenuji se|a nevem|mă numesc|(?<!kullanıcı )adım|ismim|меня зовут"
-    r"|мене звати|ονομάζομαι|με λένε|nama saya(?: adalah)?|tên (?:của )?tôi là|tôi tên(?: là)?"
-    r"|mera naam|ang pangalan ko ay"
-)
-_GREETING = (
-    r"hi|hello|hey|hiya|dear|good (?:morning|afternoon|evening)|welcome(?: back)?|thanks|thank you"
-    r"|sorry|hallo|guten (?:tag|morgen|abend)|liebe[r]?|geehrter?|danke|bonjour|bonsoir|salut|merci"
-    r"|ch[eè]re?|hola|estimad[oa]|gracias|ciao|salve|buongiorno|gentile|grazie|olá|oi|prezad[oa]"
-    r"|obrigad[oa]|beste|hoi|hej|hei|cześć|dzień dobry|merhaba|здравствуйте|привет|halo|chào"
-    r"|namaste"
-)
-_FAREWELL = (
-    r"regards|sincerely|best|wishes|cheers|thanks|thank you|thx|in advance|yours|truly|faithfully"
-    r"|warmly|signed|ta|ty|gr[üu](?:ß|ss)(?:en?)?|mfg|lg|vg|danke|cordialement|merci|saludos?"
-    r"|atentamente|gracias|saluti|grazie|atenciosamente|obrigad[oa]|groet(?:en)?|pozdrawiam"
-    r"|hälsningar|mvh|hilsen|уважением|спасибо|teşekkürler"
-)
-_GAP = r"""[ \t*"“']{0,4}"""
-
-
-def _cues(*cues: tuple[Trust, str]) -> tuple[re.Pattern[str], list[Trust]]:
-    choices = "|".join(f"({cue})" for _, cue in cues)
-    return re.compile(rf"(?<!\w)(?=\w)(?:{choices}){_GAP}"), [trust for trust, _ in cues]
-
-
+# What stands before a name. In braces are the lists of names.toml.
+_INTRODUCED = (Trust.HIGH, "{introductions}:? ")
 _IN_RECORDS = (
-    (Trust.FAIR, rf"(?:{_CUSTOMER})(?:'s)?(?: name)?(?: is:? |\*{{0,2}}:)"),
-    (Trust.FAIR, r"(?:speaking|talking|chatting) (?:with|to) (?!a )|logged in as |attn:? "),
-    (Trust.LOW, rf"(?:{_CUSTOMER}),? (?=\w)"),
+    (Trust.FAIR, r"{customers}(?:'s)?(?: name)?(?: is:? |\*{{0,2}}:)"),
+    (Trust.LOW, r"{customers},? "),
 )
-_OF_THE_USER = _cues(
-    (Trust.HIGH, rf"(?:{_INTRODUCTION}) "),
-    *_IN_RECORDS,
-    (Trust.FAIR, rf"(?:{_MY}) (?:\w+ )?(?:{_RELATIVE})(?:['’]s name is| is| named| called)?,? \(?"),
-    (
-        Trust.FAIR,
+_CUES = {
+    Voice.USER: (
+        _INTRODUCED,
+        *_IN_RECORDS,
         (
-            r"(?:i am|(?<=merhaba, )ben|i['’]?m|name['’]s|call me|ik ben|je suis|mình là|tôi là|soy"
-            r"|sou [oa]|sou|jestem) "
+            Trust.FAIR,
+            r"{my} (?:\w+ ){{0,3}}?{relatives}(?:['’]s name is| is| named| called)?,? \(?",
         ),
+        (Trust.FAIR, r"{i_am} |name on \w+ \w+ is |(?:hi|hey|hello)\W{{1,2}}(?:this is|it'?s) "),
+        (Trust.LOW, "{this_is} "),
     ),
-    (Trust.FAIR, r"(?:name on (?:the|my) \w+ is|under the name(?: of)?|in the name of) "),
-    (Trust.FAIR, r"(?:this is|it['’]?s) (?=\w+ (?:from|calling|again|here|speaking)\b)"),
-    (Trust.FAIR, r"(?:hi|hey|hello)\W{1,2}(?:this is|it['’]?s) "),
-    (
-        Trust.LOW,
-        (
-            r"(?:this is|it['’]?s|ich bin|hier (?:ist|spricht)|sono|ici|habla|aqui é [oa]|olen|tady"
-            r"|myself|met|tu|это) "
-        ),
-    ),
+    Voice.COMPANY: (_INTRODUCED, *_IN_RECORDS, (Trust.FAIR, r"(?:speak|talk|chatt)ing \w+ ")),
+    Voice.TOOL: (_INTRODUCED, *_IN_RECORDS, (Trust.NONE, "(?:this is|i['’]m|from:|dear) ")),
+}
+_AMONG_CUSTOMERS = (
+    (Trust.HIGH, r"{titles}\.? "),
+    (Trust.FAIR, r"(?:{on_behalf}|{greetings},?|(?<!meine ){relatives}(?: is)?,?) "),
+    (Trust.FAIR, r"name(?: on \w+(?: \w+)?)?(?: is|,| changed \w+)? |[$€£]\d[\d,.]* (?:\w+ )?to "),
 )
-_OF_OTHERS = _cues(*_IN_RECORDS)
-_IN_TRANSCRIPTS = _cues(
-    (Trust.HIGH, rf"(?:{_INTRODUCTION}) "),
-    *_IN_RECORDS,
-    (Trust.NONE, r"(?:this is|i['’]m|from:|dear) "),
-)
-_CUES = {Voice.USER: _OF_THE_USER, Voice.TOOL: _IN_TRANSCRIPTS, Voice.COMPANY: _IN_TRANSCRIPTS}
-_AMONG_CUSTOMERS = _cues(
-    (Trust.HIGH, TITLE),
-    (Trust.FAIR, r"(?:(?<!full )name(?: on \w+(?: \w+)?)? is|s name,|twins,?) "),
-    (Trust.FAIR, r"(?:reservation|appointment|table|prescription|gift|refill) (?:is )?for "),
-    (Trust.FAIR, r"(?:send|sent|transfer|pay|paid|wire) [$€£]?\d[\d,.]* (?:\w+ )?to "),
-    (Trust.FAIR, rf"(?<!meine )(?:{_RELATIVE})(?<!\bma)(?<!\bpa)(?<!man)(?: is)?,? "),
-    (Trust.FAIR, rf"(?:(?:sur|first |last )name(?: is)?|(?:{_GREETING}),?) "),
-    (Trust.FAIR, r"(?:under|on behalf of|belongs to|addressed to|a nombre de|au nom de|c/o) "),
-    (Trust.FAIR, r"(?:auf den namen|em nome de|a nome di|op naam van|на имя|atas nama) "),
-    (Trust.LOW, r"(?:name|spoke (?:to|with)|add|remove|from:|to:|cc:?) "),
-)
-_LABELLED = re.compile(
-    rf"(?:^|[\t,;|.(] ?|- )[* ]{{0,4}}(?:{_NAME_LABEL})\*{{0,2}} ?[:：=]{_GAP}", re.MULTILINE
-)
-_GREETED = re.compile(rf"(?<!\w)(?:{_GREETING})(?: there| again)?,? {_GAP}")
+_LABELLED = r"(?:^|[\n\t,;|.(] ?|- )[* ]{{0,4}}{fields}\*{{0,2}} ?[:：=]"
+_GREETED = r"{greetings}(?: there| again)?,? "
+_SIGNED = r"{farewells}[,.!]?\s{{1,4}}[-~]{{0,2}}|\s[-~—–]{{1,2}}"
+_HERE = r"(?:^|[,.!] )(?=[^\s,.!]{{2,20}}(?: [^\s,.!]{{2,20}}){{0,2}} {here})"
+_SHORT_LINE = r"\n|[.!?] (?=[^\n.!?]{{3,40}}\.?\s*$)"
 _ADDRESSED = re.compile(
-    rf"(?:^|(?<=[a-zà-ÿа-я]), )(?=[{LETTERS}]{{2,20}}(?: [{LETTERS}]{{2,20}})?[.!?:,])"
+    rf"(?:^|(?<=[a-zß-ÿа-я]), )(?=[{LETTERS}'-]{{2,20}}(?: [{LETTERS}]{{2,20}})?(?:[.!?:,]| [-—]))"
 )
-_COURTESY = re.compile(
-    r"[^.!?\n]{0,30}\b(?:all set|done|of course|no problem|no worries|welcome|sure|got it|news"
-    r"|great|perfect|(?:sorry|apologi|thank"
-    r"|understand)[^,.]{0,40}), (?=[^\s,.!]+(?: [^\s,.!]+)?[.!])"
-)
-_SIGNED = re.compile(
-    rf"(?<!\w)(?:{_FAREWELL})(?:[,.!]?\s{{1,4}})[-~]{{0,2}} ?|(?:\s[-~—]{{1,2}}) ?"
-)
-_SHORT_LINE = re.compile(r"\n|[.!?] (?=[^\n.!?]{3,40}\.?\s*$)")
 _ENDS_A_LINE = re.compile(r"\.?[ \t]*(?:$|\n|[,(|/]|x+\b)")
-_HERE = re.compile(
-    r"(?:^|[,.!] )(?=[^\s,.!]{2,20}(?: [^\s,.!]{2,20}){0,2} (?:here|hier|again|speaking)\b)"
-)
-
 _QUOTATION = re.compile(r"""["“‘`]|(?<!\w)'""")
 
+_WORD_START = re.compile(rf"(?<![{LETTERS}'’@./_-])[{LETTERS}]{{2,}}")
+_BEFORE_A_THING = re.compile(rf"(?:{any_of('names.before_a_thing')}|\b\d{{1,3}}) \W{{0,2}}$")
+_BEFORE_A_PERSON = re.compile(r"\b(?:for|tell|ask|add|remove|with|call|text) $")
+_AS_A_PERSON = re.compile(rf"['’]s (?:\w+ )?{any_of('names.belongings')}| {any_of('names.deeds')}")
+_A_FIELD = re.compile(r"""(?:^|["'|,;:=-]) ?\0(?:[^\s"|,;]++ ?){1,4}(?:$|["|,;(-])""")
 
-def find_names(text: str, lower: str, voice: Voice) -> Iterator[Hit]:
+
+@cache
+def _cue(template: str) -> re.Pattern[str]:
+    lists = {name: any_of(f"names.{name}") for name in re.findall(r"\{([a-z_]+)\}", template)}
+    return re.compile(rf"""(?:{template.format(**lists)})[ \t*"“']{{0,4}}""")
+
+
+def find_names(prose: Prose) -> Iterator[Hit]:
     """Names that the words around them give away."""
-    for span in _cued(text, lower, voice):
-        if span:
-            yield Hit(*span, Kind.NAME)
+    return (Hit(*span, Kind.NAME) for span in _cued(prose) if span)
 
 
-def _cued(text: str, lower: str, voice: Voice) -> Iterator[tuple[int, int] | None]:
-    yield from _after(_CUES.get(voice, _OF_OTHERS), text, lower)
-    for label in _LABELLED.finditer(lower) if ":" in text or "=" in text else ():
-        yield name_at(text, label.end(), Trust.FAIR if voice is Voice.USER else Trust.LOW)
+def _cued(prose: Prose) -> Iterator[Span | None]:
+    text, lower, voice = prose.text, prose.lower, prose.voice
+    for trust, cue in _CUES.get(voice, _IN_RECORDS):
+        yield from _after(prose, cue, trust)
+    if ":" in text or "=" in text:
+        yield from _after(prose, _LABELLED, Trust.FAIR if voice is Voice.USER else Trust.LOW)
     if voice in (Voice.USER, Voice.ASSISTANT):
-        for greeting in _GREETED.finditer(lower, 0, 60):
+        for greeting in _cue(_GREETED).finditer(lower, 0, 60):
             span = name_at(text, greeting.end(), Trust.FAIR)
             yield span if span and not text[span[1] : span[1] + 2].strip().isalpha() else None
-    if voice is Voice.ASSISTANT and (courtesy := _COURTESY.match(lower)):
-        yield lone_name_at(text, courtesy.end(), Trust.FAIR)
-    if voice is Voice.USER:
-        for start in _HERE.finditer(lower, 0, 100):
-            yield name_at(text, start.end(), Trust.FAIR if ENGLISH.search(lower) else Trust.LOW)
-        for farewell in _SIGNED.finditer(lower, max(0, len(text) - 300)):
-            is_a_dash = not farewell[0][0].isalpha()
-            if not is_a_dash or FIRST_OR_SECOND_PERSON.search(lower):
-                yield _signature(text, farewell.end(), Trust.LOW if is_a_dash else Trust.FAIR)
+    if voice is not Voice.USER:
+        return
+    for start in _cue(_HERE).finditer(lower, 0, 100):
+        trust = Trust.FAIR if mentions(lower, "topics.english") else Trust.LOW
+        yield name_at(text, start.end(), trust)
+    for farewell in _cue(_SIGNED).finditer(lower, max(0, len(text) - 300)):
+        if farewell[0][0].isalpha() or mentions(lower, "topics.speakers"):
+            yield _signature(text, farewell.end(), Trust.FAIR)
+    if Kind.NAME in prose.asked and len(text) < 300:
+        for part in re.finditer(r"^|[,;\n/] ?| and |\b(?:it'?s|is|sure|yes|ok)[,.:]? ", lower):
+            span = name_at(text, part.end(), Trust.FAIR if part.end() else Trust.HIGH)
+            yield span if span and not re.match(" (?!and|here)[a-z]", text[span[1] :]) else None
 
 
-def _after(
-    cues: tuple[re.Pattern[str], list[Trust]], text: str, lower: str
-) -> Iterator[tuple[int, int] | None]:
-    pattern, trusts = cues
-    for cue in pattern.finditer(lower):
+def _after(prose: Prose, template: str, trust: Trust) -> Iterator[Span | None]:
+    text = prose.text
+    for cue in _cue(template).finditer(prose.lower):
         # In a pasted article, "my son" is the son of someone who is quoted.
         if len(text) < 1000 or not _QUOTATION.search(text, max(0, cue.start() - 300), cue.start()):
-            span = name_at(text, cue.end(), trusts[(cue.lastindex or 1) - 1])
+            span = name_at(text, cue.end(), trust)
             # In a transcript, what follows "Student:" is a sentence.
-            is_speech = (
-                span and ":" in cue[0] and re.match(r"(?:'s)? [a-z]", text[span[1] : span[1] + 4])
-            )
+            is_speech = ":" in cue[0] and re.match(r"\S+ [a-z]", text[cue.end() : cue.end() + 30])
             yield None if span and is_speech and " " not in text[slice(*span)] else span
 
 
-def _signature(text: str, position: int, trust: Trust) -> tuple[int, int] | None:
+def _signature(text: str, position: int, trust: Trust) -> Span | None:
     span = name_at(text, position, trust)
     return span if span and _ENDS_A_LINE.match(text, span[1]) else None
 
 
-def find_likely_names(text: str, lower: str, voice: Voice) -> Iterator[Hit]:
+def find_likely_names(prose: Prose) -> Iterator[Hit]:
     """Names with a weak cue, which count only where people talk about their own affairs."""
-    spans = list(_after(_AMONG_CUSTOMERS, text, lower))
-    if voice is Voice.ASSISTANT:
-        for comma in _ADDRESSED.finditer(text, 0, 200):
-            if not A_SUBJECT.search(lead_up(lower, comma.start())):
-                spans.append(lone_name_at(text, comma.end(), Trust.LOW))
-    if voice is Voice.USER:
-        for line in _SHORT_LINE.finditer(text, max(0, len(text) - 150)):
-            spans.append(_signature(text, line.end(), Trust.LOW))
+    text = prose.text
+    spans = [span for trust, cue in _AMONG_CUSTOMERS for span in _after(prose, cue, trust)]
+    if prose.voice is Voice.USER:
+        lines = _cue(_SHORT_LINE).finditer(text, max(0, len(text) - 150))
+        spans += [_signature(text, line.end(), Trust.LOW) for line in lines]
     return (Hit(*span, Kind.NAME) for span in spans if span)
+
+
+def find_addressed_names(prose: Prose) -> Iterator[Hit]:
+    """The name by which a reply calls the user, as in "That is done, Tarik."."""
+    for comma in _ADDRESSED.finditer(prose.text, 0, 300):
+        lead = prose.lead_up(comma.end())
+        is_in_a_list = re.search(r" [A-Z]\w+, $", prose.text[: comma.end()])
+        if not is_in_a_list and not mentions(lead, "topics.subjects"):
+            trust = Trust.FAIR if lead or mentions(prose.lower, "topics.english") else Trust.LOW
+            if span := lone_name_at(prose.text, comma.end(), trust):
+                yield Hit(*span, Kind.NAME)
+
+
+def find_uncued_names(prose: Prose) -> Iterator[Hit]:
+    """Names that nothing announces. They count only in a customer's dealings with a business."""
+    text = prose.text
+    in_english = mentions(prose.lower, "topics.english")
+    has_capital_nouns = mentions(prose.lower, "topics.german") and not in_english
+    reach, last_subject = 0, -99
+    for word in _WORD_START.finditer(text):
+        start = word.start()
+        is_skipped = word[0].islower() and not (in_english and word[0] in given_names())
+        span = None if start < reach or is_skipped else name_at(text, start, Trust.FAIR)
+        if not span:
+            continue
+        lead = prose.lead_up(start)
+        is_another = start - last_subject < 10 and lead.endswith((" or ", " and "))
+        if is_another or _is_a_subject(prose, start):
+            reach = last_subject = span[1]
+            continue
+        # In another language, any first word of a sentence is strange, and may be a name somewhere.
+        is_first = not any(map(str.isalpha, lead)) and not _ENDS_A_LINE.match(text, span[1])
+        is_telling = not has_capital_nouns and (in_english or not is_first)
+        if _is_a_person(prose, span, is_telling):
+            reach = span[1]
+            yield Hit(*span, Kind.NAME)
+
+
+def _is_a_person(prose: Prose, span: Span, is_telling: bool) -> bool:
+    """`is_telling` says that a capital letter means something at this place."""
+    text, (start, end) = prose.text, span
+    words, lead = text[start:end].split(), prose.lead_up(start)
+    if words[0].islower():
+        is_named = len(words[0]) > 3 and _BEFORE_A_PERSON.search(lead)
+        has_a_surname = len(words) > 1 and words[-1] in surnames()
+        return not is_english(words[0]) and bool(is_named or has_a_surname)
+    if _AS_A_PERSON.match(prose.lower, end):
+        return bool(lone_name_at(text, start, Trust.FAIR) or name_at(text, start, Trust.LOW))
+    if len(words) == 1:
+        is_a_place = mentions(lead, "names.journeys") and lead.endswith((" to ", " from ", " or "))
+        return is_telling and not is_a_place and bool(lone_name_at(text, start, Trust.LOW))
+    is_expected = is_telling and prose.voice is not Voice.ASSISTANT and not words[0].isupper()
+    return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
+
+
+def _is_a_subject(prose: Prose, start: int) -> bool:
+    """Whether the sentence is about a person or a brand, and not about a customer's affairs."""
+    lead, rest = prose.lead_up(start), prose.rest(start)
+    # As the last word of "Hotel Victoria" is. The first word of a sentence says nothing.
+    is_in_a_title = re.search(r"\w\W+[A-Z][a-z]+ $", prose.text[start - len(lead) : start])
+    if is_in_a_title or _BEFORE_A_THING.search(lead[-30:]):
+        return True
+    if rest.endswith("born?"):
+        return True
+    is_business = mentions(lead + rest, "topics.service")
+    if prose.voice is Voice.TOOL:
+        is_a_field = _A_FIELD.search(f"{lead[-3:]}\0{rest}")
+        return mentions(lead[-25:], "topics.subjects") or not (is_a_field or is_business)
+    is_own = not rest.endswith("?") or mentions(lead, "topics.speakers")
+    is_brief = len(prose.text) < 200 and mentions(prose.lower, "topics.english")
+    is_said = is_own if prose.voice is Voice.USER else is_brief
+    return mentions(lead + rest, "topics.subjects") or not (is_said or is_business)

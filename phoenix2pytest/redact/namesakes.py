@@ -2,10 +2,10 @@
 
 import re
 
-from phoenix2pytest.redact.addresses import STREET_TYPE
 from phoenix2pytest.redact.hits import Kind
 from phoenix2pytest.redact.lexicon import is_english, months
-from phoenix2pytest.redact.sentences import is_figure
+from phoenix2pytest.redact.prose import is_figure
+from phoenix2pytest.redact.words import listed
 
 _BEFORE_A_MONTH = re.compile(
     r"(?:\d(?:st|nd|rd|th|\.)?(?: of| de)?|\b(?:in|until|till|since|during|next|last|early|late|mid"
@@ -15,7 +15,7 @@ _BEFORE_A_MONTH = re.compile(
 _AFTER_A_MONTH = re.compile(r"\.?[ -](?:the )?(?:\d\d?(?:st|nd|rd|th)?|\d{4})\b(?![-/]\d)")
 _AFTER_A_VERB = re.compile(r" (?:I|you|we|it|they|he|she|the|this|that|my|your|an?|as|me|us)\b")
 _STARTS_A_SENTENCE = re.compile(r"(?:^|[.!?:\n\t\"] ?)$")
-_A_STREET = re.compile(rf" (?=[A-Z])(?i:{STREET_TYPE})\b")
+_A_STREET = re.compile(rf" (?=[A-Z])(?i:{'|'.join(sorted(listed('places.street_last')))})\b")
 _BEFORE_A_YEAR = re.compile(r"(?:\d[/.-]|\d,? |\b(?:in|since|of|[A-Z][a-z]{2,8}) )$")
 _BEFORE_LAST_DIGITS = re.compile(
     r"(?:\b(?:end(?:s|ing|et)|last|digits|termina\w*|finissant)\b[^.\n\d]{0,30}|[*•xX…#.]{2}[ -]?"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from phoenix2pytest.redact.hits import Hit, Kind
-from phoenix2pytest.redact.sentences import lead_up
+from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.prose import Prose, mentions
 
 _IP = re.compile(
     r"(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}|[23][\da-f]{3}(?::[\da-f]{0,4}){2,7})(?!\w|\.\d)",
@@ -18,27 +18,26 @@ _LOCAL_DEVICE = re.compile(r"(?:10|172|192)\.(?!.*\.(?:0|1|254|255)$)")
 _URL = re.compile(
     r"""(?:https?://|(?<![\w.@/-])(?:[\w-]{1,40}\.){1,4}[a-z]{2,8}/)[^\s"'<>\\)\]]++"""
 )
-_LINK_FOR_ONE_PERSON = re.compile(
-    r"reset|verif|confirm|magic|token|activat|invite|recover|unsubscribe|auth|log-?in|sign-?in"
-    r"|passw|[?&](?:t|k|otp|code|sid|session)=|zurücksetz|r[eé]initiali|restablec|reimpost|redefin"
-    r"|senha"
-)
 _URL_TOKEN = re.compile(
-    r"(?<=[/=])(?=[\w.%-]{0,80}?(?:\d[A-Za-z]|[A-Za-z]\d))[\w.%-]{5,}\w(?![\w=])"
+    r"(?<=[/=])(?=[\w.%-]{0,80}?(?:\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]\w*[A-Z]))[\w.%-]{5,}\w(?![\w=])"
 )
 
 
-def find_network_traces(text: str, lower: str, *, local_too: bool = False) -> Iterator[Hit]:
-    """`local_too` adds the devices of a local network, but not its router."""
+def find_network_traces(prose: Prose, *, is_personal: bool = False) -> Iterator[Hit]:
+    """Among customers, the devices of a local network count too, but not its router."""
+    text, lower = prose.text, prose.lower
     for match in _IP.finditer(lower):
-        lead = lead_up(lower, match.start())
-        is_a_device = local_too and _LOCAL_DEVICE.match(match[0])
+        lead = prose.lead_up(match.start())
+        is_a_device = is_personal and _LOCAL_DEVICE.match(match[0])
         is_own = is_a_device or re.search(r"\bmy (?:\w+ )?ip\b", lead)
         is_a_version = re.search(r"(?:version|firmware|build|release)\W+(?:is |to )?$", lead)
         if _is_ip(match[0]) and not is_a_version and (is_own or not _NOBODYS_IP.match(match[0])):
             yield Hit(*match.span(), Kind.IP)
     for url in _URL.finditer(lower) if "/" in text else ():
-        if _LINK_FOR_ONE_PERSON.search(lower, max(0, url.start() - 60), url.end()):
+        is_the_users = is_personal and prose.voice is Voice.USER
+        if is_the_users or mentions(
+            lower[max(0, url.start() - 60) : url.end()], "labels.private_link"
+        ):
             path = text.find("/", url.start() + (8 if "://" in url[0] else 0), url.end())
             for token in _URL_TOKEN.finditer(text, path, url.end()) if path > 0 else ():
                 if not re.search(r"(?:^|-)[a-z]{3,}-[a-z]{2,}", token[0]):  # an article's title

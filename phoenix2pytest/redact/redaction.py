@@ -8,6 +8,7 @@ from typing import Generic, NoReturn, TypeVar
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.redact.hits import JSON_NUMBER, Hit, Kind, View, Voice
+from phoenix2pytest.redact.kin import Kin
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of
 from phoenix2pytest.redact.reliance import is_relied_on
@@ -20,6 +21,10 @@ _BEFORE_JSON_NUMBER = re.compile(r"""(?:["']\s?:|[\[,])\s*-?$""")
 _STAND_IN_OR_ITS_END = re.compile(rf"{STAND_IN.pattern}|(?<![\d.])\d{{4}}(?!\d)", re.VERBOSE)
 _AFTER_JSON_NUMBER = re.compile(r"\s*+[,\]}]")
 
+_MOST_ROUNDS = 6
+"""It keeps the time linear, however long a chain of neighbours is."""
+
+Finds = dict[Passage, tuple[list[Hit], list[Hit]]]
 Subject = TypeVar("Subject")
 T = TypeVar("T")
 Span = TypeVar("Span", Hit, Swap)
@@ -36,11 +41,8 @@ class Redaction(Generic[Subject]):
         episode = getattr(subject, "trace", subject)
         self._episode = episode if isinstance(episode, Episode) else None
         voice = Voice.USER if isinstance(subject, str) else Voice.ASSISTANT
-        scans, unchanged = self._scan(subject, voice)
-        self._scans = list(scans.values())
-        self._sieve = Sieve(self._scans, self._episode)
-        self._has_reserved = False
-        self.redacted: Subject = self._replaced(subject, voice, scans, unchanged)
+        self._subject_scans: list[Scan] = []
+        self.redacted: Subject = self._in_rounds(subject, voice, is_subject=True)
         self.counts: Counter[str] = self._ledger.counts.copy()
         """How many distinct values of each kind the subject held."""
 
@@ -65,7 +67,7 @@ class Redaction(Generic[Subject]):
     def data(self, data: T) -> T:
         """Like `text`, for tool calls, an episode or any other nested data."""
         with self._lock:
-            return self._replaced(data, Voice.ASSISTANT, *self._scan(data, Voice.ASSISTANT))
+            return self._in_rounds(data, Voice.ASSISTANT)
 
     def restore(self, text: str) -> str:
         """Put the real values back, each as it was first written."""
@@ -94,13 +96,24 @@ class Redaction(Generic[Subject]):
 
         return scans, Walk(self._search.keys, look).copy(data, Passage("", voice))
 
-    def _replaced(self, data: T, voice: Voice, scans: dict[Passage, Scan], unchanged: T) -> T:
-        found = {passage: self._sieve.private(scan) for passage, scan in scans.items()}
-        if not self._ledger.counts and not any(any(tiers) for tiers in found.values()):
-            return unchanged
-        own = [] if self._has_reserved else self._scans
-        self._ledger.reserve(scan.text for scan in {*own, *scans.values()})
-        self._has_reserved = True
+    def _in_rounds(self, data: T, voice: Voice, is_subject: bool = False) -> T:
+        """Each round may find more beside the stand-ins of the one before."""
+        for round_number in range(_MOST_ROUNDS):
+            scans, data = self._scan(data, voice)
+            if is_subject:
+                self._subject_scans = list(scans.values())
+                self._sieve = Sieve(self._subject_scans, self._episode)
+            kin = Kin(self.replacements)
+            found = {passage: self._sieve.private(scan, kin) for passage, scan in scans.items()}
+            may_hold_echoes = round_number == 0 and self._ledger.counts
+            if not may_hold_echoes and not any(any(tiers) for tiers in found.values()):
+                break
+            data = self._replaced(data, voice, scans, found)
+        return data
+
+    def _replaced(self, data: T, voice: Voice, scans: dict[Passage, Scan], found: Finds) -> T:
+        self._ledger.reserve(scan.text for scan in {*self._subject_scans, *scans.values()})
+        self._subject_scans = []
 
         # The certain finds are numbered first. So a stored case that holds stand-ins only for
         # those, redacted again, equals its original redacted.

@@ -2,28 +2,33 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from phoenix2pytest.redact.addresses import find_addresses
-from phoenix2pytest.redact.answers import find_answers
+from phoenix2pytest.redact.caseless_names import find_caseless_names
 from phoenix2pytest.redact.company import is_a_business_address
 from phoenix2pytest.redact.credentials import find_credentials
 from phoenix2pytest.redact.hits import Hit, Kind, View, Voice
+from phoenix2pytest.redact.identifiers import find_identifiers
 from phoenix2pytest.redact.keys import TellingKeys
-from phoenix2pytest.redact.labelled import find_labelled
-from phoenix2pytest.redact.labels import lowered
+from phoenix2pytest.redact.kin import Kin, find_neighbours
 from phoenix2pytest.redact.logins import find_bare_logins, find_logins
-from phoenix2pytest.redact.names import find_likely_names, find_names
-from phoenix2pytest.redact.names_without_capitals import find_names_without_capitals
+from phoenix2pytest.redact.names import (
+    find_addressed_names,
+    find_likely_names,
+    find_names,
+    find_uncued_names,
+)
 from phoenix2pytest.redact.network import find_network_traces
 from phoenix2pytest.redact.numbers import find_numbers
 from phoenix2pytest.redact.patterns import UserPatterns
+from phoenix2pytest.redact.prose import Prose
 from phoenix2pytest.redact.stand_ins import STAND_IN
 from phoenix2pytest.redact.tables import find_in_tables
-from phoenix2pytest.redact.uncued_names import find_uncued_names
 from phoenix2pytest.redact.walk import Passage
+from phoenix2pytest.redact.words import lowered
 
 _IMAGE_DATA = re.compile(r"data:image/[\w.+-]{1,40};base64,[A-Za-z0-9+/=]*+")
 _JSON_GOES_ON = re.compile(r"""\\*["']: ?[\\"'\[{\dntf-]|(?<=\de)[+-]\d""")
@@ -47,6 +52,8 @@ class Scan:
         self.text = _IMAGE_DATA.sub(lambda image: " " * len(image[0]), self.view.text)
         # The word "password" in a stand-in is no cue.
         self.lower = _WORD_OF_A_STAND_IN.sub(lambda word: "x" * len(word[0]), lowered(self.text))
+        self.prose = Prose(self.text, self.lower, self.voice, passage.asked)
+        self.has_stand_ins = bool(STAND_IN.search(self.text))
         self._has_digits = bool(_DIGIT.search(self.text))
         found = list(self._by_shape_or_key()) if self.text.strip() else []
         self.certain = [hit for hit in found if not hit.is_loose]
@@ -63,53 +70,50 @@ class Scan:
         yield from (Hit(*span, Kind.CUSTOM) for span in self._search.patterns.spans(text))
 
     def _by_cue(self) -> Iterator[Hit]:
-        text, lower = self.text, self.lower
-        if self.voice is Voice.NOBODY or not text.strip():
+        if self.voice is Voice.NOBODY or not self.text.strip():
             return
-        yield from find_in_tables(text, self._search.keys)
-        yield from find_names(text, lower, self.voice)
-        if self.voice is not Voice.COMPANY:
-            yield from find_names_without_capitals(text)
-        yield from find_logins(text, lower)
-        if self._has_digits:
-            yield from find_network_traces(text, lower)
-            yield from find_labelled(text, lower)
-            yield from find_addresses(text, lower)
-        if self.passage.asked:
-            yield from find_answers(text, lower, self.passage.asked)
+        yield from find_in_tables(self.text, self._search.keys)
+        yield from find_names(self.prose)
+        yield from find_caseless_names(self.prose)
+        yield from find_logins(self.prose)
+        yield from self._with_digits(is_personal=False)
+
+    def _with_digits(self, is_personal: bool) -> Iterator[Hit]:
+        for find in (find_network_traces, find_addresses, find_identifiers):
+            yield from find(self.prose, is_personal=is_personal) if self._has_digits else ()
 
     @cached_property
     def likely(self) -> list[Hit]:
         """Private only if someone in the case speaks of their own affairs."""
-        text, lower, voice = self.text, self.lower, self.voice
-        if voice is Voice.NOBODY:
+        if self.voice is Voice.NOBODY:
             return []
-        hits = [] if voice is Voice.COMPANY else list(find_likely_names(text, lower, voice))
-        if self._has_digits:
-            hits += find_network_traces(text, lower, local_too=True)
-            addresses = find_addresses(text, lower, any_address=True)
-            is_the_companys = voice is Voice.COMPANY  # whose details are told apart later
-            hits += [h for h in addresses if is_the_companys or not is_a_business_address(lower, h)]
-        if voice is Voice.USER:
-            hits += [
-                *find_labelled(text, lower, unlabelled_too=True),
-                *find_bare_logins(text, lower),
-            ]
-        return self._usable(iter(hits))
+        hits = self._with_digits(is_personal=True)
+        if self.voice is Voice.COMPANY:  # whose details are told apart later
+            return self._usable(hits)
+        details = (hit for hit in hits if not is_a_business_address(self.prose, hit))
+        return self._usable(chain(details, find_likely_names(self.prose)))
 
     @cached_property
     def uncued(self) -> list[Hit]:
         """Private only if the case is about a customer's dealings with a business."""
-        if self.voice in (Voice.NOBODY, Voice.COMPANY):
+        if self.voice is Voice.NOBODY:
             return []
-        details = [*self.certain, *self.cued, *self.likely]
-        ends = [hit.end for hit in details if hit.kind is Kind.ADDRESS]
-        ends += [street.end() for street in re.finditer("Example Street", self.text)]
-        towns = {end + len(", ") for end in ends}
-        names = find_uncued_names(self.text, self.lower, self.voice, bool(details))
-        return self._usable(hit for hit in names if hit.start not in towns)
+        hits = list(find_neighbours(self.prose)) if self.has_stand_ins else []
+        if self.voice is Voice.ASSISTANT:
+            hits += find_addressed_names(self.prose)
+        if self.voice is not Voice.COMPANY:
+            ends = [hit.end for hit in self.certain + self.likely if hit.kind is Kind.ADDRESS]
+            ends += [line.end() for line in re.finditer(r"Example Street|9999\d+", self.text)]
+            towns = {end + gap for end in ends for gap in (1, 2)}
+            hits += (hit for hit in find_uncued_names(self.prose) if hit.start not in towns)
+            hits += find_bare_logins(self.prose)
+        return self._usable(hits)
 
-    def _usable(self, hits: Iterator[Hit]) -> list[Hit]:
+    def related(self, kin: Kin) -> list[Hit]:
+        """Built from a known value."""
+        return [] if self.voice is Voice.NOBODY else self._usable(kin.find(self.text))
+
+    def _usable(self, hits: Iterable[Hit]) -> list[Hit]:
         """Without those that stand under an exempt key, are a key, or hold a stand-in."""
         if self.passage.place.is_exempt:
             return []
@@ -118,8 +122,12 @@ class Scan:
             for hit in hits
             if not self._search.keys.is_exempt_at(self.text, hit.start)
             and not _JSON_GOES_ON.match(self.text, hit.end)
-            and (hit.kind is Kind.NAME or not STAND_IN.search(self.text, hit.start, hit.end))
+            and not self._touches_a_stand_in(hit)
         ]
+
+    def _touches_a_stand_in(self, hit: Hit) -> bool:
+        near = STAND_IN.finditer(self.text, max(0, hit.start - 30), hit.end + 30)
+        return any(known.start() < hit.end and hit.start < known.end() for known in near)
 
     def is_kept(self, start: int, end: int) -> bool:
         """Whether a span lies within a stand-in or something exempt."""

@@ -12,9 +12,11 @@ from phoenix2pytest.redact.company import (
     personas,
 )
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
+from phoenix2pytest.redact.kin import Kin
 from phoenix2pytest.redact.ledger import identity_of, street_of
+from phoenix2pytest.redact.prose import mentions
 from phoenix2pytest.redact.search import Scan
-from phoenix2pytest.redact.sentences import A_SUBJECT, FIRST_OR_SECOND_PERSON, SERVICE
+from phoenix2pytest.redact.words import any_of
 
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
@@ -23,7 +25,7 @@ _A_TASK = re.compile(r"\bhow (?:many|much)\b|\b(?:calculate|write|rewrite)\b")
 _MINE = re.compile(r"\b(?:my|our|(?:do|can|will) i)\b")
 _ONE_QUESTION = re.compile(r"(?:[^.?!]|\.(?! [a-z]{3}))*+\?\W*")
 _JUDGED = {Voice.COMPANY, Voice.USER}
-_OWN = re.compile(rf"(?!your?\b){FIRST_OR_SECOND_PERSON.pattern}|\b(?:please|pls|thanks)\b")
+_OWN = re.compile(rf"(?!your?\b){any_of('topics.speakers')}|\b(?:please|pls|thanks)\b")
 _A_PUZZLE = re.compile(r"\b(?:how \w+|what (?:is|was|will be) (?:the|his|her))\b[^?!]{0,200}\?")
 _TRIVIA = re.compile(
     r"^\W*(?:name|describe|explain|tell)\b|\b(?:who|what|which|where|when)\b[^.!]*\?"
@@ -48,20 +50,21 @@ class Sieve:
             near = _kinds_by_stretch(hits)
             for hit in (hit for hit in hits if hit.kind in CONTACTS):
                 kinds = set().union(*(near[hit.start // _NEAR + step] for step in (-1, 0, 1)))
-                if is_claimed(scan.lower, hit, scan.voice):
+                if is_claimed(scan.prose, hit):
                     claimed.add(_key(scan, hit))
-                elif is_the_companys(scan.text, scan.lower, hit, scan.voice, kinds):
+                elif is_the_companys(scan.prose, hit, kinds):
                     self._public.update(_key(scan, hit, part) for part in (0, -1))
             if scan.voice is Voice.COMPANY:
                 self._personas.update(personas(scan.text))
         self._public -= claimed
         self._domains = {value.rpartition("@")[2] for value in self._public if "@" in value}
 
-    def private(self, scan: Scan) -> tuple[list[Hit], list[Hit]]:
+    def private(self, scan: Scan, kin: Kin) -> tuple[list[Hit], list[Hit]]:
         """The certain finds, and the others."""
         others = scan.cued + [
             hit for hit in self._likely(scan) if not self._is_a_subject(scan, hit)
         ]
+        others += scan.related(kin) if self._is_personal else []
         others = [hit for hit in others if scan.text[hit.start : hit.end] not in self._personas]
         return self._unless_public(scan, scan.certain), self._unless_public(scan, others)
 
@@ -106,7 +109,7 @@ def _is_personal(scan: Scan, is_in_a_case: bool) -> bool:
     if is_a_message and (scan.cued or scan.passage.asked):
         return True
     if is_a_message and scan.voice is Voice.USER and not _is_an_exercise(scan):
-        is_trivia = _TRIVIA.search(scan.lower) or A_SUBJECT.search(scan.lower)
+        is_trivia = _TRIVIA.search(scan.lower) or mentions(scan.lower, "topics.subjects")
         if _OWN.search(scan.lower) or (is_in_a_case and not is_trivia):
             return True
     return _is_business(scan, [])
@@ -116,13 +119,19 @@ def _is_business(scan: Scan, likely: list[Hit]) -> bool:
     """Whether a passage shows that the case is about a customer's dealings with a business."""
     is_short = len(scan.text) < _LONGEST_MESSAGE
     kinds = {hit.kind for hit in (*scan.certain, *scan.cued)}
+    if scan.has_stand_ins and is_short and scan.voice is not Voice.REVIEWER:
+        return True
     if scan.voice is Voice.TOOL:
-        return bool(kinds or (is_short and (scan.likely or SERVICE.search(scan.lower))))
+        return bool(kinds or (is_short and (scan.likely or mentions(scan.lower, "topics.service"))))
     if scan.voice is Voice.USER and is_short:
         if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
             return True
+        if mentions(scan.lower, "labels.signing_in") and _OWN.search(scan.lower):
+            return True
         is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
-        return bool(SERVICE.search(scan.lower)) and not is_a_quiz and not _is_an_exercise(scan)
+        return (
+            mentions(scan.lower, "topics.service") and not is_a_quiz and not _is_an_exercise(scan)
+        )
     is_a_service = _A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)
     if scan.voice is Voice.COMPANY and is_a_service:
         return True

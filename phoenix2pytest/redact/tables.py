@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys
-from phoenix2pytest.redact.labels import labels_in, lowered
+from phoenix2pytest.redact.labels import labels_in
+from phoenix2pytest.redact.words import lowered
 
 # In a JSON string, the view shows each line break as a tab.
 _LINES = {mark: re.compile(r"[^\n\r]+" if mark == "\t" else r"[^\n\r\t]+") for mark in ",;|\t"}

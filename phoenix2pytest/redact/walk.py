@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from phoenix2pytest.episode import Episode, Message
-from phoenix2pytest.redact.answers import asked_for
 from phoenix2pytest.redact.hits import Kind, Voice
 from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record
+from phoenix2pytest.redact.labels import asked_for
 from phoenix2pytest.redact.numbers import digits_of
 
 SAFE_PARAMETERS = frozenset(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.privacy import score
+from benchmarks.privacy import DEVELOPMENT, score
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.schema import Trace
 
@@ -173,6 +173,6 @@ def test_an_exempt_key_is_not_read_as_prose_either():
 
 
 def test_the_development_set_meets_its_targets():
-    result = score("development")
+    result = score(DEVELOPMENT)
     assert result.survived.total() <= 0.02 * result.private.total()
     assert result.lost <= 0.02 * result.public

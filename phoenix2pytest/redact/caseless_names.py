@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.redact.hits import Hit, Kind
+from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.lexicon import surnames
+from phoenix2pytest.redact.prose import Prose
 
-_HAN = "[\u4e00-\u9fff]"
+_HAN = "[\u4e00-\u9fff々]"
 # Where a phrase could hold another word, the name must start with a surname of the locale.
 _PHRASES = (
     (
@@ -56,10 +57,14 @@ _PHRASES = (
     ("", r"اسمي ([\u0621-\u0652]{2,15}(?: (?!و)[\u0621-\u0652]{2,15})?)"),
     ("", r"(?:ผม|ฉัน|หนู|\s|^)ชื่อ(?!ผู้) ?([\u0e01-\u0e4e]{2,20}(?: (?!ค่ะ|ครับ)[\u0e01-\u0e4e]{2,20})?)"),
 )
+_ANSWER = re.compile(rf"((?:{_HAN}|[가-힣 ]){{2,6}}?)(?:です|입니다|[、，,。.]|$)")
 _OTHER_SCRIPT = re.compile("[\u0600-\u0e7f\u3040-\ud7af]")
 
 
-def find_names_without_capitals(text: str) -> Iterator[Hit]:
+def find_caseless_names(prose: Prose) -> Iterator[Hit]:
+    text = "" if prose.voice is Voice.COMPANY else prose.text
+    if Kind.NAME in prose.asked and (answer := _ANSWER.match(text)):
+        yield Hit(*answer.span(1), Kind.NAME)
     for locale, phrase in _PHRASES if _OTHER_SCRIPT.search(text) else ():
         for match in re.finditer(phrase, text):
             if not locale or {match[1][:size] for size in (1, 2, 3)} & surnames(locale):
