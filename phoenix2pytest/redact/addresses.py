@@ -20,7 +20,7 @@ from phoenix2pytest.redact.prose import Prose, is_figure, mentions
 from phoenix2pytest.redact.words import any_of, listed, lowered
 
 _LETTERED_POSTCODE = (
-    r"(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d(?![ap]m|st|nd|rd|th|[gmt]b)[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
+    r"(?i:[A-Z]{1,2}\d[A-Z\d]? ?\d(?![ap]m|st|nd|rd|th|[gm]b)[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
     r"|[AC-Y]\d\d [AC-Y](?=\w{0,2}\d)[A-Z\d]{3}"
 )
 _LONG_POSTCODE = (
@@ -69,7 +69,9 @@ _ADDRESSES = {
 }
 _ANNOUNCED = re.compile(rf"{any_of('places.homes', 'labels.address')}(?: \w+)??{LINK.pattern}$")
 _AFTER_AT = re.compile(rf"{any_of('places.at')} $")
-_NO_TOWN = re.compile(r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\b(?:and|but|since|is|for|the|my|on|by|from)\b")
+_NO_TOWN = re.compile(
+    r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\b(?:and|but|since|is|for|the|my|on|by|from)\b"
+)
 _HAN = "\u4e00-\u9fff々ヶ"
 _WITHOUT_SPACES = re.compile(
     rf"(?:(?![是在到址为寄])[{_HAN}]){{2,16}}(?:[路街道巷段村] ?\d{{1,5}} ?[号號弄巷]"
@@ -121,12 +123,15 @@ def _is_borne_out(prose: Prose, line: re.Match[str], start: int, end: int, certa
     """Whether a line without a street word has another sign of being an address."""
     lead = prose.lead_up(start)[-50:]
     if _ANNOUNCED.search(lead) and not mentions(lead, "labels.not_an_address"):
-        return "N" in line[0] or certainty == "announced"
+        is_a_phrase = line[0][0] == "w" and prose.text[start:end].isascii()
+        return not is_a_phrase and ("N" in line[0] or certainty == "announced")
     if Kind.ADDRESS in prose.asked and LINK.fullmatch(lead):
         return True
     is_a_line = certainty == "likely" or line[0][-1] in "SEB"
     postcode = _postcode_after(prose, end) if is_a_line else None
-    if postcode and (len(postcode[0]) > 4 or not postcode[0].startswith(("19", "20"))):
+    if postcode and (
+        len(postcode[0]) > 4 or re.search("[A-Z]", prose.text[end : postcode.end() + 2])
+    ):
         return True
     is_after_at = line[0][0] == "N" and _AFTER_AT.search(lead)
     return certainty == "likely" and bool(is_after_at or "U" in line[0])

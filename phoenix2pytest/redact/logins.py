@@ -97,6 +97,7 @@ def find_bare_logins(prose: Prose) -> Iterator[Hit]:
         if is_odd and (
             _MIXES_ALL_SORTS.match(value)
             or mentions(prose.around(start), "labels.password")
+            or re.search(r"\b(?:entered|typed|tried) $", prose.lead_up(start))
             or (is_in_a_pair and mentions(prose.around(start), "labels.signing_in"))
         ):
             yield Hit(start, end, Kind.PASSWORD)

@@ -113,6 +113,7 @@ def _may_be_lower_case(words: list[re.Match[str]], trust: Trust) -> bool:
         return trust is Trust.HIGH and not words[-1][0].islower()
     if is_english(first):
         has_surname = len(words) > 1 and words[1][0] in surnames()
+        has_surname |= words[0].string.startswith((" here", " again"), words[0].end())
         return trust > Trust.NONE and has_surname and first in given_names()
     if trust is Trust.HIGH:
         return not re.search(r"^(?:in|un|mis).{5}|(?:ed|ing|ly)$", first) or first in given_names()
@@ -125,7 +126,7 @@ def _is_a_person(words: list[str], trust: Trust) -> bool:
         return False
     is_given = lower[0].partition("-")[0] in given_names()
     is_surname = lower[-1] in surnames()
-    strange = [not is_english(word) for word in lower]
+    strange = [len(word) < 3 or not is_english(word) for word in lower]
     if len(words) == 1:
         if is_given:
             return trust > Trust.LOW or (trust is Trust.LOW and strange[0])

@@ -25,6 +25,7 @@ _CUES = {
             r"{my} (?:\w+ ){{0,3}}?{relatives}(?:['’]s name is| is| named| called)?,? \(?",
         ),
         (Trust.FAIR, r"{i_am} |name on \w+ \w+ is |(?:hi|hey|hello)\W{{1,2}}(?:this is|it'?s) "),
+        (Trust.FAIR, r"{this_is} (?=\w+ (?:from|{here}))"),
         (Trust.LOW, "{this_is} "),
     ),
     Voice.COMPANY: (_INTRODUCED, *_IN_RECORDS, (Trust.FAIR, r"(?:speak|talk|chatt)ing \w+ ")),
@@ -80,7 +81,8 @@ def _cued(prose: Prose) -> Iterator[Span | None]:
         trust = Trust.FAIR if mentions(lower, "topics.english") else Trust.LOW
         yield name_at(text, start.end(), trust)
     for farewell in _cue(_SIGNED).finditer(lower, max(0, len(text) - 300)):
-        if farewell[0][0].isalpha() or mentions(lower, "topics.speakers"):
+        ends_a_sentence = text.endswith((".", "!", "?"), 0, farewell.start())
+        if farewell[0][0].isalpha() or ends_a_sentence or mentions(lower, "topics.speakers"):
             yield _signature(text, farewell.end(), Trust.FAIR)
     if Kind.NAME in prose.asked and len(text) < 300:
         for part in re.finditer(r"^|[,;\n/] ?| and |\b(?:it'?s|is|sure|yes|ok)[,.:]? ", lower):

@@ -126,8 +126,6 @@ def _is_business(scan: Scan, likely: list[Hit]) -> bool:
     if scan.voice is Voice.USER and is_short:
         if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
             return True
-        if mentions(scan.lower, "labels.signing_in") and _OWN.search(scan.lower):
-            return True
         is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
         return (
             mentions(scan.lower, "topics.service") and not is_a_quiz and not _is_an_exercise(scan)
