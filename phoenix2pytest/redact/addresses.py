@@ -6,13 +6,15 @@ Each word is reduced to a letter for its sort, and an address is a pattern of th
     N a number              S a street word that comes last    U a unit, such as "flat"
     C a word in capitals    F one that comes first             B a building, such as "cottage"
     w another word          E one that does either             j a joining word, such as "de"
-    Z a postcode            K a street in one word             x anything that ends an address
+    Z a postcode            K a street in one word             t "the"
+    x anything that ends an address
 """
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.labels import LINK, labels_in
 from phoenix2pytest.redact.lexicon import months
@@ -53,24 +55,25 @@ _SORTS = {
 }
 _PART = "(?:Uj?N|Uj?C(?=,|N)|NU(?!N)|C{1,3}[BU]N?(?=,))"
 _STREET = (
-    "N,?[CwNUBEFj]{1,4}[SE]{1,2}(?:N(?=,|U))?|Nj?,?[FE]j{0,3}[Cw](?:j{0,2}C){0,3}"
+    "N,?[CwNUBEFj]{1,4}[SE]{1,2}(?:N(?=,|U))?|Nj?,?[FE]j{0,3}(?:ww?|C)(?:j{0,2}C){0,3}"
     "|[FE]j{0,3}[CN](?:j{0,2}C){0,3},?[jU]?N|Fj{0,2}w{1,2},?[jU]?N|(?:CK|K|C{1,3}[SF]),?[jU]?N|NK"
     f"|{_PART},?(?:[CB]{{1,3}}[SE]|[SE]N|{_PART})"
 )
-_ANY_LINE = "N,?C(?:j?[CB]){0,3}|C(?:j{0,2}C){0,3},?j?N"
+_ANY_LINE = "N,?C(?:j?[CB]){0,3}|C(?:j{0,2}C){0,3}j?N"
 _LINES = {
     "sure": _STREET,
     "likely": _ANY_LINE,
-    "announced": f"N[Cwj]{{1,4}}|[Cwj]{{1,5}}N|C{{1,3}}[SEB]|{_PART}",
+    "announced": f"N[Cwjt][Cwj]{{1,3}}|[Cwj]{{1,5}},?N|C{{1,3}}[SEB]|{_PART}",
 }
 _ADDRESSES = {
     name: re.compile(f"(?:{_PART},?){{0,3}}(?:{line})(?:,?{_PART}|,N(?=,|Z)){{0,4}}")
     for name, line in _LINES.items()
 }
 _ANNOUNCED = re.compile(rf"{any_of('places.homes', 'labels.address')}(?: \w+)??{LINK.pattern}$")
+_NUMBERED_UNIT = re.compile(r",? #\d[\w-]{0,6}")
 _AFTER_AT = re.compile(rf"{any_of('places.at')} $")
 _NO_TOWN = re.compile(
-    r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\b(?:and|but|since|is|for|the|my|on|by|from)\b"
+    r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\d{3} $|\b(?:and|but|since|is|for|the|my|on|by|from)\b"
 )
 _HAN = "\u4e00-\u9fff々ヶ"
 _WITHOUT_SPACES = re.compile(
@@ -113,7 +116,8 @@ def _lines(prose: Prose) -> Iterator[tuple[int, int]]:
             if certainty == "sure" or _is_borne_out(prose, line, start, end, certainty):
                 position = line.end()
                 left[slice(*line.span())] = "x" * len(line[0])
-                yield start, end - text.endswith(".", 0, end)
+                unit = _NUMBERED_UNIT.match(text, end)
+                yield start, unit.end() if unit else end - text.endswith(".", 0, end)
         sorts = "".join(left)
     if not text.isascii():
         yield from (line.span() for line in _WITHOUT_SPACES.finditer(text))
@@ -127,7 +131,7 @@ def _is_borne_out(prose: Prose, line: re.Match[str], start: int, end: int, certa
         return not is_a_phrase and ("N" in line[0] or certainty == "announced")
     if Kind.ADDRESS in prose.asked and LINK.fullmatch(lead):
         return True
-    is_a_line = certainty == "likely" or line[0][-1] in "SEB"
+    is_a_line = certainty == "likely" or line[0][-1] in "SEB" or line[0].startswith("Nt")
     postcode = _postcode_after(prose, end) if is_a_line else None
     if postcode and (
         len(postcode[0]) > 4 or re.search("[A-Z]", prose.text[end : postcode.end() + 2])
@@ -142,6 +146,8 @@ def _sort(token: str) -> str:
     word = lowered(token).rstrip(".:°")
     if not token[0].isalpha() or word in months():
         return "x"
+    if word == "the":
+        return "t"
     if (len(word) == 1 and token.isupper() and word not in "id") or token in ("Am", "Im"):
         return "C"
     for name, sort in _SORTS.items():
@@ -169,5 +175,7 @@ def _postcode_before(prose: Prose, start: int) -> re.Match[str] | None:
 
 
 def _is_another_number(prose: Prose, start: int, end: int) -> bool:
+    if any(date.end() == end for date in find_dates(prose.text, max(0, start - 25), end)):
+        return True
     kinds = {kind for kind, _ in labels_in(prose.lower, start - 16, start)}
     return is_figure(prose.text, start, end) or bool(kinds - {Kind.ADDRESS, Kind.CODE})

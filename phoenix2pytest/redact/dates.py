@@ -10,7 +10,7 @@ _MONTH = r"[^\W\d_]{3,12}\.?"
 _YEAR = r"(?:(?:19|20)\d\d|'\d\d)"
 DATE = re.compile(
     rf"""(?<![0-9A-Za-z])(?:
-        (?:19|20)\d\d\ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
+        (?:(?:19|20)\d\d|(?:昭和|平成|令和|民國)\d{{1,3}})\ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
         | \d\d?(?P<mark>[-/.]|\.?\ )\d\d?(?P=mark)(?:19|20)\d\d
         | \d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d
         | {_DAY}[ -]?(?:of\ |de\ )?(?P<month>{_MONTH}),?[ -]?(?:del?\ )?{_YEAR}
@@ -18,7 +18,7 @@ DATE = re.compile(
     )(?!\d)""",
     re.VERBOSE,
 )
-_THREE_PARTS = re.compile(r"\d[^\n]{1,20}\d\d")
+_THREE_PARTS = re.compile(r"\d[^\n]{1,20}\d[\d日]")
 
 
 def find_dates(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
@@ -36,7 +36,7 @@ def day_of(value: str) -> str | None:
     if not match:
         return None
     parts = re.findall(r"\d+", match[0])
-    year = parts.pop(0 if len(parts[0]) == 4 else -1)
+    year = parts.pop(0 if len(parts[0]) == 4 or "年" in match[0] else -1)
     name = match["month"] or match["first"]
     numbers = [*map(int, parts), *([_month(name)] if name else [])]
     return f"{year[-2:]} {sorted(numbers)}"

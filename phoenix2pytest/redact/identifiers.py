@@ -30,7 +30,9 @@ _SHAPES = {
     Kind.ID: re.compile(r"(?=(?:\D*\d){4}).{6,}"),
     Kind.ADDRESS: re.compile(r"(?=.{4,10}$)[A-Za-z\d]+(?:[ -][A-Za-z\d]+)?"),
     Kind.PHONE: re.compile(r"[+(]*\d(?:[ ()./-]{0,2}\d){6,14}"),
-    Kind.ACCOUNT: re.compile(r"(?=(?:\D*\d){3}|[A-Z]{2}\d\d )(?!\d{4}[-/]\d\d(?:\d\d)?$).{5,}"),
+    Kind.ACCOUNT: re.compile(
+        r"(?=(?:\D*\d){3}|[A-Z]{2}\d\d )(?!(?:19|20)\d\d[-/]\d\d(?:\d\d)?$).{5,}"
+    ),
     Kind.BIRTH_DATE: re.compile(r"\d{6}|\d{8}"),
 }
 _A_FEW_WORDS = re.compile(r"(?:[^\w.!?\n]*+[^\W\d]++){0,6}[^\w.!?\n]*+")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
-from phoenix2pytest.redact.logins import is_a_login
+from phoenix2pytest.redact.logins import is_a_login, stems
 from phoenix2pytest.redact.name_reading import Trust, caseless_name, lone_name_at, name_at
-from phoenix2pytest.redact.prose import Prose
+from phoenix2pytest.redact.prose import Prose, mentions
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement
 from phoenix2pytest.redact.words import listed, lowered
 
@@ -23,7 +23,7 @@ def find_neighbours(prose: Prose) -> Iterator[Hit]:
     text = prose.text
     for known in STAND_IN.finditer(text):
         if known[0].endswith("doe"):
-            yield from _rest_of_the_name(text, *known.span())
+            yield from _rest_of_the_name(prose, *known.span())
     for field in _FIELD.finditer(text):
         value = field[0].strip(" *.-")
         start = text.find(value, field.start())
@@ -39,6 +39,8 @@ def find_neighbours(prose: Prose) -> Iterator[Hit]:
 def _kind_of_field(value: str, before: str) -> Iterator[Kind]:
     is_labelled = re.search(r"\w\W{0,3}:\W{0,3}$", before)
     is_a_name = name_at(value, 0, Trust.NONE if is_labelled else Trust.LOW) == (0, len(value))
+    if re.search(r"(?:^|\W )\w+doe, $", before):  # Okonjo, Adaeze
+        is_a_name |= lone_name_at(value, 0, Trust.FAIR) == (0, len(value))
     if is_a_name or (caseless_name(value) and not is_labelled):
         yield Kind.NAME
     elif is_labelled:
@@ -51,11 +53,14 @@ def _kind_of_field(value: str, before: str) -> Iterator[Kind]:
         yield Kind.BIRTH_DATE
 
 
-def _rest_of_the_name(text: str, start: int, end: int) -> Iterator[Hit]:
-    after = re.match(r" (?:(?:and|&|und|et|y) )?([^\W\d]{2,})", text[end : end + 40])
+def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit]:
+    text = prose.text
+    ahead, is_in_english = text[end : end + 40], mentions(prose.around(start), "topics.english")
+    after = re.match(r" (?:(?:and|&|und|et|y|not) )?([^\W\d]{2,})", ahead)
     if after and not STAND_IN.match(after[1]):
-        is_a_surname = after[1] in surnames() and len(after[1]) > 3 and not is_english(after[1])
-        if after[1].islower() and is_a_surname:
+        is_last = after.start(1) == 1 and re.match(r"[,.\n]|$| here", ahead[after.end() :])
+        is_a_surname = len(after[1]) > 3 and (is_last or after[1] in surnames())
+        if after[1].islower() and is_a_surname and is_in_english and not is_english(after[1]):
             yield Hit(end + after.start(1), end + after.end(1), Kind.NAME)
         elif span := lone_name_at(text, end + after.start(1), Trust.FAIR):
             yield Hit(*span, Kind.NAME)
@@ -75,21 +80,15 @@ class Kin:
             if value.kind is Kind.NAME:
                 self._names.add(lowered(value.real))
             elif value.kind in (Kind.USER, Kind.EMAIL):
-                self._handles.update(_stems(value.real.partition("@")[0]))
+                self._handles.update(stems(value.real.partition("@")[0]))
 
     def find(self, text: str) -> Iterator[Hit]:
         for word in _WORD.finditer(text) if self._names or self._handles else ():
             lower = lowered(word[0])
-            if is_english(lower) or lower in listed("names.never", "topics.departments"):
+            is_a_word = is_english(lower) and not (word[0].istitle() and lower in given_names())
+            if is_a_word or lower in listed("names.never", "topics.departments"):
                 continue
             if lower in self._handles and (word[0].istitle() or lower in given_names()):
                 yield Hit(*word.span(), Kind.NAME)
-            elif word[0].islower() and not self._names.isdisjoint(_stems(lower) - {lower}):
+            elif word[0].islower() and not self._names.isdisjoint(stems(lower) - {lower}):
                 yield Hit(*word.span(), Kind.USER)
-
-
-def _stems(handle: str) -> set[str]:
-    """Its words, also without an initial before them or after them."""
-    parts = re.findall(r"[^\W\d_]{3,}", lowered(handle))
-    shortened = (stem for part in parts for stem in (part[1:], part[2:], part[:-1]))
-    return {*parts, *(stem for stem in shortened if len(stem) > 3)}

@@ -36,7 +36,7 @@ def _flat(entry: Any) -> list[str]:
 
 @cache
 def given_names() -> frozenset[str]:
-    return frozenset(_entries("*/person.json", "names"))
+    return frozenset(_entries("*/person.json", "names")) | listed("names.also_words")
 
 
 @cache

@@ -6,9 +6,9 @@ from itertools import islice
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.labels import LINK, labels_in
-from phoenix2pytest.redact.lexicon import is_english
+from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
 from phoenix2pytest.redact.prose import Prose, mentions
-from phoenix2pytest.redact.words import listed, phrases
+from phoenix2pytest.redact.words import listed, lowered, phrases
 
 _LABELS = {Kind.PASSWORD: "labels.password", Kind.USER: "labels.user"}
 _WORD = re.compile(r"""[!#-&(-+\--\[\]-_a-~À-ɏЀ-ӿ]{3,80}""")
@@ -43,6 +43,8 @@ def find_logins(prose: Prose) -> Iterator[Hit]:
             if span := _after_its_label(prose, label, kind):
                 yield Hit(*span, kind)
     kinds = [kind for kind in _LABELS if kind in prose.asked]
+    if kinds == [Kind.PASSWORD] and _is_a_passphrase(prose):
+        yield Hit(0, len(prose.text), Kind.PASSWORD)
     words = list(_words(prose.text, 0, 300)) if kinds else []
     for value, start, end in words:
         fitting = [kind for kind in kinds if _LOOKS[kind].match(value)]
@@ -53,6 +55,12 @@ def find_logins(prose: Prose) -> Iterator[Hit]:
         )
         if (fitting or (is_all and not is_a_word)) and not re.search(r"@\w+\.\w", value):
             yield Hit(start, end, (fitting or kinds)[0])
+
+
+def _is_a_passphrase(prose: Prose) -> bool:
+    """A few words that make no sentence."""
+    is_speech = mentions(prose.lower, "names.never", "topics.speakers", "labels.no", "labels.is")
+    return bool(re.fullmatch(r"[\w!-]+(?: [\w!-]+){2,5}", prose.text, re.ASCII)) and not is_speech
 
 
 def _after_its_label(prose: Prose, label: re.Match[str], kind: Kind) -> tuple[int, int] | None:
@@ -83,7 +91,7 @@ def _after_its_label(prose: Prose, label: re.Match[str], kind: Kind) -> tuple[in
             if kind is Kind.USER:
                 is_sure = is_firm or is_owned or mentions(prose.around(start), "topics.english")
             else:
-                is_sure = says_is and is_firm and (_CLAUSE_END.match(text, end) or gap == ": ")
+                is_sure = is_firm and (_CLAUSE_END.match(text, end) or gap == ": ")
             return (start, end) if is_sure else None
     return None
 
@@ -116,7 +124,18 @@ def is_a_login(word: str) -> bool:
         return False
     if re.match(r"[a-z]{2,}\.[A-Z]|[A-Z\d_#]+$|\w{1,2}\d", word) and not word[1:].isdigit():
         return False
-    return word[-1].isdigit() or any(len(part) > 2 and not is_english(part) for part in parts)
+    names = (stem for stem in stems(word) if stem in given_names() or stem in surnames())
+    is_initialled = (
+        len(parts) == 2 and min(map(len, parts)) == 1 and not is_english(max(parts, key=len))
+    )
+    return word[-2:].isdigit() or is_initialled or not all(map(is_english, names))
+
+
+def stems(handle: str) -> set[str]:
+    """Its words, also without an initial before them or after them."""
+    parts = re.findall(r"[^\W\d_]{3,}", lowered(handle))
+    shortened = (stem for part in parts for stem in (part[1:], part[2:], part[:-1]))
+    return {*parts, *(stem for stem in shortened if len(stem) > 3)}
 
 
 def _is_strange(word: str) -> bool:

@@ -6,10 +6,16 @@ from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.lexicon import is_english
 from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.stand_ins import STAND_IN
-from phoenix2pytest.redact.words import lists_in
+from phoenix2pytest.redact.words import listed, lists_in, lowered
 
 _LOOSE_KINDS = {
     key: Kind[name.upper()] for name, keys in lists_in("loose_keys").items() for key in keys
+}
+_LABELS = {
+    "names.fields": Kind.NAME,
+    "names.customers": Kind.NAME,
+    "labels.address": Kind.ADDRESS,
+    "labels.user": Kind.USER,
 }
 _LOOSE_SHAPES = {
     Kind.ADDRESS: re.compile(r"(?!\d+\.\d)\D*\d"),
@@ -28,6 +34,8 @@ def loose_kind(key: str, *endings: str) -> Kind | None:
     """They count only as a whole key, or as its last two words."""
     if re.fullmatch(r"line_?[12]", key):
         return Kind.ADDRESS
+    if not key.isascii():
+        return next((kind for name, kind in _LABELS.items() if lowered(key) in listed(name)), None)
     return next(filter(None, map(_LOOSE_KINDS.get, endings)), None)
 
 

@@ -16,7 +16,7 @@ _WORD = re.compile(
 _PARTICLES = listed("names.particles")
 _NEVER = listed("names.never")
 _OPENERS = listed("names.greetings", "names.farewells", "names.titles", "names.relatives")
-_ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ian|ated|ted|sed|ing|ive|less|ble)$")
+_ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ated|ted|sed|ing|ive|less|ble)$")
 _MODEL = re.compile(r" (?:\d|[A-Z])")
 _CASELESS = re.compile("[\u4e00-\u9fff々]{1,4}[ 　]?[\u4e00-\u9fff]{1,3}|[가-힣]{3}")
 
@@ -77,6 +77,8 @@ def _words_at(text: str, position: int) -> list[re.Match[str]]:
             break
         if STAND_IN.match(word[0]) or (words and not _continues(words[0][0], word)):
             break
+        if len(words) == 3 and words[0][0].islower() and word[0].islower():
+            break
         words.append(word)
         position = word.end() + is_initial + 1
         if text[position - 1 : position] != " ":
@@ -129,7 +131,8 @@ def _is_a_person(words: list[str], trust: Trust) -> bool:
     strange = [len(word) < 3 or not is_english(word) for word in lower]
     if len(words) == 1:
         if is_given:
-            return trust > Trust.LOW or (trust is Trust.LOW and strange[0])
+            is_telling = strange[0] or (words[0].istitle() and lower[0] not in months())
+            return trust > Trust.LOW or (trust is Trust.LOW and is_telling)
         is_strange = strange[0] and words[0].istitle() and not _ADJECTIVE.search(lower[0])
         return trust > Trust.LOW and is_strange and lower[0] not in places()
     if " ".join(lower) in places():
@@ -138,4 +141,6 @@ def _is_a_person(words: list[str], trust: Trust) -> bool:
         return is_surname or strange[-1] or trust > Trust.LOW
     if trust is Trust.NONE:
         return strange[0] and is_surname and strange[-1]
-    return (strange[0] or trust > Trust.LOW) and (strange[-1] or (strange[0] and is_surname))
+    if sum(strange) > 1 or (strange[0] and is_surname):
+        return True
+    return trust > Trust.LOW and strange[-1]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
-from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
+from phoenix2pytest.redact.lexicon import given_names, is_english, places, surnames
 from phoenix2pytest.redact.name_reading import Span, Trust, lone_name_at, name_at
 from phoenix2pytest.redact.prose import Prose, mentions
 from phoenix2pytest.redact.words import LETTERS, any_of
@@ -26,14 +26,14 @@ _CUES = {
         ),
         (Trust.FAIR, r"{i_am} |name on \w+ \w+ is |(?:hi|hey|hello)\W{{1,2}}(?:this is|it'?s) "),
         (Trust.FAIR, r"{this_is} (?=\w+ (?:from|{here}))"),
-        (Trust.LOW, "{this_is} "),
+        (Trust.LOW, r"{this_is} |, (?=\S+ \S+ (?:<\S+> )?wrote:)"),
     ),
     Voice.COMPANY: (_INTRODUCED, *_IN_RECORDS, (Trust.FAIR, r"(?:speak|talk|chatt)ing \w+ ")),
     Voice.TOOL: (_INTRODUCED, *_IN_RECORDS, (Trust.NONE, "(?:this is|i['’]m|from:|dear) ")),
 }
 _AMONG_CUSTOMERS = (
     (Trust.HIGH, r"{titles}\.? "),
-    (Trust.FAIR, r"(?:{on_behalf}|{greetings},?|(?<!meine ){relatives}(?: is)?,?) "),
+    (Trust.FAIR, r"(?:{on_behalf}|{greetings}|(?<!meine ){relatives}(?: is)?,?) "),
     (Trust.FAIR, r"name(?: on \w+(?: \w+)?)?(?: is|,| changed \w+)? |[$€£]\d[\d,.]* (?:\w+ )?to "),
 )
 _LABELLED = r"(?:^|[\n\t,;|.(] ?|- )[* ]{{0,4}}{fields}\*{{0,2}} ?[:：=]"
@@ -49,7 +49,9 @@ _QUOTATION = re.compile(r"""["“‘`]|(?<!\w)'""")
 
 _WORD_START = re.compile(rf"(?<![{LETTERS}'’@./_-])[{LETTERS}]{{2,}}")
 _BEFORE_A_THING = re.compile(rf"(?:{any_of('names.before_a_thing')}|\b\d{{1,3}}) \W{{0,2}}$")
-_BEFORE_A_PERSON = re.compile(r"\b(?:for|tell|ask|add|remove|with|call|text) $")
+_BEFORE_A_PERSON = re.compile(
+    r"\b(?:for|tell|ask|add|remove|with|call|text|move|book|enroll?)(?:e?d)? $"
+)
 _AS_A_PERSON = re.compile(rf"['’]s (?:\w+ )?{any_of('names.belongings')}| {any_of('names.deeds')}")
 _A_FIELD = re.compile(r"""(?:^|["'|,;:=-]) ?\0(?:[^\s"|,;]++ ?){1,4}(?:$|["|,;(-])""")
 
@@ -123,7 +125,11 @@ def find_addressed_names(prose: Prose) -> Iterator[Hit]:
         is_in_a_list = re.search(r" [A-Z]\w+, $", prose.text[: comma.end()])
         if not is_in_a_list and not mentions(lead, "topics.subjects"):
             trust = Trust.FAIR if lead or mentions(prose.lower, "topics.english") else Trust.LOW
-            if span := lone_name_at(prose.text, comma.end(), trust):
+            span = lone_name_at(prose.text, comma.end(), trust)
+            # As Mark is, though it is a word too.
+            if lead and not span and prose.text[comma.end()].isupper():
+                span = name_at(prose.text, comma.end(), Trust.LOW)
+            if span and prose.lower[slice(*span)] not in places():
                 yield Hit(*span, Kind.NAME)
 
 
@@ -164,7 +170,10 @@ def _is_a_person(prose: Prose, span: Span, is_telling: bool) -> bool:
         return bool(lone_name_at(text, start, Trust.FAIR) or name_at(text, start, Trust.LOW))
     if len(words) == 1:
         is_a_place = mentions(lead, "names.journeys") and lead.endswith((" to ", " from ", " or "))
-        return is_telling and not is_a_place and bool(lone_name_at(text, start, Trust.LOW))
+        is_an_object = _BEFORE_A_PERSON.search(lead) or text.startswith(("'s", "’s"), end)
+        is_expected = is_an_object and mentions(prose.around(start), "topics.people")
+        trust = Trust.FAIR if is_expected else Trust.LOW
+        return is_telling and not is_a_place and bool(lone_name_at(text, start, trust))
     is_expected = is_telling and prose.voice is not Voice.ASSISTANT and not words[0].isupper()
     return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
 
@@ -180,7 +189,7 @@ def _is_a_subject(prose: Prose, start: int) -> bool:
         return True
     is_business = mentions(lead + rest, "topics.service")
     if prose.voice is Voice.TOOL:
-        is_a_field = _A_FIELD.search(f"{lead[-3:]}\0{rest}")
+        is_a_field = len(prose.text) < 300 or _A_FIELD.search(f"{lead[-3:]}\0{rest}")
         return mentions(lead[-25:], "topics.subjects") or not (is_a_field or is_business)
     is_own = not rest.endswith("?") or mentions(lead, "topics.speakers")
     is_brief = len(prose.text) < 200 and mentions(prose.lower, "topics.english")

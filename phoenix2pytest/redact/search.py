@@ -96,22 +96,21 @@ class Scan:
     @cached_property
     def uncued(self) -> list[Hit]:
         """Private only if the case is about a customer's dealings with a business."""
-        if self.voice is Voice.NOBODY:
+        if self.voice in (Voice.NOBODY, Voice.COMPANY):
             return []
-        hits = list(find_neighbours(self.prose)) if self.has_stand_ins else []
-        if self.voice is Voice.ASSISTANT:
-            hits += find_addressed_names(self.prose)
-        if self.voice is not Voice.COMPANY:
-            ends = [hit.end for hit in self.certain + self.likely if hit.kind is Kind.ADDRESS]
-            ends += [line.end() for line in re.finditer(r"Example Street|9999\d+", self.text)]
-            towns = {end + gap for end in ends for gap in (1, 2)}
-            hits += (hit for hit in find_uncued_names(self.prose) if hit.start not in towns)
-            hits += find_bare_logins(self.prose)
-        return self._usable(hits)
+        ends = [hit.end for hit in self.certain + self.likely if hit.kind is Kind.ADDRESS]
+        ends += [line.end() for line in re.finditer(r"Example Street|9999\d+", self.text)]
+        towns = {end + gap for end in ends for gap in (1, 2)}
+        names = (hit for hit in find_uncued_names(self.prose) if hit.start not in towns)
+        return self._usable(chain(names, find_bare_logins(self.prose)))
 
     def related(self, kin: Kin) -> list[Hit]:
-        """Built from a known value."""
-        return [] if self.voice is Voice.NOBODY else self._usable(kin.find(self.text))
+        """In such a case too: beside a known value, built from one, or what the user is called."""
+        if self.voice is Voice.NOBODY:
+            return []
+        neighbours = find_neighbours(self.prose) if self.has_stand_ins else ()
+        called = find_addressed_names(self.prose) if self.voice is Voice.ASSISTANT else ()
+        return self._usable(chain(neighbours, kin.find(self.text), called))
 
     def _usable(self, hits: Iterable[Hit]) -> list[Hit]:
         """Without those that stand under an exempt key, are a key, or hold a stand-in."""

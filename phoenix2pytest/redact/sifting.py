@@ -20,11 +20,12 @@ from phoenix2pytest.redact.words import any_of
 
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
+_LONGEST_SERVICE_REPLY = 300
 _NEAR = 100
 _A_TASK = re.compile(r"\bhow (?:many|much)\b|\b(?:calculate|write|rewrite)\b")
 _MINE = re.compile(r"\b(?:my|our|(?:do|can|will) i)\b")
 _ONE_QUESTION = re.compile(r"(?:[^.?!]|\.(?! [a-z]{3}))*+\?\W*")
-_JUDGED = {Voice.COMPANY, Voice.USER}
+_DONE_FOR_THEM = re.compile(r"\b(?:i|we)(?:['’]ve| have) \w+(?:ed|nt|et|de)\b")
 _OWN = re.compile(rf"(?!your?\b){any_of('topics.speakers')}|\b(?:please|pls|thanks)\b")
 _A_PUZZLE = re.compile(r"\b(?:how \w+|what (?:is|was|will be) (?:the|his|her))\b[^?!]{0,200}\?")
 _TRIVIA = re.compile(
@@ -41,7 +42,9 @@ class Sieve:
         # Now and then a span id is all digits, and passes for a card number.
         self._public = set(filter(str.isdigit, [getattr(episode, "span_id", None) or ""]))
         self._is_personal = any(_is_personal(scan, bool(episode)) for scan in scans)
-        self._is_business = self._is_personal and any(_is_business(s, s.likely) for s in scans)
+        self._is_business = self._is_personal and any(
+            _is_business(scan, scan.likely) or _serves(scan) for scan in scans
+        )
         self._words: dict[Voice, set[str]] = {}
         self._personas: set[str] = set()
         claimed = set()
@@ -61,10 +64,8 @@ class Sieve:
 
     def private(self, scan: Scan, kin: Kin) -> tuple[list[Hit], list[Hit]]:
         """The certain finds, and the others."""
-        others = scan.cued + [
-            hit for hit in self._likely(scan) if not self._is_a_subject(scan, hit)
-        ]
-        others += scan.related(kin) if self._is_personal else []
+        others = scan.cued + self._likely(scan)
+        others += scan.related(kin) if self._is_business else []
         others = [hit for hit in others if scan.text[hit.start : hit.end] not in self._personas]
         return self._unless_public(scan, scan.certain), self._unless_public(scan, others)
 
@@ -72,12 +73,14 @@ class Sieve:
         return [*scan.certain, *scan.cued, *self._likely(scan)]
 
     def _likely(self, scan: Scan) -> list[Hit]:
+        if not self._is_personal:
+            return []
+        likely = [hit for hit in scan.likely if not self._is_judged(scan, hit, Voice.COMPANY)]
         if self._is_business:
-            return scan.likely + scan.uncued
+            voices = {Voice.COMPANY, Voice.USER} - {scan.voice}
+            return likely + [hit for hit in scan.uncued if not self._is_judged(scan, hit, *voices)]
         # Elsewhere, the people of a reply are those whom the question was about.
-        is_a_reply = scan.voice is Voice.ASSISTANT
-        likely = scan.likely if self._is_personal else []
-        return [hit for hit in likely if not (is_a_reply and hit.kind is Kind.NAME)]
+        return [hit for hit in likely if hit.kind is not Kind.NAME or scan.voice is Voice.USER]
 
     def _unless_public(self, scan: Scan, hits: list[Hit]) -> list[Hit]:
         def is_public(hit: Hit) -> bool:
@@ -88,13 +91,11 @@ class Sieve:
 
         return [hit for hit in hits if not scan.is_kept(hit.start, hit.end) and not is_public(hit)]
 
-    def _is_a_subject(self, scan: Scan, hit: Hit) -> bool:
-        """A name that the company's texts or the question hold, where it was judged already."""
-        if hit.kind is not Kind.NAME:
-            return False
+    def _is_judged(self, scan: Scan, hit: Hit, *voices: Voice) -> bool:
+        """A name that these voices use too. If it is private, it is found there."""
         words = set(_CAPITALISED.findall(scan.text, hit.start, hit.end))
-        voices = {Voice.COMPANY} if scan.voice is Voice.USER else _JUDGED
-        return bool(words) and any(words <= self._words_of(voice) for voice in voices)
+        is_a_name = hit.kind is Kind.NAME and bool(words)
+        return is_a_name and any(words <= self._words_of(voice) for voice in voices)
 
     def _words_of(self, voice: Voice) -> set[str]:
         if voice not in self._words:
@@ -127,13 +128,19 @@ def _is_business(scan: Scan, likely: list[Hit]) -> bool:
         if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
             return True
         is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
-        return (
-            mentions(scan.lower, "topics.service") and not is_a_quiz and not _is_an_exercise(scan)
-        )
+        is_service = mentions(scan.lower, "topics.service", "labels.signing_in")
+        return is_service and not is_a_quiz and not _is_an_exercise(scan)
     is_a_service = _A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)
     if scan.voice is Voice.COMPANY and is_a_service:
         return True
     return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
+
+
+def _serves(scan: Scan) -> bool:
+    """Whether it is a short reply of the sort that a business gives."""
+    if scan.voice is not Voice.ASSISTANT or len(scan.text) > _LONGEST_SERVICE_REPLY:
+        return False
+    return mentions(scan.lower, "topics.service") or bool(_DONE_FOR_THEM.search(scan.lower))
 
 
 def _is_an_exercise(scan: Scan) -> bool:
