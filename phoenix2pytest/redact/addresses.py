@@ -26,13 +26,15 @@ _LETTERED_POSTCODE = (
     r"|[AC-Y]\d\d [AC-Y](?=\w{0,2}\d)[A-Z\d]{3}"
 )
 _LONG_POSTCODE = (
-    rf"{_LETTERED_POSTCODE}|\d{{4}} ?(?![NS][EW]|[AP]M)[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}|\d{{3}}-\d{{4}}"
-    r"|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d{4}[A-Z]{3}"
+    rf"{_LETTERED_POSTCODE}|\d{{4}} ?(?![NS][EW]|[AP]M)[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}"
+    r"|\d{3}-\d{4}|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d{4}[A-Z]{3}"
 )
-_ALONE = r"(?<![0-9A-Za-z$€£#/-])(?<!\d )(?:{})(?![0-9A-Za-z/-]| \d{{3}})"
-POSTCODE = re.compile(_ALONE.replace(r"(?<!\d )", "").format(rf"{_LONG_POSTCODE}|\d{{4,6}}"))
+POSTCODE = re.compile(
+    rf"(?<![0-9A-Za-z$€£#/-])(?:{_LONG_POSTCODE}|\d{{4,6}})(?![0-9A-Za-z/-]| \d{{3}})"
+)
 _LONE_POSTCODE = re.compile(
-    _ALONE.format(rf"{_LETTERED_POSTCODE}|(?<=[a-z, ] [A-Z]{{2}} )\d{{4,5}}(?:-\d{{4}})?")
+    rf"(?<![\w#/-])(?:{_LETTERED_POSTCODE}|(?<=[a-z, ] [A-Z]{{2}} )\d{{4,5}}(?:-\d{{4}})?)"
+    r"(?![\w/-]| \d)"
 )
 _BESIDE_A_TOWN = re.compile(
     r"(?<=[ ,])(?:\d{5}|\d{4} ?[A-Z]{2}|\d\d-\d{3})(?= [A-ZÀ-Þ][a-zà-ÿ])"

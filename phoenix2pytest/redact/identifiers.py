@@ -37,7 +37,8 @@ _SHAPES = {
 }
 _A_FEW_WORDS = re.compile(r"(?:[^\w.!?\n]*+[^\W\d]++){0,6}[^\w.!?\n]*+")
 _NO_IDENTIFIER = re.compile(
-    r".*\.\d\.|.*\.\d{5}|0x|1Z|(?:19|20)\d\d(?:[-/ ](?:19|20)?\d\d)?$|\d+[a-z]{2,}$|\d{1,4}-\d{1,4}$"
+    r".*\.\d\.|.*\.\d{5}|0x|1Z|(?:19|20)\d\d(?:[-/ ](?:19|20)?\d\d)?$"
+    r"|\d+[a-z]{2,}$|\d{1,4}-\d{1,4}$"
 )
 _BORN_AFTER = re.compile(rf" ?\(?{any_of('labels.born_after')}")
 _LONG_AGO = re.compile(r"19\d\d|20[01]\d|^\d\d?[-/.]\d\d?[-/.](?:[4-9]\d|[01]\d)$")

@@ -45,9 +45,9 @@ def _kind_of_field(value: str, before: str) -> Iterator[Kind]:
         yield Kind.NAME
     elif is_labelled:
         return
-    elif re.fullmatch(r"[a-z][\w.]+", value) and before.endswith("doe (") and not is_english(value):
-        yield Kind.USER
-    elif re.fullmatch(r"[a-z]+[\d._][\w.]*", value) and is_a_login(value):
+    elif (
+        re.fullmatch(r"[a-z][\w.]+", value) and before.endswith("doe (") and not is_english(value)
+    ) or (re.fullmatch(r"[a-z]+[\d._][\w.]*", value) and is_a_login(value)):
         yield Kind.USER
     elif _OLD.search(value) and any(date[0] == value for date in find_dates(value)):
         yield Kind.BIRTH_DATE

@@ -35,8 +35,8 @@ def _flat(entry: Any) -> list[str]:
 
 
 @cache
-def given_names() -> frozenset[str]:
-    return frozenset(_entries("*/person.json", "names")) | listed("names.also_words")
+def given_names(locale: str = "*") -> frozenset[str]:
+    return frozenset(_entries(f"{locale}/person.json", "names")) | listed("names.also_words")
 
 
 @cache

@@ -62,7 +62,7 @@ def lone_name_at(text: str, position: int, trust: Trust) -> Span | None:
 
 
 def caseless_name(value: str) -> bool:
-    """Whether it has the length of a Chinese, Japanese or Korean name, and starts with a surname."""
+    """Whether it is as long as a Chinese, Japanese or Korean name, and starts with a surname."""
     if not _CASELESS.fullmatch(value):
         return False
     is_japanese = not surnames("ja").isdisjoint((value[:2], value[:3]))

@@ -147,12 +147,15 @@ def find_uncued_names(prose: Prose) -> Iterator[Hit]:
             continue
         lead = prose.lead_up(start)
         is_another = start - last_subject < 10 and lead.endswith((" or ", " and "))
-        if is_another or _is_a_subject(prose, start):
+        if is_another or _is_a_subject(prose, *span):
             reach = last_subject = span[1]
             continue
         # In another language, any first word of a sentence is strange, and may be a name somewhere.
         is_first = not any(map(str.isalpha, lead)) and not _ENDS_A_LINE.match(text, span[1])
-        is_telling = not has_capital_nouns and (in_english or not is_first)
+        is_a_noun = has_capital_nouns and (
+            is_english(word[0].lower()) or word[0].lower() not in given_names("de")
+        )
+        is_telling = not is_a_noun and (in_english or not is_first)
         if _is_a_person(prose, span, is_telling):
             reach = span[1]
             yield Hit(*span, Kind.NAME)
@@ -178,7 +181,7 @@ def _is_a_person(prose: Prose, span: Span, is_telling: bool) -> bool:
     return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
 
 
-def _is_a_subject(prose: Prose, start: int) -> bool:
+def _is_a_subject(prose: Prose, start: int, end: int) -> bool:
     """Whether the sentence is about a person or a brand, and not about a customer's affairs."""
     lead, rest = prose.lead_up(start), prose.rest(start)
     # As the last word of "Hotel Victoria" is. The first word of a sentence says nothing.
@@ -187,7 +190,7 @@ def _is_a_subject(prose: Prose, start: int) -> bool:
         return True
     if rest.endswith("born?"):
         return True
-    is_business = mentions(lead + rest, "topics.service")
+    is_business = mentions(lead + rest, "topics.service") or _AS_A_PERSON.match(prose.lower, end)
     if prose.voice is Voice.TOOL:
         is_a_field = len(prose.text) < 300 or _A_FIELD.search(f"{lead[-3:]}\0{rest}")
         return mentions(lead[-25:], "topics.subjects") or not (is_a_field or is_business)

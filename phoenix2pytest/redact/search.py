@@ -100,7 +100,7 @@ class Scan:
             return []
         ends = [hit.end for hit in self.certain + self.likely if hit.kind is Kind.ADDRESS]
         ends += [line.end() for line in re.finditer(r"Example Street|9999\d+", self.text)]
-        towns = {end + gap for end in ends for gap in (1, 2)}
+        towns = {end + (2 if self.text.startswith(", ", end) else 1) for end in ends}
         names = (hit for hit in find_uncued_names(self.prose) if hit.start not in towns)
         return self._usable(chain(names, find_bare_logins(self.prose)))
 

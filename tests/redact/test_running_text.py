@@ -131,7 +131,7 @@ def test_a_companys_details_stay_everywhere_and_a_customers_do_not():
         llm_output=reply,
     )
     assert trace.system_prompt == f"You are Ava. {ours}\nThe customer's phone is +13075550101."
-    assert trace.documents == ["Sarah's email is person-1@example.org"]
+    assert trace.documents == ["Cordoe's email is person-1@example.org"]
     assert trace.user_prompt == "Hi Ava, I called 020 7946 0958. My name is Aldoe Bridoe."
     assert trace.llm_output == reply
 
