@@ -41,7 +41,7 @@ _BESIDE_A_TOWN = re.compile(
     r"|(?:\b(?:in|near|to|at|for)|,) (?:[A-Z][a-z]+,? ){0,3}(\d{5})(?![\w/-]| \d)"
 )
 _TOKEN = re.compile(
-    rf"(?P<Z>{_LONG_POSTCODE})(?![\w/-])|(?P<x>[$€£]\S+|\d+[.,:]\d{{2,}}|\S+@\S+)"
+    rf"(?P<Z>{_LONG_POSTCODE})(?![\w/-])|(?P<x>[$€£]\S+|\d+[.,:]\d{{2,}}|\S{1, 64}@\S+)"
     r"|(?P<N>(?:\#\ ?|[A-Z]-?)?\d{1,5}(?:st|nd|rd|th|er|[ºª°]?[A-Za-z]?)(?:[-/]\w{1,4}){0,3})(?!\w)"
     r"|(?i:c/|p\.o\.?)|\w[\w'’\u0900-\u0e7f-]*+(?:(?<!\w{5})[.°]|(?<=[Ss]tr)\.|(?<=\b[DK]):"
     r"|(?<=No):)?|(?P<comma>[,\n])|\S"

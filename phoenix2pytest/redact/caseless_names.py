@@ -1,72 +1,60 @@
-"""Finds names in Chinese, Japanese, Korean, Hindi, Arabic and Thai, by the phrase around them."""
+"""Finds names in scripts without capitals, by the phrase before or after them."""
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from phoenix2pytest.redact.hits import Hit, Kind, Voice
-from phoenix2pytest.redact.lexicon import surnames
+from phoenix2pytest.redact.lexicon import given_names, surnames
 from phoenix2pytest.redact.prose import Prose
+from phoenix2pytest.redact.words import any_of
 
 _HAN = "[\u4e00-\u9fff々]"
-# Where a phrase could hold another word, the name must start with a surname of the locale.
-_PHRASES = (
-    (
-        "",
-        (
-            rf"(?:我叫|我的名字[是叫]|姓名[是:：]? ?|收[件货]人[是:：] ?)"
-            rf"({_HAN}{{2,3}}?)(?=\W|$|我|的|想)"
-        ),
-    ),
-    (
-        "zh",
-        (
-            rf"(?:我是|本人|儿子|女儿|妻子|丈夫|老婆|老公|[母父]亲|妈妈|爸爸|您好[，,]|你好[，,])叫?"
-            rf"({_HAN}{{2,3}}?)(?=\W|$|[的要想在是今有需]|先生|女士)"
-        ),
-    ),
-    ("zh", rf"(?:(?<=\W)|^|(?<=的))({_HAN}{{1,3}})(?:先生|女士|小姐)"),
-    (
-        "",
-        (
-            rf"({_HAN}{{1,4}}[ 　]?(?:{_HAN}{{1,3}}|[ぁ-ん]{{2,3}})?|[ァ-ー・]{{2,16}})と(?:申|言い"
-            rf"|いい)"
-        ),
-    ),
-    (
-        "",
-        (
-            rf"(?:名前は|氏名[は:：]|お名前[:：]) ?({_HAN}{{1,5}}(?:[ 　]{_HAN}{{1,3}})?"
-            rf"|[ァ-ー・]{{2,16}})"
-        ),
-    ),
-    ("ja", rf"(?<!{_HAN})({_HAN}{{2,5}}(?:[ 　]{_HAN}{{1,3}})?) ?(?:様|さま|さん|です)"),
-    ("", rf"(?:[妻夫母父娘]|息子)の({_HAN}{{1,5}})(?=[がはのをに、と])"),
-    (
-        "",
-        r"(?:이름은|성함은|(?:이름|성명) ?:) ?([가-힣]{2,4}?)(?=입니다|이에요|예요|이고|이며|\W|$)",
-    ),
-    ("ko", r"(?<![가-힣])([가-힣]{3,4}?)(?:이?라고 합니다| ?고객님| ?님)"),
-    (
-        "ko",
-        (
-            r"(?:저는|안녕하세요\W|아들|딸|남편|아내) ?([가-힣]{2,4}?)(?=입니다|이에요|예요|이고"
-            r"|[의이가])"
-        ),
-    ),
-    ("", r"मेरा नाम ((?:[\u0900-\u0963]{2,15} ){0,2}[\u0900-\u0963]{2,15})(?= है)"),
-    ("", r"اسمي ([\u0621-\u0652]{2,15}(?: (?!و)[\u0621-\u0652]{2,15})?)"),
-    ("", r"שמי ([א-ת]{2,12}(?: (?!ו)[א-ת]{2,12})?)"),
-    ("", r"(?:ผม|ฉัน|หนู|\s|^)ชื่อ(?!ผู้) ?([\u0e01-\u0e4e]{2,20}(?: (?!ค่ะ|ครับ)[\u0e01-\u0e4e]{2,20})?)"),
+_UNSPACED = (
+    rf"{_HAN}{{1,4}}[ 　]{_HAN}{{1,3}}|{_HAN}{{2,5}}?|{_HAN}|[ァ-ー・]{{2,16}}|[가-힣]{{2,4}}?"
 )
-_ANSWER = re.compile(rf"((?:{_HAN}|[가-힣 ]){{2,6}}?)(?:です|입니다|[、，,。.]|$)")
+_SPACED_WORD = "(?![وו]|है|ค่ะ|ครับ)[א-ת\u0621-\u0652\u0900-\u0963\u0e01-\u0e4e]{2,20}"
+_NAME = rf"({_UNSPACED}|{_SPACED_WORD}(?: {_SPACED_WORD})?)"
+_WHOLE_FIELD = re.compile(rf"{_HAN}{{1,4}}[ 　]?{_HAN}{{1,3}}|[가-힣]{{3}}")
 _OTHER_SCRIPT = re.compile("[\u05d0-\u0e7f\u3040-\ud7af]")
 
 
+@cache
+def _phrases() -> dict[str, re.Pattern[str]]:
+    end = rf"(?=\W|$|{any_of('caseless_names.ends')})"
+    start = rf"(?:(?<!{_HAN})(?<![가-힣0-9])|(?<=的))"
+    with_kana = rf"({_HAN}{{1,4}}[ 　]?[ぁ-ん]{{2,3}}|{_UNSPACED})"
+    patterns = {
+        "before": rf"{any_of('caseless_names.before')}[:：]? ?{_NAME}{end}",
+        "after": rf"{start}{with_kana} ?{any_of('caseless_names.after')}",
+        "perhaps before": rf"{any_of('caseless_names.perhaps_before')}[，,.]? ?(?={_NAME}{end})",
+        "perhaps after": rf"{start}({_UNSPACED}) ?{any_of('caseless_names.perhaps_after')}",
+        "answer": rf"^{_NAME}(?=$|[、，,。.]|です|입니다)",
+    }
+    return {name: re.compile(pattern) for name, pattern in patterns.items()}
+
+
 def find_caseless_names(prose: Prose) -> Iterator[Hit]:
-    text = "" if prose.voice is Voice.COMPANY else prose.text
-    if Kind.NAME in prose.asked and (answer := _ANSWER.match(text)):
-        yield Hit(*answer.span(1), Kind.NAME)
-    for locale, phrase in _PHRASES if _OTHER_SCRIPT.search(text) else ():
-        for match in re.finditer(phrase, text):
-            if not locale or {match[1][:size] for size in (1, 2, 3)} & surnames(locale):
+    if prose.voice is Voice.COMPANY or not _OTHER_SCRIPT.search(prose.text):
+        return
+    for cue, phrase in _phrases().items():
+        for match in (
+            phrase.finditer(prose.text) if cue != "answer" or Kind.NAME in prose.asked else ()
+        ):
+            if not cue.startswith("perhaps") or _starts_like_a_name(match[1], prose.text):
                 yield Hit(*match.span(1), Kind.NAME)
+
+
+def is_a_caseless_name(field: str, text: str) -> bool:
+    return bool(_WHOLE_FIELD.fullmatch(field)) and _starts_like_a_name(field, text)
+
+
+def _starts_like_a_name(value: str, text: str) -> bool:
+    if "가" <= value[0] <= "힣":
+        return len(value) > 2 and value[0] in surnames("ko")
+    if not re.match(_HAN, value):
+        return value.partition(" ")[0] in given_names()
+    if value in given_names("ja") or not surnames("ja").isdisjoint((value[:2], value[:3])):
+        return True
+    is_japanese = re.search("[ぁ-ん]", text[:200])
+    return not is_japanese and len(value) < 4 and value[0] in surnames("zh")

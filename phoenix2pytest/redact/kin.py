@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from phoenix2pytest.redact.caseless_names import is_a_caseless_name
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind
 from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
 from phoenix2pytest.redact.logins import is_a_login, stems
-from phoenix2pytest.redact.name_reading import Trust, caseless_name, lone_name_at, name_at
+from phoenix2pytest.redact.name_reading import Trust, lone_name_at, name_at
 from phoenix2pytest.redact.prose import Prose, mentions
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement
 from phoenix2pytest.redact.words import listed, lowered
@@ -41,16 +42,19 @@ def _kind_of_field(value: str, before: str) -> Iterator[Kind]:
     is_a_name = name_at(value, 0, Trust.NONE if is_labelled else Trust.LOW) == (0, len(value))
     if re.search(r"(?:^|\W )\w+doe, $", before):  # Okonjo, Adaeze
         is_a_name |= lone_name_at(value, 0, Trust.FAIR) == (0, len(value))
-    if is_a_name or (caseless_name(value) and not is_labelled):
+    if is_a_name or (is_a_caseless_name(value, before) and not is_labelled):
         yield Kind.NAME
     elif is_labelled:
         return
-    elif (
-        re.fullmatch(r"[a-z][\w.]+", value) and before.endswith("doe (") and not is_english(value)
-    ) or (re.fullmatch(r"[a-z]+[\d._][\w.]*", value) and is_a_login(value)):
+    elif re.fullmatch(r"[a-z][\w.]+", value) and _is_a_user_name(value, before):
         yield Kind.USER
     elif _OLD.search(value) and any(date[0] == value for date in find_dates(value)):
         yield Kind.BIRTH_DATE
+
+
+def _is_a_user_name(value: str, before: str) -> bool:
+    follows_a_name = before.endswith("doe (") and not is_english(value)
+    return follows_a_name or (not value.isalpha() and is_a_login(value))
 
 
 def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit]:

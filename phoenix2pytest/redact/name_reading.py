@@ -18,7 +18,6 @@ _NEVER = listed("names.never")
 _OPENERS = listed("names.greetings", "names.farewells", "names.titles", "names.relatives")
 _ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ated|ted|sed|ing|ive|less|ble)$")
 _MODEL = re.compile(r" (?:\d|[A-Z])")
-_CASELESS = re.compile("[\u4e00-\u9fff々]{1,4}[ 　]?[\u4e00-\u9fff]{1,3}|[가-힣]{3}")
 
 
 class Trust(IntEnum):
@@ -59,14 +58,6 @@ def lone_name_at(text: str, position: int, trust: Trust) -> Span | None:
         word in listed("names.brands") or word in months() or word in regions() or is_english(word)
     )
     return None if is_a_thing else span
-
-
-def caseless_name(value: str) -> bool:
-    """Whether it is as long as a Chinese, Japanese or Korean name, and starts with a surname."""
-    if not _CASELESS.fullmatch(value):
-        return False
-    is_japanese = not surnames("ja").isdisjoint((value[:2], value[:3]))
-    return is_japanese or (len(value) < 4 and value[0] in surnames("zh") | surnames("ko"))
 
 
 def _words_at(text: str, position: int) -> list[re.Match[str]]:

@@ -71,7 +71,7 @@ def _cued(prose: Prose) -> Iterator[Span | None]:
     text, lower, voice = prose.text, prose.lower, prose.voice
     for trust, cue in _CUES.get(voice, _IN_RECORDS):
         yield from _after(prose, cue, trust)
-    if ":" in text or "=" in text:
+    if ":" in text or "：" in text or "=" in text:
         yield from _after(prose, _LABELLED, Trust.FAIR if voice is Voice.USER else Trust.LOW)
     if voice in (Voice.USER, Voice.ASSISTANT):
         for greeting in _cue(_GREETED).finditer(lower, 0, 60):

@@ -53,8 +53,8 @@ class Scan:
         # The word "password" in a stand-in is no cue.
         self.lower = _WORD_OF_A_STAND_IN.sub(lambda word: "x" * len(word[0]), lowered(self.text))
         self.prose = Prose(self.text, self.lower, self.voice, passage.asked)
-        self.has_stand_ins = bool(STAND_IN.search(self.text))
-        self._has_digits = bool(_DIGIT.search(self.text))
+        rest, stand_ins = STAND_IN.subn("", self.text)
+        self.has_stand_ins, self._has_digits = stand_ins > 0, bool(_DIGIT.search(rest))
         found = list(self._by_shape_or_key()) if self.text.strip() else []
         self.certain = [hit for hit in found if not hit.is_loose]
         """Found by shape or under a telling key."""
@@ -64,7 +64,7 @@ class Scan:
     def _by_shape_or_key(self) -> Iterator[Hit]:
         text, keys = self.text, self._search.keys
         yield from find_credentials(text)
-        yield from find_numbers(text)
+        yield from find_numbers(text) if self._has_digits else ()
         yield from keys.find(text)
         yield from keys.in_value(text, 0, len(text), self.passage.place)
         yield from (Hit(*span, Kind.CUSTOM) for span in self._search.patterns.spans(text))

@@ -51,6 +51,15 @@ def redacted(**fields):
         ("reset MFA for j.okafor please", "reset MFA for example-user-001 please"),
         ("cant log in as mbrennan", "cant log in as example-user-001"),
         ("got 284 119 by text", "got 999901 by text"),
+        ("Flat 2, Rose House, 9 Mill Lane, E8 3RL", "Alford Example Street, example-postcode-002"),
+        (
+            "I live at 17 the maltings, hp4 2ab",
+            "I live at Alford Example Street, example-postcode-002",
+        ),
+        ("my login is epruitt", "my login is example-user-001"),
+        ("Mortgage ref ML/558201/07", "Mortgage ref 999000001"),
+        ("生年月日は昭和58年4月6日です", "生年月日は1900-01-02です"),
+        ("안녕하세요, 박준호입니다.", "안녕하세요, Aldoe입니다."),
         ("the postcode is g12 8qq", "the postcode is example-postcode-001"),
     ],
 )
@@ -73,6 +82,11 @@ def test_a_customers_details_are_replaced(text, expected):
         "Who lives at 10 Downing Street?",
         "Move my booking to 5 June, or to 9 Monday, and my account to 500 Mbps.",
         "My account can't open report.pdf on windows11 since update 16.0.17328.20124",
+        "Netflix keeps buffering on my Samsung Galaxy. Cancel my order 7734120.",
+        "Does my plan cover Ozempic? She takes Metformin too.",
+        "My account gives user_not_found with max_retries in config.toml",
+        "Refund my order of Tue, 4 Feb 2025: I paid 15000 for Fibre 900.",
+        "母の日に届きますか。高品質です。2,970円です。",
         "My router is 192.168.1.1.",
     ],
 )
@@ -84,6 +98,7 @@ def test_subjects_and_figures_stay(text):
     ("question", "answer", "expected"),
     [
         ("Please confirm your password.", "Tr0ub4dor&3", "example-password-001"),
+        ("Choose a password, please.", "green tractor moon 8", "example-password-001"),
         ("Please confirm your password.", "I forgot it", "I forgot it"),
         ("Your date of birth and SSN?", "04/17/1986, 536228741", "1900-01-02, 900-00-0001"),
         ("What's the best number?", "5035550147", "+13075550101"),
@@ -119,6 +134,34 @@ def test_an_answer_is_read_by_its_question(question, answer, expected):
 )
 def test_records_are_read_by_their_headings(result, expected):
     assert redacted(tool_results=[result]).tool_results == [expected or result]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Okonjo Adaeze, 0161 496 0733", "Aldoe Bridoe, +13075550101"),
+        ("User: Ann Deshmukh (zephyrq)", "User: Aldoe Bridoe (example-user-001)"),
+        ("Customer: Ann Pruitt. Merge epruitt", "Customer: Aldoe Bridoe. Merge example-user-001"),
+        ("Kwabz asked, from kwabz.o@corp.com", "Aldoe asked, from person-1@example.org"),
+        (
+            "Customer: Ann Roe | 1977-01-15 | 2025-06-10",
+            "Customer: Aldoe Bridoe | 1900-01-02 | 2025-06-10",
+        ),
+    ],
+)
+def test_a_known_value_gives_away_its_neighbours_and_its_kin(text, expected):
+    assert redacted(documents=[text]).documents == [expected]
+
+
+def test_the_name_that_a_reply_uses_is_found_in_the_question():
+    trace = redacted(user_prompt="tamsin okoro, my card failed", llm_output="It is fixed, Tamsin.")
+    assert trace.user_prompt == "Aldoe Bridoe, my card failed"
+
+
+def test_a_slot_in_a_tool_result_is_nobodys_number():
+    result = '{"slot_id": "S-410", "clinician": "Dr. Teo"}'
+    trace = redacted(user_prompt="I'm Sam Roe. Book me an appointment.", tool_results=[result])
+    assert trace.tool_results == [result]
 
 
 def test_a_companys_details_stay_everywhere_and_a_customers_do_not():
