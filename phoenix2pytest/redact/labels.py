@@ -1,6 +1,7 @@
 """Reads what a value is said to be: by the words before it, or by the question before those."""
 
 import re
+from functools import lru_cache
 
 from phoenix2pytest.redact.hits import Kind
 from phoenix2pytest.redact.words import any_of, lowered, phrases
@@ -25,6 +26,7 @@ LINK = re.compile(rf"(?:[\W_]|[^\0-ӿ]|n\.?[º°]|{any_of('labels.links')}){{0,2
 """What may stand between a label and its value without changing the subject."""
 
 
+@lru_cache(maxsize=256)
 def labels_in(lower: str, start: int, end: int) -> list[Label]:
     """In order. One within another is left out, as "code" is in "error code"."""
     found = [

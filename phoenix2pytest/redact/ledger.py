@@ -154,14 +154,20 @@ class Ledger:
         # The name Mark leaves the verb alone.
         if not value.isalpha() or (len(value) > 3 and not is_english(value.lower())):
             spellings.add(value.lower())
-        spellings |= {encode(value, safe="", errors="replace") for encode in (quote, quote_plus)}
-        for ascii_only in (True, False):
-            once = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
-            spellings |= {once, json.dumps(once, ensure_ascii=ascii_only)[1:-1]}
+        if not (value.isascii() and value.isalnum()):
+            spellings.update(_encoded(value))
         for spelling in (View(spelling).text for spelling in spellings):
             if first := _TOKEN.match(spelling):
                 self._by_spelling.setdefault(spelling, replacement)
                 self._lengths[first[0]].add(len(spelling))
+
+
+def _encoded(value: str) -> Iterator[str]:
+    """As it stands in a URL, in JSON, and in JSON inside JSON."""
+    yield from (encode(value, safe="", errors="replace") for encode in (quote, quote_plus))
+    for ascii_only in (True, False):
+        once = json.dumps(value, ensure_ascii=ascii_only)[1:-1]
+        yield from (once, json.dumps(once, ensure_ascii=ascii_only)[1:-1])
 
 
 def _unescaped(written: str) -> str:

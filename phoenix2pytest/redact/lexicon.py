@@ -5,8 +5,7 @@ reading all of them.
 """
 
 import json
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,17 +14,19 @@ from phoenix2pytest.errors import UsageError
 from phoenix2pytest.redact.words import listed
 
 
-def _entries(files: str, *keys: str) -> Iterator[str]:
+def _entries(files: str, *keys: str) -> list[str]:
     spec = find_spec("mimesis")
     paths = (
         sorted(Path(spec.origin).parent.glob(f"datasets/{files}")) if spec and spec.origin else []
     )
     if not paths:
         raise UsageError("Redaction needs the data of the mimesis package. Install it again.")
-    for path in paths:
-        data = json.loads(path.read_bytes())
-        for key in keys:
-            yield from _flat(data.get(key, []))
+    return [word for path in paths for key in keys for word in _flat(_read(path).get(key, []))]
+
+
+@cache
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes())
 
 
 def _flat(entry: Any) -> list[str]:
@@ -77,6 +78,7 @@ def _english_names() -> frozenset[str]:
     return frozenset(_entries("en/person.json", "names")) - listed("names.also_words")
 
 
+@lru_cache(maxsize=20_000)
 def is_english(word: str) -> bool:
     """Whether it is an everyday word, or a form of one."""
     if word in _english_names():

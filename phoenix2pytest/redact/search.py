@@ -79,8 +79,9 @@ class Scan:
         yield from self._with_digits(is_personal=False)
 
     def _with_digits(self, is_personal: bool) -> Iterator[Hit]:
-        for find in (find_network_traces, find_addresses, find_identifiers):
-            yield from find(self.prose, is_personal=is_personal) if self._has_digits else ()
+        finders = (find_network_traces, find_addresses, find_identifiers)
+        for find in finders if self._has_digits else ():
+            yield from find(self.prose, is_personal=is_personal)
 
     @cached_property
     def likely(self) -> list[Hit]:
@@ -126,7 +127,9 @@ class Scan:
 
     def _touches_a_stand_in(self, hit: Hit) -> bool:
         near = STAND_IN.finditer(self.text, max(0, hit.start - 30), hit.end + 30)
-        return any(known.start() < hit.end and hit.start < known.end() for known in near)
+        return self.has_stand_ins and any(
+            known.start() < hit.end and hit.start < known.end() for known in near
+        )
 
     def is_kept(self, start: int, end: int) -> bool:
         """Whether a span lies within a stand-in or something exempt."""

@@ -49,7 +49,7 @@ class Sieve:
         self._personas: set[str] = set()
         claimed = set()
         for scan in scans:
-            hits = self._found(scan)
+            hits = [*scan.certain, *scan.cued, *self._likely(scan)]
             near = _kinds_by_stretch(hits)
             for hit in (hit for hit in hits if hit.kind in CONTACTS):
                 kinds = set().union(*(near[hit.start // _NEAR + step] for step in (-1, 0, 1)))
@@ -68,9 +68,6 @@ class Sieve:
         others += scan.related(kin) if self._is_business else []
         others = [hit for hit in others if scan.text[hit.start : hit.end] not in self._personas]
         return self._unless_public(scan, scan.certain), self._unless_public(scan, others)
-
-    def _found(self, scan: Scan) -> list[Hit]:
-        return [*scan.certain, *scan.cued, *self._likely(scan)]
 
     def _likely(self, scan: Scan) -> list[Hit]:
         if not self._is_personal:
