@@ -37,7 +37,7 @@ class Prose(NamedTuple):
 
 
 def mentions(lower: str, *lists: str) -> bool:
-    return bool(phrases(*lists).search(lower))
+    return any(phrases(name).search(lower) for name in lists)
 
 
 def is_figure(text: str, start: int, end: int) -> bool:

@@ -16,7 +16,7 @@ from phoenix2pytest.redact.kin import Kin
 from phoenix2pytest.redact.ledger import identity_of, street_of
 from phoenix2pytest.redact.prose import mentions
 from phoenix2pytest.redact.search import Scan
-from phoenix2pytest.redact.words import any_of
+from phoenix2pytest.redact.words import phrases
 
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
@@ -26,7 +26,7 @@ _A_TASK = re.compile(r"\bhow (?:many|much)\b|\b(?:calculate|write|rewrite)\b")
 _MINE = re.compile(r"\b(?:my|our|(?:do|can|will) i)\b")
 _ONE_QUESTION = re.compile(r"(?:[^.?!]|\.(?! [a-z]{3}))*+\?\W*")
 _DONE_FOR_THEM = re.compile(r"\b(?:i|we)(?:['’]ve| have) \w+(?:ed|nt|et|de)\b")
-_OWN = re.compile(rf"(?!your?\b){any_of('topics.speakers')}|\b(?:please|pls|thanks)\b")
+_POLITE = re.compile(r"\b(?:please|pls|thanks)\b")
 _A_PUZZLE = re.compile(r"\b(?:how \w+|what (?:is|was|will be) (?:the|his|her))\b[^?!]{0,200}\?")
 _TRIVIA = re.compile(
     r"^\W*(?:name|describe|explain|tell)\b|\b(?:who|what|which|where|when)\b[^.!]*\?"
@@ -108,7 +108,7 @@ def _is_personal(scan: Scan, is_in_a_case: bool) -> bool:
         return True
     if is_a_message and scan.voice is Voice.USER and not _is_an_exercise(scan):
         is_trivia = _TRIVIA.search(scan.lower) or mentions(scan.lower, "topics.subjects")
-        if _OWN.search(scan.lower) or (is_in_a_case and not is_trivia):
+        if _is_their_own(scan) or (is_in_a_case and not is_trivia):
             return True
     return _is_business(scan, [])
 
@@ -124,13 +124,19 @@ def _is_business(scan: Scan, likely: list[Hit]) -> bool:
     if scan.voice is Voice.USER and is_short:
         if kinds.union(hit.kind for hit in likely) - {Kind.NAME}:
             return True
-        is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _OWN.search(scan.lower)
+        is_a_quiz = _ONE_QUESTION.fullmatch(scan.lower) and not _is_their_own(scan)
         is_service = mentions(scan.lower, "topics.service", "labels.signing_in")
         return is_service and not is_a_quiz and not _is_an_exercise(scan)
     is_a_service = _A_SERVICE.match(scan.lower) or (is_short and Kind.NAME in kinds)
     if scan.voice is Voice.COMPANY and is_a_service:
         return True
     return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
+
+
+def _is_their_own(scan: Scan) -> bool:
+    speakers = phrases("topics.speakers").finditer(scan.lower)
+    is_first_person = any(word[0] not in ("you", "your") for word in speakers)
+    return is_first_person or bool(_POLITE.search(scan.lower))
 
 
 def _serves(scan: Scan) -> bool:

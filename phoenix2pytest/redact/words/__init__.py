@@ -40,9 +40,9 @@ def any_of(*names: str) -> str:
 
 
 @cache
-def phrases(*names: str) -> re.Pattern[str]:
+def phrases(name: str) -> re.Pattern[str]:
     """Like `any_of`, compiled on first use."""
-    return re.compile(any_of(*names))
+    return re.compile(any_of(name))
 
 
 def lowered(text: str) -> str:
