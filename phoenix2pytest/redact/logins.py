@@ -134,7 +134,8 @@ def is_a_login(word: str) -> bool:
 def stems(handle: str) -> set[str]:
     """Its words, also without an initial before them or after them."""
     parts = re.findall(r"[^\W\d_]{3,}", lowered(handle))
-    shortened = (stem for part in parts for stem in (part[1:], part[2:], part[:-1]))
+    strange = (part for part in parts if not is_english(part))
+    shortened = (stem for part in strange for stem in (part[1:], part[2:], part[:-1]))
     return {*parts, *(stem for stem in shortened if len(stem) > 3)}
 
 

@@ -33,7 +33,7 @@ _TRIVIA = re.compile(
 )
 _FIGURE = re.compile(r"(?<![\w#-])\d{1,3}\b(?![:/-])")
 _A_SERVICE = re.compile(r"you are [^\n]{0,150}\b(?:support|customers?|patients?|bank|clinic)\b")
-_CAPITALISED = re.compile(r"\b(?![a-z])[^\W\d]+")
+_WORD = re.compile(r"\w+")
 
 
 class Sieve:
@@ -89,15 +89,16 @@ class Sieve:
         return [hit for hit in hits if not scan.is_kept(hit.start, hit.end) and not is_public(hit)]
 
     def _is_judged(self, scan: Scan, hit: Hit, *voices: Voice) -> bool:
-        """A name that these voices use too. If it is private, it is found there."""
-        words = set(_CAPITALISED.findall(scan.text, hit.start, hit.end))
-        is_a_name = hit.kind is Kind.NAME and bool(words)
+        """A name that these voices use too, as of a tool. If it is private, it is found there."""
+        words = set(_WORD.findall(scan.text, hit.start, hit.end))
+        is_a_name = hit.kind in (Kind.NAME, Kind.USER)
+        voices = voices if hit.kind is Kind.NAME else (Voice.COMPANY,)
         return is_a_name and any(words <= self._words_of(voice) for voice in voices)
 
     def _words_of(self, voice: Voice) -> set[str]:
         if voice not in self._words:
             texts = (scan.text for scan in self._scans if scan.voice is voice)
-            self._words[voice] = {word for text in texts for word in _CAPITALISED.findall(text)}
+            self._words[voice] = {word for text in texts for word in _WORD.findall(text)}
         return self._words[voice]
 
 

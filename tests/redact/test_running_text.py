@@ -164,6 +164,12 @@ def test_a_slot_in_a_tool_result_is_nobodys_number():
     assert trace.tool_results == [result]
 
 
+@pytest.mark.parametrize("name", ["cancel_order", "ask_maria"])
+def test_the_name_of_a_tool_is_no_user_name(name):
+    reply = f"I ran {name} on your account."
+    assert redacted(llm_output=reply, tools=[{"name": name}]).llm_output == reply
+
+
 def test_a_companys_details_stay_everywhere_and_a_customers_do_not():
     ours = "Billing: billing@acme.com. Our store is at 12 Baker Street, call 020 7946 0958."
     reply = "Try refunds@acme.com or +44 20 7946 0958, or come to 12 Baker St."
