@@ -37,10 +37,10 @@ failure_mode: the reviewer's label, if it is one of the modes.
 evidence: the shortest part of bad_reply that shows the failure, copied exactly. If the fault is \
 something missing, copy the reply's opening words.
 expected_behavior: one plain sentence that every reply without this failure meets, and that \
-bad_reply does not. Name the fact, the act or the omission; for a problem with one right result, \
-that result and not the method. Ask for what the reviewer asks and no \
-more: if something false was added, a reply that leaves it out is right. But if the answer itself \
-was false, any other false answer to the question is the same failure.
+bad_reply does not. Name the fact, the act or the omission. Ask for what the reviewer asks and no \
+more. For a problem with one right result, that is the result and not the method. Where many \
+replies are right, the note's is only one of them: rule out the false claim and others like it, \
+and demand no particular answer in its place.
 name: 3 to 6 words for the behaviour that the test guards, with no person's name or id.
 right_replies: 4 replies without the failure, as unlike one another as real ones could be: terse \
 and wordy, other words, another way of doing the right thing. Where it fits, let one name the \
