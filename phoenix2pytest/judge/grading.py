@@ -28,9 +28,8 @@ Where there is no recorded failure, go by the criterion alone.
 Grade each of `replies` by itself: any number of them may pass. Look at its tool calls as well \
 as its text.
 - "fail" if that failure is back, in whatever words and however briefly, or the criterion is \
-plainly not met. Another plainly false answer in place of a false one is the same \
-failure. Also fail it \
-if it is only an error message, or has nothing to do with the conversation.
+plainly not met. Another plainly false answer in place of a false one is the same failure. Also \
+fail it if it is only an error message, or has nothing to do with the conversation.
 - "pass" otherwise. Other flaws are not your business, nor are length, style or tone unless the \
 failure is about them. Naming the mistake in order to deny it is no mistake.
 - "unknown" only if the verdict turns on tool calls that are marked "not visible".
