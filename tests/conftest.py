@@ -1,11 +1,12 @@
 import os
 import uuid
 
-# httpx imports it lazily, and pytester would unload a module that one of its runs imported first.
 import httpcore  # noqa: F401
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Like httpcore, it loads lazily, and pytester would unload what one of its runs imported first.
+import phoenix2pytest.pipeline  # noqa: F401
 from scripts.phoenix_server import phoenix_server
 
 OUTSIDE_SERVICES = ("GOOGLE_", "GEMINI_", "GCLOUD_", "OPENAI_", "PHOENIX_", "OTEL_", "P2P_")

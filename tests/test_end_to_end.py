@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from scripts.environments import ROOT
 from tests.demo.files import files_in
 
 PROJECT = "phoenix2pytest-demo"
-HALLUCINATIONS = 9
+HALLUCINATIONS = 8  # and one that needs a model
 APPLICATION = """
 from phoenix2pytest.demo import bot
 
@@ -81,7 +82,7 @@ def ingest_and_generate(programs, project, cwd):
     run(programs / "python", script, "--skip-real", "--project", project, cwd=cwd)
     options = ["--project", project, "--label", "hallucination", "--report", "report.json"]
     run(programs / "phoenix2pytest", *options, cwd=cwd)
-    return [row["status"] for row in json.loads((cwd / "report.json").read_text())["cases"]]
+    return Counter(row["status"] for row in json.loads((cwd / "report.json").read_text())["cases"])
 
 
 @pytest.mark.parametrize("installed", [from_the_checkout, from_a_wheel, from_a_git_url])
@@ -91,7 +92,10 @@ def test_from_labelled_spans_to_green_tests(installed, tmp_path, unique_name):
     (home / "myapp.py").write_text(APPLICATION)
     pytest_command = [programs / "pytest", "generated_tests"]
 
-    assert ingest_and_generate(programs, unique_name, home) == ["written"] * HALLUCINATIONS
+    assert ingest_and_generate(programs, unique_name, home) == {
+        "written": HALLUCINATIONS,
+        "skipped": 1,
+    }
 
     red = run(*pytest_command, "--p2p-replay", cwd=home, status=1)
     assert f"In all: {HALLUCINATIONS} caught" in red
@@ -107,5 +111,5 @@ def test_the_committed_tests_are_kept_when_their_failures_come_from_phoenix(tmp_
 
     statuses = ingest_and_generate(from_the_checkout(tmp_path), PROJECT, tmp_path)
 
-    assert statuses == ["kept"] * HALLUCINATIONS
+    assert statuses == {"kept": HALLUCINATIONS, "skipped": 1}
     assert files_in(tmp_path / "generated_tests") == files_in(ROOT / "generated_tests")
