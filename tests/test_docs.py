@@ -72,7 +72,8 @@ def test_readme_shows_what_its_failure_really_becomes(tmp_path):
 
     [case] = generate("shop-bot", traces=[failure], out=tmp_path, engine="rules").cases
 
-    assert BLOCK.search(readme)[3] in (tmp_path / "test_wrong_reasoning.py").read_text()
+    [shown] = [code for _, language, code in BLOCK.findall(readme) if language == "python"]
+    assert shown in (tmp_path / "test_wrong_reasoning.py").read_text()
     good, bad = re.search(r'passes on "(.*?)" and fails on "(.*?)"', readme).groups()
     assert case.proven.objection_to(good) is None
     assert case.proven.objection_to(bad)
