@@ -9,7 +9,7 @@ from phoenix2pytest.engines.rules.statement import holds
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.strategies import misfit
-from tests.formats.toolkit import TOOLS, reply_of
+from tests.checks.toolkit import TOOLS, reply_of
 
 
 def cases(mark):

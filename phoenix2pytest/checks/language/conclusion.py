@@ -1,7 +1,6 @@
 """Tell the answer that a reply arrives at from the working and the asides around it."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
@@ -125,10 +124,6 @@ def overruling_value(text: str, answer: Value, question: str) -> Value | None:
         if is_candidate and not later.equals(answer) and _replaces(text, answer, later, is_new):
             return later
     return None
-
-
-def is_among(value: Value, others: Sequence[Value]) -> bool:
-    return any(value.equals(other) for other in others)
 
 
 def _is_worked_out(text: str, value: Value) -> bool:

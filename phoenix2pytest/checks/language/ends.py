@@ -17,8 +17,3 @@ def skipping_the_middle(items: Iterable[Item], each_end: int = 100) -> Iterator[
 
 def outermost(items: Iterable[Item], each_end: int = 100) -> list[Item]:
     return list(skipping_the_middle(items, each_end))
-
-
-def abridged(text: str, each_end: int) -> str:
-    """The text, without its middle if it is very long."""
-    return text if len(text) <= 2 * each_end else f"{text[:each_end]}\n\n{text[-each_end:]}"

@@ -26,7 +26,6 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 _PART = "|".join(_PARTS)
 _SCALE = "dozen|hundred|thousand|million|billion|trillion|lakh|crore"
 _NAME = "|".join(sorted(_NAMED, key=len, reverse=True))
-ONE_TO_NINETY = "|".join(f"{_SMALL} {_TENS}".split()[1:])
 _THIN_SPACE = r"[ \u00a0\u202f\u2009]"
 
 _NUMBER_WORD = rf"(?:{_NAME}|{_SCALE}|(?:{_PART})s?)\b"

@@ -3,7 +3,7 @@ import pytest
 from phoenix2pytest import checks
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.reply import Reply
-from tests.formats.toolkit import reply_of
+from tests.checks.toolkit import reply_of
 
 
 def reply(source, context=""):
