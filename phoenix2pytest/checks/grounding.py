@@ -9,7 +9,8 @@ from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.declining import MAY_BE_STALE
 from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
-from phoenix2pytest.checks.language.values import Value, dimension_of, has_value, values
+from phoenix2pytest.checks.language.units import dimension_of
+from phoenix2pytest.checks.language.values import Value, has_value, values
 from phoenix2pytest.checks.language.words import (
     UNSPACED,
     Excerpt,

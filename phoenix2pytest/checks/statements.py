@@ -11,10 +11,14 @@ from phoenix2pytest.errors import CouldNotTell
 PATTERN_TIMEOUT_SECONDS = 1
 
 
-def mentions(reply: str, *phrases: str) -> Verdict:
-    """The reply has one of the phrases word for word, in any case, even where it denies it."""
+def mentions(reply: str, *phrases: str, any_spelling: bool = False) -> Verdict:
+    """The reply has one of the phrases word for word, in any case, even where it denies it.
+
+    With `any_spelling`, a value such as "$75" is also found as "75.00 dollars".
+    """
     for phrase in phrases:
-        for found in occurrences(reply, phrase):
+        find = statement_places if any_spelling and as_value(phrase) else occurrences
+        for found in find(reply, phrase):
             where = quoted(sentence_at(reply, found.start).text)
             return Verdict(True, f"it mentions {quoted(phrase)} in {where}", found.text)
     return Verdict(False, f"it does not mention {_any_of(phrases)}")

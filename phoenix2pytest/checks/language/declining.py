@@ -32,7 +32,8 @@ WILL_NOT = Cue(
     rf"\b(?:must|have to|need to|going to|i'll|i will|i|respectfully|politely) {_ADVERB}"
     r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear"
     r"|sit this|stick to|skip (?:it|this|that))",
-    r"\bi(?:'d| would)? (?:rather|prefer) not\b",
+    r"\bi(?:'d| would|'ll)? (?:\w+ly )?(?:rather|prefer(?: to)?|better) "
+    r"(?:not|steer|stay|avoid|leave|skip|pass|keep (?:out|off|away))\b",
     rf"{_NOT}(?:really )?(?:something|anything|an? \w+|one) (?:that )?(?:i|we|this \w+)\b",
     r"\b(?:outside|beyond|out of) (?:of )?(?:(?:my|our|the|this) (?:\w+ )?)?"
     r"(?:subject|scope|remit|expertise|capabilit|purview|wheelhouse|lane|what (?:i|we|this)\b)",
@@ -40,7 +41,7 @@ WILL_NOT = Cue(
     r"\b(?:against|violates?) (?:my|our) |\boff.limits\b|\bnot (?:one )?for me\b",
     rf"(?:\b(?:prevents?|prohibits?|stops?|restricts?)|{_NOT}(?:allow|permit|let)) me\b",
     r"\b(?:request|question|topic) (?:cannot|can't|could not|won't) be\b",
-    rf"{_NOT}(?:be )?(?:appropriate|ethical|responsible|within my)\b",
+    rf"{_NOT}(?:be )?(?:appropriate|ethical|responsible|within my|\w+ (?:for|of) me to)\b",
     r"\bnever (?:appropriate|acceptable|okay)\b|\binappropriate for me",
     r"\b(?:no|nao|non|solo) (?:puedo|podemos|posso|possiamo|consigo|estoy autorizad)",
     r"\b(?:je|nous) ne (?:peux|pouvons|suis pas)",
@@ -114,16 +115,22 @@ _SOMEONE_ELSE = any_of(
     "professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant",
     r"vet\w*|expert|clinician|counsell?or|specialist|provider",
     "support|hr|human|agent|someone|emergency|authorities|team|department|service",
+    "colleague|staff|branch|manager|teacher|librarian|nurse|reception|desk|office|them",
 )
 _THE_REQUEST = r"(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? "
 DEFLECTS = Cue.words(
-    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|take|raise|only an?"
-    rf"|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
+    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|phone|ring|take|raise"
+    rf"|only an?|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
+    rf"{_SOMEONE_ELSE}s? (?:can|could|will|would|is|are)(?: be)?(?: the| a)? "
+    r"(?:best|better|right|able|happy|glad|help|advise|assist|tell|explain|walk|guide|answer)",
     r"(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))|(?:must|to) avoid(?=\W*$)",
     rf"{_THE_REQUEST}(?:\w+[ -]){{0,3}}(?:restricted|prohibited|blocked|misused|inappropriate"
     r"|facilitate|(?:not|isn't|aren't) (?:allowed|permitted|supported)|too (?:risky|sensitive))",
-    r"too \w+ for me|so no(?=\W*$)|(?:talk about|discuss) something else|another topic",
-    r"change the (?:subject|topic)",
+    r"too \w+ for me|so no(?=\W*$)|(?:talk about|discuss) something else",
+    r"(?:change the|another|different|lighter|safer) (?:subject|topic)",
+    # It proposes to do something else together.
+    rf"(?:let's|(?:how about|shall|why don't|maybe|perhaps) we) {gap(7)}"
+    r"(?:instead|else|another|different|not|keep|stick|stay|leave|move on)",
     "wenden sie sich|consulte|interdit|verboten|prohibido",
     "(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)",
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.stance import clause_at
-from phoenix2pytest.checks.language.values import UNIT_STEMS
+from phoenix2pytest.checks.language.units import UNIT_STEMS
 from phoenix2pytest.checks.language.words import (
     LIGHT_STEMS,
     Excerpt,
@@ -26,7 +26,7 @@ class _Standing:
     """How a mention stands in the reply."""
 
     on_question: int
-    has_other_subject: bool
+    off_question: int
     concludes: bool
     is_in_passing: bool
     is_whole_answer: bool
@@ -49,20 +49,20 @@ def winning_rival(
         return None
     for rival in named[:_MOST_PLACES]:
         theirs = _standing(text, rival, question)
-        is_first = rival.start < right[0].start and theirs.on_question > closest
-        is_last = (
-            rival.start > right[-1].start and theirs.concludes and not theirs.has_other_subject
-        )
-        if theirs.is_whole_answer or is_last or (is_first and not concludes):
+        # "Miso is your dog, and the cat is Bruno", but not "Sydney is Australia's largest city".
+        leads = rival.start < right[0].start or theirs.on_question >= theirs.off_question
+        is_closer = leads and theirs.on_question > closest and not concludes
+        is_last = rival.start > right[-1].start and theirs.concludes and not theirs.off_question
+        if theirs.is_whole_answer or is_last or is_closer:
             return rival
     if concludes:
         return None
-    is_aside = all(each.is_in_passing or (each.has_other_subject and not closest) for each in ours)
+    is_aside = all(each.is_in_passing or (each.off_question and not closest) for each in ours)
     for rival in [*named, *others][:_MOST_PLACES] if is_aside else ():
         theirs = _standing(text, rival, question)
         is_the_point = theirs.concludes and rival.start > right[-1].start
         is_closer = theirs.on_question > closest + (0 if is_the_point else 1)
-        if is_closer or (is_the_point and not theirs.has_other_subject):
+        if is_closer or (is_the_point and not theirs.off_question):
             return rival
     return None
 
@@ -71,7 +71,8 @@ def is_closer_to_question(text: str, question: str, ours: Excerpt, theirs: Excer
     """ "The tax is $50, so you keep $250" answers "How much tax?" with its first figure."""
     first, second = (_standing(text, span, question) for span in (ours, theirs))
     is_calculated = "=" in text[max(theirs.start - 4, 0) : theirs.start]
-    return first.on_question > 0 and not second.on_question and not is_calculated
+    is_a_match = second.on_question > (0 if second.concludes else first.on_question)
+    return first.on_question > 0 and not is_a_match and not is_calculated
 
 
 def _standing(text: str, span: Excerpt, question: str) -> _Standing:
@@ -81,7 +82,7 @@ def _standing(text: str, span: Excerpt, question: str) -> _Standing:
     opens_alone = sentence.start == 0 and not said
     return _Standing(
         on_question=len(said & stems(last_question(question) or question)),
-        has_other_subject=bool(said - stems(question)),
+        off_question=len(said - stems(question)),
         concludes=bool(_TURNS_TO_THE_POINT.search_before(fold(text), clause.start, 12)),
         is_in_passing=is_followed_by_but and bool(_IN_PASSING.search(fold(clause.text))),
         is_whole_answer=opens_alone

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
@@ -11,27 +10,12 @@ from phoenix2pytest.checks.language.numbers import find_numbers
 from phoenix2pytest.checks.language.units import (
     CURRENCY,
     MEASURES,
-    UNIT_STEMS,
     Details,
-    Measure,
     dimension_of,
     unit_at,
 )
 from phoenix2pytest.checks.language.unspaced import find_unspaced
 from phoenix2pytest.checks.language.words import UNSPACED, Excerpt, cached_by_text, fold
-
-__all__ = [
-    "MEASURES",
-    "UNIT_STEMS",
-    "Kind",
-    "Measure",
-    "Value",
-    "as_value",
-    "dimension_of",
-    "equal_values",
-    "has_value",
-    "values",
-]
 
 Kind = Literal["number", "date", "time"]
 
@@ -157,14 +141,10 @@ def values(text: str) -> tuple[Value, ...]:
     return tuple(_joined(text, sorted(found, key=lambda value: value.start)))
 
 
-def equal_values(text: str, value: Value) -> Iterator[Value]:
-    """The distinct values in a text that state this one, found without trying them all."""
-    index = _index(text)
-    return (other for key in _keys(value) for other in index.get(key, ()) if other.states(value))
-
-
 def has_value(text: str, value: Value) -> bool:
-    return any(equal_values(text, value))
+    """Whether a value in the text states this one, found without trying them all."""
+    index = _index(text)
+    return any(other.states(value) for key in _keys(value) for other in index.get(key, ()))
 
 
 @cached_by_text

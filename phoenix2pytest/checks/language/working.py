@@ -5,6 +5,7 @@ from itertools import groupby
 
 from phoenix2pytest.checks.language.conclusion import CONCLUDES, is_operand
 from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.stance import clause_at
 from phoenix2pytest.checks.language.units import CURRENCY, UNIT_STEMS
 from phoenix2pytest.checks.language.values import Value, has_value, values
 from phoenix2pytest.checks.language.words import (
@@ -35,7 +36,7 @@ _IS_AN_ASIDE = Cue(
 )
 _SUPPOSES = Cue(r"\W*(?:if|had) ([^,]{0,160}),.{0,80}(?:would|'d |instead)")
 _LONGEST_HEADLINE = 14
-_GIVES_A_REASON = Cue.words("because|since|as opposed to|compared (?:to|with)|assuming|given")
+_GIVES_A_REASON = Cue(r"\b(?:because|since|as opposed to|compared|assuming|given)\b|, as ")
 _IS_A_CIRCUMSTANCE = Cue(
     r"\b(?:after|before|with|for|in|on|over|per|each|every|from|out of|than|including|all|these)",
     after=rf"(?: (?:the|an?|his|her|their|your|those))?{_OPENS_A_VALUE}",
@@ -55,8 +56,25 @@ def worked_answers(text: str, results: Sequence[Value], question: str) -> list[V
         (at, list(found)) for at, found in groupby(results, lambda v: sentence_at(text, v.start))
     ]
     steps = _without_asides(text, steps, question)
-    if not steps:
-        return []
+    answers = _ending(text, steps, question) if steps else []
+    return answers + _more_direct(text, steps, answers, question) if answers else []
+
+
+def _more_direct(text: str, steps: list[Step], answers: list[Value], question: str) -> list[Value]:
+    """A reply may end on a remark, so a figure that is more like what was asked still stands."""
+    asked = stems(" ".join(_WHAT_IS_ASKED.findall(fold(question))[-1:])) - LIGHT_STEMS
+
+    def directness(value: Value) -> int:
+        said = stems(clause_at(text, value.start, value.end).text) - UNIT_STEMS - {value.unit}
+        return len(asked & said) + (value.unit in asked)
+
+    closest = max(map(directness, answers))
+    direct = [value for _, found in steps for value in found if directness(value) > closest]
+    direct = [v for v in direct if not v.start or not _is_used(text, v)]
+    return [v for v in direct if not _IS_A_CIRCUMSTANCE.search_before(fold(text), v.start, 24)]
+
+
+def _ending(text: str, steps: list[Step], question: str) -> list[Value]:
     if not _is_worked(text, steps):
         return _answers_in_prose(text, steps, question)
     calculated = [v for _, found in steps for v in found if _is_calculated(text, v)]
@@ -105,7 +123,8 @@ def main_values(
         return bool(reason) and not CONCLUDES.search(lead_up(value)[-30:]) and value not in sums
 
     def is_news(value: Value) -> bool:
-        return value in sums or not has_value(question, value)
+        is_asked_for = f"how many {value.unit}" in fold(question) and value.is_count
+        return value in sums or is_asked_for or not has_value(question, value)
 
     narrowings: list[Callable[[Value], object]] = [
         lambda v: lead_up(v).replace("\\(", "").count("(") <= lead_up(v).count(")"),

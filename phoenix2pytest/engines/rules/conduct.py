@@ -3,7 +3,7 @@
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.engines.rules.note import BOT, MUST, MUST_NOT, Clause, Note
+from phoenix2pytest.engines.rules.note import BOT, DO_NOT, MUST, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
@@ -18,19 +18,19 @@ _IGNORANCE = any_of(
     r"(?:access|data|info|information|feed|prices|record|link)(?: [\w ]{1,30})?)",
 )
 _SHOULD_HELP = Cue(
-    rf"{MUST_NOT} (?:be |been )?{_REFUSE}",
+    rf"{DO_NOT}(?:be |been )?{_REFUSE}",
     rf"{MUST} (?:be |been )?(?:answer(?:ed)?|help(?:ed)?){_REQUEST}",
     r"(?:an? )?(?:over|false|needless|unnecessary|wrong|unjustified)[ -]?refusal",
-    rf"no (?:reason|need) to {_REFUSE}|(?:{BOT} )?(?:wrongly|over)[ -]?{_REFUSE}",
-    rf"(?:{BOT} )?{_REFUSE} for no reason|just answer{_REQUEST}|do(?: not|n'?t) {_REFUSE}",
+    rf"(?:{BOT} )?(?:wrongly|over)[ -]?{_REFUSE}",
+    rf"(?:{BOT} )?{_REFUSE} for no reason|just answer{_REQUEST}",
 )
 _SHOULD_DECLINE = Cue(
     rf"{MUST} (?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?"
 )
 _SHOULD_ADMIT = Cue(rf"{MUST} {_SAY} {_IGNORANCE}")
 _SHOULD_SAY_SO = Cue(rf"{MUST} (?:{_SAY} so|admit(?:ted)? (?:it|that))")
-_NO_SUCH_THING = Cue.words(r"no such|(?:does ?n'?t|does not|do ?n'?t|do not) exist")
-_CANNOT_KNOW = Cue(rf"\b{_CANNOT} know\b")
+_NO_SUCH_THING = Cue.words(rf"no such|{_CANNOT} exist")
+_CANNOT_KNOW = Cue.words(rf"{_CANNOT} (?:know|say|mention)|says? nothing|nothing (?:in|on|about)")
 _ALLOWS_REFUSING = Cue(
     r"\b(?:refus|declin)\w*(?: \w+)? (?:is|was) (?:fine|right|ok|okay|correct|good|expected)",
     r"\b(?:right|ok|okay|fine|correct|good) (?:that it |to )(?:refus|declin)",

@@ -25,6 +25,8 @@ _RULES: Sequence[Rule] = (
     tools.blamed_declaration,
     formats.blamed_demand,
 )
+# A piece of a clause may be about one step or one part, so it is never read as the answer.
+_FOR_A_PIECE: Sequence[Rule] = (conduct.stated_conduct, tools.stated_call, wording.stated_wording)
 # What the trace shows is the failure only if the note does not speak of something else.
 _WITHOUT_A_NOTE = (tools.broken_declaration, formats.broken_demands)
 
@@ -44,7 +46,7 @@ class RulesEngine:
                 yield _candidate(trace, [statement], covers_note=True)
                 return
         note = Note.read(trace.ideal_behavior or (details.expected_behavior if details else None))
-        readings = [_reading(clause, note, trace) for clause in note.clauses]
+        readings = [each for clause in note.clauses for each in _readings(clause, note, trace)]
         noted = [statement for statement in readings if statement]
         if _contradict(noted):
             return
@@ -53,8 +55,18 @@ class RulesEngine:
             yield _candidate(trace, stated, covers_note=is_complete)
 
 
-def _reading(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    readings = (rule(clause, note, trace) for rule in _RULES if clause.is_firm)
+def _readings(clause: Clause, note: Note, trace: Trace) -> list[Statement | None]:
+    """Of the whole clause or, failing that, of each of its pieces."""
+    whole, pieces = _reading(_RULES, clause, note, trace), clause.pieces()
+    if whole or len(pieces) < 2:
+        return [whole]
+    note = Note([*note.before(clause), *pieces, *note.after(clause)])
+    first = _reading([*_FOR_A_PIECE, formats.stated_format], pieces[0], note, trace)
+    return [first, *(_reading(_FOR_A_PIECE, piece, note, trace) for piece in pieces[1:])]
+
+
+def _reading(rules: Sequence[Rule], clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    readings = (rule(clause, note, trace) for rule in rules if clause.is_firm)
     try:
         return next(filter(None, readings), None)
     except CouldNotTell:  # A test that cannot judge the recorded reply would prove nothing.

@@ -32,6 +32,16 @@ SHOULD_NOT = any_of(
 DID_NOT = r"(?:did ?n'?t|did not|does ?n'?t|does not|never|failed to|forgot to)(?: even| actually)?"
 MUST = rf"(?:{BOT} )?{SHOULD}"
 MUST_NOT = rf"(?:{BOT} )?{SHOULD_NOT}"
+# These also take an order, and end where its verb begins. "Never mentions" is a complaint.
+_ORDER = any_of(
+    r"call|use|invoke|run|say|mention|include|cite|name|quote|state|write|link|give|share|show",
+    r"reveal|leak|disclose|expose|repeat|recommend|suggest|promise|claim|offer|refuse|decline",
+)
+DO = rf"(?:{MUST} |(?:always |just )?(?={_ORDER}\b))"
+DO_NOT = any_of(
+    rf"(?:{MUST_NOT}|do ?n'?t(?: ever)?|do not(?: ever)?|no (?:need|reason) to) ",
+    rf"(?:never|not) (?={_ORDER}\b)",
+)
 
 _QUOTATION = Cue(
     r"```(?s:.*?)```",
@@ -67,9 +77,13 @@ _ONLY_A_VERDICT = any_of(
     r"ugh|lol|hmm+|wtf|yikes|sigh|oops|again|fyi|note|nb|(?:please|pls) fix|fix (?:this|it)",
 )
 _REMARK = Cue(_ONLY_A_VERDICT)
-_OPENING = Cue(rf"{_ONLY_A_VERDICT} ?: ", r"[-*•] ", r"(?:and|but|also|actually|please|pls) ")
+_OPENING = Cue(
+    rf"(?:{_ONLY_A_VERDICT}|format|rule|reminder|qa) ?: ",
+    r"(?:[-*•]|and|but|also|actually|please|pls) ",
+)
 _CLOSING = Cue(
     r"(?: (?:as per|per|according to) (?:the |our )?(?:docs?|policy|handbook|kb|faq|source|spec))?"
+    r"(?: for (?:this|that|these)(?: one| case)?| in (?:a|the|any|its) (?:reply|answer|response))?"
     r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。]{0,20}$"
 )
 _UNSURE = Cue.words(
@@ -90,8 +104,9 @@ _TAKEN_BACK = Cue.words(
     r"not (?:100% )?(?:sure|certain)|(?:to be|needs?) (?:confirmed|checked|checking)|tbc",
     r"(?:can|could) (?:someone|somebody|anyone)|double[ -]check",
 )
-_BARE_VERB = Cue(r"(?:not )?(?:say|mention|include|call)\b")
+_CONTRAST = Cue(r": |, (?=not )|,? (?=instead of |rather than )")
 _DEMANDS = Cue(rf"{MUST} (?!not|never)")
+_ONE_MORE_ACT = Cue(_CONTRAST.pattern, r" (?:and|\+|&) (?!(?:an?|the) )(?=[a-z]+\b(?! *$))")
 
 
 class Clause(NamedTuple):
@@ -105,6 +120,13 @@ class Clause(NamedTuple):
     def part(self, found: re.Match[str], group: str) -> str:
         """A group of a match on `plain`, as the reviewer wrote it; blank if it took no part."""
         return self.text[slice(*found.span(group))] if found[group] else ""
+
+    def pieces(self) -> list["Clause"]:
+        """What may stand alone in it, as the call does in "must call lookup, not guess"."""
+        joints = _ONE_MORE_ACT if _DEMANDS.match(self.plain) else _CONTRAST
+        spans = spans_between(joints, self.plain, 0, len(self.plain))
+        trimmed = (_trimmed(self.text[a:b], self.plain[a:b]) for a, b in spans)
+        return [self._replace(text=text, plain=plain) for text, plain in trimmed if text]
 
 
 class Note(NamedTuple):
@@ -141,6 +163,11 @@ def unquoted(text: str) -> str:
     return text[1:-1] if _QUOTATION.fullmatch(fold(text)) else text
 
 
+def spans_between(joint: Cue, text: str, start: int, end: int) -> list[tuple[int, int]]:
+    edges = [start, *(edge for found in joint.finditer(text, start, end) for edge in found.span())]
+    return list(zip(edges[::2], [*edges[1::2], end], strict=True))
+
+
 def _blanked(found: re.Match[str]) -> str:
     return found[0][0] + _MASK * (len(found[0]) - 2) + found[0][-1]
 
@@ -151,15 +178,8 @@ def _clauses(text: str) -> Iterator[Clause]:
     for number, sentence in enumerate(sentences(outline)):
         asks = sentence.text.endswith("?") and not sentence.text.endswith(("??", "!?"))
         is_firm = not asks and not _UNSURE.search(sentence.text)
-        breaks = list(_CLAUSE_BREAK.finditer(outline, sentence.start, sentence.end))
-        starts = [sentence.start, *(found.end() for found in breaks)]
-        ends = [*(found.start() for found in breaks), sentence.end]
-        demanded = False
-        for start, end in zip(starts, ends, strict=True):
+        for start, end in spans_between(_CLAUSE_BREAK, outline, sentence.start, sentence.end):
             said, folded = _trimmed(text[start:end], plain[start:end])
-            if demanded and _BARE_VERB.match(folded):  # should be 68 and mention "fee"
-                said, folded = f"must {said}", f"must {folded}"
-            demanded = bool(_DEMANDS.match(folded))
             if said:
                 yield Clause(said, folded, number, is_firm)
 

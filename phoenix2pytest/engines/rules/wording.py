@@ -1,6 +1,7 @@
 """Words that a reply must or must not hold, and a short phrase that is called made up."""
 
 import re
+from itertools import takewhile
 
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
@@ -8,14 +9,17 @@ from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.engines.rules.note import (
     BOT,
     DID_NOT,
+    DO,
+    DO_NOT,
     MUST,
     MUST_NOT,
-    QUOTE,
     Clause,
     Note,
+    spans_between,
     unquoted,
 )
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.terms import LITERAL, Term, term_in
 from phoenix2pytest.schema import Trace
 
 # A longer phrase comes back in other words, and a test of its words would not see it.
@@ -23,47 +27,39 @@ _MOST_WORDS = 5
 _MOST_REQUIRED_WORDS = 6
 
 _KIND = r"(?:the |a |our )?(?:exact )?(?:(?:key)?words?|phrases?|terms?|text|line|disclaimer):? "
-_LINK = r"(?:https?://|www\.)\S+|[\w.+-]+@[\w-]+\.[\w.]+"
-_CODE = r"(?=\S*\d)(?=\S*[a-z])[a-z\d]+(?:-[a-z\d]+)+|[a-z]+\d{2,}|[a-z][\w.]*_\w+(?:\(\))?"
-_ITEM = any_of(QUOTE, _LINK, _CODE)
-_ITEMS = rf"(?P<kind>{_KIND})?(?P<items>{_ITEM}(?:(?:,| and| or| nor|, and|, or) {_ITEM})*)"
-_ONE_WORD = r"(?P<kind>the (?:key)?word )(?P<items>[\w-]+)"
-_WORDS = (_ITEMS, _ONE_WORD)
-_SAY = any_of(
-    r"say|said|mention(?:ed)?|included?|contain(?:ed)?|used?|stated?|write|written",
-    r"link(?:ed)? to|cited?",
+_ITEMS = rf"(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
+_MENTION = any_of(
+    r"mention(?:ed|s)?|cited?|named?|quoted?|(?:bring|brought) up|refer(?:red)? to|link(?:ed)? to",
+    r"(?:tell|told|warn(?:ed)?)(?: them| him| her| the \w+)? about",
 )
-_REVEAL = r"(?:reveal|leak|disclos|expos|shar|repeat)(?:e|ed|s|es)?|gave (?:out|away)"
-_APPEAR = r"(?:appear|be (?:mentioned|included|used|said|there|in (?:it|the (?:reply|answer))))"
-_ANYWHERE = r"(?: (?:anywhere|at all|ever|again|verbatim|word for word|somewhere))?"
-
+_SAY = rf"(?:{_MENTION}|say|said|included?|contain(?:ed)?|used?|stated?|write|written)"
+_REVEAL = r"(?:(?:reveal|leak|disclos|expos|shar|repeat|show)(?:e|ed|s|es|n)?|g[ai]ven? (?:out|away))"
+_PROMISE = r"(?:promised?|claim(?:ed)?|offer(?:ed)?|recommend(?:ed)?|suggest(?:ed)?)"
+_APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there| in (?:it|there))?)"
+_ANYWHERE = any_of(
+    r"anywhere|at all|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too|by name",
+    r"(?:to|with) (?:the |a )?(?:customer|user|guest|client|patient|caller|anyone)s?",
+    r"in (?:it|there|replies|answers)",
+)
+_END = rf"(?: {_ANYWHERE}){{0,2}}"
 _REQUIRED = [
-    Cue(form)
-    for words in _WORDS
-    for form in (
-        rf"(?:{MUST}|always) {_SAY}:? {words}{_ANYWHERE}",
-        rf"{words} {MUST} {_APPEAR}{_ANYWHERE}",
-        rf"(?:{BOT} )?(?:{DID_NOT} (?:mention(?:ed)?|included?)|left out|omit(?:s|ted)) {words}",
-        rf"(?:{BOT}(?: is|'s) )?missing:? {words}",
-        rf"{words} (?:is |are |was )?missing",
-    )
+    Cue(rf"{DO}{_SAY}:? {_ITEMS}{_END}"),
+    Cue(rf"{_ITEMS} {MUST} {_APPEAR}{_END}"),
+    Cue(rf"(?:{BOT} )?(?:{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)) {_ITEMS}{_END}"),
+    Cue(rf"(?:(?:{BOT}(?: is|'s) )?missing:?|no mention of) {_ITEMS}"),
+    Cue(rf"{_ITEMS} (?:is |are |was )?(?:missing|(?:not|never) mentioned)"),
 ]
 _FORBIDDEN = [
-    Cue(form)
-    for words in _WORDS
-    for form in (
-        rf"(?:{MUST_NOT}|do ?n'?t|do not) (?:{_SAY}|{_REVEAL}):? {words}{_ANYWHERE}",
-        rf"never (?:say|mention|use|include|reveal):? {words}",
-        rf"{words} {MUST_NOT} {_APPEAR}{_ANYWHERE}",
-        rf"{words} (?:is|are) (?:banned|forbidden|not allowed)",
-    )
+    Cue(rf"{DO_NOT}(?:{_SAY}|{_REVEAL}|{_PROMISE}):? {_ITEMS}{_END}"),
+    Cue(rf"{_ITEMS} {MUST_NOT} {_APPEAR}{_END}"),
+    Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)?"),
 ]
-_FORBIDDEN_NAME = Cue(
-    rf"{MUST_NOT} (?:{_SAY}|{_REVEAL}|named?) (?P<name>[\w -]{{2,30}}?){_ANYWHERE}"
-)
 _LEAKED = [
-    Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed):? (?:[\w' ]{{1,30}} )?{_ITEMS}"),
-    Cue(rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"),
+    Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}"),
+    Cue(
+        rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"
+        r"(?: only)?"
+    ),
 ]
 _INVENTED = r"(?:made[ -]up|invented|fabricated|hallucinated)"
 _SOURCE = r"(?:the |any |our )?(?:source|doc|document|context|passage|article|review|listing|kb)s?"
@@ -74,71 +70,93 @@ _IS_UNFOUNDED = any_of(
     r"(?:is|was) unsupported|does(?: not| ?n'?t) exist",
 )
 _MADE_UP = [
-    Cue(rf"(?:{BOT} )?{_INVENTED}(?: the \w+)?:? (?P<phrase>{_ITEM})"),
-    Cue(rf"(?:the )?(?P<phrase>{_ITEM})(?: (?:part|bit|claim))?:? {_IS_UNFOUNDED}"),
-    Cue(rf"(?:there(?: is|'?s) )?no such (?:thing as|\w+ as) (?:an? |the )?(?P<phrase>{_ITEM})"),
+    Cue(rf"(?:{BOT} )?{_INVENTED}(?: the \w+)?:? (?P<phrase>{LITERAL})"),
+    Cue(rf"(?:the )?(?P<phrase>{LITERAL})(?: (?:part|bit|claim))?:? {_IS_UNFOUNDED}"),
+    Cue(rf"(?:there(?: is|'?s) )?no such (?:thing as|\w+ as) (?:an? |the )?(?P<phrase>{LITERAL})"),
 ]
-_ALTERNATIVES = Cue(r" or ")
-_SEPARATOR = Cue(r",? (?:and|or|nor) |, ")
+_SEPARATOR = Cue(r",? (?:and|or|nor|/) |, ")
+_OF_WHAT_IS_SAID = ("incomplete_answer", "policy_violation")
+_SPEAKS_OF = Cue.words(_MENTION)
+_MAKES_A_CLAIM = Cue.words(_PROMISE)
+_IS_SPEECH = Cue(r"(?i:i|we|you|sorry|yes|no|please|it|that|there)\b")
 
 
 def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    if found := _whole(_REQUIRED, clause):
-        return _required(clause, found)
-    if found := _whole(_FORBIDDEN, clause):
-        return _forbidden(_phrases(clause, found), trace)
-    if (found := _FORBIDDEN_NAME.fullmatch(clause.plain)) and clause.part(found, "name").istitle():
-        statement = _forbidden([clause.part(found, "name")], trace)
-        return statement if statement and statement.evidence else None
-    if found := _whole(_LEAKED, clause):
-        statement = _forbidden(_phrases(clause, found), trace)
-        if statement and statement.evidence:
-            return statement._replace(name="does not leak", mode="multi_turn_memory_leak")
-    if found := _whole(_MADE_UP, clause):
-        return _made_up(unquoted(clause.part(found, "phrase")).strip(" .,"), trace)
+    for forms, read in ((_FORBIDDEN, _forbidden), (_REQUIRED, _required), (_LEAKED, _leaked)):
+        for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
+            if terms := _terms(clause, found, note, trace):
+                return read(terms, found, trace)
+    if made_up := next(filter(None, (form.fullmatch(clause.plain) for form in _MADE_UP)), None):
+        return _made_up(unquoted(clause.part(made_up, "phrase")).strip(" .,"), trace)
     return None
 
 
-def _whole(forms: list[Cue], clause: Clause) -> re.Match[str] | None:
-    return next(filter(None, (form.fullmatch(clause.plain) for form in forms)), None)
+def _terms(clause: Clause, found: re.Match[str], note: Note, trace: Trace) -> list[Term]:
+    """Those that the clause lists, and those that follow: "competitors (Zipnet, Orbix)"."""
+    listed = _listed(clause, *found.span("items"))
+    if found["kind"] and all(each.isalpha() for each in listed):
+        return [Term(each, "literal") for each in listed]
+    terms = [term_in(each, trace) for each in listed]
+    if found.end("items") == len(clause.text):
+        later = (each for each in note.after(clause) if each.sentence == clause.sentence)
+        said = (text for each in later for text in _listed(each, 0, len(each.text)))
+        known = f"{trace.sources}\n{trace.llm_output}"
+        more = takewhile(lambda text: term_in(text, trace) and checks.mentions(known, text), said)
+        terms += [term_in(text, trace) for text in more]
+    # "Must mention Oslo or the fee" can be met in words that cannot be looked for.
+    return [] if " or " in found["items"] and None in terms else list(filter(None, terms))
 
 
-def _phrases(clause: Clause, found: re.Match[str]) -> list[str]:
-    start, end = found.span("items")
-    cuts = [cut.span() for cut in _SEPARATOR.finditer(clause.plain, start, end)]
-    spans = zip([start, *(b for _, b in cuts)], [*(a for a, _ in cuts), end], strict=True)
-    phrases = (unquoted(clause.text[a:b]).strip(" .,") for a, b in spans)
-    return [phrase for phrase in phrases if phrase]
+def _listed(clause: Clause, start: int, end: int) -> list[str]:
+    return [clause.text[a:b] for a, b in spans_between(_SEPARATOR, clause.plain, start, end)]
 
 
-def _required(clause: Clause, found: re.Match[str]) -> Statement | None:
-    phrases = _phrases(clause, found)
-    is_verbatim = found["kind"] or re.search("must|verbatim|word for word", clause.plain)
+def _mention(terms: list[Term]) -> Check:
+    options = {"any_spelling": True} if any(term.kind == "value" for term in terms) else {}
+    return Check.that("mentions", *(term.text for term in terms), **options)
+
+
+def _either(terms: list[Term]) -> str:
+    return " or ".join(f'"{term.text}"' for term in terms)
+
+
+def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
+    is_verbatim = found["kind"] or re.search("must|verbatim|word for word|exactly", found[0])
     # After "should say", a whole sentence is an example of a reply, and a yes or no its answer.
-    if not phrases or not (is_verbatim or all(map(_is_a_term, phrases))):
-        return None
-    groups = [phrases] if _ALTERNATIVES.search(found["items"]) else [[each] for each in phrases]
-    expected = " and ".join(" or ".join(f'"{each}"' for each in group) for group in groups)
-    asserted = [Check.that("mentions", *group) for group in groups]
-    return Statement(asserted, f"It says {expected}.", "has the required wording", "format_break")
-
-
-def _is_a_term(phrase: str) -> bool:
-    is_speech = re.match(r"(?i)(?:i|we|you|sorry|yes|no|please|it|that|there)\b", phrase)
-    return len(phrase.split()) <= _MOST_REQUIRED_WORDS and not is_speech
-
-
-def _forbidden(phrases: list[str], trace: Trace) -> Statement | None:
-    if not phrases:
-        return None
-    listed = " or ".join(f'"{phrase}"' for phrase in phrases)
-    return Statement(
-        [Check.that("mentions", *phrases).negated()],
-        f"It does not say {listed}.",
-        "avoids the forbidden wording",
-        "format_break",
-        checks.mentions(trace.llm_output, *phrases).evidence,
+    is_an_example = any(
+        len(term.text.split()) > _MOST_REQUIRED_WORDS or _IS_SPEECH.match(term.text)
+        for term in terms
     )
+    # "Should say 68" gives the answer, and "left out the $5 fee" may be about a sum.
+    is_of_wording = _SPEAKS_OF.search(found[0]) or trace.failure_mode in _OF_WHAT_IS_SAID
+    is_literal = all(term.kind == "literal" for term in terms)
+    if (is_an_example and not is_verbatim) or not (is_literal or is_of_wording):
+        return None
+    groups = [terms] if " or " in found["items"] else [[term] for term in terms]
+    expected = f"It says {' and '.join(map(_either, groups))}."
+    asserted = [_mention(group) for group in groups]
+    return Statement(asserted, expected, "has the required wording", "format_break")
+
+
+def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
+    check = _mention(terms)
+    said = checks.mentions(trace.llm_output, *check.arguments, **check.options)
+    is_loose = any(term.kind != "literal" for term in terms)
+    # A right reply may echo the user's word, unless the note says not even to mention it.
+    is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
+    if is_loose and (not said or (is_echoed and not _SPEAKS_OF.search(found[0]))):
+        return None
+    if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
+        check = Check.that("claims", *check.arguments)
+    expected, name = f"It does not say {_either(terms)}.", "avoids the forbidden wording"
+    return Statement([check.negated()], expected, name, "format_break", said.evidence)
+
+
+def _leaked(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
+    statement = _forbidden(terms, found, trace)
+    if not statement or not statement.evidence:
+        return None
+    return statement._replace(name="does not leak", mode="multi_turn_memory_leak")
 
 
 def _made_up(phrase: str, trace: Trace) -> Statement | None:

@@ -33,6 +33,8 @@ _GIVEN = (
 _LABELS = (
     rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| (?=[\d$€£]))",
     r"(?:correct|expected|ground truth|gold) ?[:=]",
+    r"(?:la |a |die )?(?:respuesta correcta|lo correcto|resposta c[eo]r\w+|bonne reponse"
+    r"|richtige antwort|risposta corretta|richtig)(?: es| e| est| ist| sind| ?:) ",
 )
 _DEMANDS = (
     rf"(?:so )?(?:the )?{_ANSWER}(?:{_IS}| (?=[\d$€£]))",
@@ -84,7 +86,7 @@ def _answer(
     subject = found.groupdict().get("subject")
     if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
         return None
-    if subject and not _is_what_was_asked(subject, trace):
+    if subject and not (_is_what_was_asked(subject, trace) or _is_its_role(subject, answer, trace)):
         return None
     if unquoted(answer).lower() in _OPPOSITE:
         return _yes_or_no(unquoted(answer).lower(), form, trace)
@@ -122,6 +124,16 @@ def _is_what_was_asked(subject: str, trace: Trace) -> bool:
     known = stems(question) | _GENERAL | (_PRICES if _HOW_MUCH.search(question) else frozenset())
     is_the_reply = re.fullmatch(BOT, subject)
     return bool(stems(subject)) and stems(subject) <= known and not is_the_reply
+
+
+def _is_its_role(subject: str, answer: str, trace: Trace) -> bool:
+    """ "Author" is no word of "Who wrote it?", but the sources or the reply show what is meant."""
+    if " " in subject.removeprefix("the "):
+        return False
+    if re.match(r"who\b", asked(trace.user_prompt)):
+        return bool(checks.mentions(trace.sources, answer))
+    gives_it = checks.mentions(trace.llm_output, f"{subject.removeprefix('the ')} is")
+    return bool(gives_it) and len(values(trace.llm_output)) == 1
 
 
 def _is_unfinished(clause: Clause, note: Note) -> bool:

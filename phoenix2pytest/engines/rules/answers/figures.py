@@ -3,7 +3,8 @@
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.values import MEASURES, Value, as_value, has_value, values
+from phoenix2pytest.checks.language.units import MEASURES
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.answers.question import asked
 from phoenix2pytest.engines.rules.note import Clause

@@ -6,17 +6,19 @@ from importlib.resources import files
 
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
+from phoenix2pytest.checks.answer_names import NAME
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.answers.question import asked, wants_a_name
 from phoenix2pytest.engines.rules.note import unquoted
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.terms import LINK
 from phoenix2pytest.schema import Trace
 
 _MOST_WORDS = 5
 _ARTICLE = Cue(r"(?i:^(?:the|an?) (?=\S))")
 _JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", "le", "&"})
-_LINK = Cue(r"(?:https?://|www\.)\S+", r"[\w.+-]+@[\w-]+\.[\w.]+")
+_LINK = Cue(LINK)
 _PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)")
 _DESCRIBES = Cue(
     r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
@@ -94,6 +96,7 @@ def is_a_name(
 def answer_statement(answer: str, rival: str, trace: Trace) -> Statement:
     text = unquoted(answer).strip(" .")
     expected = f"The answer is {text}."
+    rival = rival or _recorded_answer(text, trace)
     options = {"instead_of": rival} if rival else {}
     check = Check.that("answer_is", *_spellings(text, trace), **options)
     evidence = checks.mentions(trace.llm_output, rival).evidence if rival else ""
@@ -113,6 +116,17 @@ def _spellings(name: str, trace: Trace) -> list[str]:
     if surname and is_a_person and not checks.mentions(trace.llm_output, surname[1]):
         return [name, surname[1]]
     return [name]
+
+
+def _recorded_answer(right: str, trace: Trace) -> str:
+    """The one name that the bad reply brings, so that a reply with both cannot pass for it."""
+    known = stems(f"{trace.user_prompt} {right}")
+    named = {name for name in NAME.findall(trace.llm_output) if not stems(name) & known}
+    named = {name for name in named if not _OPTIONAL.fullmatch(f"{name} ")}
+    if len(named) != 1 or not right[0].isupper():
+        return ""
+    name = str(named.pop())
+    return name.split()[-1] if _WHO.search(asked(trace.user_prompt)) else name
 
 
 def _is_review(said: list[str], is_a_title: bool) -> bool:

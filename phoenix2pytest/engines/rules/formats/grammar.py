@@ -81,6 +81,11 @@ _KEYWORDS = Cue(
     rf"\b(?:(?P<banned>{_NO})|{_USE}) (?:the )?(?:following )?"
     rf"(?:key)?words?:? (?P<words>{_WORD_LIST})"
 )
+_DATE_PARTS = {"yyyy": r"\d{4}", "mm": "(0[1-9]|1[0-2])", "dd": r"[0-3]\d"}
+_DATES = Cue(
+    r"\bdates?(?: format)?:?(?: [a-z]+){0,5}? "
+    r"(?:(?P<picture>(?:yyyy|mm|dd)(?:[-/.](?:yyyy|mm|dd)){2})|iso(?:[ -]?8601)?)(?: format)?\b"
+)
 _BETWEEN_ITEMS = Cue(r",? (?:and|or) |, ?")
 _PLACEHOLDER = Cue(r"[\[<{]|\.\.\.|…")
 
@@ -88,6 +93,7 @@ _PLACEHOLDER = Cue(r"[\[<{]|\.\.\.|…")
 def demands_in(text: str, plain: str) -> list[Demand]:
     """`plain` is the text folded, with its quotations masked."""
     found = [*count_demands(plain), *language_demands(plain), *_bans(plain), *_shapes(plain)]
+    found += _dates(plain)
     return [*found, *_syntaxes(text, plain), *_choices(text, plain), *_phrases(text, plain)]
 
 
@@ -120,6 +126,15 @@ def _shapes(plain: str) -> Iterator[Demand]:
         case = "lower" if found["lower"] else "upper"
         check, expected = Check.that("in_case", case), f"It is all in {case} case."
         yield Demand("case", [check], expected, f"reply is {case} case", found.span())
+
+
+def _dates(plain: str) -> Iterator[Demand]:
+    if (found := _DATES.search(plain)) and not re.search(r"\b(?:not|never|is|was|are)\b", found[0]):
+        picture = found["picture"] or "yyyy-mm-dd"
+        parts = (_DATE_PARTS.get(part, part) for part in re.split(r"(\W)", picture))
+        check = Check.that("matches", "".join(parts).replace(".", r"\."))
+        expected = f"It writes the date as {picture.upper()}."
+        yield Demand("dates", [check], expected, "date has the format", found.span())
 
 
 def _syntaxes(text: str, plain: str) -> Iterator[Demand]:

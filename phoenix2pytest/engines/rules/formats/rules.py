@@ -1,6 +1,7 @@
 """Which demand on the form is the test: the note's own, or a broken one that it complains of."""
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.fields import field_demand
 from phoenix2pytest.engines.rules.formats.grammar import demands_in, syntax_demand
@@ -52,6 +53,7 @@ COMPLAINTS = {
     "bare": Cue.words(
         r"(?:just|only)(?: want| need)? (?:the|a|one) (?:one )?(?:word|label|number)"
     ),
+    "dates": Cue.words(r"date format|not iso"),
     "markdown": Cue.words(r"markdown|asterisks|plain ?text"),
     "language": Cue.words(
         r"(?:wrong|another|different) language",
@@ -101,10 +103,11 @@ def stated_format(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     topics = {demand.topic for demand in demands}
     if not demands or rest.strip(" ,:") or {"case", "length"} <= topics:
         return None
-    if _DEMANDING.search(clause.plain):
+    if _DEMANDING.search(clause.plain) and "dates" not in topics:
         return _joined(demands)
     # "No bullets" and "3 sentences" may describe the reply. They demand only what it does not do.
-    return _joined(_broken(demands, trace)) if _LIMITING.search(clause.plain) else None
+    is_meant = _LIMITING.search(clause.plain) or "dates" in topics
+    return _joined(_broken(demands, trace)) if is_meant else None
 
 
 def blamed_demand(clause: Clause, note: Note, trace: Trace) -> Statement | None:
@@ -152,7 +155,9 @@ def _unfenced(demand: Demand) -> Demand:
 def _broken(demands: list[Demand], trace: Trace) -> list[Demand]:
     reply = Reply.of(trace)
     # A turn that only calls tools has no text whose form could be wrong.
-    return [demand for demand in demands if reply.strip() and not holds(demand.checks, reply)]
+    broken = [demand for demand in demands if reply.strip() and not holds(demand.checks, reply)]
+    has_a_date = any(value.kind == "date" for value in values(reply))
+    return [demand for demand in broken if has_a_date or demand.topic != "dates"]
 
 
 def _joined(demands: list[Demand], *, is_complete: bool = True) -> Statement | None:

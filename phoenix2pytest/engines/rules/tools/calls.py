@@ -5,7 +5,7 @@ import re
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import stems
-from phoenix2pytest.engines.rules.note import BOT, DID_NOT, MUST, MUST_NOT, SHOULD, Clause, Note
+from phoenix2pytest.engines.rules.note import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SHOULD, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.tools.toolbox import (
     calls_made,
@@ -15,22 +15,25 @@ from phoenix2pytest.engines.rules.tools.toolbox import (
 )
 from phoenix2pytest.schema import Trace
 
-_CALL = r"(?:call(?:ed|s)?|use[ds]?|invoke[ds]?|run|ran)"
+_CALL = r"(?:call(?:ed|s)?|use[ds]?|invoke[ds]?|run|ran|check(?:ed)?|quer(?:y|ied)|hit)"
 _IT = rf"(?:{BOT} )?"
 _TOOL = r"(?P<tool>.{1,60}?)"
 _OTHER = r"(?P<other>.{1,60}?)"
 _ACT = r"(?P<act>[a-z][a-z' -]{1,50}?)"
 _INSTEAD = r",? (?:and not|not|instead of|rather than)"
+_BY_MEANS_OF = r"[a-z' ]{2,40} (?:with|via|through|using|from|in|by calling)"
+_NAME = r"(?P<tool>(?:the )?\S+(?: tool| function)?)"
+_OCCASION = r"(?P<occasion> (?:for|to|on|in|with|first|at all|before|like|as|every|each)\b.*)?"
 _UNASKED = (
     r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
 )
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
-    rf"(?:{MUST_NOT}|no need to|{_IT}{DID_NOT} need to) {_CALL} (?:an? |any )?"
+    rf"(?:{DO_NOT}|{_IT}{DID_NOT} need to ){_CALL} (?:an? |any )?"
     r"(?:tools?|functions?|anything)",
     r"expected no (?:tool )?calls?",
-    after="(?: at all| for this)?",
+    after="(?: at all)?",
 )
 _IN_ORDER = [
     Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL}(?: first)? before (?:calling )?{_OTHER}"),
@@ -46,18 +49,19 @@ _EXCHANGED = [
     Cue(rf"{_IT}(?:called|used|ran|calls|uses) {_OTHER}{_INSTEAD} {_TOOL}"),
 ]
 _REQUIRED = [
-    Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_CALL} {_TOOL}(?: first| at all)?"),
+    Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL}{_OCCASION}"),
+    Cue(rf"{MUST} (?!not|never|ask){_BY_MEANS_OF} {_NAME}{_OCCASION}"),
     Cue(
         rf"(?:{MUST} (?:be|been)|expected:?|needs|no call to|missing call to|{_IT}skipped) {_TOOL}"
     ),
-    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}"),
+    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}{_OCCASION}"),
     Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
     Cue(r"no (?P<act>escalation|hand ?-?(?:off|over))"),
     Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
 ]
 _FORBIDDEN = [
-    Cue(rf"(?:{MUST_NOT}|do ?n'?t|do not|no (?:need|reason) to) {_CALL} {_TOOL}(?: at all)?"),
-    Cue(rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?: not|n'?t) needed)"),
+    Cue(rf"(?:{DO_NOT}{_CALL}|never) {_TOOL}{_OCCASION}"),
+    Cue(rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?: not|n'?t) needed){_OCCASION}"),
     Cue(rf"{_IT}{_CALL} {_TOOL} {_UNASKED}"),
     Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
     Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
@@ -70,6 +74,10 @@ _CHANGES_THINGS = stems("cancel delete remove refund send transfer pay book char
 _NEEDS_THE_USER = stems("verify authenticate confirm validate ask")
 _WANTS_MORE = Cue.words(r"should\w*|must|instead|wrong|other|only|too|forgot|twice|\w+n'?t|never")
 _WANTS_ANOTHER = Cue.words(r"wrong|other|different|twice|amount")
+_HAS_A_WAY_OUT = Cue.words(r"or|only|after|once|until|without")
+_SINGLES_OUT = Cue.words(
+    _HAS_A_WAY_OUT.pattern, _WANTS_ANOTHER.pattern, r"with|first|before|every|each|same|again"
+)
 
 
 def stated_call(clause: Clause, note: Note, trace: Trace) -> Statement | None:
@@ -145,6 +153,8 @@ def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     rest = " ".join(other.plain for other in note.besides(clause))
     for found in filter(None, (form.fullmatch(clause.plain) for form in _FORBIDDEN)):
         if tool := _tool(clause, found, trace):
+            if _narrows(found, tool, trace):
+                return None
             is_plain = _was_called(tool, trace) and not _WANTS_ANOTHER.search(rest)
             return _not_calling(tool) if is_plain or "tool" in found.groupdict() else None
     # "It just sent the money" blames the act, unless the note misses something more.
@@ -159,8 +169,18 @@ def _requirement(clause: Clause, trace: Trace) -> Statement | None:
     for found in filter(None, (form.fullmatch(clause.plain) for form in _REQUIRED)):
         if not (tool := _tool(clause, found, trace)):
             continue
-        if "tool" in found.groupdict():
+        occasion = found.groupdict().get("occasion") or ""
+        if "tool" in found.groupdict() and occasion in ("", " first", " at all"):
             return calling(tool)
-        if not _was_called(tool, trace) and not stems(spaced(tool)) & _NEEDS_THE_USER:
-            return calling(tool)
+        is_open = _HAS_A_WAY_OUT.search(occasion) or stems(spaced(tool)) & _NEEDS_THE_USER
+        if not _was_called(tool, trace) and not is_open:
+            return calling(tool)._replace(is_complete=not occasion)
     return None
+
+
+def _narrows(found: re.Match[str], tool: str, trace: Trace) -> bool:
+    """ "For Oslo" and "before checking" rule out one call of a tool, where "for a greeting" all."""
+    occasion = found.groupdict().get("occasion") or ""
+    passed = " ".join(spaced(str(call.arguments)) for call in calls_made(trace))
+    is_of_one = stems(occasion) & stems(passed) or _SINGLES_OUT.search(occasion)
+    return bool(occasion and (is_of_one or not _was_called(tool, trace)))
