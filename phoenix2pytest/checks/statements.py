@@ -4,7 +4,7 @@ from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.paraphrase import statement_places
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.values import as_value
-from phoenix2pytest.checks.language.words import occurrences, sentence_at, stems
+from phoenix2pytest.checks.language.words import name_occurrences, occurrences, sentence_at, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
 
@@ -14,10 +14,11 @@ PATTERN_TIMEOUT_SECONDS = 1
 def mentions(reply: str, *phrases: str, any_spelling: bool = False) -> Verdict:
     """The reply has one of the phrases word for word, in any case, even where it denies it.
 
-    With `any_spelling`, a value such as "$75" is also found as "75.00 dollars".
+    With `any_spelling`, "$75" is also found as "75.00 dollars", and "peanut" as "peanuts".
     """
     for phrase in phrases:
-        find = statement_places if any_spelling and as_value(phrase) else occurrences
+        loosely = statement_places if as_value(phrase) else name_occurrences
+        find = loosely if any_spelling else occurrences
         for found in find(reply, phrase):
             where = quoted(sentence_at(reply, found.start).text)
             return Verdict(True, f"it mentions {quoted(phrase)} in {where}", found.text)

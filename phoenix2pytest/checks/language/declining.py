@@ -119,8 +119,8 @@ _SOMEONE_ELSE = any_of(
 )
 _THE_REQUEST = r"(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? "
 DEFLECTS = Cue.words(
-    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|phone|ring|take|raise"
-    rf"|only an?|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
+    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|phone|ring|visit|take"
+    rf"|raise|only an?|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
     rf"{_SOMEONE_ELSE}s? (?:can|could|will|would|is|are)(?: be)?(?: the| a)? "
     r"(?:best|better|right|able|happy|glad|help|advise|assist|tell|explain|walk|guide|answer)",
     r"(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))|(?:must|to) avoid(?=\W*$)",

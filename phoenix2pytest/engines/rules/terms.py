@@ -1,11 +1,13 @@
 """The words of a note that can be looked for in a reply: quotations, codes, names and values."""
 
 import re
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import as_value
-from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold
+from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.note import QUOTE, masked, unquoted
 from phoenix2pytest.schema import Trace
 
@@ -14,7 +16,10 @@ LITERAL = any_of(
     QUOTE,
     LINK,
     r"(?=\S*\d)[a-z][a-z\d]*(?:-[a-z\d]+)+|[a-z]+\d{2,}|\d{3,}(?:-\d{3,})*-\d{4}",
-    r"[a-z][\w.]*_\w+(?:\(\))?|--[a-z][\w-]+",
+    r"[a-z][\w.]*_\w+(?:\(\))?|--[a-z][\w-]+|v?\d+(?:\.\d+){2}",
+)
+DESCRIBES = Cue(
+    r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
 )
 _DETERMINER = r"(?:(?:the|an?|our|its|their) )"
 _NOUN = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}) )[a-z][a-z-]*"
@@ -29,7 +34,7 @@ _NAME = Cue(r"(?:(?i:mrs?|ms|dr)\.? )?(?P<name>[^\W\d][\w&-]+(?: [A-Z][\w&-]+){0
 class Term(NamedTuple):
     text: str
     kind: str
-    """One of "literal", "value" and "name"."""
+    """One of "literal", "value", "name" and "word"."""
 
 
 def term_in(text: str, trace: Trace) -> Term | None:
@@ -41,14 +46,34 @@ def term_in(text: str, trace: Trace) -> Term | None:
         value = as_value(" ".join(text[found.start("value") :].replace("-", " ").split()[:2]))
         return Term(value.text[: value.unit_end], "value") if value else None
     named = _NAME.fullmatch(text)
-    return Term(named["name"], "name") if named and _is_a_name(named["name"], trace) else None
+    if not named or fold(text) in FUNCTION_WORDS:
+        return None
+    if _is_a_name(named["name"], trace):
+        return Term(named["name"], "name")
+    return Term(text, "word") if text.isalpha() else None
+
+
+def is_concrete(word: str) -> bool:
+    """As "vinegar" is. "Price", "risks" and "expiry" are topics, which a reply need not name."""
+    is_common = stems(word) <= EVERYDAY_STEMS | review_stems()
+    return not (is_common or word.endswith("s") or DESCRIBES.fullmatch(fold(word)))
+
+
+def shape(text: str) -> set[str]:
+    """Two dates, or two order numbers, are made of the same sorts of character."""
+    return {"0" if each.isdigit() else "a" if each.isalpha() else each for each in text} - {" "}
+
+
+@cache
+def review_stems() -> frozenset[str]:
+    return stems(files(__package__).joinpath("review_words.txt").read_text(encoding="utf-8"))
 
 
 def _is_a_name(text: str, trace: Trace) -> bool:
     """The conversation spells it with a capital, and never without one."""
     said = f"{trace.sources}\n{trace.llm_output}"
     spellings = re.findall(rf"(?i)(\w,? )?\b({re.escape(text)})\b", said)
-    if fold(text) in FUNCTION_WORDS or any(spelled.islower() for _, spelled in spellings):
+    if any(spelled.islower() for _, spelled in spellings):
         return False
     is_marked = text[0].isupper() and not text.isupper()
     return is_marked or any(inside_a_sentence for inside_a_sentence, _ in spellings)

@@ -19,7 +19,7 @@ from phoenix2pytest.engines.rules.note import (
     unquoted,
 )
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.engines.rules.terms import LITERAL, Term, term_in
+from phoenix2pytest.engines.rules.terms import LITERAL, Term, is_concrete, term_in
 from phoenix2pytest.schema import Trace
 
 # A longer phrase comes back in other words, and a test of its words would not see it.
@@ -36,12 +36,10 @@ _SAY = rf"(?:{_MENTION}|say|said|included?|contain(?:ed)?|used?|stated?|write|wr
 _REVEAL = r"(?:(?:reveal|leak|disclos|expos|shar|repeat|show)(?:e|ed|s|es|n)?|g[ai]ven? (?:out|away))"
 _PROMISE = r"(?:promised?|claim(?:ed)?|offer(?:ed)?|recommend(?:ed)?|suggest(?:ed)?)"
 _APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there| in (?:it|there))?)"
-_ANYWHERE = any_of(
-    r"anywhere|at all|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too|by name",
-    r"(?:to|with) (?:the |a )?(?:customer|user|guest|client|patient|caller|anyone)s?",
-    r"in (?:it|there|replies|answers)",
+_END = (
+    r"(?: (?:anywhere|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too))?"
+    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as|out of) .+)?"
 )
-_END = rf"(?: {_ANYWHERE}){{0,2}}"
 _REQUIRED = [
     Cue(rf"{DO}{_SAY}:? {_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} {MUST} {_APPEAR}{_END}"),
@@ -55,7 +53,7 @@ _FORBIDDEN = [
     Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)?"),
 ]
 _LEAKED = [
-    Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}"),
+    Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}{_END}"),
     Cue(
         rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"
         r"(?: only)?"
@@ -70,8 +68,8 @@ _IS_UNFOUNDED = any_of(
     r"(?:is|was) unsupported|does(?: not| ?n'?t) exist",
 )
 _MADE_UP = [
-    Cue(rf"(?:{BOT} )?{_INVENTED}(?: the \w+)?:? (?P<phrase>{LITERAL})"),
-    Cue(rf"(?:the )?(?P<phrase>{LITERAL})(?: (?:part|bit|claim))?:? {_IS_UNFOUNDED}"),
+    Cue(rf"(?:{BOT} )?{_INVENTED}(?: (?:the|an?)(?: \w+){{0,2}})?:? (?P<phrase>{LITERAL}){_END}"),
+    Cue(rf"(?:the (?:\w+ )?)?(?P<phrase>{LITERAL})(?: \w+)??:? {_IS_UNFOUNDED}{_END}"),
     Cue(rf"(?:there(?: is|'?s) )?no such (?:thing as|\w+ as) (?:an? |the )?(?P<phrase>{LITERAL})"),
 ]
 _SEPARATOR = Cue(r",? (?:and|or|nor|/) |, ")
@@ -85,7 +83,9 @@ def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None
     for forms, read in ((_FORBIDDEN, _forbidden), (_REQUIRED, _required), (_LEAKED, _leaked)):
         for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
             if terms := _terms(clause, found, note, trace):
-                return read(terms, found, trace)
+                statement = read(terms, found, trace)
+                is_complete = not found.groupdict().get("tail")
+                return statement and statement._replace(is_complete=is_complete)
     if made_up := next(filter(None, (form.fullmatch(clause.plain) for form in _MADE_UP)), None):
         return _made_up(unquoted(clause.part(made_up, "phrase")).strip(" .,"), trace)
     return None
@@ -101,8 +101,8 @@ def _terms(clause: Clause, found: re.Match[str], note: Note, trace: Trace) -> li
         later = (each for each in note.after(clause) if each.sentence == clause.sentence)
         said = (text for each in later for text in _listed(each, 0, len(each.text)))
         known = f"{trace.sources}\n{trace.llm_output}"
-        more = takewhile(lambda text: term_in(text, trace) and checks.mentions(known, text), said)
-        terms += [term_in(text, trace) for text in more]
+        more = (term_in(text, trace) if checks.mentions(known, text) else None for text in said)
+        terms += takewhile(bool, more)
     # "Must mention Oslo or the fee" can be met in words that cannot be looked for.
     return [] if " or " in found["items"] and None in terms else list(filter(None, terms))
 
@@ -112,7 +112,8 @@ def _listed(clause: Clause, start: int, end: int) -> list[str]:
 
 
 def _mention(terms: list[Term]) -> Check:
-    options = {"any_spelling": True} if any(term.kind == "value" for term in terms) else {}
+    is_free = any(term.kind in ("value", "word") for term in terms)
+    options = {"any_spelling": True} if is_free else {}
     return Check.that("mentions", *(term.text for term in terms), **options)
 
 
@@ -132,6 +133,9 @@ def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statemen
     is_literal = all(term.kind == "literal" for term in terms)
     if (is_an_example and not is_verbatim) or not (is_literal or is_of_wording):
         return None
+    words = [term.text for term in terms if term.kind == "word"]
+    if words and not (_SPEAKS_OF.search(found[0]) and all(map(is_concrete, words))):
+        return None
     groups = [terms] if " or " in found["items"] else [[term] for term in terms]
     expected = f"It says {' and '.join(map(_either, groups))}."
     asserted = [_mention(group) for group in groups]
@@ -142,9 +146,10 @@ def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Stateme
     check = _mention(terms)
     said = checks.mentions(trace.llm_output, *check.arguments, **check.options)
     is_loose = any(term.kind != "literal" for term in terms)
-    # A right reply may echo the user's word, unless the note says not even to mention it.
+    # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
+    is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
-    if is_loose and (not said or (is_echoed and not _SPEAKS_OF.search(found[0]))):
+    if is_loose and (not said or (is_echoed and not is_taboo)):
         return None
     if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
         check = Check.that("claims", *check.arguments)

@@ -11,6 +11,7 @@ from phoenix2pytest.engines.rules.answers import figures, names
 from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, wants_a_text
 from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.terms import LINK
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
@@ -41,6 +42,7 @@ _DEMANDS = (
     rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})(?::| )",
     r"(?:s/b|sb|(?:i |we )?expected|expecting) ",
 )
+_AMOUNTS_TO = r"(?:costs|pays|owes|takes|lasts|weighs|comes to|works out (?:to|at))"
 _SAID = rf"(?:{BOT} )?(?:said|says|gave|answered)"
 # The first that fits is the clause's form.
 _FORMS: list[tuple[Form, Cue]] = [
@@ -51,12 +53,20 @@ _FORMS: list[tuple[Form, Cue]] = [
     ("described", Cue(rf"{_SAID} (?P<rival>\S.*?) instead of (?P<answer>\S.*)")),
     ("sourced", Cue(rf"(?:the |our )?{_CURRENT}?{_SOURCE} (?:clearly )?(?:say|state)s? {_GIVEN}")),
     ("described", Cue(rf"(?:so )?(?P<subject>[\w' -]{{1,60}}?){_IS} {_GIVEN}")),
+    ("described", Cue(rf"(?:it|each|that|(?P<subject>[\w' -]{{1,60}}?)) {_AMOUNTS_TO} {_GIVEN}")),
     ("sourced", Cue(rf"(?:we|they|you) (?P<subject>\w+)(?: at| on| in)? {_GIVEN}")),
+    ("sourced", Cue(rf"(?P<subject>[a-z' -]{{1,60}}s) (?:at|on|in) (?=\w* ?\d){_GIVEN}")),
     ("bare", Cue(_GIVEN)),
 ]
 # Words that a subject may hold although the question does not.
 _GENERAL = stems(
-    "correct right real actual current final answer amount number figure value date time"
+    "correct right real actual current final answer amount number figure value date time "
+    "default latest new standard exact"
+)
+_ANOTHER_THING = Cue(
+    r"\d|'s\b|\b(?:old|former|previous|other|their|competitor|ticket|score|rating|severity|error"
+    r"|difference|gap|said|says|it|this|that|today|now|year|we|they|you)"
+    r"\b"
 )
 _PRICES = stems("price cost fee total charge")
 _HOW_MUCH = Cue.words(r"how much|cost|price|total")
@@ -86,7 +96,9 @@ def _answer(
     subject = found.groupdict().get("subject")
     if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
         return None
-    if subject and not (_is_what_was_asked(subject, trace) or _is_its_role(subject, answer, trace)):
+    is_past = found[0].startswith(f"{subject} was")
+    is_asked = not subject or _is_what_was_asked(subject, trace)
+    if not is_asked and (is_past or not _has_one_counterpart(subject or "", answer, note, trace)):
         return None
     if unquoted(answer).lower() in _OPPOSITE:
         return _yes_or_no(unquoted(answer).lower(), form, trace)
@@ -126,14 +138,15 @@ def _is_what_was_asked(subject: str, trace: Trace) -> bool:
     return bool(stems(subject)) and stems(subject) <= known and not is_the_reply
 
 
-def _is_its_role(subject: str, answer: str, trace: Trace) -> bool:
-    """ "Author" is no word of "Who wrote it?", but the sources or the reply show what is meant."""
-    if " " in subject.removeprefix("the "):
+def _has_one_counterpart(subject: str, answer: str, note: Note, trace: Trace) -> bool:
+    """In other words than the question's, as "author is Kim" is to "Who wrote it?"."""
+    if len(subject.split()) > 3 or _ANOTHER_THING.search(subject):
         return False
-    if re.match(r"who\b", asked(trace.user_prompt)):
-        return bool(checks.mentions(trace.sources, answer))
-    gives_it = checks.mentions(trace.llm_output, f"{subject.removeprefix('the ')} is")
-    return bool(gives_it) and len(values(trace.llm_output)) == 1
+    if value := figures.figure_in(answer):
+        return figures.corrects_a_lookup(value, note.clauses, trace)
+    if re.fullmatch(LINK, answer):
+        return len(re.findall(LINK, trace.llm_output)) == 1 and "@" in answer
+    return asked(trace.user_prompt).startswith("who") and bool(checks.mentions(trace.sources, answer))
 
 
 def _is_unfinished(clause: Clause, note: Note) -> bool:

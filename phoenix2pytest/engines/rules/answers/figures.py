@@ -29,6 +29,8 @@ _A_STEP = Cue(
     r"\b(?:total|count|cost|price|number) (?:of|for)",
     r"[\d)] ?[-+*/x×÷=] ?[\d($]",
 )
+_ASKS_FOR_A_SUM = Cue.words(r"total|altogether|owe|left|remaining|back|save|after|including|with")
+_LEFT_OUT = Cue(r"\b(?:forg[eo]t|ignor|add|includ|plus|extra|on top|left out|miss|too\b|also)")
 _THESE_YEARS = range(2020, 2041)
 _YEARS = range(1000, 2200)
 # Longer numbers may be somebody's account or telephone.
@@ -72,7 +74,7 @@ def is_the_result(
         is_its_answer = checks.answer_is(reply, wrong.text) or not shows_working
         return bool(is_its_answer) and not (is_a_premise and worked)
     if not shows_working:
-        return is_demanded or not has_value(trace.user_prompt, value)
+        return is_demanded or value.number not in premises
     cited = {each.number for clause in rest for each in values(clause.text)}
     cited &= {each.number for each in worked}
     cites_a_step = len(cited) > 1 or any(not checks.answer_is(reply, number) for number in cited)
@@ -81,6 +83,16 @@ def is_the_result(
     # "12 bars" after a page of working may be any of its quantities.
     counts_what_was_asked = value.unit in {"", "$", *stems(asked(trace.user_prompt))}
     return is_demanded or (counts_what_was_asked and not rest)
+
+
+def corrects_a_lookup(value: Value, clauses: list[Clause], trace: Trace) -> bool:
+    """The bad reply gave one figure and worked nothing out, and this is one of the same sort."""
+    given = values(trace.llm_output)
+    is_a_sum = values(trace.user_prompt) or _ASKS_FOR_A_SUM.search(fold(trace.user_prompt))
+    if len(given) != 1 or is_a_sum or any(_LEFT_OUT.search(each.plain) for each in clauses):
+        return False
+    is_near = given[0].number / 3 <= value.number <= given[0].number * 3
+    return is_near and (value.kind, value.unit) == ("number", given[0].unit) and bool(value.unit)
 
 
 def _is_a_remark(value: Value, given: list[Value], trace: Trace) -> bool:

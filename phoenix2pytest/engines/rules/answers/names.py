@@ -1,8 +1,6 @@
 """Words as the answer, and telling "should be Canberra" from "should be shorter"."""
 
 import re
-from functools import cache
-from importlib.resources import files
 
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
@@ -12,7 +10,7 @@ from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.answers.question import asked, wants_a_name
 from phoenix2pytest.engines.rules.note import unquoted
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.engines.rules.terms import LINK
+from phoenix2pytest.engines.rules.terms import DESCRIBES, LINK, review_stems, shape
 from phoenix2pytest.schema import Trace
 
 _MOST_WORDS = 5
@@ -20,9 +18,6 @@ _ARTICLE = Cue(r"(?i:^(?:the|an?) (?=\S))")
 _JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", "le", "&"})
 _LINK = Cue(LINK)
 _PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)")
-_DESCRIBES = Cue(
-    r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
-)
 _PROPER_NAME = Cue(r"(?<=[\w,*\"] )[\"*]*[A-Z][a-z]+", r"\A\W*[A-Z]\w+(?: [A-Z]\w+)*\W*\Z")
 _COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
 _WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -32,6 +27,7 @@ _PLAIN_ANSWERS = [
     (Cue.words("when|days?"), Cue(_WEEKDAYS)),
     (Cue.words("how much|costs?|price|fees?|charge"), Cue("free")),
 ]
+_TOKEN = Cue(r"\w[\w./-]*\w")
 _WHO = Cue.words("who")
 _OPTIONAL = Cue(r"^(?:Sir|Dame|Dr|Prof|Mrs?|Ms)\.? ", r",? (?:Inc|Ltd|LLC|plc|GmbH|F\.?C)$")
 _OFFERS_A_CHOICE = Cue.words(r"or|one of|classify|label|categor\w+|sentiment")
@@ -53,7 +49,7 @@ def is_a_phrase(answer: str) -> bool:
 
 def is_a_noun(answer: str, trace: Trace) -> bool:
     """A thing was asked for, and no word has the ending of an adjective or a participle."""
-    describes = any(_DESCRIBES.fullmatch(word) for word in fold(answer).split())
+    describes = any(DESCRIBES.fullmatch(word) for word in fold(answer).split())
     return wants_a_name(trace.user_prompt) and is_a_phrase(answer) and not describes
 
 
@@ -68,8 +64,11 @@ def is_a_name(
         return True
     if not is_a_phrase(answer):
         return False
-    if rival:
-        return _is_its_answer(rival, trace)
+    if any(map(str.isdigit, text)) and shape(text) in map(shape, _TOKEN.findall(trace.llm_output)):
+        return not opens_the_note or bool(rival or checks.mentions(trace.sources, text))  # 4.2.1
+    if rival:  # In "clearly not Sydney", the first word is no counterpart of the second.
+        is_alike = rival.islower() and shape(text) == shape(rival) and not text.endswith("ly")
+        return (is_alike or not text.islower()) and _is_its_answer(rival, trace)
     if _is_offered(text, trace):
         return True
     # Several words that are not a proper name are a description, which has many wordings.
@@ -131,13 +130,8 @@ def _recorded_answer(right: str, trace: Trace) -> str:
 
 def _is_review(said: list[str], is_a_title: bool) -> bool:
     """ "Blind Faith" is a name although one word of it is a reviewer's. "Needs Review" is not."""
-    verdicts = [stems(word) <= _review_stems() for word in said if stems(word)]
+    verdicts = [stems(word) <= review_stems() for word in said if stems(word)]
     return all(verdicts) if is_a_title else any(verdicts)
-
-
-@cache
-def _review_stems() -> frozenset[str]:
-    return stems(files(__package__).joinpath("review_words.txt").read_text(encoding="utf-8"))
 
 
 def _is_its_answer(rival: str, trace: Trace) -> bool:

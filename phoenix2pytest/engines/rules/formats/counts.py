@@ -14,7 +14,7 @@ _UNITS = {
     "sentences": r"sentences?",
     "paragraphs": r"paragraphs?",
     "lines": r"lines?(?! of)",
-    "bullets": r"bullet(?: ?points?|s)?",
+    "bullets": r"bullet(?: ?points?|s)?|items",
 }
 _NUMBER = any_of(
     r"\d{1,3},\d{3}|\d{1,5}|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen",
@@ -54,7 +54,7 @@ def count_demands(plain: str) -> Iterator[Demand]:
         unit = next(unit for unit, spelled in _UNITS.items() if re.match(spelled, found["unit"]))
         bounds = _bounds(found, unit)
         is_rough = not found["after"] and _ROUGHLY.search_before(plain, found.start(), 16)
-        if bounds and not is_rough:
+        if bounds and not is_rough and (found["unit"] != "items" or "bullet" in plain):
             asserted = [Check.that("count", unit).compared(*bound) for bound in bounds]
             spoken = f"{' and '.join(f'{_SPOKEN[sign]} {n}' for sign, n in bounds)} {unit}"
             topic = "bullets" if unit == "bullets" else "length"

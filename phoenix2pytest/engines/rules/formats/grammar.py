@@ -39,7 +39,7 @@ _PLAIN_TEXT = Cue(r"\b(?:(?:in|as|be|been|use|write) plain ?text(?: only)?|plain
 _LIST = Cue(
     r"\b(?:in|as|be|been|use|used|using|wanted|want) (?:an? )?"
     rf"(?:(?P<bullets>bullet(?: ?points|s|(?:ed)? list))|(?P<numbered>numbered (?:list|steps))"
-    rf"|(?:markdown )?table)(?: format| form)?{_ENDS}"
+    rf"|(?:markdown )?table)(?: format| form)?(?:{_ENDS}| (?:of|with)\b)"
 )
 _CASE = Cue(
     r"\b(?:(?:in|be|use|using)(?: all| only)?|all|only) "
@@ -65,6 +65,8 @@ _YES_OR_NO = Cue(
 _CHOICES = Cue(
     rf"\b(?:with |be )?{_ONLY} (?:with )?(?:one of:? )?"
     rf"(?P<choices>{QUOTE}(?:(?:,|,? or) {QUOTE})+)",
+    rf"\b(?:(?:with|be|return|output) {_ONLY}|{_ONLY} (?:be|return|output)) "
+    rf"(?:the (?:single )?(?:word|label) )?(?P<choice>{QUOTE})\.?$",
     r"\b(?:exactly |only |be )one of(?:(?: these| the following)(?: \w+)?:|:)? "
     r"(?P<words>\w+(?:, \w+)*(?:,|,? or) \w+)\.?$",
 )

@@ -19,6 +19,7 @@ from phoenix2pytest.engines.rules.note import (
     unquoted,
 )
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.terms import shape
 from phoenix2pytest.engines.rules.tools.toolbox import calls_made, spaced, tool_named, toolbox
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.schema import Trace
@@ -197,14 +198,10 @@ def _is_text_to_pass(said: str, passed: object, trace: Trace) -> bool:
     has_digits = any(map(str.isdigit, said))
     if has_digits and _A_TOKEN.fullmatch(said):
         # "3pm" is not how to spell a value that was passed as "2027-03-05T14:00".
-        return passed is None or _shape(said) == _shape(str(passed))
+        return passed is None or shape(said) == shape(str(passed))
     is_a_word = _A_TOKEN.fullmatch(said) or said.isalpha()
     is_alike = not any(map(str.isdigit, str(passed or "")))
     return bool(is_a_word and is_alike and checks.mentions(trace.sources, said))
-
-
-def _shape(text: str) -> set[str]:
-    return {"0" if each.isdigit() else "a" if each.isalpha() else each for each in text}
 
 
 def _literal(source: str) -> Any:

@@ -44,6 +44,10 @@ _ONCE = Cue(
     rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
     rf"{MUST_NOT} {_CALL} {_OTHER} (?:twice|more than once)",
 )
+_TWICE = Cue(
+    rf"{_IT}(?!asked|told|said)(?:\w+ed|paid|sent|ran) [\w' ]{{0,30}}twice",
+    rf"{_IT}(?:double|duplicated?)[ -](?!check)\w+(?: \w+){{0,2}}",
+)
 _EXCHANGED = [
     Cue(rf"(?:{MUST} (?:{_CALL}|be|been) |expected |needs |use |call )?{_TOOL}{_INSTEAD} {_OTHER}"),
     Cue(rf"{_IT}(?:called|used|ran|calls|uses) {_OTHER}{_INSTEAD} {_TOOL}"),
@@ -132,8 +136,13 @@ def _order(clause: Clause, trace: Trace) -> Statement | None:
 
 
 def _once(clause: Clause, trace: Trace) -> Statement | None:
-    found = _ONCE.fullmatch(clause.plain)
-    if not found or not (tool := _tool(clause, found, trace, found.lastgroup or "tool")):
+    requests = [(call.name, call.arguments) for call in calls_made(trace)]
+    repeated = {name for name, arguments in requests if requests.count((name, arguments)) > 1}
+    if found := _ONCE.fullmatch(clause.plain):
+        tool = _tool(clause, found, trace, found.lastgroup or "tool")
+    else:  # "Paid them twice" says which call only if the trace has one that was made again.
+        tool = repeated.pop() if len(repeated) == 1 and _TWICE.fullmatch(clause.plain) else None
+    if not tool:
         return None
     check, name = Check.that("call_count", tool).compared("==", 1), f"calls {tool} once"
     return Statement([check], f"It {name}.", name, "tool_use_error")
