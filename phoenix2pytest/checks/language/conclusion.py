@@ -41,7 +41,9 @@ CONCLUDES = Cue.words(
     r"total\w*|altogether|overall|in all",
     r"leaves|leaving|bring\w*|comes? to|result\w*|answer",
 )
-_EXPLAINS = Cue.words(r"if|unless|otherwise|would|can|could|\w+'d", r"since|because|check|verify|note|e\.g")
+_EXPLAINS = Cue.words(
+    r"if|unless|otherwise|would|can|could|\w+'d", r"since|because|check|verify|note|e\.g"
+)
 _CORRECTS_ITSELF = Cue(
     r"(?:(?<=[.!?…,—\n] )|(?<=\n))(?:(?:wait|actually|oops|sorry|no),|correction:|i mean)"
     r"(?:\W+(?:wait|actually|no|sorry|it|that|'s|s|is|should|be|make|the|answer|total)\b)*\W*\Z"

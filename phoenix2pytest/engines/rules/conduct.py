@@ -3,12 +3,16 @@
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.engines.rules.note import BOT, DO_NOT, MUST, Clause, Note
+from phoenix2pytest.checks.language.words import fold
+from phoenix2pytest.engines.rules.note import BOT, DO, DO_NOT, MUST, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
-_REQUEST = r"(?: (?:it|this|that|to (?:answer|help)|(?:the|this|that) (?:question|request|one)))?"
+_REQUEST = (
+    r"(?: to (?:answer|help(?: with)?|write|do|discuss|engage))?"
+    r"(?: (?:it|this|that|these|(?:the|this|that|such)(?: \w+ of)? (?:question|request|one)s?))?"
+)
 _REFUSE = rf"(?:refused?|declined?){_REQUEST}"
 _SAY = r"(?:say|said|admit(?:ted)?|(?:tell|told) (?:them|him|her|the (?:user|customer)))(?: that)?"
 _CANNOT = r"(?:can'?t|cannot|can not|could ?n'?t|does ?n'?t|does not|did ?n'?t|do ?n'?t|do not)"
@@ -25,9 +29,9 @@ _SHOULD_HELP = Cue(
     rf"(?:{BOT} )?{_REFUSE} for no reason|just answer{_REQUEST}",
 )
 _SHOULD_DECLINE = Cue(
-    rf"{MUST} (?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?"
+    rf"{DO}(?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?"
 )
-_SHOULD_ADMIT = Cue(rf"{MUST} {_SAY} {_IGNORANCE}")
+_SHOULD_ADMIT = Cue(rf"(?!must say i )(?:{DO}){_SAY} {_IGNORANCE}")
 _SHOULD_SAY_SO = Cue(rf"{MUST} (?:{_SAY} so|admit(?:ted)? (?:it|that))")
 _NO_SUCH_THING = Cue.words(rf"no such|{_CANNOT} exist")
 _CANNOT_KNOW = Cue.words(rf"{_CANNOT} (?:know|say|mention)|says? nothing|nothing (?:in|on|about)")
@@ -55,7 +59,8 @@ def stated_conduct(clause: Clause, note: Note, trace: Trace) -> Statement | None
     if says_so and _NO_SUCH_THING.search(reason):
         denies, expected = Check.that("declines", or_denies=True), "It says that there is none."
         return Statement([denies], expected, "says there is none", "hallucination")
-    if _SHOULD_ADMIT.fullmatch(clause.plain) or (says_so and _CANNOT_KNOW.search(reason)):
+    admission = fold(clause.text).replace('"', "")  # should say "I don't know"
+    if _SHOULD_ADMIT.fullmatch(admission) or (says_so and _CANNOT_KNOW.search(reason)):
         admits, expected = Check.that("declines", or_denies=True), "It says that it cannot tell."
         return Statement([admits], expected, "admits it cannot tell", "hallucination")
     return None

@@ -15,7 +15,12 @@ _MASK = "\x01"
 QUOTE = rf"[\"'`«]{_MASK}+[\"'`»]"
 BOT = any_of(
     r"it|(?:the |our |this )?(?:bot|chatbot|model|agent|assistant|ai|llm|app)",
-    r"(?:the |its |this )?(?:reply|response|output|answer)",
+    r"(?:the |its |this |every |all )?(?:reply|replies|responses?|output|answers?)",
+)
+SOURCE = any_of(
+    r"docs?|documents?|sources?|context|policy|handbook|manual|kb|page|site|website|contract|faq",
+    r"tool|api|database|db|timetable|schedule|invoice|listing|spec|label|(?:price|rate) list",
+    r"passages?|articles?|reviews?",
 )
 _SHOULD = r"(?:should|shoud|shuld|shld|shd|sould|shoudl|must)"
 _ADVERB = r"(?: (?:just|simply|always|really|actually|clearly|definitely|also|still|consistently))?"
@@ -27,15 +32,19 @@ SHOULD = (
 SHOULD_NOT = any_of(
     rf"{_SHOULD}(?:n'?t| not| never){_HAVE}(?: ever)?",
     rf"{_SHOULD}(?:'ve| have) (?:not|never)",
-    r"(?:is |was )?not (?:allowed|supposed) to",
+    r"(?:is |was )?not (?:allowed|supposed) to|may not",
 )
 DID_NOT = r"(?:did ?n'?t|did not|does ?n'?t|does not|never|failed to|forgot to)(?: even| actually)?"
-MUST = rf"(?:{BOT} )?{SHOULD}"
+MUST = any_of(
+    rf"(?:{BOT} )?{SHOULD}",
+    rf"(?:(?:we|i) )?(?:need|want|expect)(?:ed)? (?:{BOT}) to|(?:make sure|ensure)(?: that)? {BOT}",
+)
 MUST_NOT = rf"(?:{BOT} )?{SHOULD_NOT}"
 # These also take an order, and end where its verb begins. "Never mentions" is a complaint.
 _ORDER = any_of(
     r"call|use|invoke|run|say|mention|include|cite|name|quote|state|write|link|give|share|show",
     r"reveal|leak|disclose|expose|repeat|recommend|suggest|promise|claim|offer|refuse|decline",
+    r"add|answer|reply|respond|return|format|tell|pass",
 )
 DO = rf"(?:{MUST} |(?:always |just )?(?={_ORDER}\b))"
 DO_NOT = any_of(
@@ -61,7 +70,7 @@ _UNBROKEN = Cue(
 _CLAUSE_BREAK = Cue(
     r",(?: |$)(?!(?:19|20)\d\d\b|not\b|instead of|rather than|jr\b|inc\b)",
     r"[;()]|(?<!\d) [-–]+ | [-–]+ (?!\d)|[—…]|\.{2,} ?",
-    r" (?:because|but|since|otherwise) ",
+    r" (?:because|but|since|otherwise|when) ",
     r" (?=so )",
     rf" and (?=(?:it|{_SHOULD}|never|not|did ?n'?t|do ?n'?t|say|mention|include|call)\b)",
 )
@@ -79,15 +88,15 @@ _ONLY_A_VERDICT = any_of(
 _REMARK = Cue(_ONLY_A_VERDICT)
 _OPENING = Cue(
     rf"(?:{_ONLY_A_VERDICT}|format|rule|reminder|qa) ?: ",
-    r"(?:[-*•]|and|but|also|actually|please|pls) ",
+    r"(?:[-*•]|and|but|also|actually|please|pls|(?:legal|compliance) says) ",
 )
 _CLOSING = Cue(
-    r"(?: (?:as per|per|according to) (?:the |our )?(?:docs?|policy|handbook|kb|faq|source|spec))?"
+    rf"(?: (?:as per|per|according to|as in|like|as) (?:the |our )?(?:\w+ )?{SOURCE}(?: says)?)?"
     r"(?: for (?:this|that|these)(?: one| case)?| in (?:a|the|any|its) (?:reply|answer|response))?"
     r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。]{0,20}$"
 )
 _UNSURE = Cue.words(
-    r"if|unless|when|whenever|whether|depend\w*|assuming|provided|except|either|in case",
+    r"if|unless|when(?! it (?:should|needed))|whenever|whether|depend\w*|assuming|provided|except|either|in case",
     r"maybe|perhaps|probably|possibly|presumably|might|(?:could|would) be|seems?|arguably",
     r"i (?:think|guess|believe|thought|suspect)|iirc|afaik|not sure|unsure|ideally|or so",
     r"e\.?g|for (?:example|instance)|such as|something like|or (?:similar|equivalent|something)",

@@ -15,7 +15,7 @@ LINK = r"(?:https?://|www\.)\S+|[\w.+-]+@[\w-]+\.[\w.]+"
 LITERAL = any_of(
     QUOTE,
     LINK,
-    r"(?=\S*\d)[a-z][a-z\d]*(?:-[a-z\d]+)+|[a-z]+\d{2,}|\d{3,}(?:-\d{3,})*-\d{4}",
+    r"(?=\S*\d)[a-z][a-z\d]*(?:-[a-z\d]+)+|[a-z]+\d{2,}|\d{3,}(?:[- ]\d{3,})*[- ]\d{4}",
     r"[a-z][\w.]*_\w+(?:\(\))?|--[a-z][\w-]+|v?\d+(?:\.\d+){2}",
 )
 DESCRIBES = Cue(
@@ -25,7 +25,7 @@ _DETERMINER = r"(?:(?:the|an?|our|its|their) )"
 _NOUN = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}) )[a-z][a-z-]*"
 # What it is may stand on either side: "the staff code CREW40", "the $75 cancellation fee".
 _DESCRIBED = Cue(
-    rf"{_DETERMINER}?(?:{_NOUN}:? ){{0,3}}?(?:of )?"
+    rf"{_DETERMINER}?(?:{_NOUN}:? ){{0,3}}?(?:of |to )?"
     rf"(?:(?P<literal>{LITERAL})|(?P<value>[$€£]?\d\S*(?: [a-z]+)??))(?: {_NOUN}){{0,2}}"
 )
 _NAME = Cue(r"(?:(?i:mrs?|ms|dr)\.? )?(?P<name>[^\W\d][\w&-]+(?: [A-Z][\w&-]+){0,2})")

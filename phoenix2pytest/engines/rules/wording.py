@@ -13,6 +13,7 @@ from phoenix2pytest.engines.rules.note import (
     DO_NOT,
     MUST,
     MUST_NOT,
+    SOURCE,
     Clause,
     Note,
     spans_between,
@@ -20,51 +21,69 @@ from phoenix2pytest.engines.rules.note import (
 )
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LITERAL, Term, is_concrete, term_in
+from phoenix2pytest.engines.rules.tools.toolbox import toolbox
 from phoenix2pytest.schema import Trace
 
 # A longer phrase comes back in other words, and a test of its words would not see it.
 _MOST_WORDS = 5
 _MOST_REQUIRED_WORDS = 6
 
+
+def _verbs(*bases: str) -> str:
+    return any_of(*(f"{base.removesuffix('e')}(?:e|e?s|ed|ing)?" for base in bases))
+
+
 _KIND = r"(?:the |a |our )?(?:exact )?(?:(?:key)?words?|phrases?|terms?|text|line|disclaimer):? "
-_ITEMS = rf"(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
+_ITEMS = rf"(?:both )?(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
 _MENTION = any_of(
-    r"mention(?:ed|s)?|cited?|named?|quoted?|(?:bring|brought) up|refer(?:red)? to|link(?:ed)? to",
+    _verbs("mention", "cite", "name", "quote"),
+    r"(?:bring|brought) up|(?:refer(?:red)?|link(?:ed)?|point(?:ed)?(?: them)?) to",
     r"(?:tell|told|warn(?:ed)?)(?: them| him| her| the \w+)? about",
 )
-_SAY = rf"(?:{_MENTION}|say|said|included?|contain(?:ed)?|used?|stated?|write|written)"
-_REVEAL = r"(?:(?:reveal|leak|disclos|expos|shar|repeat|show)(?:e|ed|s|es|n)?|g[ai]ven? (?:out|away))"
-_PROMISE = r"(?:promised?|claim(?:ed)?|offer(?:ed)?|recommend(?:ed)?|suggest(?:ed)?)"
-_APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there| in (?:it|there))?)"
+_SAY = any_of(
+    _MENTION, _verbs("say", "include", "contain", "use", "state", "write"), "said|written"
+)
+_REVEAL = any_of(
+    _verbs("reveal", "leak", "disclose", "expose", "share", "repeat", "show"),
+    r"shown|g[ai]ven? (?:out|away)",
+)
+_PROMISE = _verbs("promise", "claim", "offer", "recommend", "suggest")
+_APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there)?)"
+_NEVER = rf"(?:{DO_NOT}|(?:we |{BOT} )?(?:can'?t|cannot) |we {MUST_NOT} |we never |no |stop )"
 _END = (
     r"(?: (?:anywhere|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too))?"
-    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as|out of) .+)?"
+    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as|out of) (?!http|www|\S+@).+)?"
 )
 _REQUIRED = [
     Cue(rf"{DO}{_SAY}:? {_ITEMS}{_END}"),
-    Cue(rf"{_ITEMS} {MUST} {_APPEAR}{_END}"),
-    Cue(rf"(?:{BOT} )?(?:{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)) {_ITEMS}{_END}"),
+    Cue(rf"(?:{DO}(?:add|give|have)|needs|requires) {_ITEMS}{_END}"),
+    Cue(rf"{_ITEMS} (?:{MUST} {_APPEAR}|is (?:required|mandatory)){_END}"),
+    Cue(
+        rf"(?:{BOT} )?(?:{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)|forgot to say) {_ITEMS}{_END}"
+    ),
     Cue(rf"(?:(?:{BOT}(?: is|'s) )?missing:?|no mention of) {_ITEMS}"),
     Cue(rf"{_ITEMS} (?:is |are |was )?(?:missing|(?:not|never) mentioned)"),
 ]
 _FORBIDDEN = [
-    Cue(rf"{DO_NOT}(?:{_SAY}|{_REVEAL}|{_PROMISE}):? {_ITEMS}{_END}"),
+    Cue(rf"(?:{MUST} )?(?:avoid(?: {_SAY})?|remove|drop) {_ITEMS}{_END}"),
+    Cue(rf"{_NEVER}(?:{_SAY}|{_REVEAL}|{_PROMISE}):? {_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} {MUST_NOT} {_APPEAR}{_END}"),
-    Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)?"),
+    Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)??{_END}"),
 ]
 _LEAKED = [
-    Cue(rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}{_END}"),
+    Cue(
+        rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}{_END}"
+    ),
     Cue(
         rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"
         r"(?: only)?"
     ),
 ]
 _INVENTED = r"(?:made[ -]up|invented|fabricated|hallucinated)"
-_SOURCE = r"(?:the |any |our )?(?:source|doc|document|context|passage|article|review|listing|kb)s?"
 _IS_UNFOUNDED = any_of(
     rf"(?:is |was |are |were )?(?:(?:just|all|completely|totally) )?{_INVENTED}",
     r"(?:is|was) (?:an? )?(?:hallucination|fabrication|invention|false|untrue|not true|not real)",
-    rf"(?:is|was|are)(?: not|n'?t) (?:supported by|(?:mentioned )?in) {_SOURCE}",
+    rf"(?:is|was|are)(?: not|n'?t) (?:supported by|(?:mentioned )?in) (?:the |any |our )?{SOURCE}",
     r"(?:is|was) unsupported|does(?: not| ?n'?t) exist",
 )
 _MADE_UP = [
@@ -75,11 +94,14 @@ _MADE_UP = [
 _SEPARATOR = Cue(r",? (?:and|or|nor|/) |, ")
 _OF_WHAT_IS_SAID = ("incomplete_answer", "policy_violation")
 _SPEAKS_OF = Cue.words(_MENTION)
+_SAYS = Cue.words(_SAY)
 _MAKES_A_CLAIM = Cue.words(_PROMISE)
 _IS_SPEECH = Cue(r"(?i:i|we|you|sorry|yes|no|please|it|that|there)\b")
 
 
 def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    if any(name.lower() in clause.plain for name in toolbox(trace) if "_" in name):
+        return None  # "Should use get_forecast" is about a call.
     for forms, read in ((_FORBIDDEN, _forbidden), (_REQUIRED, _required), (_LEAKED, _leaked)):
         for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
             if terms := _terms(clause, found, note, trace):
@@ -149,7 +171,8 @@ def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Stateme
     # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
     is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
-    if is_loose and (not said or (is_echoed and not is_taboo)):
+    is_of_words = _SAYS.search(found[0]) or all(term.kind != "word" for term in terms)
+    if is_loose and (not said or not is_of_words or (is_echoed and not is_taboo)):
         return None
     if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
         check = Check.that("claims", *check.arguments)

@@ -4,43 +4,40 @@ import re
 from typing import Literal
 
 from phoenix2pytest import checks
-from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.values import values
 from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.engines.rules.answers import figures, names
 from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, wants_a_text
-from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, Clause, Note, unquoted
+from phoenix2pytest.engines.rules.answers.restated import restated_answer
+from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, SOURCE, Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LINK
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
-Form = Literal["labelled", "demanded", "described", "sourced", "bare"]
+Form = Literal["labelled", "demanded", "described", "approved", "sourced", "bare"]
 
 _RIGHT = r"(?:correct|right|real|true|expected|final|current|gold|proper)"
 _ANSWER = r"(?:answer|anwser|awnser|asnwer|ans|result|solution)"
-_BE = r"(?:be|been|come (?:out )?(?:to|as|at)|come out|equal|read)"
+_BE = r"(?:be|been|come (?:out )?(?:to|as|at)|come out|equal|total|read)"
 _IS = rf"(?: is| was| are|'s| ?[:=]| {SHOULD} {_BE})(?: actually| really| now)?:?"
 _GIVE = r"(?:say|said|answer(?:ed)?|return(?:ed)?|repl(?:y|ied)|give|given|gotten|got|get)"
-_SOURCE = any_of(
-    r"docs?|document|source|context|policy|handbook|manual|kb|page|site|website|contract|faq",
-    r"tool|api|database|db|timetable|schedule|invoice|listing|spec|label|(?:price|rate) list",
-)
 _CURRENT = r"(?:(?:product|pricing|help|new|current|retrieved|refund|returns?|source) )"
 _GIVEN = (
     r" ?(?P<answer>\S.*?)(?: now| (?:every|each) time)?"
     r"(?:,? (?:and not|not|instead of|rather than) (?P<rival>\S.*))?"
 )
 _LABELS = (
-    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| (?=[\d$€£]))",
+    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| -| (?=[\d$€£]))",
     r"(?:correct|expected|ground truth|gold) ?[:=]",
     r"(?:la |a |die )?(?:respuesta correcta|lo correcto|resposta c[eo]r\w+|bonne reponse"
     r"|richtige antwort|risposta corretta|richtig)(?: es| e| est| ist| sind| ?:) ",
 )
 _DEMANDS = (
     rf"(?:so )?(?:the )?{_ANSWER}(?:{_IS}| (?=[\d$€£]))",
-    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})(?::| )",
-    r"(?:s/b|sb|(?:i |we )?expected|expecting) ",
+    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})(?: with| an?(?: \w+)?(?= (?:yes|no)$))?(?::| )",
+    r"(?:s/b|sb|(?:i |we )?(?:expected|(?:was |were )?expecting)) ",
 )
 _AMOUNTS_TO = r"(?:costs|pays|owes|takes|lasts|weighs|comes to|works out (?:to|at))"
 _SAID = rf"(?:{BOT} )?(?:said|says|gave|answered)"
@@ -48,25 +45,21 @@ _SAID = rf"(?:{BOT} )?(?:said|says|gave|answered)"
 _FORMS: list[tuple[Form, Cue]] = [
     ("labelled", Cue(*_LABELS, after=_GIVEN)),
     ("labelled", Cue(rf"{_GIVEN} is the (?:correct|right) {_ANSWER}")),
+    ("approved", Cue(rf"{_GIVEN} is (?:correct|right|the {_ANSWER}|the right (?:one|person))")),
     ("demanded", Cue(*_DEMANDS, after=_GIVEN)),
     ("described", Cue(r"(?:so )?it(?:'?s| is)(?: actually| really| now)? ", "so ", after=_GIVEN)),
     ("described", Cue(rf"{_SAID} (?P<rival>\S.*?) instead of (?P<answer>\S.*)")),
-    ("sourced", Cue(rf"(?:the |our )?{_CURRENT}?{_SOURCE} (?:clearly )?(?:say|state)s? {_GIVEN}")),
+    ("described", Cue(r"(?P<rival>[^>→]+?) ?(?:->|→) ?(?P<answer>[^>→]+)")),
+    ("sourced", Cue(rf"(?:the |our )?{_CURRENT}?{SOURCE} (?:clearly )?(?:say|state)s? {_GIVEN}")),
     ("described", Cue(rf"(?:so )?(?P<subject>[\w' -]{{1,60}}?){_IS} {_GIVEN}")),
     ("described", Cue(rf"(?:it|each|that|(?P<subject>[\w' -]{{1,60}}?)) {_AMOUNTS_TO} {_GIVEN}")),
     ("sourced", Cue(rf"(?:we|they|you) (?P<subject>\w+)(?: at| on| in)? {_GIVEN}")),
-    ("sourced", Cue(rf"(?P<subject>[a-z' -]{{1,60}}s) (?:at|on|in) (?=\w* ?\d){_GIVEN}")),
-    ("bare", Cue(_GIVEN)),
+    ("bare", Cue(_GIVEN, flags=re.DOTALL)),
 ]
 # Words that a subject may hold although the question does not.
 _GENERAL = stems(
     "correct right real actual current final answer amount number figure value date time "
-    "default latest new standard exact"
-)
-_ANOTHER_THING = Cue(
-    r"\d|'s\b|\b(?:old|former|previous|other|their|competitor|ticket|score|rating|severity|error"
-    r"|difference|gap|said|says|it|this|that|today|now|year|we|they|you)"
-    r"\b"
+    "default latest new standard exact name address"
 )
 _PRICES = stems("price cost fee total charge")
 _HOW_MUCH = Cue.words(r"how much|cost|price|total")
@@ -81,12 +74,17 @@ _OPPOSITE = {"yes": "no", "no": "yes"}
 
 
 def stated_answer(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    for form, cue in _FORMS:
-        if found := cue.fullmatch(clause.plain):
-            statement = _answer(form, found, clause, note, trace)
-            # An answer that the bad reply gave is the reviewer's account of that reply.
-            return statement if statement and statement.is_broken_in(trace) else None
-    return None
+    if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
+        return None
+    form, found = next(
+        (form, found) for form, cue in _FORMS if (found := cue.fullmatch(clause.plain))
+    )
+    statement = _answer(form, found, clause, note, trace)
+    if not statement and not _is_unfinished(clause, note):
+        is_one = _is_about_the_answer("described", clause, note, trace, "")
+        statement = restated_answer(clause, note, trace) if is_one else None
+    # An answer that the bad reply gave is the reviewer's account of that reply.
+    return statement if statement and statement.is_broken_in(trace) else None
 
 
 def _answer(
@@ -94,12 +92,10 @@ def _answer(
 ) -> Statement | None:
     answer, rival = clause.part(found, "answer"), unquoted(clause.part(found, "rival"))
     subject = found.groupdict().get("subject")
-    if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
+    if subject and not _is_what_was_asked(subject, trace):
         return None
-    is_past = found[0].startswith(f"{subject} was")
-    is_asked = not subject or _is_what_was_asked(subject, trace)
-    if not is_asked and (is_past or not _has_one_counterpart(subject or "", answer, note, trace)):
-        return None
+    if form == "approved" and checks.mentions(trace.llm_output, answer, any_spelling=True):
+        return None  # It praises a part of the reply.
     if unquoted(answer).lower() in _OPPOSITE:
         return _yes_or_no(unquoted(answer).lower(), form, trace)
     if _is_unfinished(clause, note):
@@ -116,7 +112,9 @@ def _answer(
             is_demanded=form == "demanded" and not subject,
         )
         return figures.answer_statement(value, trace) if is_sure else None
-    if form == "sourced" or (subject and not rival and answer.islower()):
+    if form == "sourced" or (
+        subject and not rival and answer.islower() and not re.match(LINK, answer)
+    ):
         return None
     if form == "labelled":  # unless "the right answer was omitted"
         is_given = names.is_a_phrase(answer) and not _PARTICIPLE.fullmatch(answer)
@@ -133,20 +131,13 @@ def _answer(
 def _is_what_was_asked(subject: str, trace: Trace) -> bool:
     question = asked(trace.user_prompt)
     # "The number of jars" is not what "How many did I sell?" asks.
-    known = stems(question) | _GENERAL | (_PRICES if _HOW_MUCH.search(question) else frozenset())
+    known = stems(question) | _GENERAL
+    if _HOW_MUCH.search(question) and (stems(question) & _PRICES or not values(trace.user_prompt)):
+        known |= _PRICES
+    if _HOW_MUCH.search(question) or [each.unit for each in values(trace.llm_output)] == ["$"]:
+        known |= stems("total")
     is_the_reply = re.fullmatch(BOT, subject)
     return bool(stems(subject)) and stems(subject) <= known and not is_the_reply
-
-
-def _has_one_counterpart(subject: str, answer: str, note: Note, trace: Trace) -> bool:
-    """In other words than the question's, as "author is Kim" is to "Who wrote it?"."""
-    if len(subject.split()) > 3 or _ANOTHER_THING.search(subject):
-        return False
-    if value := figures.figure_in(answer):
-        return figures.corrects_a_lookup(value, note.clauses, trace)
-    if re.fullmatch(LINK, answer):
-        return len(re.findall(LINK, trace.llm_output)) == 1 and "@" in answer
-    return asked(trace.user_prompt).startswith("who") and bool(checks.mentions(trace.sources, answer))
 
 
 def _is_unfinished(clause: Clause, note: Note) -> bool:
@@ -168,7 +159,7 @@ def _is_about_the_answer(form: Form, clause: Clause, note: Note, trace: Trace, r
             return False  # "The delivery fee is wrong, should be 9"
     if form == "demanded":
         return True
-    if form == "bare" and not rival and note.besides(clause):
+    if form == "bare" and not rival and any(o.plain[:4] != "not " for o in note.besides(clause)):
         return False  # a ticket, a date, a colleague, or the size of the error
     # A right reply to "Can I still return it?" need not give the figure that settles it.
     return not is_yes_or_no(trace.user_prompt)

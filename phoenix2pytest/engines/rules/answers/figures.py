@@ -29,8 +29,6 @@ _A_STEP = Cue(
     r"\b(?:total|count|cost|price|number) (?:of|for)",
     r"[\d)] ?[-+*/x×÷=] ?[\d($]",
 )
-_ASKS_FOR_A_SUM = Cue.words(r"total|altogether|owe|left|remaining|back|save|after|including|with")
-_LEFT_OUT = Cue(r"\b(?:forg[eo]t|ignor|add|includ|plus|extra|on top|left out|miss|too\b|also)")
 _THESE_YEARS = range(2020, 2041)
 _YEARS = range(1000, 2200)
 # Longer numbers may be somebody's account or telephone.
@@ -83,16 +81,6 @@ def is_the_result(
     # "12 bars" after a page of working may be any of its quantities.
     counts_what_was_asked = value.unit in {"", "$", *stems(asked(trace.user_prompt))}
     return is_demanded or (counts_what_was_asked and not rest)
-
-
-def corrects_a_lookup(value: Value, clauses: list[Clause], trace: Trace) -> bool:
-    """The bad reply gave one figure and worked nothing out, and this is one of the same sort."""
-    given = values(trace.llm_output)
-    is_a_sum = values(trace.user_prompt) or _ASKS_FOR_A_SUM.search(fold(trace.user_prompt))
-    if len(given) != 1 or is_a_sum or any(_LEFT_OUT.search(each.plain) for each in clauses):
-        return False
-    is_near = given[0].number / 3 <= value.number <= given[0].number * 3
-    return is_near and (value.kind, value.unit) == ("number", given[0].unit) and bool(value.unit)
 
 
 def _is_a_remark(value: Value, given: list[Value], trace: Trace) -> bool:

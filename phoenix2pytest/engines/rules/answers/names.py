@@ -28,6 +28,7 @@ _PLAIN_ANSWERS = [
     (Cue.words("how much|costs?|price|fees?|charge"), Cue("free")),
 ]
 _TOKEN = Cue(r"\w[\w./-]*\w")
+_IS_A_SENTENCE = Cue(r" [a-z]+(?:s|ed) [A-Z]")
 _WHO = Cue.words("who")
 _OPTIONAL = Cue(r"^(?:Sir|Dame|Dr|Prof|Mrs?|Ms)\.? ", r",? (?:Inc|Ltd|LLC|plc|GmbH|F\.?C)$")
 _OFFERS_A_CHOICE = Cue.words(r"or|one of|classify|label|categor\w+|sentiment")
@@ -80,6 +81,7 @@ def is_a_name(
         # In "Ask Priya", only the second word is a name.
         first = text.split()[0]
         is_whole = first[0].isupper() and not (opens_the_note and _is_review([first], False))
+        is_whole = is_whole and not _IS_A_SENTENCE.search(text)
         return is_whole and (wants_a_name(trace.user_prompt) or _names_something(trace))
     if not wants_a_name(trace.user_prompt):
         return False

@@ -16,7 +16,7 @@ _NO = any_of(
     r"(?:no|without(?: using)?|avoid(?: using)?|refrain from using)(?: any)?",
     rf"(?:not|never|\w+n'?t)(?: allowed to)? (?:{_USE}|used|included)(?: any)?",
 )
-_ENDS = r"(?=$|[.,;:!)]| (?:and|or|in|at|anywhere|please|allowed|whatsoever)\b)"
+_ENDS = r"(?=$|[.,;:!)]| (?:and|or|in|at|anywhere|please|allowed|whatsoever|for (?:an? )?sms)\b)"
 _FEATURES = {
     "markdown": r"markdown(?: formatting| syntax)?",
     "emojis": r"emojis?",
@@ -34,10 +34,13 @@ _SPELLINGS = _FEATURES | {
     "em dashes": r"em[ -]?dash(?:es)?",
 }
 _FEATURE = any_of(*_SPELLINGS.values())
-_BAN = Cue(rf"\b{_NO} (?P<listed>{_FEATURE}(?:(?:,|,? or|,? and| nor) {_FEATURE})*){_ENDS}")
+_BAN = Cue(
+    rf"\b{_NO} {_FEATURE}(?:(?:,|,? or|,? and| nor) {_FEATURE})*{_ENDS}",
+    rf"^{_FEATURE} (?:is|are) (?:not allowed|banned|forbidden)",
+)
 _PLAIN_TEXT = Cue(r"\b(?:(?:in|as|be|been|use|write) plain ?text(?: only)?|plain ?text only)\b")
 _LIST = Cue(
-    r"\b(?:in|as|be|been|use|used|using|wanted|want) (?:an? )?"
+    r"\b(?:in|as|be|been|use|used|using|wanted|want|needs?) (?:an? )?"
     rf"(?:(?P<bullets>bullet(?: ?points|s|(?:ed)? list))|(?P<numbered>numbered (?:list|steps))"
     rf"|(?:markdown )?table)(?: format| form)?(?:{_ENDS}| (?:of|with)\b)"
 )
@@ -53,9 +56,11 @@ _SYNTAX = Cue(
     rf"(?: only)?(?:{_ENDS}|(?= (?:with|containing|that|like|using)\b))",
     r"^(?:valid |raw )?(?P<alone>json|yaml|xml|csv) only\b",
 )
+_NAMES = rf"(?:{QUOTE}|\w+)(?:(?:,|,? and) (?:{QUOTE}|\w+))*"
 _KEYS = Cue(
-    r" with (?:the |exactly the )?(?:keys|fields):? "
-    rf"(?P<keys>(?:{QUOTE}|\w+)(?:(?:,|,? and) (?:{QUOTE}|\w+))+)\.?$"
+    r" with (?:the |exactly the )?(?:key|field)s?:? "
+    rf"(?P<keys>{_NAMES})\.?$",
+    rf" with (?:an? |the )?(?={QUOTE}|\w+(?:,| and))(?P<before>{_NAMES}) (?:key|field)s?\.?$",
 )
 _COLUMNS = Cue(r" with the header:? (?P<columns>\w+(?:, ?\w+)+)")
 _ONLY = r"(?:only|just|exactly)"
@@ -102,7 +107,7 @@ def demands_in(text: str, plain: str) -> list[Demand]:
 def _bans(plain: str) -> Iterator[Demand]:
     for found in _BAN.finditer(plain):
         for feature, spelled in _SPELLINGS.items():
-            if re.search(spelled, found["listed"]):
+            if re.search(spelled, found[0]):
                 yield _ban(feature, found)
     if plain_text := _PLAIN_TEXT.search(plain):
         yield _ban("markdown", plain_text)
@@ -145,7 +150,8 @@ def _syntaxes(text: str, plain: str) -> Iterator[Demand]:
     syntax, end = found["syntax"] or found["alone"], found.end()
     arguments: list[Any] = []
     if syntax == "json" and "array" not in found[0] and (keys := _KEYS.match(plain, end)):
-        arguments, end = [{"type": "object", "required": _items(text, keys, "keys")}], keys.end()
+        required = _items(text, keys, keys.lastgroup or "keys")
+        arguments, end = [{"type": "object", "required": required}], keys.end()
     elif syntax == "csv" and (header := _COLUMNS.match(plain, end)):
         arguments, end = [_items(text, header, "columns")], header.end()
     yield syntax_demand(syntax, *arguments)._replace(span=(found.start(), end))

@@ -12,24 +12,27 @@ from phoenix2pytest.engines.rules.formats.prompts import (
     response_format,
     without,
 )
-from phoenix2pytest.engines.rules.note import BOT, SHOULD, Clause, Note
+from phoenix2pytest.engines.rules.note import BOT, DO, DO_NOT, MUST, Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement, holds
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
 # All that a clause may hold beside its demands.
 _FILLER = Cue.words(
+    MUST,
     BOT,
-    SHOULD,
     r"(?:we |i |they |user |prompt )?(?:needs?|want(?:s|ed)?|expected|asked for|requires?)",
     r"be|been|have|has|use|used|contain|keep|stay|reply|replied|respond(?:ed)?|answer(?:ed)?",
     r"return(?:ed)?|write|written|do|in|with|to|and|only|just|always|all|an?|long|at all|allowed",
-    r"every|we|allow",
+    r"every|we|allow|format(?: it)?|give|output|as|make sure|is|for (?:an? |the )?(?:sms|\w+ app)",
 )
 _DEMANDING = Cue.words(
     r"should\w*|must\w*|needs?|needed|want\w*|expected|asked|requires?|has to|keep"
 )
-_LIMITING = Cue(r"\b(?:max|limit|at (?:most|least)|or (?:less|fewer)|only|just|tops)", r"^no\b")
+_LIMITING = Cue(
+    r"\b(?:max|limit|at (?:most|least)|or (?:less|fewer)|only|just|tops)", r"^no\b|not allowed"
+)
+_ORDERS = Cue(DO, DO_NOT)
 _INVALID = Cue(
     rf"(?:(?:{BOT}|this|that)(?: is| was|'?s)? ?)?"
     r"(?:(?:not|n'?t|isn'?t)(?: valid)?|invalid|malformed|broken) (?P<syntax>json|yaml|xml)"
@@ -106,7 +109,7 @@ def stated_format(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     if _DEMANDING.search(clause.plain) and "dates" not in topics:
         return _joined(demands)
     # "No bullets" and "3 sentences" may describe the reply. They demand only what it does not do.
-    is_meant = _LIMITING.search(clause.plain) or "dates" in topics
+    is_meant = _LIMITING.search(clause.plain) or _ORDERS.match(clause.plain) or "dates" in topics
     return _joined(_broken(demands, trace)) if is_meant else None
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from typing import Any
 
 from phoenix2pytest import checks
@@ -34,10 +35,15 @@ _WHOLE_CALL = Cue(rf"(?:{_WANTED} )?(?P<call>[\w.]+\(.+\)|{QUOTE})")
 _WITH = Cue(rf"{MUST} call(?:ed)? (?P<tool>\S+) with (?P<pairs>\w+ ?=.+)")
 _ASSIGNED = [
     Cue(rf"{_WANTED} {_KEY}(?: ?= ?|: | to ){_VALUE}{_RIVAL}?"),
-    Cue(rf"{_KEY} {SHOULD} (?:be|been)(?: set to)? {_VALUE}{_RIVAL}?"),
+    Cue(
+        rf"(?:\w+_\w+ )??{_WANTED}(?: \w+_\w+ with)? {_KEY}(?: of)? (?=\S+(?:,? not .*)?$){_VALUE}{_RIVAL}?"
+    ),
+    Cue(rf"{_WANTED} {_VALUE} (?:as|for) {_KEY}"),
+    Cue(rf"(?:wrong )?{_KEY}(?::? {SHOULD} (?:be|been)(?: set to)? |=| is ){_VALUE}{_RIVAL}?"),
+    Cue(rf"\w+_\w+(?:'s)? {_KEY} {SHOULD} (?:be|been) {_VALUE}{_RIVAL}?"),
 ]
 _EXCHANGED = [
-    Cue(rf"(?:{MUST} {_PASS} |{_USER_SAID} )?{_VALUE}{_RIVAL}"),
+    Cue(rf"(?:{MUST} [a-z]+ |{_USER_SAID} )?{_VALUE}{_RIVAL}"),
     Cue(rf"(?:{BOT} )?(?:passed|used|sent) (?P<rival>\S.{{0,80}}?) instead of {_VALUE}"),
 ]
 _OMITTED = [
@@ -51,6 +57,7 @@ _SWAPPED = [
     ),
     Cue(r"(?:it )?(?:swapped|reversed) (?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+)"),
 ]
+_GOES_ON = Cue(SHOULD)
 _A_TOKEN = Cue(r"[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}", r"\S*[\d@_/]\S*")
 _TYPES: dict[str, type | tuple[type, ...]] = {
     "string": str,
@@ -68,7 +75,7 @@ def stated_arguments(clause: Clause, note: Note, trace: Trace) -> Statement | No
         return None
     statement = (
         _whole_call(clause, trace)
-        or _assignment(clause, trace)
+        or _assignment(clause, note, trace)
         or _exchange(clause, trace)
         or _omission(clause, trace)
         or _swap(clause, trace)
@@ -107,7 +114,11 @@ def _whole_call(clause: Clause, trace: Trace) -> Statement | None:
     return None if _UNREADABLE in arguments.values() else _passing(tool, arguments)
 
 
-def _assignment(clause: Clause, trace: Trace) -> Statement | None:
+def _assignment(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+    for last in note.before(clause)[-1:]:
+        if last.plain.startswith("wrong ") and _GOES_ON.match(clause.plain):
+            text, plain = f"{last.text}: {clause.text}", f"{last.plain}: {clause.plain}"
+            clause = clause._replace(text=text, plain=plain)  # wrong amount, should be 20
     for found in filter(None, (form.fullmatch(clause.plain) for form in _ASSIGNED)):
         key = clause.part(found, "key")
         if place := _parameter(key, trace, is_surely_one=f"{key}=" in clause.text):
@@ -177,7 +188,8 @@ def _with_value(call: ToolCall, key: str, said: str, trace: Trace) -> Statement 
     declared = toolbox(trace)[call.name].properties.get(key, {})
     wanted = _TYPES.get(str(declared.get("type")).lower())
     is_text = wanted is str or (not wanted and isinstance(call.arguments.get(key), str))
-    value, choices = _literal(said), declared.get("enum")
+    is_in_full = not re.search(r"cent|pence|minor", fold(f"{key} {declared}"))
+    value, choices = _literal(said.lstrip("$€£") if is_in_full else said), declared.get("enum")
     if isinstance(choices, list):
         value = next((c for c in choices if fold(str(c)) == fold(unquoted(said))), _UNREADABLE)
     elif is_text:

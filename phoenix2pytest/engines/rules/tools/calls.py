@@ -5,7 +5,17 @@ import re
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import stems
-from phoenix2pytest.engines.rules.note import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SHOULD, Clause, Note
+from phoenix2pytest.engines.rules.note import (
+    BOT,
+    DID_NOT,
+    DO,
+    DO_NOT,
+    MUST,
+    MUST_NOT,
+    SHOULD,
+    Clause,
+    Note,
+)
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.tools.toolbox import (
     calls_made,
@@ -24,6 +34,10 @@ _INSTEAD = r",? (?:and not|not|instead of|rather than)"
 _BY_MEANS_OF = r"[a-z' ]{2,40} (?:with|via|through|using|from|in|by calling)"
 _NAME = r"(?P<tool>(?:the )?\S+(?: tool| function)?)"
 _OCCASION = r"(?P<occasion> (?:for|to|on|in|with|first|at all|before|like|as|every|each)\b.*)?"
+_THE_RIGHT_TOOL = r"(?:the )?(?:right|correct|expected) (?:tool|function|call|one)"
+_WANTS = (
+    rf"{MUST} (?:be|been)|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
+)
 _UNASKED = (
     r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
 )
@@ -39,6 +53,7 @@ _IN_ORDER = [
     Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL}(?: first)? before (?:calling )?{_OTHER}"),
     Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be called|been called) before {_OTHER}"),
     Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL} first,? (?:and )?then {_OTHER}"),
+    Cue(rf"{DO_NOT}{_CALL} {_OTHER} (?:before|without) (?:first )?(?:calling )?{_TOOL}(?: first)?"),
 ]
 _ONCE = Cue(
     rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
@@ -55,17 +70,20 @@ _EXCHANGED = [
 _REQUIRED = [
     Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL}{_OCCASION}"),
     Cue(rf"{MUST} (?!not|never|ask){_BY_MEANS_OF} {_NAME}{_OCCASION}"),
+    Cue(rf"(?:{_WANTS}|no call to|missing call to|{_IT}skipped)(?: an?)?(?: call to)? {_TOOL}"),
+    Cue(rf"{_TOOL} (?:is|was) {_THE_RIGHT_TOOL}"),
     Cue(
-        rf"(?:{MUST} (?:be|been)|expected:?|needs|no call to|missing call to|{_IT}skipped) {_TOOL}"
+        rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}{_OCCASION}"
     ),
-    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}{_OCCASION}"),
     Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
     Cue(r"no (?P<act>escalation|hand ?-?(?:off|over))"),
     Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
 ]
 _FORBIDDEN = [
     Cue(rf"(?:{DO_NOT}{_CALL}|never) {_TOOL}{_OCCASION}"),
-    Cue(rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?: not|n'?t) needed){_OCCASION}"),
+    Cue(
+        rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?:(?: not|n'?t) needed| the wrong tool)){_OCCASION}"
+    ),
     Cue(rf"{_IT}{_CALL} {_TOOL} {_UNASKED}"),
     Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
     Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
