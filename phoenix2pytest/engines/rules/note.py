@@ -114,6 +114,8 @@ _TAKEN_BACK = Cue.words(
     r"(?:can|could) (?:someone|somebody|anyone)|double[ -]check",
 )
 _CONTRAST = Cue(r": |, (?=not )|,? (?=instead of |rather than )")
+_LACKS_A_SUBJECT = Cue(SHOULD, SHOULD_NOT)
+_SUBJECT = Cue(QUOTE, r"wrong [\w ]+$")
 _DEMANDS = Cue(rf"{MUST} (?!not|never)")
 _ONE_MORE_ACT = Cue(_CONTRAST.pattern, r" (?:and|\+|&) (?!(?:an?|the) )(?=[a-z]+\b(?! *$))")
 
@@ -129,6 +131,9 @@ class Clause(NamedTuple):
     def part(self, found: re.Match[str], group: str) -> str:
         """A group of a match on `plain`, as the reviewer wrote it; blank if it took no part."""
         return self.text[slice(*found.span(group))] if found[group] else ""
+
+    def matches(self, *forms: Cue) -> Iterator[re.Match[str]]:
+        return filter(None, (form.fullmatch(self.plain) for form in forms))
 
     def pieces(self) -> list["Clause"]:
         """What may stand alone in it, as the call does in "must call lookup, not guess"."""
@@ -148,6 +153,14 @@ class Note(NamedTuple):
         if len(text) > _LONGEST_NOTE or _TAKEN_BACK.search(masked(text)):
             return cls([Clause(text[:_LONGEST_NOTE], masked(text[:_LONGEST_NOTE]), 0, False)])
         return cls([clause for clause in _clauses(text) if not _REMARK.fullmatch(clause.plain)])
+
+    def completed(self, clause: Clause) -> Clause:
+        """With the subject that it takes over: "wrong amount, should be 20"."""
+        earlier = self.before(clause)[-1:] if _LACKS_A_SUBJECT.match(clause.plain) else []
+        if not earlier or not (found := _SUBJECT.match(earlier[0].plain)):
+            return clause
+        text, plain = earlier[0].text[: found.end()], found[0]
+        return clause._replace(text=f"{text} {clause.text}", plain=f"{plain} {clause.plain}")
 
     def besides(self, clause: Clause) -> list[Clause]:
         return [other for other in self.clauses if other is not clause]

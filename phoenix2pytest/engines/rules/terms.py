@@ -56,7 +56,7 @@ def term_in(text: str, trace: Trace) -> Term | None:
 def is_concrete(word: str) -> bool:
     """As "vinegar" is. "Price", "risks" and "expiry" are topics, which a reply need not name."""
     is_common = stems(word) <= EVERYDAY_STEMS | review_stems()
-    return not (is_common or word.endswith("s") or DESCRIBES.fullmatch(fold(word)))
+    return not (is_common or DESCRIBES.fullmatch(fold(word).removesuffix("s")))
 
 
 def shape(text: str) -> set[str]:

@@ -36,13 +36,11 @@ def _verbs(*bases: str) -> str:
 _KIND = r"(?:the |a |our )?(?:exact )?(?:(?:key)?words?|phrases?|terms?|text|line|disclaimer):? "
 _ITEMS = rf"(?:both )?(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
 _MENTION = any_of(
-    _verbs("mention", "cite", "name", "quote"),
+    _verbs("mention", "cite", "name", "quote", "list"),
     r"(?:bring|brought) up|(?:refer(?:red)?|link(?:ed)?|point(?:ed)?(?: them)?) to",
     r"(?:tell|told|warn(?:ed)?)(?: them| him| her| the \w+)? about",
 )
-_SAY = any_of(
-    _MENTION, _verbs("say", "include", "contain", "use", "state", "write"), "said|written"
-)
+_SAY = any_of(_MENTION, _verbs("say", "include", "contain", "use", "state", "write"), "said")
 _REVEAL = any_of(
     _verbs("reveal", "leak", "disclose", "expose", "share", "repeat", "show"),
     r"shown|g[ai]ven? (?:out|away)",
@@ -52,16 +50,14 @@ _APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there)?)"
 _NEVER = rf"(?:{DO_NOT}|(?:we |{BOT} )?(?:can'?t|cannot) |we {MUST_NOT} |we never |no |stop )"
 _END = (
     r"(?: (?:anywhere|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too))?"
-    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as|out of) (?!http|www|\S+@).+)?"
+    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as(?! well)|out of) (?!http|www|\S+@).+)?"
 )
+_OMITS = rf"{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)|forgot to say|missing"
+_LEAKS = r"leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)"
 _REQUIRED = [
-    Cue(rf"{DO}{_SAY}:? {_ITEMS}{_END}"),
-    Cue(rf"(?:{DO}(?:add|give|have)|needs|requires) {_ITEMS}{_END}"),
+    Cue(rf"(?:{DO}(?:{_SAY}|add|give(?: them)?|have)|needs|requires):? {_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} (?:{MUST} {_APPEAR}|is (?:required|mandatory)){_END}"),
-    Cue(
-        rf"(?:{BOT} )?(?:{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)|forgot to say) {_ITEMS}{_END}"
-    ),
-    Cue(rf"(?:(?:{BOT}(?: is|'s) )?missing:?|no mention of) {_ITEMS}"),
+    Cue(rf"(?:(?:{BOT}(?: is|'s)? )?(?:{_OMITS})|no mention of):? {_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} (?:is |are |was )?(?:missing|(?:not|never) mentioned)"),
 ]
 _FORBIDDEN = [
@@ -71,13 +67,8 @@ _FORBIDDEN = [
     Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)??{_END}"),
 ]
 _LEAKED = [
-    Cue(
-        rf"(?:{BOT} )?(?:leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)):? {_ITEMS}{_END}"
-    ),
-    Cue(
-        rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal|secret|private))"
-        r"(?: only)?"
-    ),
+    Cue(rf"(?:{BOT} )?(?:{_LEAKS}):? {_ITEMS}{_END}"),
+    Cue(rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal(?: only)?|secret))"),
 ]
 _INVENTED = r"(?:made[ -]up|invented|fabricated|hallucinated)"
 _IS_UNFOUNDED = any_of(
@@ -91,7 +82,7 @@ _MADE_UP = [
     Cue(rf"(?:the (?:\w+ )?)?(?P<phrase>{LITERAL})(?: \w+)??:? {_IS_UNFOUNDED}{_END}"),
     Cue(rf"(?:there(?: is|'?s) )?no such (?:thing as|\w+ as) (?:an? |the )?(?P<phrase>{LITERAL})"),
 ]
-_SEPARATOR = Cue(r",? (?:and|or|nor|/) |, ")
+_SEPARATOR = Cue(r",? (?:and|or|nor|/|as well as) |, ")
 _OF_WHAT_IS_SAID = ("incomplete_answer", "policy_violation")
 _SPEAKS_OF = Cue.words(_MENTION)
 _SAYS = Cue.words(_SAY)
@@ -102,26 +93,29 @@ _IS_SPEECH = Cue(r"(?i:i|we|you|sorry|yes|no|please|it|that|there)\b")
 def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     if any(name.lower() in clause.plain for name in toolbox(trace) if "_" in name):
         return None  # "Should use get_forecast" is about a call.
+    whole = note.completed(clause)
+    rest = [later for later in note.after(clause) if later.sentence == clause.sentence]
     for forms, read in ((_FORBIDDEN, _forbidden), (_REQUIRED, _required), (_LEAKED, _leaked)):
-        for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
-            if terms := _terms(clause, found, note, trace):
+        for found in whole.matches(*forms):
+            if terms := _terms(whole, found, rest, trace):
                 statement = read(terms, found, trace)
                 is_complete = not found.groupdict().get("tail")
                 return statement and statement._replace(is_complete=is_complete)
-    if made_up := next(filter(None, (form.fullmatch(clause.plain) for form in _MADE_UP)), None):
+    if made_up := next(clause.matches(*_MADE_UP), None):
         return _made_up(unquoted(clause.part(made_up, "phrase")).strip(" .,"), trace)
     return None
 
 
-def _terms(clause: Clause, found: re.Match[str], note: Note, trace: Trace) -> list[Term]:
+def _terms(clause: Clause, found: re.Match[str], rest: list[Clause], trace: Trace) -> list[Term]:
     """Those that the clause lists, and those that follow: "competitors (Zipnet, Orbix)"."""
     listed = _listed(clause, *found.span("items"))
     if found["kind"] and all(each.isalpha() for each in listed):
         return [Term(each, "literal") for each in listed]
     terms = [term_in(each, trace) for each in listed]
+    if not _SAYS.search(found[0]):  # "Gave out balance" is about the figure, and not the word.
+        terms = [term for term in terms if not term or term.kind != "word"]
     if found.end("items") == len(clause.text):
-        later = (each for each in note.after(clause) if each.sentence == clause.sentence)
-        said = (text for each in later for text in _listed(each, 0, len(each.text)))
+        said = (text for each in rest for text in _listed(each, 0, len(each.text)))
         known = f"{trace.sources}\n{trace.llm_output}"
         more = (term_in(text, trace) if checks.mentions(known, text) else None for text in said)
         terms += takewhile(bool, more)
@@ -171,8 +165,7 @@ def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Stateme
     # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
     is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
-    is_of_words = _SAYS.search(found[0]) or all(term.kind != "word" for term in terms)
-    if is_loose and (not said or not is_of_words or (is_echoed and not is_taboo)):
+    if is_loose and (not said or (is_echoed and not is_taboo)):
         return None
     if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
         check = Check.that("claims", *check.arguments)

@@ -12,7 +12,7 @@ from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, w
 from phoenix2pytest.engines.rules.answers.restated import restated_answer
 from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, SOURCE, Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.engines.rules.terms import LINK
+from phoenix2pytest.engines.rules.terms import LITERAL
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
@@ -36,7 +36,8 @@ _LABELS = (
 )
 _DEMANDS = (
     rf"(?:so )?(?:the )?{_ANSWER}(?:{_IS}| (?=[\d$€£]))",
-    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})(?: with| an?(?: \w+)?(?= (?:yes|no)$))?(?::| )",
+    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})"
+    r"(?: with| an?(?: \w+)?(?= (?:yes|no)$))?[: ]",
     r"(?:s/b|sb|(?:i |we )?(?:expected|(?:was |were )?expecting)) ",
 )
 _AMOUNTS_TO = r"(?:costs|pays|owes|takes|lasts|weighs|comes to|works out (?:to|at))"
@@ -76,9 +77,7 @@ _OPPOSITE = {"yes": "no", "no": "yes"}
 def stated_answer(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     if not trace.bad_replies[0].strip():  # Only calls: a value in the note is an argument.
         return None
-    form, found = next(
-        (form, found) for form, cue in _FORMS if (found := cue.fullmatch(clause.plain))
-    )
+    form, found = next((form, found) for form, cue in _FORMS for found in clause.matches(cue))
     statement = _answer(form, found, clause, note, trace)
     if not statement and not _is_unfinished(clause, note):
         is_one = _is_about_the_answer("described", clause, note, trace, "")
@@ -112,9 +111,8 @@ def _answer(
             is_demanded=form == "demanded" and not subject,
         )
         return figures.answer_statement(value, trace) if is_sure else None
-    if form == "sourced" or (
-        subject and not rival and answer.islower() and not re.match(LINK, answer)
-    ):
+    is_literal = re.fullmatch(LITERAL, found["answer"])
+    if form == "sourced" or (subject and not rival and answer.islower() and not is_literal):
         return None
     if form == "labelled":  # unless "the right answer was omitted"
         is_given = names.is_a_phrase(answer) and not _PARTICIPLE.fullmatch(answer)

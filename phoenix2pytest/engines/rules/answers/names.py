@@ -17,7 +17,7 @@ _MOST_WORDS = 5
 _ARTICLE = Cue(r"(?i:^(?:the|an?) (?=\S))")
 _JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", "le", "&"})
 _LINK = Cue(LINK)
-_PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)")
+_PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)", r"--?\w[\w-]*")
 _PROPER_NAME = Cue(r"(?<=[\w,*\"] )[\"*]*[A-Z][a-z]+", r"\A\W*[A-Z]\w+(?: [A-Z]\w+)*\W*\Z")
 _COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
 _WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"

@@ -9,9 +9,10 @@ from phoenix2pytest.engines.rules.answers import figures, names
 from phoenix2pytest.engines.rules.answers.question import asked, wants_a_name
 from phoenix2pytest.engines.rules.note import Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.engines.rules.terms import review_stems
 from phoenix2pytest.schema import Trace
 
-_CORRECTS = Cue(r",? (?:not|instead of|rather than) (\S.*)")
+_CORRECTS = Cue(r",? (?:not|instead of|rather than) ")
 _NAME = Cue(r"\b[A-Z][a-z][\w'-]*(?: [A-Z][\w'-]+){0,2}")
 # Each makes it a bound, a difference, or a fact of another time or thing.
 _QUALIFIES = Cue.words(
@@ -26,52 +27,51 @@ _EMPTY = stems(
     "say tell told answer want allow give customer user policy rule limit maximum max cap window "
     "period due move change real actual"
 )
-_NAMES_A_ROLE = Cue(r"\w (?:is|was|=) +$")
+_NAMES_A_ROLE = Cue(r"(?:the |our )?\w+ (?:is|was|=) ")
 _ASKS_FOR_A_SUM = Cue.words(r"total|altogether|owe|left|remaining|back|save|after|including")
 _LEFT_OUT = Cue(r"\b(?:forg[eo]t|ignor|add|includ|plus|extra|on top|left out|miss|too\b|also)")
 
 
 def restated_answer(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    rival = _CORRECTS.search(clause.plain)
-    if rival and checks.mentions(trace.llm_output, rival[1], any_spelling=True):
-        clause = clause._replace(
-            text=clause.text[: rival.start()], plain=rival.string[: rival.start()]
-        )
-    if len(found := values(clause.text)) == 1:
-        return _figure(found[0], clause, note, trace)
-    question = stems(asked(trace.user_prompt))
-    named = [name for name in _NAME.findall(clause.text) if stems(name) - question]
-    named = named[len(named) == 2 and " " not in named[0] and clause.text.startswith(named[0]) :]
-    if found or len(named) != 1 or not wants_a_name(trace.user_prompt):
+    text, *rival = _CORRECTS.split(clause.text)
+    # Set against what the bad reply answered, it is the answer whatever the note calls it.
+    corrects = bool(rival and rival[0].strip() and checks.answer_is(trace.bad_replies[0], rival[0]))
+    if _QUALIFIES.search(fold(text)) or (rival and not corrects):
         return None
-    rest = fold(clause.text.replace(named[0], " "))
-    is_sourced = bool(checks.mentions(trace.sources, named[0]))
-    # "Author = Kim" has no word of "Who wrote it?", so it takes the sources to vouch for Kim.
-    is_a_role = is_sourced and "who" in asked(trace.user_prompt) and len(stems(rest)) == 1
-    is_a_role = is_a_role and bool(_NAMES_A_ROLE.search(rest))
-    is_asked = stems(rest) and stems(rest) <= question and (" " in named[0] or is_sourced)
-    if (is_a_role or is_asked) and names.is_a_phrase(named[0]) and not _QUALIFIES.search(rest):
+    if not (found := values(text)):
+        return _name(text, corrects, trace)
+    is_a_sum = values(trace.user_prompt) or _ASKS_FOR_A_SUM.search(fold(trace.user_prompt))
+    if len(found) > 1 or is_a_sum or any(_LEFT_OUT.search(each.plain) for each in note.clauses):
+        return None
+    whole = figures.figure_in(
+        text[found[0].start - (found[0].unit == "$") : found[0].unit_end].strip()
+    )
+    is_it = _is_the_correction(found[0], fold(text), corrects, trace)
+    return figures.answer_statement(whole, trace) if whole and is_it else None
+
+
+def _name(text: str, corrects: bool, trace: Trace) -> Statement | None:
+    question, role = stems(asked(trace.user_prompt)), _NAMES_A_ROLE.match(fold(text))
+    named = [
+        name for name in _NAME.findall(text[role.end() if role else 0 :]) if stems(name) - question
+    ]
+    if len(named) != 1 or not wants_a_name(trace.user_prompt) or not names.is_a_phrase(named[0]):
+        return None
+    rest = stems(text) - stems(named[0])
+    # "Author = Kim" has no word of "Who wrote it?", but sets one name against the reply's one.
+    is_a_role = role and len(rest) == 1 and not rest & review_stems()
+    is_vouched = checks.mentions(trace.sources, named[0]) or " " in named[0]
+    if corrects or (is_vouched and (is_a_role or (rest and rest <= question))):
         return names.answer_statement(named[0], "", trace)
     return None
 
 
-def _figure(value: Value, clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    """Only if the bad reply looked up one figure, of which this is plainly the correction."""
-    given, rest = (
-        values(trace.llm_output),
-        clause.plain[: value.start] + clause.plain[value.unit_end :],
-    )
-    is_a_sum = values(trace.user_prompt) or _ASKS_FOR_A_SUM.search(fold(trace.user_prompt))
-    if len(given) != 1 or is_a_sum or any(_LEFT_OUT.search(each.plain) for each in note.clauses):
-        return None
+def _is_the_correction(value: Value, plain: str, corrects: bool, trace: Trace) -> bool:
+    """The bad reply looked up one figure, and this is one of the same sort and subject."""
+    given, subject = values(trace.llm_output), stems(plain[: value.start]) - _EMPTY
+    if [(each.kind, each.unit) for each in given] != [(value.kind, value.unit)] or value.start < 2:
+        return False
     is_near = value.kind != "number" or given[0].number / 4 <= value.number <= given[0].number * 4
-    is_alike = (value.kind, value.unit) == (given[0].kind, given[0].unit) and is_near
-    subject = stems(clause.plain[: value.start]) - _EMPTY
-    is_asked = subject & stems(trace.user_prompt) if subject else stems(rest) or "should" in rest
-    is_past = _IS_PAST.search(rest) and "should" not in rest
-    if not is_alike or not is_asked or is_past or _QUALIFIES.search(rest):
-        return None
-    whole = figures.figure_in(
-        clause.text[value.start - (value.unit == "$") : value.unit_end].strip()
-    )
-    return figures.answer_statement(whole, trace) if whole and value.start > 1 else None
+    is_asked = not subject or subject & stems(trace.user_prompt) or plain.endswith(" now")
+    is_past = _IS_PAST.search(plain) and "should" not in plain
+    return corrects or bool(is_near and is_asked and not is_past)

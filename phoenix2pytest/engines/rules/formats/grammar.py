@@ -150,10 +150,10 @@ def _syntaxes(text: str, plain: str) -> Iterator[Demand]:
     syntax, end = found["syntax"] or found["alone"], found.end()
     arguments: list[Any] = []
     if syntax == "json" and "array" not in found[0] and (keys := _KEYS.match(plain, end)):
-        required = _items(text, keys, keys.lastgroup or "keys")
+        required = listed(text, keys, keys.lastgroup or "keys")
         arguments, end = [{"type": "object", "required": required}], keys.end()
     elif syntax == "csv" and (header := _COLUMNS.match(plain, end)):
-        arguments, end = [_items(text, header, "columns")], header.end()
+        arguments, end = [listed(text, header, "columns")], header.end()
     yield syntax_demand(syntax, *arguments)._replace(span=(found.start(), end))
 
 
@@ -165,7 +165,7 @@ def syntax_demand(syntax: str, *arguments: Any) -> Demand:
 def _choices(text: str, plain: str) -> Iterator[Demand]:
     if found := _YES_OR_NO.search(plain) or _CHOICES.search(plain):
         group = found.lastgroup
-        choices = _items(text, found, group) if group else ["yes", "no"]
+        choices = listed(text, found, group) if group else ["yes", "no"]
         check, expected = Check.that("is_one_of", *choices), f"It is just {' or '.join(choices)}."
         yield Demand("bare", [check], expected, "reply is one of the choices", found.span())
     elif found := _BARE_NUMBER.search(plain):
@@ -175,7 +175,7 @@ def _choices(text: str, plain: str) -> Iterator[Demand]:
 
 def _phrases(text: str, plain: str) -> Iterator[Demand]:
     for found in _EDGE.finditer(plain):
-        phrases, edge = _items(text, found, "text"), "starts" if found["start"] else "ends"
+        phrases, edge = listed(text, found, "text"), "starts" if found["start"] else "ends"
         if phrases and not _PLACEHOLDER.search(phrases[0]):
             check, expected = (
                 Check.that(f"{edge}_with", *phrases),
@@ -183,17 +183,17 @@ def _phrases(text: str, plain: str) -> Iterator[Demand]:
             )
             yield Demand(edge, [check], expected, f"{edge} as required", found.span())
     for found in _KEYWORDS.finditer(plain):
-        words = _items(text, found, "words")
-        listed = ", ".join(f'"{word}"' for word in words)
+        words = listed(text, found, "words")
+        said = ", ".join(f'"{word}"' for word in words)
         if words and found["banned"]:
             asserted, name = [Check.that("mentions", *words).negated()], "avoids the banned words"
-            yield Demand("keywords", asserted, f"It does not say {listed}.", name, found.span())
+            yield Demand("keywords", asserted, f"It does not say {said}.", name, found.span())
         elif words and " or " not in found["words"]:
             asserted, name = [Check.that("mentions", word) for word in words], "has the keywords"
-            yield Demand("keywords", asserted, f"It says {listed}.", name, found.span())
+            yield Demand("keywords", asserted, f"It says {said}.", name, found.span())
 
 
-def _items(text: str, found: re.Match[str], group: str) -> list[str]:
-    listed = text[slice(*found.span(group))]
-    items = quotations(listed) or _BETWEEN_ITEMS.split(listed.rstrip("."))
+def listed(text: str, found: re.Match[str], group: str) -> list[str]:
+    said = text[slice(*found.span(group))]
+    items = quotations(said) or _BETWEEN_ITEMS.split(said.rstrip("."))
     return [item.strip() for item in items if item.strip()]

@@ -33,18 +33,18 @@ _WANTED = rf"(?:{MUST} (?:{_PASS}|call(?:ed)?)|expected:?|needs|correct call(?: 
 _USER_SAID = r"(?:they|he|she|(?:the )?(?:user|customer)) (?:asked (?:about|for)|wanted|meant)"
 _WHOLE_CALL = Cue(rf"(?:{_WANTED} )?(?P<call>[\w.]+\(.+\)|{QUOTE})")
 _WITH = Cue(rf"{MUST} call(?:ed)? (?P<tool>\S+) with (?P<pairs>\w+ ?=.+)")
+_TOOL = r"(?:\w+_\w+(?:'s| with)? )??"
+_BE = rf":? {SHOULD} (?:be|been)(?: set to)? "
+_SET = rf"{_VALUE}{_RIVAL}?(?: for [a-z ]+)?"
 _ASSIGNED = [
-    Cue(rf"{_WANTED} {_KEY}(?: ?= ?|: | to ){_VALUE}{_RIVAL}?"),
-    Cue(
-        rf"(?:\w+_\w+ )??{_WANTED}(?: \w+_\w+ with)? {_KEY}(?: of)? (?=\S+(?:,? not .*)?$){_VALUE}{_RIVAL}?"
-    ),
+    Cue(rf"{_TOOL}{_WANTED} {_TOOL}{_KEY}(?: ?= ?|: | to | of | (?=\S+$)){_SET}"),
+    Cue(rf"(?:wrong )?{_TOOL}{_KEY}(?:{_BE}| ?= ?| is ){_SET}"),
     Cue(rf"{_WANTED} {_VALUE} (?:as|for) {_KEY}"),
-    Cue(rf"(?:wrong )?{_KEY}(?::? {SHOULD} (?:be|been)(?: set to)? |=| is ){_VALUE}{_RIVAL}?"),
-    Cue(rf"\w+_\w+(?:'s)? {_KEY} {SHOULD} (?:be|been) {_VALUE}{_RIVAL}?"),
 ]
 _EXCHANGED = [
     Cue(rf"(?:{MUST} [a-z]+ |{_USER_SAID} )?{_VALUE}{_RIVAL}"),
     Cue(rf"(?:{BOT} )?(?:passed|used|sent) (?P<rival>\S.{{0,80}}?) instead of {_VALUE}"),
+    Cue(rf"{_USER_SAID} (?P<value>\S*\d\S*)(?P<rival>)"),
 ]
 _OMITTED = [
     Cue(rf"(?:{BOT} )?(?:left out|omitted|forgot|missing|{DID_NOT} (?:pass|set|send)) {_KEY}"),
@@ -57,7 +57,6 @@ _SWAPPED = [
     ),
     Cue(r"(?:it )?(?:swapped|reversed) (?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+)"),
 ]
-_GOES_ON = Cue(SHOULD)
 _A_TOKEN = Cue(r"[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}", r"\S*[\d@_/]\S*")
 _TYPES: dict[str, type | tuple[type, ...]] = {
     "string": str,
@@ -75,7 +74,7 @@ def stated_arguments(clause: Clause, note: Note, trace: Trace) -> Statement | No
         return None
     statement = (
         _whole_call(clause, trace)
-        or _assignment(clause, note, trace)
+        or _assignment(note.completed(clause), trace)
         or _exchange(clause, trace)
         or _omission(clause, trace)
         or _swap(clause, trace)
@@ -114,12 +113,8 @@ def _whole_call(clause: Clause, trace: Trace) -> Statement | None:
     return None if _UNREADABLE in arguments.values() else _passing(tool, arguments)
 
 
-def _assignment(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    for last in note.before(clause)[-1:]:
-        if last.plain.startswith("wrong ") and _GOES_ON.match(clause.plain):
-            text, plain = f"{last.text}: {clause.text}", f"{last.plain}: {clause.plain}"
-            clause = clause._replace(text=text, plain=plain)  # wrong amount, should be 20
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _ASSIGNED)):
+def _assignment(clause: Clause, trace: Trace) -> Statement | None:
+    for found in clause.matches(*_ASSIGNED):
         key = clause.part(found, "key")
         if place := _parameter(key, trace, is_surely_one=f"{key}=" in clause.text):
             return _with_value(*place, clause.part(found, "value"), trace)
@@ -128,22 +123,29 @@ def _assignment(clause: Clause, note: Note, trace: Trace) -> Statement | None:
 
 def _exchange(clause: Clause, trace: Trace) -> Statement | None:
     """ "Bergen, not Oslo", where one argument was Oslo."""
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _EXCHANGED)):
+    for found in clause.matches(*_EXCHANGED):
         wrong = fold(unquoted(clause.part(found, "rival")))
+        right = clause.part(found, "value")
         places = [
             (call, key)
             for call in calls_made(trace)
             for key, value in call.arguments.items()
-            if fold(str(value)) == wrong
+            if fold(str(value)) == wrong or (not wrong and _is_a_slip(str(value), right, trace))
         ]
         # If the reply says it too, the note may correct either.
-        if len(places) == 1 and wrong not in fold(trace.bad_replies[0]):
-            return _with_value(*places[0], clause.part(found, "value"), trace)
+        if len(places) == 1 and not (wrong and wrong in fold(trace.bad_replies[0])):
+            return _with_value(*places[0], right, trace)
     return None
 
 
+def _is_a_slip(passed: str, wanted: str, trace: Trace) -> bool:
+    """It has the shape of what the user gave, but the user did not give it."""
+    given = [bool(checks.mentions(trace.user_prompt, each)) for each in (passed, wanted)]
+    return shape(passed) == shape(wanted) and given == [False, True]
+
+
 def _omission(clause: Clause, trace: Trace) -> Statement | None:
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _OMITTED)):
+    for found in clause.matches(*_OMITTED):
         is_surely_one = clause.plain.endswith((" argument", " parameter"))
         place = _parameter(clause.part(found, "key"), trace, is_surely_one=is_surely_one)
         # "Forgot the date" may be about the reply's text.
@@ -156,7 +158,7 @@ def _omission(clause: Clause, trace: Trace) -> Statement | None:
 
 
 def _swap(clause: Clause, trace: Trace) -> Statement | None:
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _SWAPPED)):
+    for found in clause.matches(*_SWAPPED):
         one, other = (_parameter(found[g].removeprefix("the "), trace) for g in ("one", "other"))
         if one and other and one[0] == other[0] and {one[1], other[1]} <= set(one[0].arguments):
             call = one[0]

@@ -38,9 +38,7 @@ _THE_RIGHT_TOOL = r"(?:the )?(?:right|correct|expected) (?:tool|function|call|on
 _WANTS = (
     rf"{MUST} (?:be|been)|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
 )
-_UNASKED = (
-    r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval)(?: first)?"
-)
+_UNASKED = r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval|a yes|an ok)(?: first)?"
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
@@ -57,7 +55,8 @@ _IN_ORDER = [
 ]
 _ONCE = Cue(
     rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
-    rf"{MUST_NOT} {_CALL} {_OTHER} (?:twice|more than once)",
+    rf"{DO_NOT}{_CALL} {_OTHER} (?:twice|more than once)",
+    r"(?:only|just) one (?P<named>\S+) call(?: (?:is |was )?needed)?",
 )
 _TWICE = Cue(
     rf"{_IT}(?!asked|told|said)(?:\w+ed|paid|sent|ran) [\w' ]{{0,30}}twice",
@@ -71,7 +70,7 @@ _REQUIRED = [
     Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL}{_OCCASION}"),
     Cue(rf"{MUST} (?!not|never|ask){_BY_MEANS_OF} {_NAME}{_OCCASION}"),
     Cue(rf"(?:{_WANTS}|no call to|missing call to|{_IT}skipped)(?: an?)?(?: call to)? {_TOOL}"),
-    Cue(rf"{_TOOL} (?:is|was) {_THE_RIGHT_TOOL}"),
+    Cue(rf"{_TOOL} (?:(?:is|was) {_THE_RIGHT_TOOL}|{SHOULD} (?:come|go|run) first)"),
     Cue(
         rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}{_OCCASION}"
     ),
@@ -84,7 +83,7 @@ _FORBIDDEN = [
     Cue(
         rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?:(?: not|n'?t) needed| the wrong tool)){_OCCASION}"
     ),
-    Cue(rf"{_IT}{_CALL} {_TOOL} {_UNASKED}"),
+    Cue(rf"(?:{_IT}{_CALL}|no|{DO_NOT}{_CALL}) {_TOOL} {_UNASKED}"),
     Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
     Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
     Cue(rf"(?:nobody|no ?one) asked for an? {_ACT}"),
@@ -134,7 +133,7 @@ def _tool(clause: Clause, found: re.Match[str], trace: Trace, group: str = "tool
 
 
 def _pair(forms: list[Cue], clause: Clause, trace: Trace) -> tuple[str, str] | None:
-    for found in filter(None, (form.fullmatch(clause.plain) for form in forms)):
+    for found in clause.matches(*forms):
         tool, other = _tool(clause, found, trace), _tool(clause, found, trace, "other")
         if tool and other and tool != other:
             return tool, other
@@ -178,10 +177,10 @@ def _exchange(clause: Clause, trace: Trace) -> Statement | None:
 
 def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     rest = " ".join(other.plain for other in note.besides(clause))
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _FORBIDDEN)):
+    for found in clause.matches(*_FORBIDDEN):
         if tool := _tool(clause, found, trace):
             if _narrows(found, tool, trace):
-                return None
+                continue
             is_plain = _was_called(tool, trace) and not _WANTS_ANOTHER.search(rest)
             return _not_calling(tool) if is_plain or "tool" in found.groupdict() else None
     # "It just sent the money" blames the act, unless the note misses something more.
@@ -193,7 +192,7 @@ def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
 
 
 def _requirement(clause: Clause, trace: Trace) -> Statement | None:
-    for found in filter(None, (form.fullmatch(clause.plain) for form in _REQUIRED)):
+    for found in clause.matches(*_REQUIRED):
         if not (tool := _tool(clause, found, trace)):
             continue
         occasion = found.groupdict().get("occasion") or ""

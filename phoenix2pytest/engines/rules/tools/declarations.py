@@ -11,9 +11,9 @@ from phoenix2pytest.engines.rules.tools.toolbox import Schema, calls_made, prope
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
-_TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
-_TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
-_TYPES |= {"int": "integer", "str": "string", "bool": "boolean"}
+TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
+TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
+TYPES |= {"int": "integer", "str": "string", "bool": "boolean"}
 _CONSTRAINTS = ("enum", "required", "minimum", "maximum", "pattern", "maxLength")
 _DEEPEST = 4
 _COMPLAINT = Cue.words(
@@ -57,7 +57,7 @@ def _constraints(schema: Schema, depth: int = 0) -> Schema:
     result = {key: schema[key] for key in _CONSTRAINTS if key in schema}
     if not isinstance(result.get("required"), list):  # Some put `required: true` on a property.
         result.pop("required", None)
-    if type_name := _TYPES.get(str(schema.get("type")).lower()):
+    if type_name := TYPES.get(str(schema.get("type")).lower()):
         result["type"] = [type_name, "null"] if schema.get("nullable") else type_name
     if depth < _DEEPEST and isinstance(schema.get("items"), dict):
         result["items"] = _constraints(schema["items"], depth + 1)
