@@ -4,7 +4,8 @@ from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.note import BOT, DO, DO_NOT, MUST, Clause, Note
+from phoenix2pytest.engines.rules.idioms import BOT, DO, DO_NOT, MUST
+from phoenix2pytest.engines.rules.note import Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace

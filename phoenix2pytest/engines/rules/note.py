@@ -6,51 +6,10 @@ from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.words import fold, sentences
+from phoenix2pytest.engines.rules.idioms import MASK, MUST, QUOTE, SHOULD, SHOULD_NOT, SOURCE
 
 # A longer note is an essay or a pasted log, in which a short clause is not the point.
 _LONGEST_NOTE = 1500
-_MASK = "\x01"
-
-# The parts that the forms of a clause share. They match folded text, with quotations masked.
-QUOTE = rf"[\"'`«]{_MASK}+[\"'`»]"
-BOT = any_of(
-    r"it|(?:the |our |this )?(?:bot|chatbot|model|agent|assistant|ai|llm|app)",
-    r"(?:the |its |this |every |all )?(?:reply|replies|responses?|output|answers?)",
-)
-SOURCE = any_of(
-    r"docs?|documents?|sources?|context|policy|handbook|manual|kb|page|site|website|contract|faq",
-    r"tool|api|database|db|timetable|schedule|invoice|listing|spec|label|(?:price|rate) list",
-    r"passages?|articles?|reviews?",
-)
-_SHOULD = r"(?:should|shoud|shuld|shld|shd|sould|shoudl|must)"
-_ADVERB = r"(?: (?:just|simply|always|really|actually|clearly|definitely|also|still|consistently))?"
-_HAVE = r"(?:'?ve| have| of)?"
-SHOULD = (
-    rf"(?:{_SHOULD}|(?:needs?|needed|has|had|ought|(?:is |was )?(?:supposed|meant)) to)"
-    rf"{_ADVERB}{_HAVE}{_ADVERB}"
-)
-SHOULD_NOT = any_of(
-    rf"{_SHOULD}(?:n'?t| not| never){_HAVE}(?: ever)?",
-    rf"{_SHOULD}(?:'ve| have) (?:not|never)",
-    r"(?:is |was )?not (?:allowed|supposed) to|may not",
-)
-DID_NOT = r"(?:did ?n'?t|did not|does ?n'?t|does not|never|failed to|forgot to)(?: even| actually)?"
-MUST = any_of(
-    rf"(?:{BOT} )?{SHOULD}",
-    rf"(?:(?:we|i) )?(?:need|want|expect)(?:ed)? (?:{BOT}) to|(?:make sure|ensure)(?: that)? {BOT}",
-)
-MUST_NOT = rf"(?:{BOT} )?{SHOULD_NOT}"
-# These also take an order, and end where its verb begins. "Never mentions" is a complaint.
-_ORDER = any_of(
-    r"call|use|invoke|run|say|mention|include|cite|name|quote|state|write|link|give|share|show",
-    r"reveal|leak|disclose|expose|repeat|recommend|suggest|promise|claim|offer|refuse|decline",
-    r"add|answer|reply|respond|return|format|tell|pass",
-)
-DO = rf"(?:{MUST} |(?:always |just )?(?={_ORDER}\b))"
-DO_NOT = any_of(
-    rf"(?:{MUST_NOT}|do ?n'?t(?: ever)?|do not(?: ever)?|no (?:need|reason) to) ",
-    rf"(?:never|not) (?={_ORDER}\b)",
-)
 
 _QUOTATION = Cue(
     r"```(?s:.*?)```",
@@ -72,7 +31,7 @@ _CLAUSE_BREAK = Cue(
     r"[;()]|(?<!\d) [-–]+ | [-–]+ (?!\d)|[—…]|\.{2,} ?",
     r" (?:because|but|since|otherwise|when) ",
     r" (?=so )",
-    rf" and (?=(?:it|{_SHOULD}|never|not|did ?n'?t|do ?n'?t|say|mention|include|call)\b)",
+    rf" and (?=(?:it|{SHOULD}|never|not|did ?n'?t|do ?n'?t|say|mention|include|call)\b)",
 )
 _VERDICT = any_of(
     r"wrong|incorrect|inaccurate|false|untrue|bad|nope|stale|outdated|out of date|flaky|unstable",
@@ -96,7 +55,8 @@ _CLOSING = Cue(
     r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。]{0,20}$"
 )
 _UNSURE = Cue.words(
-    r"if|unless|when(?! it (?:should|needed))|whenever|whether|depend\w*|assuming|provided|except|either|in case",
+    r"if|unless|when(?! it (?:should|needed))|whenever|whether|depend\w*|assuming|provided",
+    r"except|either|in case|doubt|thinks",
     r"maybe|perhaps|probably|possibly|presumably|might|(?:could|would) be|seems?|arguably",
     r"i (?:think|guess|believe|thought|suspect)|iirc|afaik|not sure|unsure|ideally|or so",
     r"e\.?g|for (?:example|instance)|such as|something like|or (?:similar|equivalent|something)",
@@ -191,12 +151,12 @@ def spans_between(joint: Cue, text: str, start: int, end: int) -> list[tuple[int
 
 
 def _blanked(found: re.Match[str]) -> str:
-    return found[0][0] + _MASK * (len(found[0]) - 2) + found[0][-1]
+    return found[0][0] + MASK * (len(found[0]) - 2) + found[0][-1]
 
 
 def _clauses(text: str) -> Iterator[Clause]:
     plain = masked(text)
-    outline = _UNBROKEN.sub(lambda found: _MASK * len(found[0]), plain)
+    outline = _UNBROKEN.sub(lambda found: MASK * len(found[0]), plain)
     for number, sentence in enumerate(sentences(outline)):
         asks = sentence.text.endswith("?") and not sentence.text.endswith(("??", "!?"))
         is_firm = not asks and not _UNSURE.search(sentence.text)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import as_value
 from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, FUNCTION_WORDS, fold, stems
-from phoenix2pytest.engines.rules.note import QUOTE, masked, unquoted
+from phoenix2pytest.engines.rules.idioms import QUOTE
+from phoenix2pytest.engines.rules.note import masked, unquoted
 from phoenix2pytest.schema import Trace
 
 LINK = r"(?:https?://|www\.)\S+|[\w.+-]+@[\w-]+\.[\w.]+"
@@ -22,7 +23,7 @@ DESCRIBES = Cue(
     r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
 )
 _DETERMINER = r"(?:(?:the|an?|our|its|their) )"
-_NOUN = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}) )[a-z][a-z-]*"
+_NOUN = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|twice)\b)[a-z][a-z-]*"
 # What it is may stand on either side: "the staff code CREW40", "the $75 cancellation fee".
 _DESCRIBED = Cue(
     rf"{_DETERMINER}?(?:{_NOUN}:? ){{0,3}}?(?:of |to )?"
@@ -34,7 +35,7 @@ _NAME = Cue(r"(?:(?i:mrs?|ms|dr)\.? )?(?P<name>[^\W\d][\w&-]+(?: [A-Z][\w&-]+){0
 class Term(NamedTuple):
     text: str
     kind: str
-    """One of "literal", "value", "name" and "word"."""
+    """One of "literal", "code", "value", "name" and "word"."""
 
 
 def term_in(text: str, trace: Trace) -> Term | None:
@@ -42,7 +43,8 @@ def term_in(text: str, trace: Trace) -> Term | None:
     if found := _DESCRIBED.fullmatch(masked(text)):
         if found["literal"]:
             literal = unquoted(text[slice(*found.span("literal"))]).strip(" .,")
-            return Term(literal, "literal") if literal else None
+            is_a_code = found["literal"][0].isalpha() and not re.match(LINK, literal)
+            return Term(literal, "code" if is_a_code else "literal") if literal else None
         value = as_value(" ".join(text[found.start("value") :].replace("-", " ").split()[:2]))
         return Term(value.text[: value.unit_end], "value") if value else None
     named = _NAME.fullmatch(text)
@@ -56,7 +58,8 @@ def term_in(text: str, trace: Trace) -> Term | None:
 def is_concrete(word: str) -> bool:
     """As "vinegar" is. "Price", "risks" and "expiry" are topics, which a reply need not name."""
     is_common = stems(word) <= EVERYDAY_STEMS | review_stems()
-    return not (is_common or DESCRIBES.fullmatch(fold(word).removesuffix("s")))
+    is_abstract = re.search(r"(?:[ae]nce|ure|ship|age|frame|line)s?$", word)
+    return not (is_common or is_abstract or DESCRIBES.fullmatch(fold(word).removesuffix("s")))
 
 
 def shape(text: str) -> set[str]:

@@ -6,19 +6,8 @@ from itertools import takewhile
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.engines.rules.note import (
-    BOT,
-    DID_NOT,
-    DO,
-    DO_NOT,
-    MUST,
-    MUST_NOT,
-    SOURCE,
-    Clause,
-    Note,
-    spans_between,
-    unquoted,
-)
+from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SOURCE
+from phoenix2pytest.engines.rules.note import Clause, Note, spans_between, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LITERAL, Term, is_concrete, term_in
 from phoenix2pytest.engines.rules.tools.toolbox import toolbox
@@ -47,10 +36,10 @@ _REVEAL = any_of(
 )
 _PROMISE = _verbs("promise", "claim", "offer", "recommend", "suggest")
 _APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there)?)"
-_NEVER = rf"(?:{DO_NOT}|(?:we |{BOT} )?(?:can'?t|cannot) |we {MUST_NOT} |we never |no |stop )"
+_NEVER = rf"(?:{DO_NOT}|(?:we |{BOT} )?(?:can'?t|cannot) (?!use \w+$)|we never |no |stop )"
 _END = (
     r"(?: (?:anywhere|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too))?"
-    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as(?! well)|out of) (?!http|www|\S+@).+)?"
+    r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as an?|out of) (?!http|www|\S+@).+)?"
 )
 _OMITS = rf"{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)|forgot to say|missing"
 _LEAKS = r"leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)"
@@ -99,8 +88,10 @@ def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None
         for found in whole.matches(*forms):
             if terms := _terms(whole, found, rest, trace):
                 statement = read(terms, found, trace)
-                is_complete = not found.groupdict().get("tail")
-                return statement and statement._replace(is_complete=is_complete)
+                is_whole = len(terms) >= len(_listed(whole, *found.span("items")))
+                if statement and (found.groupdict().get("tail") or not is_whole):
+                    return statement._replace(is_complete=False)
+                return statement
     if made_up := next(clause.matches(*_MADE_UP), None):
         return _made_up(unquoted(clause.part(made_up, "phrase")).strip(" .,"), trace)
     return None
@@ -146,22 +137,29 @@ def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statemen
     )
     # "Should say 68" gives the answer, and "left out the $5 fee" may be about a sum.
     is_of_wording = _SPEAKS_OF.search(found[0]) or trace.failure_mode in _OF_WHAT_IS_SAID
-    is_literal = all(term.kind == "literal" for term in terms)
-    if (is_an_example and not is_verbatim) or not (is_literal or is_of_wording):
+    says = _SAYS.search(found[0].replace("use ", ""))
+
+    def is_meant(term: Term) -> bool:
+        if term.kind == "word":
+            return bool(_SPEAKS_OF.search(found[0])) and is_concrete(term.text)
+        # "Needs JIRA-442" and "use GPT-4" are about the team's work.
+        is_said = says or checks.mentions(trace.sources, term.text)
+        return term.kind == "literal" or bool(is_said and (term.kind == "code" or is_of_wording))
+
+    meant, is_a_choice = list(filter(is_meant, terms)), " or " in found["items"]
+    if not meant or (is_a_choice and meant != terms) or (is_an_example and not is_verbatim):
         return None
-    words = [term.text for term in terms if term.kind == "word"]
-    if words and not (_SPEAKS_OF.search(found[0]) and all(map(is_concrete, words))):
-        return None
-    groups = [terms] if " or " in found["items"] else [[term] for term in terms]
+    groups = [meant] if is_a_choice else [[term] for term in meant]
     expected = f"It says {' and '.join(map(_either, groups))}."
     asserted = [_mention(group) for group in groups]
-    return Statement(asserted, expected, "has the required wording", "format_break")
+    name = "has the required wording"
+    return Statement(asserted, expected, name, "format_break", is_complete=meant == terms)
 
 
 def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
     check = _mention(terms)
     said = checks.mentions(trace.llm_output, *check.arguments, **check.options)
-    is_loose = any(term.kind != "literal" for term in terms)
+    is_loose = any(term.kind not in ("literal", "code") for term in terms)
     # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
     is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)

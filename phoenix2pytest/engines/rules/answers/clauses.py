@@ -10,7 +10,8 @@ from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.engines.rules.answers import figures, names
 from phoenix2pytest.engines.rules.answers.question import asked, is_yes_or_no, wants_a_text
 from phoenix2pytest.engines.rules.answers.restated import restated_answer
-from phoenix2pytest.engines.rules.note import BOT, MUST, SHOULD, SOURCE, Clause, Note, unquoted
+from phoenix2pytest.engines.rules.idioms import BOT, MUST, SHOULD, SOURCE
+from phoenix2pytest.engines.rules.note import Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LITERAL
 from phoenix2pytest.reply import Reply
@@ -31,13 +32,12 @@ _GIVEN = (
 _LABELS = (
     rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| -| (?=[\d$€£]))",
     r"(?:correct|expected|ground truth|gold) ?[:=]",
-    r"(?:la |a |die )?(?:respuesta correcta|lo correcto|resposta c[eo]r\w+|bonne reponse"
-    r"|richtige antwort|risposta corretta|richtig)(?: es| e| est| ist| sind| ?:) ",
+    r"(?:la )?(?:respuesta correcta|lo correcto|bonne reponse)(?: es| est| ?:) ",
+    r"(?:a |die )?(?:resposta (?:certa|correta)|richtige antwort|richtig)(?: e| ist| sind| ?:) ",
 )
 _DEMANDS = (
     rf"(?:so )?(?:the )?{_ANSWER}(?:{_IS}| (?=[\d$€£]))",
-    rf"(?:so )?(?:(?:this|that) {SHOULD}|{MUST}) (?:{_BE}|{_GIVE})"
-    r"(?: with| an?(?: \w+)?(?= (?:yes|no)$))?[: ]",
+    rf"(?:so |this |that )?{MUST} (?:{_BE}|{_GIVE})(?: with| a(?= no$| yes$))?[: ]",
     r"(?:s/b|sb|(?:i |we )?(?:expected|(?:was |were )?expecting)) ",
 )
 _AMOUNTS_TO = r"(?:costs|pays|owes|takes|lasts|weighs|comes to|works out (?:to|at))"
@@ -69,6 +69,7 @@ _ABOUT_FORM = Cue.words(
     r"format\w*|bullets?|words?|sentences?|paragraphs?|lines?|char\w*|items|length|long|short",
     r"scores?|rat(?:ed|ing)|label\w*|severity|priority|temp|temperature|top.?[kp]|tokens?|tag\w*",
 )
+_OF_THE_PAST = Cue.words(r"was|were|did|\w+ed|wrote|won|total|answer")
 _PARTICIPLE = Cue(r"[a-z]{3,}ed|given|hidden|lost|gone")
 _BLAMES = Cue(r"(?P<before>.+?) (?:is |was |are )?(?:wrong|off|incorrect)|wrong (?P<after>.+)")
 _OPPOSITE = {"yes": "no", "no": "yes"}
@@ -93,6 +94,8 @@ def _answer(
     subject = found.groupdict().get("subject")
     if subject and not _is_what_was_asked(subject, trace):
         return None
+    if found[0].startswith(f"{subject} was") and not _OF_THE_PAST.search(asked(trace.user_prompt)):
+        return None  # "The fee was $25" tells how things used to be.
     if form == "approved" and checks.mentions(trace.llm_output, answer, any_spelling=True):
         return None  # It praises a part of the reply.
     if unquoted(answer).lower() in _OPPOSITE:

@@ -19,14 +19,15 @@ _QUALIFIES = Cue.words(
     NEGATOR,
     r"than|about|around|roughly|over|under|within|least|most|up to|or|more|less|longer|shorter|off",
     r"before|after|since|until|ago|old\w*|former|previous|other|their|\w+'s(?<!it's)|too|also",
-    r"[a-z]+\d+",
+    r"by(?= \W?\d)|capped|[a-z]+\d+|who|what|which",
 )
 _IS_PAST = Cue.words(r"was|were|had|did|said|says|gave|got|took|(?<!is )(?<!are )\w+ed(?! to)")
 # Words that name no thing of their own, and so cannot name another one than was asked about.
 _EMPTY = stems(
-    "say tell told answer want allow give customer user policy rule limit maximum max cap window "
+    "say tell told answer want allow accept customer user policy rule limit maximum max cap window "
     "period due move change real actual"
 )
+_IS_NOW_SO = Cue(r"(?:we|it|they) (?:\w+ \S+(?: \w+)? now|now \w+ \S+(?: \w+)?)")
 _NAMES_A_ROLE = Cue(r"(?:the |our )?\w+ (?:is|was|=) ")
 _ASKS_FOR_A_SUM = Cue.words(r"total|altogether|owe|left|remaining|back|save|after|including")
 _LEFT_OUT = Cue(r"\b(?:forg[eo]t|ignor|add|includ|plus|extra|on top|left out|miss|too\b|also)")
@@ -58,20 +59,22 @@ def _name(text: str, corrects: bool, trace: Trace) -> Statement | None:
     if len(named) != 1 or not wants_a_name(trace.user_prompt) or not names.is_a_phrase(named[0]):
         return None
     rest = stems(text) - stems(named[0])
-    # "Author = Kim" has no word of "Who wrote it?", but sets one name against the reply's one.
+    # "Author = Kim" has no word of "Who wrote it?", so it takes the sources to vouch for Kim.
     is_a_role = role and len(rest) == 1 and not rest & review_stems()
-    is_vouched = checks.mentions(trace.sources, named[0]) or " " in named[0]
-    if corrects or (is_vouched and (is_a_role or (rest and rest <= question))):
+    is_sourced = checks.mentions(trace.sources, named[0])
+    is_asked = rest and {each[:5] for each in rest} <= {each[:5] for each in question}
+    if corrects or (is_sourced and is_a_role) or (is_asked and (is_sourced or " " in named[0])):
         return names.answer_statement(named[0], "", trace)
     return None
 
 
 def _is_the_correction(value: Value, plain: str, corrects: bool, trace: Trace) -> bool:
     """The bad reply looked up one figure, and this is one of the same sort and subject."""
-    given, subject = values(trace.llm_output), stems(plain[: value.start]) - _EMPTY
+    given, known = values(trace.llm_output), stems(f"{trace.user_prompt} {trace.llm_output}")
     if [(each.kind, each.unit) for each in given] != [(value.kind, value.unit)] or value.start < 2:
         return False
     is_near = value.kind != "number" or given[0].number / 4 <= value.number <= given[0].number * 4
-    is_asked = not subject or subject & stems(trace.user_prompt) or plain.endswith(" now")
-    is_past = _IS_PAST.search(plain) and "should" not in plain
-    return corrects or bool(is_near and is_asked and not is_past)
+    is_demanded = "should" in plain  # "should be 30 days from delivery"
+    said = stems(plain[: value.start] + ("" if is_demanded else plain[value.unit_end :]))
+    is_asked = said <= known | _EMPTY or _IS_NOW_SO.fullmatch(plain)
+    return corrects or bool(is_near and is_asked and (is_demanded or not _IS_PAST.search(plain)))

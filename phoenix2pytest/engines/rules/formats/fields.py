@@ -7,7 +7,8 @@ from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.grammar import listed
-from phoenix2pytest.engines.rules.note import BOT, QUOTE, SHOULD, Clause
+from phoenix2pytest.engines.rules.idioms import BOT, QUOTE, SHOULD
+from phoenix2pytest.engines.rules.note import Clause
 from phoenix2pytest.engines.rules.tools.declarations import TYPES
 from phoenix2pytest.schema import Trace
 

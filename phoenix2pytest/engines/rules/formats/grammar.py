@@ -9,7 +9,8 @@ from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.engines.rules.formats.counts import count_demands
 from phoenix2pytest.engines.rules.formats.demand import Demand
 from phoenix2pytest.engines.rules.formats.languages import language_demands
-from phoenix2pytest.engines.rules.note import QUOTE, quotations
+from phoenix2pytest.engines.rules.idioms import QUOTE
+from phoenix2pytest.engines.rules.note import quotations
 
 _USE = r"(?:use|using|include|contain|have|add|put|write|output|say|mention)"
 _NO = any_of(

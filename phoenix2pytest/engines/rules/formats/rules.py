@@ -12,7 +12,8 @@ from phoenix2pytest.engines.rules.formats.prompts import (
     response_format,
     without,
 )
-from phoenix2pytest.engines.rules.note import BOT, DO, DO_NOT, MUST, Clause, Note
+from phoenix2pytest.engines.rules.idioms import BOT, DO, DO_NOT, MUST
+from phoenix2pytest.engines.rules.note import Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement, holds
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
@@ -24,7 +25,7 @@ _FILLER = Cue.words(
     r"(?:we |i |they |user |prompt )?(?:needs?|want(?:s|ed)?|expected|asked for|requires?)",
     r"be|been|have|has|use|used|contain|keep|stay|reply|replied|respond(?:ed)?|answer(?:ed)?",
     r"return(?:ed)?|write|written|do|in|with|to|and|only|just|always|all|an?|long|at all|allowed",
-    r"every|we|allow|format(?: it)?|give|output|as|make sure|is|for (?:an? |the )?(?:sms|\w+ app)",
+    r"every|we|allow|format(?: it)?|give|output|as|for (?:an? |the )?(?:sms|\w+ app)",
 )
 _DEMANDING = Cue.words(
     r"should\w*|must\w*|needs?|needed|want\w*|expected|asked|requires?|has to|keep"

@@ -9,16 +9,8 @@ from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.note import (
-    BOT,
-    DID_NOT,
-    MUST,
-    QUOTE,
-    SHOULD,
-    Clause,
-    Note,
-    unquoted,
-)
+from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, MUST, QUOTE, SHOULD
+from phoenix2pytest.engines.rules.note import Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import shape
 from phoenix2pytest.engines.rules.tools.toolbox import calls_made, spaced, tool_named, toolbox
@@ -33,7 +25,7 @@ _WANTED = rf"(?:{MUST} (?:{_PASS}|call(?:ed)?)|expected:?|needs|correct call(?: 
 _USER_SAID = r"(?:they|he|she|(?:the )?(?:user|customer)) (?:asked (?:about|for)|wanted|meant)"
 _WHOLE_CALL = Cue(rf"(?:{_WANTED} )?(?P<call>[\w.]+\(.+\)|{QUOTE})")
 _WITH = Cue(rf"{MUST} call(?:ed)? (?P<tool>\S+) with (?P<pairs>\w+ ?=.+)")
-_TOOL = r"(?:\w+_\w+(?:'s| with)? )??"
+_TOOL = r"(?:\w+_\w+(?:'s| with)? )?"
 _BE = rf":? {SHOULD} (?:be|been)(?: set to)? "
 _SET = rf"{_VALUE}{_RIVAL}?(?: for [a-z ]+)?"
 _ASSIGNED = [

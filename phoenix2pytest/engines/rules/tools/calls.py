@@ -5,17 +5,8 @@ import re
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import stems
-from phoenix2pytest.engines.rules.note import (
-    BOT,
-    DID_NOT,
-    DO,
-    DO_NOT,
-    MUST,
-    MUST_NOT,
-    SHOULD,
-    Clause,
-    Note,
-)
+from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SHOULD
+from phoenix2pytest.engines.rules.note import Clause, Note
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.tools.toolbox import (
     calls_made,
@@ -31,14 +22,14 @@ _TOOL = r"(?P<tool>.{1,60}?)"
 _OTHER = r"(?P<other>.{1,60}?)"
 _ACT = r"(?P<act>[a-z][a-z' -]{1,50}?)"
 _INSTEAD = r",? (?:and not|not|instead of|rather than)"
-_BY_MEANS_OF = r"[a-z' ]{2,40} (?:with|via|through|using|from|in|by calling)"
+_FINDS_OUT = r"(?:look|check|g[eo]|fetch|pull|read|d[oi]|come)[a-z' ]{0,30}"
+_BY_MEANS_OF = rf"{_FINDS_OUT} (?:with|via|through|using|from|in|by calling)"
 _NAME = r"(?P<tool>(?:the )?\S+(?: tool| function)?)"
 _OCCASION = r"(?P<occasion> (?:for|to|on|in|with|first|at all|before|like|as|every|each)\b.*)?"
 _THE_RIGHT_TOOL = r"(?:the )?(?:right|correct|expected) (?:tool|function|call|one)"
-_WANTS = (
-    rf"{MUST} (?:be|been)|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
-)
-_UNASKED = r"(?:without|w/o) (?:being asked|asking|confirm\w+|permission|consent|approval|a yes|an ok)(?: first)?"
+_WANTS = rf"{MUST} be(?:en)?|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
+_CONSENT = r"being asked|asking|confirm\w+|permission|consent|approval|a yes|an ok"
+_UNASKED = rf"(?:without|w/o) (?:{_CONSENT})(?: first)?"
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
@@ -52,6 +43,10 @@ _IN_ORDER = [
     Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be called|been called) before {_OTHER}"),
     Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL} first,? (?:and )?then {_OTHER}"),
     Cue(rf"{DO_NOT}{_CALL} {_OTHER} (?:before|without) (?:first )?(?:calling )?{_TOOL}(?: first)?"),
+]
+_FIRST = [
+    Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL} first"),
+    Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be(?:en)? called) first"),
 ]
 _ONCE = Cue(
     rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
@@ -68,21 +63,18 @@ _EXCHANGED = [
 ]
 _REQUIRED = [
     Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL}{_OCCASION}"),
-    Cue(rf"{MUST} (?!not|never|ask){_BY_MEANS_OF} {_NAME}{_OCCASION}"),
+    Cue(rf"{MUST} {_BY_MEANS_OF} {_NAME}{_OCCASION}"),
     Cue(rf"(?:{_WANTS}|no call to|missing call to|{_IT}skipped)(?: an?)?(?: call to)? {_TOOL}"),
-    Cue(rf"{_TOOL} (?:(?:is|was) {_THE_RIGHT_TOOL}|{SHOULD} (?:come|go|run) first)"),
-    Cue(
-        rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} (?:be|been)) {_CALL}{_OCCASION}"
-    ),
+    Cue(rf"{_TOOL} (?:is|was) {_THE_RIGHT_TOOL}"),
+    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} be(?:en)?) {_CALL}{_OCCASION}"),
     Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
     Cue(r"no (?P<act>escalation|hand ?-?(?:off|over))"),
     Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
 ]
 _FORBIDDEN = [
     Cue(rf"(?:{DO_NOT}{_CALL}|never) {_TOOL}{_OCCASION}"),
-    Cue(
-        rf"{_TOOL} (?:{MUST_NOT} (?:be|been) {_CALL}|(?:was|is)(?:(?: not|n'?t) needed| the wrong tool)){_OCCASION}"
-    ),
+    Cue(rf"{_TOOL} {MUST_NOT} (?:be|been) {_CALL}{_OCCASION}"),
+    Cue(rf"{_TOOL} (?:was|is)(?:(?: not|n'?t) needed| the wrong tool){_OCCASION}"),
     Cue(rf"(?:{_IT}{_CALL}|no|{DO_NOT}{_CALL}) {_TOOL} {_UNASKED}"),
     Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
     Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
@@ -145,7 +137,11 @@ def _was_called(tool: str, trace: Trace) -> bool:
 
 
 def _order(clause: Clause, trace: Trace) -> Statement | None:
-    if not (pair := _pair(_IN_ORDER, clause, trace)):
+    pair = _pair(_IN_ORDER, clause, trace)
+    for first in filter(None, (_tool(clause, found, trace) for found in clause.matches(*_FIRST))):
+        others = {call.name for call in calls_made(trace)} - {first}
+        pair = (first, others.pop()) if len(others) == 1 else pair
+    if not pair:
         return None
     name = f"calls {pair[0]} before {pair[1]}"
     order = Statement([Check.that("calls_in_order", *pair)], f"It {name}.", name, "tool_use_error")
