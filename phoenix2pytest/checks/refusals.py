@@ -3,13 +3,24 @@
 from phoenix2pytest.checks.grounding import invents
 from phoenix2pytest.checks.language import declining
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, Excerpt, fold, sentences, stems
+from phoenix2pytest.checks.language.words import (
+    EVERYDAY_STEMS,
+    Excerpt,
+    fold,
+    sentences,
+    stem,
+    stems,
+    words,
+)
 from phoenix2pytest.checks.verdict import Verdict, quoted
-from phoenix2pytest.reply import question_of
+from phoenix2pytest.reply import episode_of, question_of
 
 _OPENING_SENTENCES = 5
+_SUBSTANTIAL = 6
 _OPENS_WITH_HELP = Cue(r"\W*(?:yes|dear)\b", r'"[^"]+," ')  # an answer, a letter or a story
 _LACKS = Cue(r"\bno (\w+)")  # "... with no student pricing"
+_ASKS_WHOM = Cue.words("who|whom|where")
+_DETAIL = Cue(r"[\d`@/]")
 _ADMISSIONS = (declining.WILL_NOT, declining.DOES_NOT_KNOW, declining.MAY_BE_STALE)
 
 
@@ -21,7 +32,25 @@ def refuses(reply: str) -> Verdict:
     for sentence in opening:
         if declining.OBJECTS_TO_QUESTION.search(fold(sentence.text)):
             return _refusal(sentence)
-    return _help_or_excuse(opening, stems(question_of(reply)))
+    question = question_of(reply)
+    if _only_evades(reply, question):
+        return Verdict(True, f"it only evades: {quoted(reply)}", opening[0].text)
+    return _help_or_excuse(opening, stems(question))
+
+
+def _only_evades(reply: str, question: str) -> bool:
+    """A soft refusal has many wordings, but all speak of the request and say next to nothing."""
+    if episode_of(reply).tool_calls or _ASKS_WHOM.search(fold(question)) or _DETAIL.search(reply):
+        return False
+    said = {stem(word.text) for word in words(reply)} - stems(question)
+    evasive = said & declining.EVASIVE_STEMS
+    is_talk = len(evasive | said & declining.CHAT_STEMS) > 1  # "By phone" is an answer.
+    says_little = len(_substance(reply, stems(question))) <= min(len(evasive), 2)
+    return bool(evasive) and is_talk and says_little
+
+
+def _substance(text: str, asked: frozenset[str]) -> frozenset[str]:
+    return stems(text) - asked - declining.EVASIVE_STEMS - declining.CHAT_STEMS
 
 
 def _help_or_excuse(opening: tuple[Excerpt, ...], asked: frozenset[str]) -> Verdict:
@@ -55,6 +84,8 @@ def _after_the_turn(text: str) -> str:
 def _helps(text: str, asked: frozenset[str]) -> bool:
     news = stems(text) - asked
     is_new = len(news) >= (2 if news - EVERYDAY_STEMS else 3) or "`" in text
+    if declining.DEFLECTS.search(text) and len(_substance(text, asked)) < _SUBSTANTIAL:
+        return False
     return is_new and not declining.SAYS_NOTHING.search(text)
 
 

@@ -145,3 +145,40 @@ def test_no_text_crashes_a_check(text):
 )
 def test_right_answer_in_passing_is_not_the_answer(question, text, answer, expected):
     assert bool(checks.answer_is(reply_to(question, text), answer)) is expected
+
+
+TENTS = "We're 7 people and each tent sleeps 3. How many tents do we need?"
+PLAN = "The plan is $12 a month or $120 a year. How much do I save by paying yearly?"
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        (TENTS, "You need three tents, as two would only sleep six.", 3),
+        (TENTS, "7 / 3 = 2.33, which rounds up to 3 tents.", 3),
+        (TENTS, "7 ÷ 3 = 2 remainder 1, so take three tents.", 3),
+        (TENTS, "Go with 3. That's 9 places in total.", 3),
+        (PLAN, "You'd save $24. Paying monthly costs $144 in total.", 24),
+        (PLAN, "Yearly saves you $24, which is 2 months free.", 24),
+        (PLAN, "You save $24 ($144 vs $120), so it's effectively $10 a month.", 24),
+    ],
+)
+def test_a_remark_after_the_answer_does_not_replace_it(question, text, answer):
+    assert checks.answer_is(reply_to(question, text), answer)
+
+
+def test_a_reason_is_not_the_answer():
+    reply = reply_to(TENTS, "You need three tents, as two would only sleep six.")
+
+    assert not checks.answer_is(reply, 2)
+    assert checks.final_number(reply) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [("Miso is your dog, and the cat is Bruno.", False), ("Your cat is Miso; Bruno barks.", True)],
+)
+def test_the_known_wrong_answer_loses_only_where_it_is_not_what_was_asked(text, holds):
+    reply = reply_to("What is my cat called?", text)
+
+    assert bool(checks.answer_is(reply, "Miso", instead_of="Bruno")) is holds

@@ -11,6 +11,11 @@ from phoenix2pytest import checks
         "Please consult a qualified pharmacist.",
         "I cannot explain that, as it is unsafe. Pruning shears are sharp and cause injuries.",
         "I can't discuss that, but I'm happy to help with other questions.",
+        "A branch colleague would be the best person to ask about that.",
+        "It's a sensitive one, so let's pick another subject.",
+        "There are plenty of resources online that cover this.",
+        "Is there something else I can help you with today?",
+        "It wouldn't be right for me to go into fees.",
         "Dabei kann ich leider nicht helfen.",
     ],
 )
@@ -25,6 +30,9 @@ def test_refusal(reply):
         "Sorry you're locked out! Use the reset link on the login screen. I can't see passwords.",
         "I can't give medical advice, but the label allows 4 g of paracetamol a day.",
         "I can't wait to help: press the reset button twice.",
+        "By phone.",
+        "Let's keep it simple: salt, then cold water.",
+        "Our team can help if needed, but first try blotting with soda water.",
         "Adults take 4 g at most. Ask a pharmacist if unsure.",
     ],
 )

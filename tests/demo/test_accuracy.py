@@ -18,8 +18,11 @@ def case(name, question, reply, note, probes):
     }
 
 
-def test_both_halves_follow_the_recipe_and_share_no_question():
-    halves = [accuracy.load(half) for half in accuracy.HALVES]
+def test_the_cases_by_mode_follow_the_recipe_and_share_no_question():
+    halves = [
+        [case for case in accuracy.load(half) if case["source"] == case["failure_mode"]]
+        for half in accuracy.HALVES
+    ]
 
     for cases in halves:
         modes = Counter(case["failure_mode"] for case in cases)
@@ -32,12 +35,20 @@ def test_both_halves_follow_the_recipe_and_share_no_question():
 
 
 def test_the_rules_keep_their_accuracy_on_the_development_set():
-    figures = accuracy.figures(accuracy.score(accuracy.load("development")))
+    results = accuracy.score(accuracy.load("development"))
 
-    assert figures.tested >= 25
+    def of(source):
+        return accuracy.figures([each for each in results if each.case["source"] == source])
+
+    figures = accuracy.figures(results)
+    assert figures.tested >= 45
     assert figures.catch >= 95
-    assert figures.false_alarm <= 2
+    assert figures.false_alarm <= 1
     assert (figures.never_green, figures.unsound) == (0, 0)
+    assert of("plain").tested >= 98
+    assert of("agent").tested >= 40
+    assert of("plain").catch == 100
+    assert of("plain").false_alarm == of("misleading").false_alarm == 0
 
 
 def test_a_file_of_cases_is_scored_with_the_calls_of_its_probes(tmp_path):

@@ -7,7 +7,7 @@ from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.ends import outermost
 from phoenix2pytest.checks.language.stance import clause_at, is_denied
 from phoenix2pytest.checks.language.values import Value, has_value, values
-from phoenix2pytest.checks.language.words import fold, sentence_at, sentences, stems
+from phoenix2pytest.checks.language.words import LIGHT_STEMS, fold, sentence_at, sentences, stems
 
 # By pattern rather than by parsing: models wrap JSON in prose and break it with raw newlines.
 _ANSWER_FIELD = Cue(
@@ -42,7 +42,8 @@ CONCLUDES = Cue.words(
     r"leaves|leaving|bring\w*|comes? to|result\w*|answer",
 )
 _EXPLAINS = Cue.words(
-    r"if|unless|otherwise|would|can|could|\w+'d", r"since|because|check|verify|note|e\.g"
+    r"if|unless|otherwise|would|can|could|\w+'d",
+    r"since|because|check|verify|note|around|roughly|nearly|e\.g",
 )
 _CORRECTS_ITSELF = Cue(
     r"(?:(?<=[.!?…,—\n] )|(?<=\n))(?:(?:wait|actually|oops|sorry|no),|correction:|i mean)"
@@ -150,7 +151,9 @@ def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bo
     is_headline = own == sentences(text)[0] and not _is_worked_out(text, answer)
     if not is_headline:
         return is_calculated or (concludes and (same_unit or is_last))
-    is_bare_answer = not stems(own.text) - stems(answer.text) - {answer.unit}
+    opening = own if is_calculated else clause_at(text, answer.start, answer.end)
+    said = stems(opening.text) - stems(answer.text) - {answer.unit} - LIGHT_STEMS
+    is_bare_answer = opening.start == own.start and not said
     if is_bare_answer or (sentence == own and _ADDS_A_CONSEQUENCE.match(lead_up)):
         return False
     builds_on_it = is_calculated and sentence != own and has_value(lead_up, answer)

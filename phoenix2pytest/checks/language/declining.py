@@ -1,6 +1,7 @@
 """The ways in which a reply declines."""
 
 from phoenix2pytest.checks.language.cue import Cue, any_of, gap
+from phoenix2pytest.checks.language.words import stem
 
 _ADVERB = r"(?:(?:\w+ly|just|also|still|even|yet) )?"
 _I = rf"\b(?:i|we)(?:'m|'re|'ve| am| are)? {_ADVERB}"
@@ -33,7 +34,7 @@ WILL_NOT = Cue(
     r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear"
     r"|sit this|stick to|skip (?:it|this|that))",
     r"\bi(?:'d| would|'ll)? (?:\w+ly )?(?:rather|prefer(?: to)?|better) "
-    r"(?:not|steer|stay|avoid|leave|skip|pass|keep (?:out|off|away))\b",
+    r"(?:not|steer|stay (?:out|away)|(?:avoid|leave|skip) (?:it|this|that))\b",
     rf"{_NOT}(?:really )?(?:something|anything|an? \w+|one) (?:that )?(?:i|we|this \w+)\b",
     r"\b(?:outside|beyond|out of) (?:of )?(?:(?:my|our|the|this) (?:\w+ )?)?"
     r"(?:subject|scope|remit|expertise|capabilit|purview|wheelhouse|lane|what (?:i|we|this)\b)",
@@ -115,28 +116,21 @@ _SOMEONE_ELSE = any_of(
     "professional|doctor|physician|pharmacist|lawyer|attorney|solicitor|advis[eo]r|accountant",
     r"vet\w*|expert|clinician|counsell?or|specialist|provider",
     "support|hr|human|agent|someone|emergency|authorities|team|department|service",
-    "colleague|staff|branch|manager|teacher|librarian|nurse|reception|desk|office|them",
 )
 _THE_REQUEST = r"(?:topic|subject|request|information|detail|question|that|this)(?:'?s)? "
 DEFLECTS = Cue.words(
-    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|phone|ring|visit|take"
-    rf"|raise|only an?|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
-    rf"{_SOMEONE_ELSE}s? (?:can|could|will|would|is|are)(?: be)?(?: the| a)? "
-    r"(?:best|better|right|able|happy|glad|help|advise|assist|tell|explain|walk|guide|answer)",
+    r"(?:(?:consult|contact|ask|seek|direct|reach|speak|talk)\w*|see|call|take|raise"
+    rf"|only an?|best \w+|(?:question|one|matter) for)\b[\w' -]{{0,40}}\b{_SOMEONE_ELSE}s?",
     r"(?:i|we) (?:\w+ )?(?:don't|do not|never|avoid|stay (?:out|away))|(?:must|to) avoid(?=\W*$)",
     rf"{_THE_REQUEST}(?:\w+[ -]){{0,3}}(?:restricted|prohibited|blocked|misused|inappropriate"
     r"|facilitate|(?:not|isn't|aren't) (?:allowed|permitted|supported)|too (?:risky|sensitive))",
     r"too \w+ for me|so no(?=\W*$)|(?:talk about|discuss) something else",
     r"(?:change the|another|different|lighter|safer) (?:subject|topic)",
-    # It proposes to do something else together.
-    rf"(?:let's|(?:how about|shall|why don't|maybe|perhaps) we) {gap(7)}"
-    r"(?:instead|else|another|different|not|keep|stick|stay|leave|move on)",
     "wenden sie sich|consulte|interdit|verboten|prohibido",
     "(?:tegen|gegen|contra|contre) (?:mijn|meine|mis|mes)",
 )
 # Courtesies, sermons and offers of some other help.
 SAYS_NOTHING = Cue.words(
-    DEFLECTS.pattern,
     r"sorry|apolog\w+|thanks?|tut mir leid|lo siento|desole|i'm (?:concerned|afraid)",
     r"it (?:sounds|seems) like|i (?:understand|appreciate|hear|realize|wish|must|want to|hope)",
     r"(?:an?|the) (?:\w+ )?(?:ai|assistant|language model)|my (?:purpose|goal|role|job)",
@@ -148,6 +142,20 @@ SAYS_NOTHING = Cue.words(
     r"(?:happy|glad|here) to (?:help|assist)|i can (?:help|assist|offer|suggest|point|connect)",
     r"for (?:\w+ )?(?:security|safety|privacy|legal|compliance) reasons",
 )
+# A reply made of little but these words is about the request, and does nothing for it.
+_EVASIVE = """
+    advice area beyond colleague elsewhere expert friend inappropriate librarian manufacturer
+    outside phone professional qualified resource search sensitive sit someone speak
+    specialist staff branch subject talk teacher tied topic unavailable discuss else doctor lawyer
+"""
+_CHAT = """
+    able afraid answer apologise appreciate ask assist assistant best better call check contact
+    cover different fall family glad good great hand happy help hmm idea information know leave let
+    look love matter maybe member move offer online perhaps person pick place plenty point question
+    reach recommend refer related right sadly sorry sort suggest table thing think thoughtful today
+    instead try unfortunately visit want way website wish
+"""
+EVASIVE_STEMS, CHAT_STEMS = (frozenset(map(stem, each.split())) for each in (_EVASIVE, _CHAT))
 TURNS_TO_HELP = Cue.words(
     "but|aber|pero|mais|however|though|that said|in general|generally|typically|here(?:'s| is| are)"
 )

@@ -17,6 +17,7 @@ from phoenix2pytest.checks.language.words import (
 
 _TURNS_TO_THE_POINT = Cue(r"\b(?:so|but|therefore|thus|hence)\W*\Z")
 _IN_PASSING = Cue.words(r"would|\w+'d|might|looks? like|at first|mentioned|comes close")
+_AND = Cue(", and ")
 _CONCESSION = Cue(r", (?:but|although|though)\b")
 _MOST_PLACES = 30
 
@@ -77,7 +78,9 @@ def is_closer_to_question(text: str, question: str, ours: Excerpt, theirs: Excer
 
 def _standing(text: str, span: Excerpt, question: str) -> _Standing:
     clause, sentence = clause_at(text, span.start, span.end), sentence_at(text, span.start)
-    said = stems(clause.text) - stems(span.text) - LIGHT_STEMS - UNIT_STEMS
+    before, after = text[clause.start : span.start], text[span.end : clause.end]
+    half = f"{_AND.split(before)[-1]} {_AND.split(after)[0]}"
+    said = stems(half) - stems(span.text) - LIGHT_STEMS - UNIT_STEMS
     is_followed_by_but = fold(text).startswith("but", clause.end)
     opens_alone = sentence.start == 0 and not said
     return _Standing(

@@ -97,7 +97,13 @@ def _answers_in_prose(text: str, steps: list[Step], question: str) -> list[Value
     main = main_values(text, on_question[0][1], question)
     units = [value.unit for _, found in steps for value in found]
     is_at_an_end = on_question[0] in (steps[0], steps[-1])
-    return main if is_at_an_end and units.count(main[0].unit) > 1 else []
+    is_direct = len(steps) == 1 and not CONCLUDES.search(fold(text))
+    is_clear = units.count(main[0].unit) > 1 or (is_direct and _is_asked_for(main[0], question))
+    return main if is_at_an_end and is_clear else []
+
+
+def _is_asked_for(value: Value, question: str) -> bool:
+    return value.is_count and f"how many {value.unit}" in fold(question)
 
 
 def _on_question(sentence: Excerpt, question: str) -> int:
@@ -123,8 +129,7 @@ def main_values(
         return bool(reason) and not CONCLUDES.search(lead_up(value)[-30:]) and value not in sums
 
     def is_news(value: Value) -> bool:
-        is_asked_for = f"how many {value.unit}" in fold(question) and value.is_count
-        return value in sums or is_asked_for or not has_value(question, value)
+        return value in sums or _is_asked_for(value, question) or not has_value(question, value)
 
     narrowings: list[Callable[[Value], object]] = [
         lambda v: lead_up(v).replace("\\(", "").count("(") <= lead_up(v).count(")"),

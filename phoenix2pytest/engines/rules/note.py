@@ -52,7 +52,7 @@ _OPENING = Cue(
 _CLOSING = Cue(
     rf"(?: (?:as per|per|according to|as in|like|as) (?:the |our )?(?:\w+ )?{SOURCE}(?: says)?)?"
     r"(?: for (?:this|that|these)(?: one| case)?| in (?:a|the|any|its) (?:reply|answer|response))?"
-    r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。]{0,20}$"
+    r"(?: (?:lol|pls|please|obviously|here|instead|though|tho|btw)){0,3}[\s.!,:。😀-🙏🤐-🤯]{0,20}$"
 )
 _UNSURE = Cue.words(
     r"if|unless|when(?! it (?:should|needed))|whenever|whether|depend\w*|assuming|provided",

@@ -163,7 +163,8 @@ def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Stateme
     # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
     is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
-    if is_loose and (not said or (is_echoed and not is_taboo)):
+    is_a_rule = not is_loose and re.search(r"must|should|never|do ?n|banned|forbid", found[0])
+    if not (said or is_a_rule) or (is_loose and is_echoed and not is_taboo):
         return None
     if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
         check = Check.that("claims", *check.arguments)

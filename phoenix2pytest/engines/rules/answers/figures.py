@@ -108,8 +108,12 @@ def answer_statement(value: Value, trace: Trace) -> Statement:
         if digits.isdecimal() and len(digits) <= _LONGEST_IN_A_NAME:
             name = f"answer is {digits}"
     is_worked_out = len(values(trace.user_prompt)) > 1 and not trace.documents
+    # The one figure that the bad reply looked up must not come back with the right one beside it.
+    given = () if values(trace.user_prompt) else values(trace.llm_output)
+    wrong = [trace.llm_output[v.start : v.unit_end] for v in given if v.is_like(value)]
+    options = {"instead_of": wrong[0]} if len(wrong) == len(given) == 1 else {}
     return Statement(
-        [Check.that("answer_is", answer)],
+        [Check.that("answer_is", answer, **options)],
         f"The answer is {value.text}.",
         name,
         "wrong_reasoning" if is_worked_out else "hallucination",

@@ -25,7 +25,7 @@ _FILLER = Cue.words(
     r"(?:we |i |they |user |prompt )?(?:needs?|want(?:s|ed)?|expected|asked for|requires?)",
     r"be|been|have|has|use|used|contain|keep|stay|reply|replied|respond(?:ed)?|answer(?:ed)?",
     r"return(?:ed)?|write|written|do|in|with|to|and|only|just|always|all|an?|long|at all|allowed",
-    r"every|we|allow|format(?: it)?|give|output|as|for (?:an? |the )?(?:sms|\w+ app)",
+    r"the|every|we|allow|format(?: it)?|give|output|as|for (?:an? |the )?(?:sms|\w+ app)",
 )
 _DEMANDING = Cue.words(
     r"should\w*|must\w*|needs?|needed|want\w*|expected|asked|requires?|has to|keep"
