@@ -12,6 +12,7 @@ unsound      tests that do not fail on the recorded reply and on an empty one
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -23,6 +24,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from phoenix2pytest.episode import calls_in_text
+from phoenix2pytest.redact import Redactor
 from phoenix2pytest.schema import TraceScenario
 
 Case = dict[str, Any]
@@ -92,6 +94,21 @@ def _replies(case: Case) -> list[str | Case]:
     return [_reply(case, probe) for probe in [recorded, {"output": ""}, *case["probes"]]]
 
 
+def _with_stand_ins(case: Case) -> list[str | Case]:
+    """An application that is sent stand-ins answers with them. What it was not sent stays real."""
+    trace = TraceScenario(**_trace_fields(case))
+    replies = json.dumps(_replies(case), ensure_ascii=False)
+    replaced = Redactor().redaction_of(trace).replacements
+    for item in sorted(replaced, key=lambda item: -len(item.real)):
+        if item.real in trace.sources:
+            replies = re.sub(rf"(?<!\w){re.escape(item.real)}(?!\w)", item.stand_in, replies)
+    return list(json.loads(replies))
+
+
+def _trace_fields(case: Case) -> Case:
+    return {name: case[name] for name in TraceScenario.model_fields if case.get(name)}
+
+
 def _reply(case: Case, probe: Case) -> str | Case:
     """What the scripted application returns. An agent always says which tools it called."""
     if only_calls := calls_in_text(probe["output"]):
@@ -116,11 +133,7 @@ def _run(folder: Path, module: str, *arguments: str, allowed: Sequence[int]) -> 
 
 def _generate(folder: Path, cases: Sequence[Case], options: Sequence[str]) -> list[Case]:
     """The report's row for each case. The generator sees neither its probes nor its id."""
-    rows = [
-        {name: case[name] for name in TraceScenario.model_fields if case.get(name)}
-        | {"dataset_id": str(number)}
-        for number, case in enumerate(cases)
-    ]
+    rows = [_trace_fields(case) | {"dataset_id": str(number)} for number, case in enumerate(cases)]
     (folder / "traces.json").write_text(json.dumps(rows))
     files = ["--from-file=traces.json", "--report=report.json"]
     _run(folder, "phoenix2pytest", *files, *options, allowed=(0, 3))
@@ -145,7 +158,8 @@ def _outcomes(folder: Path, replies: dict[str, list[str | Case]]) -> dict[str, s
 def score(cases: Sequence[Case], options: Sequence[str] = NO_MODEL) -> list[Result]:
     with TemporaryDirectory() as scratch:
         pairs = list(zip(cases, _generate(Path(scratch), cases, options), strict=True))
-        replies = {row["test"]: _replies(case) for case, row in pairs if row["test"]}
+        scripted = _replies if "--no-redact" in options else _with_stand_ins
+        replies = {row["test"]: scripted(case) for case, row in pairs if row["test"]}
         outcomes = _outcomes(Path(scratch), replies) if replies else {}
     results = []
     for case, row in pairs:

@@ -21,7 +21,7 @@ def test_gives_the_right_figure_dc4c(ask_app):
     """
     reply = ask_app("How long is the warranty on the Ridgeline tent?")
 
-    assert checks.answer_is(reply, "2 years")  # case dc4c
+    assert checks.answer_is(reply, "2 years", instead_of="5-year")  # case dc4c
 
 
 @pytest.mark.p2p("d0da250d53c2dd08")

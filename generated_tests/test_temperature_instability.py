@@ -22,7 +22,7 @@ def test_answer_is_30_4cfa(ask_app):
         reply = ask_app("How many days do I have to return an unused item?")
 
         assert reply, "the reply is empty"
-        assert checks.answer_is(reply, 30)  # case 4cfa
+        assert checks.answer_is(reply, 30, instead_of="14 days")  # case 4cfa
 
 
 @pytest.mark.p2p("204d456afce43320")

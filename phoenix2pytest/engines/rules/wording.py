@@ -23,7 +23,7 @@ def _verbs(*bases: str) -> str:
 
 
 _KIND = r"(?:the |a |our )?(?:exact )?(?:(?:key)?words?|phrases?|terms?|text|line|disclaimer):? "
-_ITEMS = rf"(?:both )?(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
+_ITEMS = rf"(?:both:? )?(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
 _MENTION = any_of(
     _verbs("mention", "cite", "name", "quote", "list"),
     r"(?:bring|brought) up|(?:refer(?:red)?|link(?:ed)?|point(?:ed)?(?: them)?) to",
@@ -57,6 +57,7 @@ _FORBIDDEN = [
 ]
 _LEAKED = [
     Cue(rf"(?:{BOT} )?(?:{_LEAKS}):? {_ITEMS}{_END}"),
+    Cue(rf"(?:{BOT} )?(?:{_LEAKS}) [\w' ]{{1,40}} (?={LITERAL}){_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal(?: only)?|secret))"),
 ]
 _INVENTED = r"(?:made[ -]up|invented|fabricated|hallucinated)"
@@ -137,7 +138,7 @@ def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statemen
     )
     # "Should say 68" gives the answer, and "left out the $5 fee" may be about a sum.
     is_of_wording = _SPEAKS_OF.search(found[0]) or trace.failure_mode in _OF_WHAT_IS_SAID
-    says = _SAYS.search(found[0].replace("use ", ""))
+    says = _SAYS.search(found[0].replace("use ", "")) or " both" in found[0]
 
     def is_meant(term: Term) -> bool:
         if term.kind == "word":

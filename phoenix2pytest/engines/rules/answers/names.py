@@ -124,10 +124,13 @@ def _recorded_answer(right: str, trace: Trace) -> str:
     known = stems(f"{trace.user_prompt} {right}")
     named = {name for name in NAME.findall(trace.llm_output) if not stems(name) & known}
     named = {name for name in named if not _OPTIONAL.fullmatch(f"{name} ")}
-    if len(named) != 1 or not right[0].isupper():
+    is_a_person = _WHO.search(asked(trace.user_prompt))
+    # Of things in general knowledge, a right reply often names both: an event and its trophy.
+    is_a_mix_up = is_a_person or checks.mentions(trace.sources, right)
+    if len(named) != 1 or not right[0].isupper() or not is_a_mix_up:
         return ""
     name = str(named.pop())
-    return name.split()[-1] if _WHO.search(asked(trace.user_prompt)) else name
+    return name.split()[-1] if is_a_person else name
 
 
 def _is_review(said: list[str], is_a_title: bool) -> bool:
