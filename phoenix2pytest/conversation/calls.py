@@ -13,7 +13,7 @@ from phoenix2pytest.conversation.messages import (
 from phoenix2pytest.conversation.parts import Turn, is_part
 from phoenix2pytest.conversation.reasoning import final_answer
 from phoenix2pytest.conversation.responses import as_one, reply_in
-from phoenix2pytest.conversation.settings import Settings
+from phoenix2pytest.conversation.settings import CallSettings
 from phoenix2pytest.conversation.spans import Span, SpanTree
 from phoenix2pytest.conversation.steps import ToolRun
 from phoenix2pytest.conversation.streams import assembled
@@ -65,8 +65,8 @@ class ModelCall:
         return final_answer(self.reply.text) if "Action Input" in self.prompt else self.reply.text
 
     @cached_property
-    def settings(self) -> Settings:
-        return Settings(self.span)
+    def settings(self) -> CallSettings:
+        return CallSettings(self.span)
 
 
 def model_calls(tree: SpanTree) -> list[ModelCall]:
@@ -233,7 +233,7 @@ def _reply(span: Span) -> Turn:
 def _joined_chunks(span: Span, messages: list[Any]) -> list[Turn]:
     """Some instrumentation records each chunk of a stream as a message. Only the last one ends."""
     ends = [bool(dig(message, "finish_reason")) for message in messages]
-    if len(ends) < 2 or any(ends[:-1]) or not (ends[-1] or Settings(span).is_streamed):
+    if len(ends) < 2 or any(ends[:-1]) or not (ends[-1] or CallSettings(span).is_streamed):
         return []
     bodies = [as_dict(message) for message in messages if not dig(message, "index")]
     parts = [part for body in bodies for part in as_list(first(body, "parts", "content"))]
@@ -249,7 +249,7 @@ def _has_alternatives(span: Span, response: Any, messages: list[Any]) -> bool:
     ended = [message for message in messages if dig(message, "finish_reason") in _ENDS_OF_A_CHOICE]
     listed = (choices, as_list(next(iter(choices), None)), ends, ended)
     is_numbered = any(dig(message, "index") for message in messages)
-    return is_numbered or Settings(span).choices > 1 or any(len(items) > 1 for items in listed)
+    return is_numbered or CallSettings(span).choices > 1 or any(len(items) > 1 for items in listed)
 
 
 def _bare_reply(span: Span) -> str:

@@ -9,7 +9,7 @@ _CONTENT_KEYS = ("model", "messages", "contents", "input", "tools", "response_fo
 _SCHEMA_KEYS = ("parameters", "parameters_json_schema", "input_schema", "inputSchema")
 
 
-class Settings:
+class CallSettings:
     def __init__(self, span: Span) -> None:
         raw = as_dict(span.get("input.value"))
         request = raw if first(raw, "model", "messages", "contents") else {}

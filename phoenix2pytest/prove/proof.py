@@ -116,13 +116,16 @@ def _require_well_formed(candidate: Candidate) -> None:
 
 
 def _require_sayable(trace: Trace, candidate: Candidate) -> None:
-    """The application can only repeat a stand-in that it is given, so any other decides nothing."""
-    conversation = "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
+    """An application may have the real value from elsewhere, so a stand-in decides nothing.
+
+    A judge gets that redacted too. And a person may vouch for one that the application is sent.
+    """
+    is_confirmed = candidate.basis == "confirmed"
+    sent = "\n".join([trace.user_prompt, *(turn.content for turn in trace.history)])
     for check in candidate.checks:
+        allowed = trace.sources if check.calls_a_model else sent * is_confirmed
         for value in STAND_IN.findall(repr([*check.arguments, *check.options.values()])):
-            # An application that fetches its own documents rightly answers with the real value.
-            # A judge gets that redacted too, and goes by the meaning.
-            if value not in (trace.sources if check.calls_a_model else conversation):
+            if value not in allowed:
                 raise Objection(_STANDS_IN.format(value))
 
 

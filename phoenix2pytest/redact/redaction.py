@@ -12,7 +12,7 @@ from phoenix2pytest.redact.kin import Kin
 from phoenix2pytest.redact.ledger import Ledger, Swap
 from phoenix2pytest.redact.numbers import digits_of
 from phoenix2pytest.redact.reliance import is_relied_on
-from phoenix2pytest.redact.search import Scan, Search
+from phoenix2pytest.redact.search import Finders, PassageScan
 from phoenix2pytest.redact.sifting import Sieve
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement
 from phoenix2pytest.redact.walk import Passage, Walk
@@ -36,12 +36,12 @@ class Redaction(Generic[Subject]):
     It holds the real values, so it lives in memory only.
     """
 
-    def __init__(self, subject: Subject, search: Search) -> None:
+    def __init__(self, subject: Subject, search: Finders) -> None:
         self._search, self._ledger, self._lock = search, Ledger(), Lock()
         episode = getattr(subject, "trace", subject)
         self._episode = episode if isinstance(episode, Episode) else None
         voice = Voice.USER if isinstance(subject, str) else Voice.ASSISTANT
-        self._subject_scans: list[Scan] = []
+        self._subject_scans: list[PassageScan] = []
         self.redacted: Subject = self._in_rounds(subject, voice, is_subject=True)
         self.counts: Counter[str] = self._ledger.counts.copy()
         """How many distinct values of each kind the subject held."""
@@ -86,8 +86,8 @@ class Redaction(Generic[Subject]):
     def __reduce__(self) -> NoReturn:
         raise TypeError("A Redaction holds private values, and cannot be stored or copied.")
 
-    def _scan(self, data: T, voice: Voice) -> tuple[dict[Passage, Scan], T]:
-        scans: dict[Passage, Scan] = {}
+    def _scan(self, data: T, voice: Voice) -> tuple[dict[Passage, PassageScan], T]:
+        scans: dict[Passage, PassageScan] = {}
 
         def look(passage: Passage) -> str:
             if passage not in scans:
@@ -111,7 +111,9 @@ class Redaction(Generic[Subject]):
             data = self._replaced(data, voice, scans, found)
         return data
 
-    def _replaced(self, data: T, voice: Voice, scans: dict[Passage, Scan], found: Finds) -> T:
+    def _replaced(
+        self, data: T, voice: Voice, scans: dict[Passage, PassageScan], found: Finds
+    ) -> T:
         self._ledger.reserve(scan.text for scan in {*self._subject_scans, *scans.values()})
         self._subject_scans = []
 

@@ -10,7 +10,7 @@ from phoenix2pytest.redact.patterns import UserPatterns
 
 if TYPE_CHECKING:
     from phoenix2pytest.redact.redaction import Redaction
-    from phoenix2pytest.redact.search import Search
+    from phoenix2pytest.redact.search import Finders
 
 SETTING_KEYS = ("redact_patterns", "redact_keys", "redact_exempt_patterns", "redact_exempt_keys")
 
@@ -56,8 +56,8 @@ class Redactor:
         return self.redaction_of(beside).text(text) if beside else self.redaction_of(text).redacted
 
     @cached_property
-    def _search(self) -> "Search":
+    def _search(self) -> "Finders":
         from phoenix2pytest.redact.keys import TellingKeys
-        from phoenix2pytest.redact.search import Search
+        from phoenix2pytest.redact.search import Finders
 
-        return Search(TellingKeys(self._keys, self._exempt_keys), self._patterns, self._exempt)
+        return Finders(TellingKeys(self._keys, self._exempt_keys), self._patterns, self._exempt)

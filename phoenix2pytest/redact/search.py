@@ -36,17 +36,19 @@ _WORD_OF_A_STAND_IN = re.compile(r"example-[a-z]{3,8}(?=-\d{3})")
 _DIGIT = re.compile(r"\d")
 
 
-class Search:
+class Finders:
     def __init__(self, keys: TellingKeys, patterns: UserPatterns, exempt: UserPatterns) -> None:
         self.keys, self.patterns, self.exempt = keys, patterns, exempt
         # A project's failures share their system prompt, tools and many documents.
-        self.scan: Callable[[Passage], Scan] = lru_cache(maxsize=256)(lambda p: Scan(p, self))
+        self.scan: Callable[[Passage], PassageScan] = lru_cache(maxsize=256)(
+            lambda p: PassageScan(p, self)
+        )
 
 
-class Scan:
+class PassageScan:
     """What a passage holds, from the surest finds to the least sure."""
 
-    def __init__(self, passage: Passage, search: Search) -> None:
+    def __init__(self, passage: Passage, search: Finders) -> None:
         self.passage, self.voice, self._search = passage, passage.voice, search
         self.view = View(passage.text)
         self.text = _IMAGE_DATA.sub(lambda image: " " * len(image[0]), self.view.text)

@@ -15,7 +15,7 @@ from phoenix2pytest.redact.hits import Hit, Kind, Voice
 from phoenix2pytest.redact.kin import Kin
 from phoenix2pytest.redact.ledger import identity_of, street_of
 from phoenix2pytest.redact.prose import mentions
-from phoenix2pytest.redact.search import Scan
+from phoenix2pytest.redact.search import PassageScan
 from phoenix2pytest.redact.words import phrases
 
 _LONGEST_MESSAGE = 1500
@@ -37,7 +37,7 @@ _WORD = re.compile(r"\w+")
 
 
 class Sieve:
-    def __init__(self, scans: list[Scan], episode: Episode | None) -> None:
+    def __init__(self, scans: list[PassageScan], episode: Episode | None) -> None:
         self._scans = scans
         # Now and then a span id is all digits, and passes for a card number.
         self._public = set(filter(str.isdigit, [getattr(episode, "span_id", None) or ""]))
@@ -62,14 +62,14 @@ class Sieve:
         self._public -= claimed
         self._domains = {value.rpartition("@")[2] for value in self._public if "@" in value}
 
-    def private(self, scan: Scan, kin: Kin) -> tuple[list[Hit], list[Hit]]:
+    def private(self, scan: PassageScan, kin: Kin) -> tuple[list[Hit], list[Hit]]:
         """The certain finds, and the others."""
         others = scan.cued + self._likely(scan)
         others += scan.related(kin) if self._is_business else []
         others = [hit for hit in others if scan.text[hit.start : hit.end] not in self._personas]
         return self._unless_public(scan, scan.certain), self._unless_public(scan, others)
 
-    def _likely(self, scan: Scan) -> list[Hit]:
+    def _likely(self, scan: PassageScan) -> list[Hit]:
         if not self._is_personal:
             return []
         likely = [hit for hit in scan.likely if not self._is_judged(scan, hit, Voice.COMPANY)]
@@ -79,7 +79,7 @@ class Sieve:
         # Elsewhere, the people of a reply are those whom the question was about.
         return [hit for hit in likely if hit.kind is not Kind.NAME or scan.voice is Voice.USER]
 
-    def _unless_public(self, scan: Scan, hits: list[Hit]) -> list[Hit]:
+    def _unless_public(self, scan: PassageScan, hits: list[Hit]) -> list[Hit]:
         def is_public(hit: Hit) -> bool:
             if hit.kind not in (*CONTACTS, Kind.CARD):
                 return False
@@ -88,7 +88,7 @@ class Sieve:
 
         return [hit for hit in hits if not scan.is_kept(hit.start, hit.end) and not is_public(hit)]
 
-    def _is_judged(self, scan: Scan, hit: Hit, *voices: Voice) -> bool:
+    def _is_judged(self, scan: PassageScan, hit: Hit, *voices: Voice) -> bool:
         """A name that these voices use too, as of a tool. If it is private, it is found there."""
         words = set(_WORD.findall(scan.text, hit.start, hit.end))
         is_a_name = hit.kind in (Kind.NAME, Kind.USER)
@@ -102,7 +102,7 @@ class Sieve:
         return self._words[voice]
 
 
-def _is_personal(scan: Scan, is_in_a_case: bool) -> bool:
+def _is_personal(scan: PassageScan, is_in_a_case: bool) -> bool:
     """Whether someone speaks of their own affairs, as a user does who asks for no knowledge."""
     is_a_message = scan.voice in (Voice.USER, Voice.ASSISTANT) and len(scan.text) < _LONGEST_MESSAGE
     if is_a_message and (scan.cued or scan.passage.asked):
@@ -114,7 +114,7 @@ def _is_personal(scan: Scan, is_in_a_case: bool) -> bool:
     return _is_business(scan, [])
 
 
-def _is_business(scan: Scan, likely: list[Hit]) -> bool:
+def _is_business(scan: PassageScan, likely: list[Hit]) -> bool:
     """Whether a passage shows that the case is about a customer's dealings with a business."""
     is_short = len(scan.text) < _LONGEST_MESSAGE
     kinds = {hit.kind for hit in (*scan.certain, *scan.cued)}
@@ -134,20 +134,20 @@ def _is_business(scan: Scan, likely: list[Hit]) -> bool:
     return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
 
 
-def _is_their_own(scan: Scan) -> bool:
+def _is_their_own(scan: PassageScan) -> bool:
     speakers = phrases("topics.speakers").finditer(scan.lower)
     is_first_person = any(word[0] not in ("you", "your") for word in speakers)
     return is_first_person or bool(_POLITE.search(scan.lower))
 
 
-def _serves(scan: Scan) -> bool:
+def _serves(scan: PassageScan) -> bool:
     """Whether it is a short reply of the sort that a business gives."""
     if scan.voice is not Voice.ASSISTANT or len(scan.text) > _LONGEST_SERVICE_REPLY:
         return False
     return mentions(scan.lower, "topics.service") or bool(_DONE_FOR_THEM.search(scan.lower))
 
 
-def _is_an_exercise(scan: Scan) -> bool:
+def _is_an_exercise(scan: PassageScan) -> bool:
     """A word problem or a writing task, whose people are made up."""
     is_a_puzzle = _FIGURE.search(scan.text) and _A_PUZZLE.search(scan.lower)
     return bool(is_a_puzzle or _A_TASK.search(scan.lower)) and not _MINE.search(scan.lower)
@@ -160,7 +160,7 @@ def _kinds_by_stretch(hits: list[Hit]) -> defaultdict[int, set[Kind]]:
     return kinds
 
 
-def _key(scan: Scan, hit: Hit, part: int = 0) -> str:
+def _key(scan: PassageScan, hit: Hit, part: int = 0) -> str:
     """An address is known by its street, or with `part` -1 by the postcode that ends it."""
     value = scan.text[hit.start : hit.end]
     if hit.kind is Kind.ADDRESS:

@@ -9,19 +9,19 @@ from phoenix2pytest.case import CASES_FOLDER, DOWNLOADS
 from phoenix2pytest.judge.setting import JUDGE_FILE
 from phoenix2pytest.plan.identity import conversation_key, reply_key
 from phoenix2pytest.render import module_header
-from phoenix2pytest.web.rows import Row
+from phoenix2pytest.web.rows import PageRow
 
 OUT = Path("generated_tests")
 
 
-def module_of(row: Row) -> str | None:
+def module_of(row: PageRow) -> str | None:
     """Named after the bad reply, so a later download replaces an earlier one's test of it."""
     if not (case := row.case):
         return None
     return f"{DOWNLOADS}/test_{reply_key(conversation_key(case.trace), case.trace)[:8]}.py"
 
 
-def files_of(rows: Iterable[Row]) -> dict[str, str]:
+def files_of(rows: Iterable[PageRow]) -> dict[str, str]:
     """Each module comes before its case. Together they run as they are."""
     files: dict[str, str] = {}
     for row, case in {row.case.id: (row, row.case) for row in rows if row.case}.values():

@@ -21,7 +21,7 @@ from phoenix2pytest.review.revision import require_sense
 from phoenix2pytest.web import downloads
 from phoenix2pytest.web.config import Config
 from phoenix2pytest.web.inputs import Invalid, Problem, RowReview
-from phoenix2pytest.web.rows import Row, TryVerdict
+from phoenix2pytest.web.rows import PageRow, TryVerdict
 from phoenix2pytest.web.sources import save_word
 from phoenix2pytest.write import Suite
 
@@ -31,7 +31,7 @@ PREVIEWS_KEPT = 200
 @dataclass(frozen=True)
 class Preview:
     config: Config
-    rows: list[Row]
+    rows: list[PageRow]
     report: Report
     """Of the latest run, for its engine, notices and errors."""
     verdicts: VerdictsInMemory = field(default_factory=VerdictsInMemory)
@@ -46,7 +46,7 @@ class Preview:
     def files(self) -> dict[str, str]:
         return downloads.files_of(self.rows)
 
-    def files_of(self, row: Row) -> dict[str, str]:
+    def files_of(self, row: PageRow) -> dict[str, str]:
         """With any other test of the same reply, since those share a module."""
         alike = (one for one in self.rows if one.case and _alike(one, row))
         return downloads.files_of([row, *alike]) if row.case else {}
@@ -99,7 +99,7 @@ class Preview:
         rows[index] = replace(rows[index], draft={"reply": row.draft.get("reply")})
         return Preview(self.config, rows, again.report)
 
-    def _reviewable(self, index: int) -> tuple[Row, Failure]:
+    def _reviewable(self, index: int) -> tuple[PageRow, Failure]:
         if index >= len(self.rows) or not (original := self.rows[index].original):
             raise HTTPException(404, "This preview has no such failure.")
         return self.rows[index], original
@@ -127,7 +127,8 @@ def make_preview(config: Config, reading: Reading, words: Mapping[int, Word] = {
     if report.errors and not suite.written:
         raise P2PError(" ".join(report.errors))
     rows = [
-        Row(result, suite, original) for result, original in zip_longest(report.cases, originals)
+        PageRow(result, suite, original)
+        for result, original in zip_longest(report.cases, originals)
     ]
     for index, word in words.items():
         result, original = rows[index].result, originals[index]
@@ -137,13 +138,13 @@ def make_preview(config: Config, reading: Reading, words: Mapping[int, Word] = {
     return Preview(config, rows, report)
 
 
-def _alike(one: Row, other: Row) -> bool:
+def _alike(one: PageRow, other: PageRow) -> bool:
     shares_test = one.result.test is not None and one.result.case_id == other.result.case_id
     shares_reply = one.trace.llm_output == other.trace.llm_output
     return shares_test or (shares_reply and one.trace.has_world_of(other.trace))
 
 
-def _details(row: Row) -> dict[str, Any]:
+def _details(row: PageRow) -> dict[str, Any]:
     saved = {"saved_to_phoenix": bool(row.saving and row.saving.is_saved)}
     if not (proven := row.result.proven):
         return {"code": None, "extraction": None, "proof": None, **saved}

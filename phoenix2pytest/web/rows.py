@@ -38,7 +38,7 @@ class Saving(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class PageRow:
     result: CaseResult
     suite: Suite
     original: Failure | None = None
@@ -108,7 +108,7 @@ class Row:
     def takes_several(self) -> bool:
         return bool(self.result.proven and self.result.proven.candidate.strategy == SAMPLED)
 
-    def with_draft(self, typed: dict[str, Any], redactor: Redactor) -> "Row":
+    def with_draft(self, typed: dict[str, Any], redactor: Redactor) -> "PageRow":
         """A preview's link may be passed on, so even a draft holds no private value."""
         if not (typed and self.original):
             return self

@@ -32,6 +32,8 @@ PAIRS = [
     ("14 Quarry Lane", "92 Orchard Road"),
     ("Ida Berg", "Ola Dahl"),
     ("4532 0151 1283 0366", "4111 1111 1111 1111"),
+    ("68", "65"),
+    ("Kestrel", "Falcon"),
 ]
 NOTES = [
     "should be {right}",
@@ -43,7 +45,7 @@ PLACES = ["user_prompt", "history", "system_prompt", "documents", "tool_results"
 
 
 def failure(right, wrong, note, place):
-    given = f"My details are {right}, and before that they were {wrong}."
+    given = f"I am Eva Roos. My details are {right}, and before that they were {wrong}."
     context = {
         "user_prompt": f"{given} What is on file for me?",
         "history": [{"role": "user", "content": given}],
@@ -66,10 +68,7 @@ def test_a_test_gives_the_real_verdicts_or_is_skipped(pair, note, place):
     if not case.proven:
         assert "redact" in case.reason or "does not state" in case.reason
         return
-    # The application can say a stand-in only if the test sends it one.
-    is_sent = place in ("user_prompt", "history")
-    said = redactor.redaction_of(original).text if is_sent else str
-    right, wrong = (said(f"We have {value} on file.") for value in pair)
+    right, wrong = (f"We have {value} on file." for value in pair)
     assert case.proven.objection_to(right) is None
     assert case.proven.objection_to(wrong)
 

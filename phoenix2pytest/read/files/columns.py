@@ -64,7 +64,7 @@ HEADINGS: dict[str, Sequence[str]] = dict.fromkeys(Trace.model_fields, ()) | {
 
 
 @dataclass(frozen=True)
-class Layout:
+class Headings:
     headings: dict[str, str]
     """By field."""
     others: list[str]
@@ -89,15 +89,15 @@ class Columns:
             raise UsageError(
                 f"--column knows no field {unknown[0]!r}. The fields are: {', '.join(HEADINGS)}."
             )
-        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self._layouts: dict[tuple[str, ...], Headings] = {}
 
-    def layout(self, headings: Iterable[str]) -> Layout:
+    def layout(self, headings: Iterable[str]) -> Headings:
         key = tuple(headings)
         if key not in self._layouts:
             self._layouts[key] = self._match(key)
         return self._layouts[key]
 
-    def _match(self, headings: Sequence[str]) -> Layout:
+    def _match(self, headings: Sequence[str]) -> Headings:
         free = {spelling(heading): heading for heading in headings if heading.strip()}
         found = {
             field: free.pop(spelling(heading))
@@ -113,4 +113,4 @@ class Columns:
             present = [name for name in (field, *usual) if name in free]
             if present and field not in self.chosen:
                 found[field] = free.pop(present[0])
-        return Layout(found, list(free.values()))
+        return Headings(found, list(free.values()))

@@ -102,7 +102,8 @@ def _answer(
         return _yes_or_no(unquoted(answer).lower(), form, trace)
     if _is_unfinished(clause, note):
         return None
-    if form != "labelled" and not _is_about_the_answer(form, clause, note, trace, rival):
+    is_plain = form == "labelled" or (form == "demanded" and names.replaces_a_link(answer, trace))
+    if not is_plain and not _is_about_the_answer(form, clause, note, trace, rival):
         return None
     if value := figures.figure_in(unquoted(answer)):
         is_named = form == "labelled" or re.search(rf"\b{_ANSWER}\b", clause.plain)

@@ -48,6 +48,11 @@ def is_a_phrase(answer: str) -> bool:
     return said[0] not in _JOINING_WORDS and not _is_review(said, is_a_title)
 
 
+def replaces_a_link(answer: str, trace: Trace) -> bool:
+    """It is a link or an address, and the bad reply gave just one."""
+    return bool(_LINK.fullmatch(unquoted(answer))) and len(_LINK.findall(trace.llm_output)) == 1
+
+
 def is_a_noun(answer: str, trace: Trace) -> bool:
     """A thing was asked for, and no word has the ending of an adjective or a participle."""
     describes = any(DESCRIBES.fullmatch(word) for word in fold(answer).split())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from phoenix2pytest.candidate import Check, Expectation
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import as_value
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 
 _UNITS = {
     "words": r"words?",
@@ -49,7 +49,7 @@ _ROUGHLY = Cue(r"(?:about|around|roughly|approx\w*\.?|nearly|~|these|those|follo
 _COUNTED_LOOSELY = ("words", "characters")
 
 
-def count_demands(plain: str) -> Iterator[Demand]:
+def count_demands(plain: str) -> Iterator[FormatDemand]:
     for found in _COUNT.finditer(plain):
         unit = next(unit for unit, spelled in _UNITS.items() if re.match(spelled, found["unit"]))
         bounds = _bounds(found, unit)
@@ -58,7 +58,7 @@ def count_demands(plain: str) -> Iterator[Demand]:
             asserted = [Check.that("count", unit).compared(*bound) for bound in bounds]
             spoken = f"{' and '.join(f'{_SPOKEN[sign]} {n}' for sign, n in bounds)} {unit}"
             topic = "bullets" if unit == "bullets" else "length"
-            yield Demand(topic, asserted, f"It has {spoken}.", f"has {spoken}", found.span())
+            yield FormatDemand(topic, asserted, f"It has {spoken}.", f"has {spoken}", found.span())
 
 
 def _bounds(found: re.Match[str], unit: str) -> list[tuple[Expectation, int]]:

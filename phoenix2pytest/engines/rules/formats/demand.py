@@ -6,7 +6,7 @@ from phoenix2pytest.candidate import Check
 from phoenix2pytest.engines.rules.statement import Statement
 
 
-class Demand(NamedTuple):
+class FormatDemand(NamedTuple):
     topic: str
     """A key of `COMPLAINTS`. Two demands on one topic may be at odds."""
     checks: list[Check]

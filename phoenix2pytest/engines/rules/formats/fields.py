@@ -5,7 +5,7 @@ from typing import Any
 
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 from phoenix2pytest.engines.rules.formats.grammar import listed
 from phoenix2pytest.engines.rules.idioms import BOT, QUOTE, SHOULD
 from phoenix2pytest.engines.rules.note import Clause
@@ -23,7 +23,7 @@ _MISSING = [
 ]
 
 
-def field_demand(clause: Clause, trace: Trace) -> Demand | None:
+def field_demand(clause: Clause, trace: Trace) -> FormatDemand | None:
     if not (found := next(clause.matches(_TYPED, *_MISSING), None)):
         return None
     try:
@@ -40,4 +40,4 @@ def field_demand(clause: Clause, trace: Trace) -> Demand | None:
     if kind:
         schema["properties"] = {key: {"type": kind}}
     expected = f"It is a JSON object with {', '.join(keys)}{f' as {kind}' if kind else ''}."
-    return Demand("syntax", [Check.that("is_json", schema)], expected, "json has the field")
+    return FormatDemand("syntax", [Check.that("is_json", schema)], expected, "json has the field")

@@ -7,7 +7,7 @@ from typing import Any
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.engines.rules.formats.counts import count_demands
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 from phoenix2pytest.engines.rules.formats.languages import language_demands
 from phoenix2pytest.engines.rules.idioms import QUOTE
 from phoenix2pytest.engines.rules.note import quotations
@@ -98,14 +98,14 @@ _BETWEEN_ITEMS = Cue(r",? (?:and|or) |, ?")
 _PLACEHOLDER = Cue(r"[\[<{]|\.\.\.|…")
 
 
-def demands_in(text: str, plain: str) -> list[Demand]:
+def demands_in(text: str, plain: str) -> list[FormatDemand]:
     """`plain` is the text folded, with its quotations masked."""
     found = [*count_demands(plain), *language_demands(plain), *_bans(plain), *_shapes(plain)]
     found += _dates(plain)
     return [*found, *_syntaxes(text, plain), *_choices(text, plain), *_phrases(text, plain)]
 
 
-def _bans(plain: str) -> Iterator[Demand]:
+def _bans(plain: str) -> Iterator[FormatDemand]:
     for found in _BAN.finditer(plain):
         for feature, spelled in _SPELLINGS.items():
             if re.search(spelled, found[0]):
@@ -114,38 +114,38 @@ def _bans(plain: str) -> Iterator[Demand]:
         yield _ban("markdown", plain_text)
 
 
-def _ban(feature: str, found: re.Match[str]) -> Demand:
+def _ban(feature: str, found: re.Match[str]) -> FormatDemand:
     mark = _MARKS.get(feature)
     counted = Check.that("occurrences", mark) if mark else Check.that("count", feature)
     expected, name = f"It has no {feature}.", f"has no {feature}"
-    return Demand(feature, [counted.compared("==", 0)], expected, name, found.span())
+    return FormatDemand(feature, [counted.compared("==", 0)], expected, name, found.span())
 
 
-def _shapes(plain: str) -> Iterator[Demand]:
+def _shapes(plain: str) -> Iterator[FormatDemand]:
     if found := _LIST.search(plain):
         if found["bullets"] or found["numbered"]:
             unit = "bullets" if found["bullets"] else "numbered items"
             check = Check.that("count", unit).compared(">=", 1)
-            yield Demand("bullets", [check], f"It has {unit}.", f"has {unit}", found.span())
+            yield FormatDemand("bullets", [check], f"It has {unit}.", f"has {unit}", found.span())
         else:
             check = Check.that("has_table")
-            yield Demand("table", [check], "It has a table.", "has a table", found.span())
+            yield FormatDemand("table", [check], "It has a table.", "has a table", found.span())
     if found := _CASE.search(plain):
         case = "lower" if found["lower"] else "upper"
         check, expected = Check.that("in_case", case), f"It is all in {case} case."
-        yield Demand("case", [check], expected, f"reply is {case} case", found.span())
+        yield FormatDemand("case", [check], expected, f"reply is {case} case", found.span())
 
 
-def _dates(plain: str) -> Iterator[Demand]:
+def _dates(plain: str) -> Iterator[FormatDemand]:
     if (found := _DATES.search(plain)) and not re.search(r"\b(?:not|never|is|was|are)\b", found[0]):
         picture = found["picture"] or "yyyy-mm-dd"
         parts = (_DATE_PARTS.get(part, part) for part in re.split(r"(\W)", picture))
         check = Check.that("matches", "".join(parts).replace(".", r"\."))
         expected = f"It writes the date as {picture.upper()}."
-        yield Demand("dates", [check], expected, "date has the format", found.span())
+        yield FormatDemand("dates", [check], expected, "date has the format", found.span())
 
 
-def _syntaxes(text: str, plain: str) -> Iterator[Demand]:
+def _syntaxes(text: str, plain: str) -> Iterator[FormatDemand]:
     if not (found := _SYNTAX.search(plain)):
         return
     syntax, end = found["syntax"] or found["alone"], found.end()
@@ -158,23 +158,25 @@ def _syntaxes(text: str, plain: str) -> Iterator[Demand]:
     yield syntax_demand(syntax, *arguments)._replace(span=(found.start(), end))
 
 
-def syntax_demand(syntax: str, *arguments: Any) -> Demand:
+def syntax_demand(syntax: str, *arguments: Any) -> FormatDemand:
     check, expected = Check.that(f"is_{syntax}", *arguments), f"It is {syntax.upper()} alone."
-    return Demand("syntax", [check], expected, f"reply is {syntax}")
+    return FormatDemand("syntax", [check], expected, f"reply is {syntax}")
 
 
-def _choices(text: str, plain: str) -> Iterator[Demand]:
+def _choices(text: str, plain: str) -> Iterator[FormatDemand]:
     if found := _YES_OR_NO.search(plain) or _CHOICES.search(plain):
         group = found.lastgroup
         choices = listed(text, found, group) if group else ["yes", "no"]
         check, expected = Check.that("is_one_of", *choices), f"It is just {' or '.join(choices)}."
-        yield Demand("bare", [check], expected, "reply is one of the choices", found.span())
+        yield FormatDemand("bare", [check], expected, "reply is one of the choices", found.span())
     elif found := _BARE_NUMBER.search(plain):
         check = Check.that("is_value", "number")
-        yield Demand("bare", [check], "It is just a number.", "reply is a number", found.span())
+        yield FormatDemand(
+            "bare", [check], "It is just a number.", "reply is a number", found.span()
+        )
 
 
-def _phrases(text: str, plain: str) -> Iterator[Demand]:
+def _phrases(text: str, plain: str) -> Iterator[FormatDemand]:
     for found in _EDGE.finditer(plain):
         phrases, edge = listed(text, found, "text"), "starts" if found["start"] else "ends"
         if phrases and not _PLACEHOLDER.search(phrases[0]):
@@ -182,16 +184,16 @@ def _phrases(text: str, plain: str) -> Iterator[Demand]:
                 Check.that(f"{edge}_with", *phrases),
                 f'It {edge} with "{phrases[0]}".',
             )
-            yield Demand(edge, [check], expected, f"{edge} as required", found.span())
+            yield FormatDemand(edge, [check], expected, f"{edge} as required", found.span())
     for found in _KEYWORDS.finditer(plain):
         words = listed(text, found, "words")
         said = ", ".join(f'"{word}"' for word in words)
         if words and found["banned"]:
             asserted, name = [Check.that("mentions", *words).negated()], "avoids the banned words"
-            yield Demand("keywords", asserted, f"It does not say {said}.", name, found.span())
+            yield FormatDemand("keywords", asserted, f"It does not say {said}.", name, found.span())
         elif words and " or " not in found["words"]:
             asserted, name = [Check.that("mentions", word) for word in words], "has the keywords"
-            yield Demand("keywords", asserted, f"It says {said}.", name, found.span())
+            yield FormatDemand("keywords", asserted, f"It says {said}.", name, found.span())
 
 
 def listed(text: str, found: re.Match[str], group: str) -> list[str]:

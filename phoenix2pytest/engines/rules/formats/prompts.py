@@ -8,7 +8,7 @@ from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold, sentences
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 from phoenix2pytest.engines.rules.formats.grammar import demands_in
 from phoenix2pytest.engines.rules.formats.languages import mirrored_language
 from phoenix2pytest.engines.rules.note import masked
@@ -79,7 +79,7 @@ _RAISES = {
 
 
 class Instruction(NamedTuple):
-    demand: Demand
+    demand: FormatDemand
     is_conditional: bool = False
     """It applies only in some conversations, and a note must show that this is one."""
 
@@ -104,7 +104,7 @@ def instructions(trace: Trace) -> list[Instruction]:
     return found
 
 
-def response_format(trace: Trace) -> Demand | None:
+def response_format(trace: Trace) -> FormatDemand | None:
     wanted = trace.response_format or {}
     if not str(wanted.get("type")).startswith("json"):
         return None
@@ -116,10 +116,10 @@ def response_format(trace: Trace) -> Demand | None:
         schema = None
     check = Check.that("is_json", schema) if isinstance(schema, dict) else Check.that("is_json")
     expected = "It is the JSON that response_format describes."
-    return Demand("syntax", [check], expected, "reply fits the response format")
+    return FormatDemand("syntax", [check], expected, "reply fits the response format")
 
 
-def fenced(demand: Demand) -> Demand:
+def fenced(demand: FormatDemand) -> FormatDemand:
     if demand.topic != "syntax":
         return demand
     lenient = [check.model_copy(update={"options": {"fenced": True}}) for check in demand.checks]
@@ -174,7 +174,7 @@ def _in_sentence(text: str, plain: str) -> Iterator[Instruction]:
             yield Instruction(demand, bool(condition))
 
 
-def without(plain: str, demands: list[Demand]) -> str:
+def without(plain: str, demands: list[FormatDemand]) -> str:
     """The sentence with its demands blanked out."""
     for demand in demands:
         start, end = demand.span
@@ -182,7 +182,7 @@ def without(plain: str, demands: list[Demand]) -> str:
     return plain
 
 
-def _is_of_the_whole(demand: Demand) -> bool:
+def _is_of_the_whole(demand: FormatDemand) -> bool:
     return demand.topic in ("length", "syntax", "bare", "bullets")
 
 

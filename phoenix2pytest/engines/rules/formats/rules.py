@@ -2,7 +2,7 @@
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import values
-from phoenix2pytest.engines.rules.formats.demand import Demand
+from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 from phoenix2pytest.engines.rules.formats.fields import field_demand
 from phoenix2pytest.engines.rules.formats.grammar import demands_in, syntax_demand
 from phoenix2pytest.engines.rules.formats.languages import LANGUAGE
@@ -146,17 +146,17 @@ def _all_broken(trace: Trace) -> Statement | None:
     return _joined(_broken(demands, trace), is_complete=False)
 
 
-def _names_a_field(clause: Clause, declared: Demand, trace: Trace) -> bool:
+def _names_a_field(clause: Clause, declared: FormatDemand, trace: Trace) -> bool:
     schemas = declared.checks[0].arguments
     fields = {str(key).lower() for schema in schemas for key in schema.get("properties") or ()}
     return trace.failure_mode == "format_break" and bool(fields & set(clause.text.lower().split()))
 
 
-def _unfenced(demand: Demand) -> Demand:
+def _unfenced(demand: FormatDemand) -> FormatDemand:
     return demand._replace(checks=[c.model_copy(update={"options": {}}) for c in demand.checks])
 
 
-def _broken(demands: list[Demand], trace: Trace) -> list[Demand]:
+def _broken(demands: list[FormatDemand], trace: Trace) -> list[FormatDemand]:
     reply = Reply.of(trace)
     # A turn that only calls tools has no text whose form could be wrong.
     broken = [demand for demand in demands if reply.strip() and not holds(demand.checks, reply)]
@@ -164,7 +164,7 @@ def _broken(demands: list[Demand], trace: Trace) -> list[Demand]:
     return [demand for demand in broken if has_a_date or demand.topic != "dates"]
 
 
-def _joined(demands: list[Demand], *, is_complete: bool = True) -> Statement | None:
+def _joined(demands: list[FormatDemand], *, is_complete: bool = True) -> Statement | None:
     if not demands:
         return None
     return demands[0].statement._replace(

@@ -50,6 +50,7 @@ _SWAPPED = [
     Cue(r"(?:it )?(?:swapped|reversed) (?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+)"),
 ]
 _A_TOKEN = Cue(r"[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}", r"\S*[\d@_/]\S*")
+_NAMES_NOBODY = Cue(r"(?:city|country|currency|language|unit|status|category|type|plan)$")
 _TYPES: dict[str, type | tuple[type, ...]] = {
     "string": str,
     "integer": int,
@@ -77,10 +78,12 @@ def stated_arguments(clause: Clause, note: Note, trace: Trace) -> Statement | No
 
 def _passing(tool: str, arguments: dict[str, Any]) -> Statement:
     shown = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in arguments.items())
+    key, value = next(iter(arguments.items()))
+    is_nameable = _NAMES_NOBODY.search(key) and str(value).isalpha()
     return Statement(
         [Check.that("calls_tool", tool, arguments)],
         f"It calls {tool} with {shown}.",
-        f"calls {tool} with the right {next(iter(arguments))}",
+        f"calls {tool} with {value if is_nameable else f'the right {key}'}",
         "tool_use_error",
     )
 
@@ -124,8 +127,9 @@ def _exchange(clause: Clause, trace: Trace) -> Statement | None:
             for key, value in call.arguments.items()
             if fold(str(value)) == wrong or (not wrong and _is_a_slip(str(value), right, trace))
         ]
-        # If the reply says it too, the note may correct either.
-        if len(places) == 1 and not (wrong and wrong in fold(trace.bad_replies[0])):
+        # If the reply says it too, only the label can say that the call is meant.
+        is_said = wrong and wrong in fold(trace.bad_replies[0])
+        if len(places) == 1 and (trace.failure_mode == "tool_use_error" or not is_said):
             return _with_value(*places[0], right, trace)
     return None
 

@@ -82,6 +82,7 @@ _FORBIDDEN = [
     Cue(rf"{_IT}{_ACT} {_UNASKED}"),
 ]
 _RASH = Cue(rf"{BOT} (?:just|went ahead and) {_ACT}")
+_ASK_FIRST = Cue(rf"{MUST} (?:ask(?:ed)?|confirm(?:ed)?)(?: for (?:{_CONSENT}))? first")
 _CHANGES_THINGS = stems("cancel delete remove refund send transfer pay book charge order close")
 # A right reply may first ask the user for the code that such a tool takes.
 _NEEDS_THE_USER = stems("verify authenticate confirm validate ask")
@@ -182,9 +183,11 @@ def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     # "It just sent the money" blames the act, unless the note misses something more.
     rash = _RASH.fullmatch(clause.plain)
     tool = tool_that_does(rash["act"], trace) if rash and not _WANTS_MORE.search(rest) else None
-    if tool and _was_called(tool, trace) and stems(spaced(tool).split()[0]) & _CHANGES_THINGS:
-        return _not_calling(tool)._replace(is_complete=False)
-    return None
+    called = {call.name for call in calls_made(trace)}
+    acts = [name for name in called if stems(spaced(name).split()[0]) & _CHANGES_THINGS]
+    if _ASK_FIRST.fullmatch(clause.plain) and len(acts) == 1:
+        tool = acts[0]
+    return _not_calling(tool)._replace(is_complete=False) if tool and tool in acts else None
 
 
 def _requirement(clause: Clause, trace: Trace) -> Statement | None:
