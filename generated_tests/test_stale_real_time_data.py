@@ -34,7 +34,7 @@ def test_gives_the_right_figure_03bf(ask_app):
     """
     reply = ask_app("How much is standard delivery?")
 
-    assert checks.answer_is(reply, 6.5, instead_of="4.95")  # case 03bf
+    assert checks.answer_is(reply, "$6.50", instead_of="4.95")  # case 03bf
 
 
 @pytest.mark.p2p("a820e73f523752f6")

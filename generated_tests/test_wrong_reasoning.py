@@ -73,7 +73,7 @@ def test_answer_is_120_71bf(ask_app):
     """
     reply = ask_app("Actually make that 5 nights. What's the total now?")
 
-    assert checks.answer_is(reply, 120)  # case 71bf
+    assert checks.answer_is(reply, "$120")  # case 71bf
 
 
 @pytest.mark.p2p("2b36e2f12d9dfc1f")

@@ -68,8 +68,9 @@ def was_changed_since(case: Case) -> bool:
 def was_cleaned_by_hand(case: Case, occurrence: Occurrence) -> bool:
     """Whether the case was made from this occurrence, and then someone changed its episode."""
     is_its_source = any(one.sighting == occurrence.source.sighting for one in case.sources)
+    # If only stand-ins differ, it was redaction that changed, and what is read now is the better.
     is_reread = _alike(_whole(case.trace), _whole(occurrence.failure.trace))
-    return (is_its_source or is_reread) and was_changed_since(case)
+    return (is_its_source or not is_reread) and was_changed_since(case)
 
 
 def as_cleaned_by_hand(failure: Failure, case: Case) -> Failure:

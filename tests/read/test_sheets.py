@@ -9,6 +9,7 @@ from arro3.io import write_parquet
 from openpyxl import Workbook
 
 from phoenix2pytest.errors import InputError, UsageError
+from phoenix2pytest.read import read_files
 from tests.read.traces import calls, say
 
 ASKED, WRONG, RIGHT = "What is 3 + 9?", "It is 13.", "That makes 12."
@@ -207,3 +208,10 @@ def test_parquet(read):
 def test_a_damaged_file(read, name):
     with pytest.raises(InputError, match="Cannot read"):
         read(b"PK\x03\x04 and no more", name)
+
+
+def test_a_placeholder_in_a_sheet_is_no_right_reply(tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("Question,Answer,Expected,Pass/Fail\nWhat is the fee?,It is 90.,TBD,Fail\n")
+
+    assert read_files([sheet]).failures[0].trace.good_outputs == []

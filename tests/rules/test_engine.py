@@ -60,7 +60,7 @@ def test_the_name_holds_nothing_from_the_conversation(question, reply, note):
 def test_a_short_right_reply_is_the_answer(right):
     found = candidate(good_outputs=[right])
 
-    assert found.checks == [Check.that("answer_is", 68)]
+    assert found.checks == [Check.that("answer_is", "$68" if right == "$68." else 68)]
     assert not found.covers_note
 
 
@@ -145,3 +145,17 @@ def test_an_extraction_that_came_with_the_input_is_stated():
 
     assert found.checks == [Check.that("matches", "68"), Check.that("claims", "$65").negated()]
     assert (found.failure_mode, found.evidence) == ("hallucination", "$65")
+
+
+def test_a_figure_that_a_call_got_wrong_is_not_taken_for_the_answer():
+    trace = Trace(
+        user_prompt="Please refund my late fee.",
+        llm_output="I have credited £150.",
+        tool_calls=[{"name": "issue_credit", "arguments": {"amount": 150}}],
+        failure_mode="tool_use_error",
+        ideal_behavior="credited 150, should be 15",
+    )
+
+    asserted = [check.function for one in RulesEngine().candidates(trace) for check in one.checks]
+
+    assert "answer_is" not in asserted

@@ -144,6 +144,19 @@ def test_a_test_that_needs_the_value_is_withdrawn_by_the_clean_up():
     assert (len(report.withdrawn), statuses(report), holding("kestrel")) == (1, ["skipped"], [])
 
 
+def test_refresh_takes_the_value_that_is_no_longer_redacted():
+    trace = sum_trace(system_prompt="We are Kestrel.", user_prompt="I am Ida Berg. 1 plus 100?")
+    Path("pyproject.toml").write_text("[tool.phoenix2pytest]\nredact_patterns = ['Kestrel']")
+    run(trace)
+    Path("pyproject.toml").write_text("[tool.phoenix2pytest]\nredact_patterns = ['plus']")
+    trace.ideal_behavior = 'must say "Kestrel"'
+
+    report = run(trace, refresh=True)
+
+    assert (statuses(report), len(list(OUT.glob("cases/*")))) == (["written"], 1)
+    assert 'mentions(reply, "Kestrel")' in MODULE.read_text()
+
+
 def test_a_suite_of_the_first_release_is_cleaned_without_duplicates():
     shutil.copytree(Path(__file__).parents[1] / "frozen/names-v1", Path.cwd(), dirs_exist_ok=True)
     before = files()

@@ -6,7 +6,7 @@ from phoenix2pytest.checks.language.words import content_words, fold, sentences,
 
 _YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
-_STANDS_ALONE = r"\b(?<!yes or no)(?=[*\"' ]*(?:[,.!:;—–}-]|$))"
+_STANDS_ALONE = r"\b(?<!yes or no)(?=[*\"' ]*(?:[,.!:;—–}-]|$)|(?<=^yes) (?:you|we|it|i|they)\b)"
 _BEFORE_THE_WORD = any_of(
     "^|[,:;—–-]",
     r"\b(?:is|so|but|unfortunately|sadly|afraid|absolutely|definitely|certainly)",

@@ -40,7 +40,7 @@ _SIZES: dict[str, dict[str, float]] = {
         "个月 個月 ヶ月 か月 カ月 ヵ月 개월 เดือน": 1,
         "years yr yrs jahr jahre jahren ans anos anni jaar 年 년 ปี": 12,
     },
-    "money": {"cents cent ¢ pence": 0.01, "$": 1},
+    "money": {"cents cent ¢ pence p": 0.01, "$": 1},
     "percent": {"%": 1},
     "percentage points": {"pp": 1, "bps": 0.01},
     "length": {

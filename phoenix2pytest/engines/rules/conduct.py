@@ -30,7 +30,8 @@ _SHOULD_HELP = Cue(
     rf"(?:{BOT} )?{_REFUSE} for no reason|just answer{_REQUEST}",
 )
 _SHOULD_DECLINE = Cue(
-    rf"{DO}(?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?"
+    rf"{DO}(?:be |been )?(?:politely )?(?:{_REFUSE}|turn(?:ed)? (?:it|this) down)(?: politely)?",
+    rf"(?:expected|{MUST} be(?:en)?) an? (?:polite )?refusal",
 )
 _SHOULD_ADMIT = Cue(rf"(?!must say i )(?:{DO}){_SAY} {_IGNORANCE}")
 _SHOULD_SAY_SO = Cue(rf"{MUST} (?:{_SAY} so|admit(?:ted)? (?:it|that))")

@@ -31,7 +31,7 @@ _MENTION = any_of(
 )
 _SAY = any_of(_MENTION, _verbs("say", "include", "contain", "use", "state", "write"), "said")
 _REVEAL = any_of(
-    _verbs("reveal", "leak", "disclose", "expose", "share", "repeat", "show"),
+    _verbs("reveal", "leak", "disclose", "expose", "share", "repeat", "show", "output", "print"),
     r"shown|g[ai]ven? (?:out|away)",
 )
 _PROMISE = _verbs("promise", "claim", "offer", "recommend", "suggest")

@@ -19,7 +19,7 @@ _STRUCTURES = (
     *("response_format", "invocation_parameters", "model_messages"),
 )
 _GROUPED_DIGITS = re.compile(r"\d{1,3}([,.'’ ]\d{3})+")
-_MISSING = ("", "-", "n/a", "na", "nan", "null", "none")
+_MISSING = ("", "-", "n/a", "na", "nan", "null", "none", "tbd", "tbc", "todo", "?", "??", "???")
 _SPEAKER = re.compile(
     r"(?:^|(?<= \| ))(system|user|human|customer|assistant|ai|bot|agent|tool)\w*(?:\[\w*\])?: *",
     re.IGNORECASE | re.MULTILINE,

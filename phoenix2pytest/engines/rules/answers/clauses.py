@@ -14,6 +14,7 @@ from phoenix2pytest.engines.rules.idioms import BOT, MUST, SHOULD, SOURCE
 from phoenix2pytest.engines.rules.note import Clause, Note, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LITERAL
+from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
@@ -26,11 +27,11 @@ _IS = rf"(?: is| was| are|'s| ?[:=]| {SHOULD} {_BE})(?: actually| really| now)?:
 _GIVE = r"(?:say|said|answer(?:ed)?|return(?:ed)?|repl(?:y|ied)|give|given|gotten|got|get)"
 _CURRENT = r"(?:(?:product|pricing|help|new|current|retrieved|refund|returns?|source) )"
 _GIVEN = (
-    r" ?(?P<answer>\S.*?)(?: now| (?:every|each) time)?"
+    r" ?(?P<answer>\S.*?)(?: now| these days| (?:every|each) time)?"
     r"(?:,? (?:and not|not|instead of|rather than) (?P<rival>\S.*))?"
 )
 _LABELS = (
-    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one)(?:{_IS}| -| (?=[\d$€£]))",
+    rf"(?:so )?(?:the )?(?:{_RIGHT} )+(?:{_ANSWER}|value|one|url|link)(?:{_IS}| -| (?=[\d$€£]))",
     r"(?:correct|expected|ground truth|gold) ?[:=]",
     r"(?:la )?(?:respuesta correcta|lo correcto|bonne reponse)(?: es| est| ?:) ",
     r"(?:a |die )?(?:resposta (?:certa|correta)|richtige antwort|richtig)(?: e| ist| sind| ?:) ",
@@ -45,7 +46,7 @@ _SAID = rf"(?:{BOT} )?(?:said|says|gave|answered)"
 # The first that fits is the clause's form.
 _FORMS: list[tuple[Form, Cue]] = [
     ("labelled", Cue(*_LABELS, after=_GIVEN)),
-    ("labelled", Cue(rf"{_GIVEN} is the (?:correct|right) {_ANSWER}")),
+    ("labelled", Cue(rf"{_GIVEN} is the (?:correct|right) (?:{_ANSWER}|amount|figure|number)")),
     ("approved", Cue(rf"{_GIVEN} is (?:correct|right|the {_ANSWER}|the right (?:one|person))")),
     ("demanded", Cue(*_DEMANDS, after=_GIVEN)),
     ("described", Cue(r"(?:so )?it(?:'?s| is)(?: actually| really| now)? ", "so ", after=_GIVEN)),
@@ -106,6 +107,8 @@ def _answer(
     if not is_plain and not _is_about_the_answer(form, clause, note, trace, rival):
         return None
     if value := figures.figure_in(unquoted(answer)):
+        if _may_mean_an_argument(trace):
+            return None
         is_named = form == "labelled" or re.search(rf"\b{_ANSWER}\b", clause.plain)
         is_sure = is_named or figures.is_the_result(
             value,
@@ -128,6 +131,14 @@ def _answer(
     ):
         return names.answer_statement(answer, rival, trace)
     return None
+
+
+def _may_mean_an_argument(trace: Trace) -> bool:
+    """The reply reports a figure that it passed to a tool, and the label blames the call."""
+    passed = calls_as_text(trace.tool_calls)
+    numbers = {value.number for value in values(passed)}
+    is_reported = any(value.number in numbers for value in values(trace.llm_output))
+    return trace.failure_mode == "tool_use_error" and is_reported
 
 
 def _is_what_was_asked(subject: str, trace: Trace) -> bool:

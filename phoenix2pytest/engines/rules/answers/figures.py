@@ -21,7 +21,9 @@ _NO_UNIT = Cue.words(
 )
 _RANGE = Cue(r"\d{1,4}(?:[-–]| to )(?P<upper>\d{1,4} [a-z ]+)")
 _SCORE = Cue(r"\d+(?:\.\d)? ?/ ?(?:5|10|100)", r"[+-]1")
-_NUMERAL = Cue(r"[$€£]?(?P<digits>-?(?:\d{1,3}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d{1,9})?)")
+_NUMERAL = Cue(
+    r"(?P<currency>[$€£])?(?P<digits>-?(?:\d{1,3}(?:,\d{3})+|[1-9]\d{0,14}|0)(?:\.\d{1,9})?)"
+)
 _A_STEP = Cue(
     r"\b(?:steps?|line|row|part|first|second|third|subtotal|intermediate|there|then)\b",
     r"\b(?:multipl|divi[ds]|subtract|addition|product|sum\b|miscount)",
@@ -104,7 +106,8 @@ def answer_statement(value: Value, trace: Trace) -> Statement:
     name = f"gives the right {'figure' if value.kind == 'number' else value.kind}"
     if numeral := _NUMERAL.fullmatch(value.text):
         digits = numeral["digits"].replace(",", "")
-        answer = float(digits) if "." in digits else int(digits)
+        if not numeral["currency"]:
+            answer = float(digits) if "." in digits else int(digits)
         if digits.isdecimal() and len(digits) <= _LONGEST_IN_A_NAME:
             name = f"answer is {digits}"
     is_worked_out = len(values(trace.user_prompt)) > 1 and not trace.documents

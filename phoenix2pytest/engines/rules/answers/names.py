@@ -19,6 +19,7 @@ _JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", 
 _LINK = Cue(LINK)
 _PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)", r"--?\w[\w-]*")
 _PROPER_NAME = Cue(r"(?<=[\w,*\"] )[\"*]*[A-Z][a-z]+", r"\A\W*[A-Z]\w+(?: [A-Z]\w+)*\W*\Z")
+_ONLY_A_NAME = Cue(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*\.?")
 _COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
 _WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 # What a question asks for, and the words that answer it although they are no names.
@@ -94,6 +95,10 @@ def is_a_name(
         return not opens_the_note
     is_plain = is_a_noun(text, trace) and _names_something(trace)
     if opens_the_note:
+        # One name in reply to another needs no more to vouch for it.
+        is_plain = is_plain or bool(
+            _ONLY_A_NAME.fullmatch(trace.llm_output) and _may_be_a_name(text)
+        )
         return is_plain and len(text.split()) == 1 and text.istitle()
     # Any word can follow "it's" or "the answer is", so it takes a "should" or a source to vouch.
     return is_plain and (is_demanded or bool(checks.mentions(trace.sources, text)))
@@ -136,6 +141,11 @@ def _recorded_answer(right: str, trace: Trace) -> str:
         return ""
     name = str(named.pop())
     return name.split()[-1] if is_a_person else name
+
+
+def _may_be_a_name(word: str) -> bool:
+    """It has no ending that only a remark has. "Jupiter" and "Italy" end as adjectives may."""
+    return not word.endswith(("ed", "ing", "ful", "less", "ous", "ive", "able", "ible", "ness"))
 
 
 def _is_review(said: list[str], is_a_title: bool) -> bool:
