@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 from phoenix2pytest.digests import digest
 from phoenix2pytest.errors import CouldNotTell, P2PError
@@ -11,6 +13,9 @@ from phoenix2pytest.judge.grading import Grade, grade, identity
 from phoenix2pytest.material import Asker, done_by, given_to
 from phoenix2pytest.reply import Reply, Ruling
 from phoenix2pytest.schema import Trace
+
+_BEING_ASKED: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
+_LOOKING_UP = Lock()
 
 
 class Verdicts(Protocol):
@@ -35,6 +40,8 @@ class LiveJudge:
     examples: Sequence[Example] = ()
     proven_criteria: Sequence[str] = ()
     """Those for which a judge has agreed with the examples that a model wrote."""
+    on_call: Callable[[], None] = lambda: None
+    """Told each time that the model is asked."""
 
     def __call__(self, reply: Reply, criterion: str, model: str | None) -> Ruling:
         is_same_world = self.failure is not None and reply.episode.has_world_of(self.failure)
@@ -58,8 +65,19 @@ class LiveJudge:
         case = [self.failure and self.failure.ideal_behavior, *map(dict, self.examples)]
         asked = digest(judge.spec, criterion, given_to(reply.episode), done_by(reply), case)
         key = f"phoenix2pytest/verdicts/{asked}"
-        if stored := self.verdicts.get(key, None):
-            return Grade.model_validate(stored)
+        with _LOOKING_UP:
+            being_asked = _BEING_ASKED.setdefault(key, Lock())
+        with being_asked:  # another thread with the same reply waits, and finds the verdict
+            if stored := self.verdicts.get(key, None):
+                return Grade.model_validate(stored)
+            verdict = self._checked(judge, criterion, reply, known)
+            self.verdicts.set(key, verdict.model_dump())
+        return verdict
+
+    def _checked(
+        self, judge: Asker, criterion: str, reply: Reply, known: list[tuple[Example, Reply]]
+    ) -> Grade:
+        self.on_call()
         controls = self._controls(criterion, known)
         replies = [reply, *(control for _, control in controls)]
         verdict, *others = grade(judge, criterion, replies, self.failure, self.examples)
@@ -70,7 +88,6 @@ class LiveJudge:
                     f" reply that is known to be {'right' if example.right else 'wrong'}"
                     f" ({control[:120]!r}: {other.reason}). Choose another with P2P_JUDGE_MODEL."
                 )
-        self.verdicts.set(key, verdict.model_dump())
         return verdict
 
     def _controls(

@@ -3,11 +3,12 @@
 import json
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 from urllib.parse import quote
 
+from phoenix2pytest.digests import digest
 from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.phoenix.client import PhoenixClient
 
@@ -16,6 +17,7 @@ Row = Mapping[str, Any]
 EXAMPLES_PER_REQUEST = 250
 """Few enough that a large upload shows progress, and so is not taken for a hang."""
 RECORDING_KEY = "recording_id"
+_LONGEST_ID_BYTES = 2000  # PostgreSQL indexes no row above 2,704
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ def _our_id(row: Row) -> str:
     return re.sub(r"\[phxrep\d+\]|phxrep\d+-|-phxrep\d+", "", node_id, count=1)
 
 
+def _storable_id(example_id: str, stored: Container[str]) -> str:
+    """One id that is too long fails a whole upload. One that is stored keeps its history."""
+    if example_id in stored or len(example_id.encode()) <= _LONGEST_ID_BYTES:
+        return example_id
+    return f"{example_id[:200]}…{digest(example_id)}"
+
+
 def find_dataset(client: PhoenixClient, name: str) -> str | None:
     found = next(client.pages("/v1/datasets", {"name": name}))
     return next((dataset["id"] for dataset in found if dataset["name"] == name), None)
@@ -57,6 +66,7 @@ def sync_dataset(
     dataset_id = find_dataset(client, name)
     version = _latest(client, dataset_id) if dataset_id else None
     stored = version.examples if version else {}
+    examples = [{**row, "id": _storable_id(row["id"], stored)} for row in examples]
     # Where we have no reference output, one that a person typed into Phoenix stays.
     examples = [
         {**row, "output": row["output"] or stored.get(row["id"], {}).get("output", {})}
@@ -138,7 +148,8 @@ class Experiment:
 
     def add_run(self, example_id: str, repetition: int, body: Row) -> str:
         """Return the run's id."""
-        if not (example := self._version.examples.get(example_id)):
+        stored = self._version.examples
+        if not (example := stored.get(_storable_id(example_id, stored))):
             raise PhoenixError(f"The dataset in Phoenix has no example {example_id}.")
         node_id = example.get("node_id", example["id"])
         body = {**body, "dataset_example_id": node_id, "repetition_number": repetition}

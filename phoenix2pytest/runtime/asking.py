@@ -1,14 +1,16 @@
 """`ask_app`: the one way in which a test talks to the application."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import Any
 from uuid import uuid4
 
 import pytest
 
 from phoenix2pytest.episode import Episode
-from phoenix2pytest.reply import Judge, Reply
+from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.reply import Judge, Reply, Ruling
 from phoenix2pytest.runtime import recording
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.privacy import privacy_of
@@ -33,7 +35,7 @@ class AskApp:
         self, item: pytest.Item, target: Target, judge: Judge, staging: Staging | None
     ) -> None:
         """`staging` is None where the replies come from the case."""
-        self._staging = staging
+        self.staging = staging
         self._item = item
         self._judge = judge
         self.target = target
@@ -68,14 +70,24 @@ class AskApp:
             # The recorded model messages hold the old question and context.
             kept = world.model_dump(include=Episode.model_fields.keys() - {"model_messages"})
             world = Episode.model_validate(kept | changes)
-        if self._staging:
-            asked.reply, asked.gap = self._staging.ask(self.target.ask, world, asked.session_id)
+        if self.staging:
+            asked.reply, asked.gap = self.staging.ask(self.target.ask, world, asked.session_id)
         else:
             asked.reply = self.target.ask(world)
         asked.reply.judge = self._judge
-        privacy_of(self._item).notice(asked.reply)
-        recording.log_reply(self._item, asked.reply)
+        self._publish(asked.reply)
         return asked.reply
+
+    def adopt(self, questions: Sequence[Question]) -> None:
+        """Take over what a sample of this test asked on another thread."""
+        self.questions += questions
+        for question in questions:
+            if question.reply is not None:
+                self._publish(question.reply)
+
+    def _publish(self, reply: Reply) -> None:
+        privacy_of(self._item).notice(reply)
+        recording.log_reply(self._item, reply)
 
     def _begin(self, text: str) -> Question:
         """A sample's questions are one session, until one is asked again to compare the replies."""
@@ -89,3 +101,30 @@ class AskApp:
 
     def __repr__(self) -> str:
         return "ask_app"
+
+
+class AskAppAside(AskApp):
+    """For one sample that runs beside others. It leaves no mark on the test until it is adopted."""
+
+    def __init__(self, original: AskApp, withdrawn: Event) -> None:
+        def judge(reply: Reply, criterion: str, model: str | None) -> Ruling:
+            self._stop_if_withdrawn()
+            return original._judge(reply, criterion, model)
+
+        staging = original.staging and replace(original.staging, overlaps=True)
+        super().__init__(original._item, original.target, judge, staging)
+        self._withdrawn = withdrawn
+
+    def _begin(self, text: str) -> Question:
+        self._stop_if_withdrawn()
+        return super()._begin(text)
+
+    def _publish(self, reply: Reply) -> None:
+        pass
+
+    def _stop_if_withdrawn(self) -> None:
+        if self._withdrawn.is_set():
+            raise CouldNotTell("This sample is no longer needed.")
+
+
+ASKER = pytest.StashKey[AskApp]()

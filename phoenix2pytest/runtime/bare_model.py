@@ -3,30 +3,53 @@
 from dataclasses import replace
 
 from phoenix2pytest.episode import Episode
-from phoenix2pytest.errors import CouldNotTell, P2PError
+from phoenix2pytest.errors import CouldNotTell, ModelError
+from phoenix2pytest.llm.caller import Caller as ModelCaller
 from phoenix2pytest.llm.chat import Json, Prompt, message
-from phoenix2pytest.llm.model import Model, open_model
+from phoenix2pytest.llm.model import Model, Models
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.targets.target import context_values
+from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.target import Target, context_values
 from phoenix2pytest.runtime.tools.active import observer
 from phoenix2pytest.runtime.tools.playback import Playback
 
 # Other recorded settings, such as a token limit, suit only the model that they were set for.
 _SAMPLING = ("temperature", "top_p")
 _SPARE_ROUNDS = 8
+_MOST_UNANSWERED = 3
 
 
-def check_spec(spec: str) -> None:
-    """Raise `UsageError` if the model is misnamed or has no credentials. Makes no request."""
-    open_model(spec, timeout=1)
+class BareModel(Target):
+    is_remote = True
 
+    def __init__(self, spec: str, caller: Caller, concurrency: int = 1) -> None:
+        """Raises `UsageError` if the model is misnamed or has no credentials. Makes no request."""
+        self._spec, self._caller = spec, caller
+        self._models = Models(caller.timeout, concurrency)
+        self._model = self._models.open(spec)
+        self._unanswered: set[str] = set()
+        """The questions that failed since the last answer."""
 
-def ask_model(spec: str, world: Episode, timeout: float) -> Reply:
-    try:
-        with open_model(spec, timeout) as model:
-            return _converse(model, world)
-    except P2PError as error:
-        raise CouldNotTell(str(error)) from error
+    def ask(self, world: Episode) -> Reply:
+        return self._caller.guard(self._spec, lambda: self._ask(world))
+
+    def _ask(self, world: Episode) -> Reply:
+        model = self._model
+        try:
+            reply = _converse(model, world)
+        except ModelError:
+            # The retry policy gives a model up for good, but it may refuse only this case.
+            self._unanswered.add(world.user_prompt)
+            if len(self._unanswered) < _MOST_UNANSWERED and model is self._model:
+                anew = ModelCaller(model.caller.transport, self._caller.timeout)
+                self._model = replace(model, caller=anew)
+            raise
+        self._unanswered.clear()
+        return reply
+
+    def close(self) -> None:
+        self._model.caller.close()
+        self._models.close()
 
 
 def _converse(model: Model, world: Episode) -> Reply:

@@ -1,6 +1,7 @@
 """Give each test its judge, and say at the start of a run if there is none."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -17,6 +18,8 @@ from phoenix2pytest.runtime.privacy import privacy_of
 if TYPE_CHECKING:  # most suites have no judged test, and never load these
     from phoenix2pytest.judge.live import Verdicts
     from phoenix2pytest.llm.model import Model
+
+JUDGE_CALLS = pytest.StashKey[int]()
 
 
 class Judges:
@@ -43,17 +46,24 @@ class Judges:
     def rule(self, item: pytest.Item, reply: Reply, criterion: str, model: str | None) -> Ruling:
         from phoenix2pytest.judge.live import LiveJudge, VerdictsInMemory
 
-        if self._verdicts is None:
-            self._verdicts = VerdictsInMemory()
+        with self._lock:
+            if self._verdicts is None:
+                self._verdicts = VerdictsInMemory()
         privacy = privacy_of(item)
         reply = privacy.reply(reply)
         criterion = privacy.known(criterion)
         open_model, case = partial(self._model, item), case_of(item)
-        if case is None:
-            return LiveJudge(open_model, self._verdicts)(reply, criterion, model)
-        proven = case.generated.criteria if case.generated else []
-        judge = LiveJudge(open_model, self._verdicts, case.trace, case.known_replies, proven)
+        judge = LiveJudge(open_model, self._verdicts, on_call=partial(self._count_call, item))
+        if case:
+            proven = case.generated.criteria if case.generated else []
+            judge = replace(
+                judge, failure=case.trace, examples=case.known_replies, proven_criteria=proven
+            )
         return judge(reply, criterion, model)
+
+    def _count_call(self, item: pytest.Item) -> None:
+        with self._lock:
+            item.stash[JUDGE_CALLS] = item.stash.get(JUDGE_CALLS, 0) + 1
 
     def _require_for(self, item: pytest.Item) -> None:
         from phoenix2pytest.llm.providers import is_spec

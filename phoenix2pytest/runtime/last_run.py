@@ -1,4 +1,4 @@
-"""Keep a run's replies for `phoenix2pytest review`. They travel on test reports, redacted."""
+"""Keep a run's replies for `phoenix2pytest review`. They are redacted."""
 
 import shlex
 from pathlib import Path
@@ -17,11 +17,11 @@ from phoenix2pytest.runtime.samples import TALLY
 _LONGEST_ON_A_COMMAND_LINE = 300
 
 
-def attach_replies(report: pytest.TestReport, item: pytest.Item, case: Case) -> None:
-    """As plain data, which xdist can send to the controller."""
-    if replies := _replies(item, case):
-        rows = [{"case_id": case.id, "reply": reply.model_dump(mode="json")} for reply in replies]
-        vars(report)["p2p_replies"] = [str(_suite(item)), rows]
+def for_review(item: pytest.Item, case: Case) -> tuple[str, list[object]] | None:
+    """The test's suite and its replies."""
+    replies = [reply.model_dump(mode="json") for reply in _replies(item, case)]
+    rows: list[object] = [{"case_id": case.id, "reply": reply} for reply in replies]
+    return (str(_suite(item)), rows) if rows else None
 
 
 def review_command(item: pytest.Item, case: Case) -> str | None:

@@ -4,12 +4,9 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from phoenix2pytest.project import nearest
-
-if TYPE_CHECKING:
-    import pytest
 
 FOLDER = Path(".phoenix2pytest", "review")
 WAITING, LAST_RUN = "waiting.json", "last-run.json"
@@ -43,21 +40,3 @@ def kept(name: str) -> Kept | None:
             suite, content = json.loads(path.read_bytes())
             return Kept(Path(suite), path.stat().st_mtime, content)
     return None
-
-
-class LastRun:
-    """A pytest plugin. It gathers the replies that `last_run.attach_replies` put on the reports."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._by_test: dict[str, Any] = {}
-
-    def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
-        if replies := getattr(report, "p2p_replies", None):
-            self._by_test[report.nodeid] = replies
-
-    def pytest_sessionfinish(self) -> None:
-        if tests := list(self._by_test.values()):
-            keep(
-                self._root, LAST_RUN, Path(tests[0][0]), [row for _, rows in tests for row in rows]
-            )

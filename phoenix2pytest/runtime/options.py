@@ -8,7 +8,10 @@ from typing import Any, Literal
 
 import pytest
 
+from phoenix2pytest.errors import UsageError
+
 DEFAULT_TIMEOUT = 120.0
+DEFAULT_CONCURRENCY = 10
 TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay", "p2p_verify")
 JUDGED_MARKER = "p2p_judged"
 
@@ -18,6 +21,9 @@ _VALUED = (
     ("p2p_samples", "N", "run each test N times, with fresh calls (default: 1)"),
     ("p2p_min_passes", "K", "how many of the samples must pass (default: all)"),
     ("p2p_timeout", "SECONDS", f"the limit for each call (default: {DEFAULT_TIMEOUT:g})"),
+    ("p2p_concurrency", "N", f"calls at once (default: {DEFAULT_CONCURRENCY}; 1 for a function)"),
+    ("p2p_baseline", "FILE", "say what changed since the run that wrote this JSON report"),
+    ("p2p_experiment", "NAME", "the name of the experiments in Phoenix (default: branch, commit)"),
     ("p2p_http_body", "JSON", 'the request body, such as {"q": "$question", "past": "$history"}'),
     ("p2p_http_reply", "PATH", "where the reply is in the response, such as data.0.answer"),
 )
@@ -27,13 +33,19 @@ _SWITCHES = (
     ("p2p_clock", "shift the clock to the case's recorded time during each call"),
 )
 _REPEATABLE = (
+    ("p2p_report", "FILE", "write the results as JSON, or as Markdown if FILE ends in .md"),
     ("p2p_http_header", "HEADER", "a request header, such as 'Authorization: Bearer $APP_TOKEN'"),
     ("p2p_tools", "MODULE", "plain functions that are tools, to be answered from the case"),
     ("p2p_live_tools", "NAME", "a tool that really runs, or * for all"),
 )
 # A native TOML table refuses a number for a string key. Before 8.4, pytest has only strings.
 _NUMBERS: dict[str, Literal["int", "float"]] = (
-    {"p2p_samples": "int", "p2p_min_passes": "int", "p2p_timeout": "float"}
+    {
+        "p2p_samples": "int",
+        "p2p_min_passes": "int",
+        "p2p_concurrency": "int",
+        "p2p_timeout": "float",
+    }
     if pytest.version_tuple >= (8, 4)
     else {}
 )
@@ -64,10 +76,24 @@ def setting(config: pytest.Config, key: str, default: Any = None) -> Any:
     return default if value in (None, "", []) else value
 
 
+def count(name: str, value: object) -> int:
+    if not str(value).strip().isdecimal() or int(str(value)) < 1:
+        raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(str(value))
+
+
+def concurrency(config: pytest.Config) -> int:
+    return count("--p2p-concurrency", setting(config, "p2p_concurrency", DEFAULT_CONCURRENCY))
+
+
 def chosen_targets(config: pytest.Config) -> dict[str, Any]:
     """The targets that the command line names, or else those that the ini file names."""
     given = {key: value for key in TARGET_KEYS if (value := config.getoption(key))}
     return given or {key: value for key in TARGET_KEYS if (value := _ini(config, key))}
+
+
+def wants_details(config: pytest.Config) -> bool:
+    return any(setting(config, key) for key in ("p2p_report", "p2p_baseline"))
 
 
 def replaying(config: pytest.Config) -> bool:

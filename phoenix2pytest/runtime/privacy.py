@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
@@ -30,21 +30,23 @@ class Privacy:
     def __init__(self, item: pytest.Item) -> None:
         self._item = item
         self._unread: list[Reply] = []
-        self._lock = Lock()
+        self._lock = RLock()  # samples of one test may be judged at once
 
     def notice(self, reply: Reply) -> None:
         """A message may quote a value without the words that show it to be private."""
         self._unread.append(reply)
 
     def reply(self, reply: Reply) -> Reply:
-        text, calls = self._redaction().data((str(reply), reply.tool_calls))
+        with self._lock:
+            text, calls = self._redaction().data((str(reply), reply.tool_calls))
         redacted = Reply(text, calls, reply.episode)
         redacted.calls_seen = reply.calls_seen
         return redacted
 
     def data(self, data: T) -> T:
         """For a message about a reply, an error of the application's, or JSON that holds such."""
-        redacted: T = self.known(self._redaction().data(data))
+        with self._lock:
+            redacted: T = self.known(self._redaction().data(data))
         return redacted
 
     def known(self, data: Any) -> Any:

@@ -1,5 +1,7 @@
 """The hooks that run our tests. They are registered only once such a test is collected."""
 
+import time
+import traceback
 from collections.abc import Generator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -7,14 +9,16 @@ from typing import Self
 
 import pytest
 
-from phoenix2pytest.errors import P2PError
+from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.runtime import options
-from phoenix2pytest.runtime.asking import AskApp
+from phoenix2pytest.runtime.asking import ASKER, AskApp
 from phoenix2pytest.runtime.judging import Judges
 from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.overlap.plugin import Overlap
 from phoenix2pytest.runtime.privacy import redactor_for, shown
 from phoenix2pytest.runtime.reporting.failure import describe_failure
 from phoenix2pytest.runtime.reporting.outcome import settle
+from phoenix2pytest.runtime.reporting.result import attach
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
 from phoenix2pytest.runtime.samples import TALLY, Plan, Sample, Tally
@@ -25,7 +29,7 @@ from phoenix2pytest.runtime.tools.active import stand_down
 from phoenix2pytest.runtime.tools.settings import ToolSettings
 
 _NAME = "phoenix2pytest-run"
-_ASKER = pytest.StashKey[AskApp]()
+_NOTICEABLE_SECONDS = 0.05
 _LISTING_OPTIONS = ("collectonly", "showfixtures", "show_fixtures_per_test", "setupplan")
 
 
@@ -37,6 +41,7 @@ class Run:
         self._targets = Targets(config)
         self._judges = Judges(config)
         self._tools = None if options.is_offline(config) else ToolSettings(config)
+        self._overlap: Overlap | None = None
 
     @classmethod
     def install(cls, config: pytest.Config) -> Self:
@@ -68,6 +73,9 @@ class Run:
                 if options.uses_fixture(item, "_p2p_configured"):
                     _ = self.configured_target
             self._judges.require(session.items)
+            if not options.is_offline(self._config):
+                self._overlap = Overlap(session, self._plan.for_test, self._asker_of)
+                self._config.pluginmanager.register(self._overlap)
         except P2PError as error:
             message = printable(str(error))
             if not hasattr(self._config, "workeroutput"):
@@ -77,13 +85,14 @@ class Run:
             session.items.clear()
 
     def asker(self, item: pytest.Item, application: object) -> AskApp:
-        target = self._targets.for_test(item, application)
+        item.stash[ASKER] = self._asker_of(item, self._targets.for_test(item, application))
+        return item.stash[ASKER]
+
+    def _asker_of(self, item: pytest.Item, target: Target) -> AskApp:
         staging = self._tools.for_test(item) if self._tools else None
         if staging and not isinstance(target, FunctionTarget):
             staging = replace(staging, functions=())  # they say nothing of a service's calls
-        judge = partial(self._judges.rule, item)
-        asker = item.stash[_ASKER] = AskApp(item, target, judge, staging)
-        return asker
+        return AskApp(item, target, partial(self._judges.rule, item), staging)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -104,8 +113,10 @@ class Run:
         case_of(item)
         if self._verifying:
             return (yield from self._verify(item))
+        idle = time.monotonic() - time.process_time()
         while not tally.finished:
             tally.samples.append((yield from _sample(item, first=not tally.samples)))
+        tally.waited = time.monotonic() - time.process_time() - idle
         if (verdict := tally.error()) is not None:
             if verdict.args and isinstance(verdict, AssertionError | P2PError):
                 verdict.args = (shown(item, str(verdict)),)  # other plugins quote it too
@@ -117,7 +128,7 @@ class Run:
 
         objections = []
         for number, each in enumerate(rounds(case) if (case := case_of(item)) else ()):
-            if asker := item.stash.get(_ASKER, None):
+            if asker := item.stash.get(ASKER, None):
                 asker.target = Replay(each.replies)
             sample = yield from _sample(item, first=not number)
             objections.append(each.objection(sample.error))
@@ -129,24 +140,42 @@ class Run:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        tally = item.stash.get(TALLY, None)
+        if tally and tally.in_body:
+            tally.failed_subtests += [call.excinfo.value] if call.excinfo and report.failed else []
+            return report
         if (call.when == "call" or not report.passed) and options.is_ours(item):
-            settle(report, item, call, replaying=self._replaying, verifying=self._verifying)
-        if TALLY in item.stash:
+            result = settle(
+                report, item, call, replaying=self._replaying, verifying=self._verifying
+            )
+            if tally and self._overlap and tally.waited > _NOTICEABLE_SECONDS:
+                result = result._replace(advice=self._overlap.advice(item))
+            attach(report, result)
+        if tally:
             del item.stash[TALLY]  # its tracebacks would keep every failed test's frames alive
         return report
 
 
 def _sample(item: pytest.Item, *, first: bool) -> Generator[None, None, Sample]:
     """Run the test's body once. The first run is pytest's own, which the hook wraps."""
-    error = None
+    error, tally = None, item.stash[TALLY]
+    tally.in_body = True
     try:
         if first:
             yield
         else:
             item.runtest()
     except (Exception, pytest.fail.Exception) as raised:  # noqa: BLE001
-        error = raised
-    if not (asker := item.stash.get(_ASKER, None)):
+        error = CouldNotTell(str(raised)) if _is_timeout(raised) else raised
+    finally:
+        tally.in_body = False
+    if not (asker := item.stash.get(ASKER, None)):
         return Sample([], error)
     questions, asker.questions = asker.questions, []
     return Sample(questions, error)
+
+
+def _is_timeout(error: BaseException) -> bool:
+    """pytest-timeout ends a test with `pytest.fail`, which would count as one wrong reply."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames)

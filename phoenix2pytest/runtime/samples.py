@@ -9,6 +9,7 @@ import pytest
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.asking import Question
+from phoenix2pytest.runtime.options import count
 from phoenix2pytest.runtime.tools.gaps import is_about_calls
 
 REGRESSIONS = (AssertionError, pytest.fail.Exception)
@@ -22,8 +23,8 @@ class Plan:
 
     @classmethod
     def from_options(cls, config: pytest.Config) -> Self:
-        samples = _count("--p2p-samples", options.setting(config, "p2p_samples", 1))
-        needed = _count("--p2p-min-passes", options.setting(config, "p2p_min_passes", samples))
+        samples = count("--p2p-samples", options.setting(config, "p2p_samples", 1))
+        needed = count("--p2p-min-passes", options.setting(config, "p2p_min_passes", samples))
         if needed > samples:
             raise UsageError(f"--p2p-min-passes is {needed}, but --p2p-samples is only {samples}.")
         return cls(samples, needed)
@@ -33,9 +34,9 @@ class Plan:
         given = marker_keywords(item)
         samples, needed = self.samples, self.min_passes
         if given.get("samples") is not None:
-            samples = needed = _count(f"{item.nodeid}: samples", given["samples"])
+            samples = needed = count(f"{item.nodeid}: samples", given["samples"])
         if given.get("min_passes") is not None:
-            needed = _count(f"{item.nodeid}: min_passes", given["min_passes"])
+            needed = count(f"{item.nodeid}: min_passes", given["min_passes"])
         if needed > samples:
             raise UsageError(f"{item.nodeid}: min_passes is {needed}, but samples is {samples}.")
         return Plan(samples, needed)
@@ -64,6 +65,11 @@ class Sample:
 class Tally:
     plan: Plan
     samples: list[Sample] = field(default_factory=list)
+    waited: float = 0.0
+    """The seconds of its turn in which the process had nothing to do."""
+    in_body: bool = False
+    """A report that is made now is that of a subtest."""
+    failed_subtests: list[BaseException] = field(default_factory=list)
 
     @property
     def passes(self) -> int:
@@ -71,7 +77,21 @@ class Tally:
 
     @property
     def finished(self) -> bool:
-        return len(self.samples) == self.plan.samples or any(each.broke for each in self.samples)
+        """Whether no further sample could change the verdict."""
+        return (
+            len(self.samples) == self.plan.samples
+            or self.passes >= self.plan.min_passes
+            or any(each.broke for each in self.samples)
+            or self._is_lost
+        )
+
+    @property
+    def _certain_failures(self) -> list[Sample]:
+        return [each for each in self.samples if each.error is not None and not each.doubt]
+
+    @property
+    def _is_lost(self) -> bool:
+        return self.plan.samples - len(self._certain_failures) < self.plan.min_passes
 
     def error(self) -> BaseException | None:
         """What the test raises. `min_passes` forgives wrong replies, never an outage."""
@@ -79,14 +99,14 @@ class Tally:
             return self.samples[-1].error
         if self.passes >= self.plan.min_passes:
             return None
-        failed = [sample for sample in self.samples if sample.error is not None]
-        certain = [sample for sample in failed if not sample.doubt]
-        if len(self.samples) - len(certain) >= self.plan.min_passes:
-            return CouldNotTell(next(sample.doubt for sample in failed if sample.doubt))
-        return certain[0].error
+        if self._is_lost:
+            return self._certain_failures[0].error
+        return CouldNotTell(next(sample.doubt for sample in self.samples if sample.doubt))
 
     def __str__(self) -> str:
-        return f"{self.passes} of {self.plan.samples} samples passed, {self.plan.min_passes} needed"
+        taken, plan = len(self.samples), self.plan
+        out_of = f" of {plan.samples}" if taken < plan.samples else ""
+        return f"{self.passes} of {taken} samples passed, {plan.min_passes}{out_of} needed"
 
 
 TALLY = pytest.StashKey[Tally]()
@@ -104,9 +124,3 @@ def marker_keywords(item: pytest.Item) -> dict[str, Any]:
                 " live_tools= and clock=."
             )
     return given
-
-
-def _count(name: str, value: object) -> int:
-    if not str(value).strip().isdecimal() or int(str(value)) < 1:
-        raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    return int(str(value))

@@ -56,7 +56,7 @@ def test_question_reply_and_source_span(suite, pytester, stored, span):
 
         @pytest.mark.p2p("linked")
         def test_once(ask_app): assert ask_app("2+2?") == "4"
-        @pytest.mark.p2p("elsewhere", samples=2)
+        @pytest.mark.p2p("elsewhere", samples=2, min_passes=1)
         def test_samples(ask_app): assert ask_app("2+2?") == "5"
         @pytest.mark.p2p("elsewhere")
         def test_tool(ask_app): ask_app("tool")

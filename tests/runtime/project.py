@@ -24,6 +24,7 @@ def test_refund(ask_app):
     assert "68" in reply
 """
 QUICK_START = ("-p", "no:hypothesispytest", "-p", "no:anyio", "-p", "no:cacheprovider")
+QUICK_START += ("-p", "no:rerunfailures")  # which opens a socket
 
 
 class Project:

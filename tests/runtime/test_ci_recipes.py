@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import shutil
@@ -23,11 +24,19 @@ def test_the_workflow_passes_actionlint(workflow):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_gates_command_works(project):
+def test_the_gates_commands_work(project, monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := project.path / "step_summary_1"))
     commands = [step.get("run", "") for step in yaml.safe_load(GATE)["jobs"]["test"]["steps"]]
-    (command,) = [shlex.split(each) for each in commands if each.startswith("pytest ")]
+    verify, gate = [
+        shlex.split(os.path.expandvars(each))[1:] for each in commands if each.startswith("pytest ")
+    ]
     (project.path / "suite").rename(project.path / "generated_tests")
-    project.write("myapp.py", replying("'68'", "'65'", "'68'"))
 
-    project.pytester.runpytest_subprocess(*command[1:], "-n1").assert_outcomes(passed=1)
-    assert project.junit().get("tests") == "1"
+    project.run(*verify).assert_outcomes(passed=1)
+    project.write("myapp.py", replying("'68'"))
+    project.run(*gate).assert_outcomes(passed=1)
+    project.write("myapp.py", replying("'sixty-five'"))
+    project.run(*gate).assert_outcomes(failed=1)
+
+    assert project.junit().get("failures") == "1"
+    assert "### Newly broken (1)" in summary.read_text()

@@ -65,6 +65,13 @@ def service():
         service.shutdown()
 
 
+@pytest.mark.parametrize("text", ['{"paid": 55} | Ticket', '[{"a": 1}] is all', '{"x" means 5'])
+def test_one_chunk_of_text_may_open_like_json(service, text):
+    service.answers(f"data: {text}\n\n", kind="text/event-stream")
+
+    assert service.ask() == text
+
+
 def test_the_default_body_holds_only_what_the_case_has(service):
     assert service.ask() == "68"
     assert service.body == {"question": "Q"}
@@ -123,7 +130,7 @@ def test_tool_calls_beside_the_answer_are_kept(service):
 @pytest.mark.parametrize(
     ("body", "status", "kind", "message"),
     [
-        ("Overloaded", 503, "text/plain", "answered 503: Overloaded"),
+        ("Broken", 500, "text/plain", "answered 500: Broken"),
         ("", 302, "text/plain", "answered 302"),
         ("", 204, "text/plain", "no reply"),
         ({"detail": "query is required"}, 422, "application/json", "required.*\n--p2p-http-body"),
@@ -185,6 +192,7 @@ def test_only_the_text_of_a_stream_is_the_reply(service, body):
         (sse(chunk("6")), "before its response was complete"),
         (sse({"type": "start"}, {"type": "text-delta", "delta": "6"}), "before its response"),
         (sse({"text": "6"}) + 'data: {"te', "before its response was complete"),
+        ('data: {"text": "The refund i', "before its response was complete"),
         (sse(("status", "Searching"), ("done", {"message": "Finished"})), "--p2p-http-reply"),
         ("", "no reply"),
     ],

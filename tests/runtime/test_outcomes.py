@@ -138,10 +138,10 @@ def test_replay_gives_the_recorded_replies_in_turn(project):
 @pytest.mark.parametrize(
     ("marker", "arguments", "outcome", "count"),
     [
-        ("", "--p2p-samples 3", "failed", "2 of 3 samples passed, 3 needed"),
+        ("", "--p2p-samples 3", "failed", "1 of 2 samples passed, 3 of 3 needed"),
         ("", "--p2p-samples 3 --p2p-min-passes 2", "passed", "2 of 3 samples passed, 2 needed"),
-        (", samples=4, min_passes=2", "", "passed", "3 of 4 samples passed, 2 needed"),
-        (", min_passes=3", "--p2p-samples 3 --p2p-min-passes 1", "failed", "2 of 3 samples"),
+        (", samples=4, min_passes=2", "", "passed", "2 of 3 samples passed, 2 of 4 needed"),
+        (", min_passes=3", "--p2p-samples 3 --p2p-min-passes 1", "failed", "1 of 2 samples"),
         (", samples=2", "--p2p-samples 9 --p2p-min-passes 1", "failed", "1 of 2 samples"),
     ],
 )
@@ -154,10 +154,47 @@ def test_samples_are_fresh_calls_and_are_counted(project, marker, arguments, out
     result.stdout.fnmatch_lines([f"{count}*", "Sample 2", "Reply: *sixty-five"])
 
 
+def test_a_time_limit_for_the_test_is_not_one_failed_sample(project):
+    project.write(
+        "suite/test_it.py",
+        """
+        import time
+        WAITS = [0, 0, 60]
+        def test_slow(ask_app):
+            ask_app("Hi")
+            time.sleep(WAITS.pop())
+        """,
+    )
+
+    result = project.ask(replying("'68'"), "--timeout=1", "--p2p-samples=3", "--p2p-min-passes=2")
+
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["*Could not tell: Timeout*"])
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="subtests came with pytest 9")
+def test_failed_subtests_are_a_regression(project):
+    project.write(
+        "suite/test_it.py",
+        """
+        def test_parts(ask_app, subtests):
+            for expected in ("68", "69", "70"):
+                with subtests.test(expected):
+                    assert expected in ask_app("Hi")
+        """,
+    )
+
+    result = project.ask(replying("'68'"))
+
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    result.stdout.fnmatch_lines(["E   *assert '69' in '68'", "Reply: *68", "In all: 1 regressed."])
+    assert "could not tell" not in result.stdout.str().lower()
+
+
 def test_min_passes_does_not_forgive_an_outage(project):
     app = replying("'68'", "'sixty-five'", OUTAGE)
 
-    result = project.ask(app, "--p2p-samples=5", "--p2p-min-passes=1")
+    result = project.ask(app, "--p2p-samples=5", "--p2p-min-passes=2")
 
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines(["Reply: *sixty-five", "Sample 3", "*raised ZeroDivisionError*"])

@@ -5,12 +5,22 @@ pytest's process only gathers records (`recorder`); a process of its own sends t
 PYTEST_DONT_REWRITE
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pytest
 
     from phoenix2pytest.reply import Reply
+
+RECORDER = "phoenix2pytest-recorder"
+
+
+def on_behalf_of(item: "pytest.Item") -> Callable[[], AbstractContextManager[None]]:
+    """Gives blocks whose spans and scores go to the test's run, on any thread and at any time."""
+    recorder = item.config.pluginmanager.get_plugin(RECORDER)
+    return recorder.on_behalf_of(item) if recorder else nullcontext
 
 
 def log_reply(item: "pytest.Item", reply: "Reply") -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import ModuleType
 from typing import Any
@@ -99,6 +100,7 @@ class LiveRun:
 
 # Not a context variable, which a test's worker threads would not see.
 _running: list[LiveRun] = []
+_AHEAD: ContextVar[LiveRun | None] = ContextVar("phoenix2pytest_run", default=None)
 
 
 @contextmanager
@@ -111,14 +113,26 @@ def running(run: LiveRun) -> Iterator[None]:
         _running.remove(run)
 
 
+@contextmanager
+def running_here(run: LiveRun) -> Iterator[None]:
+    """Likewise for this context alone, whichever test pytest is at."""
+    token = _AHEAD.set(run)
+    try:
+        yield
+    finally:
+        _AHEAD.reset(token)
+
+
 def official_functions() -> ModuleType | None:
     """Where to forward a call: the official plugin's functions, if it is the one at work."""
-    if _running or f"{OFFICIAL_MODULE}.plugin" not in sys.modules:
+    if _running or _AHEAD.get() or f"{OFFICIAL_MODULE}.plugin" not in sys.modules:
         return None
     return sys.modules[OFFICIAL_MODULE]
 
 
 def current_run(function: str) -> LiveRun:
+    if run := _AHEAD.get():
+        return run
     if not _running:
         raise NotInMarkedTest(f"{function}() only works in a test marked @pytest.mark.phoenix.")
     return _running[-1]

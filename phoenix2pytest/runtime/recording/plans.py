@@ -1,6 +1,7 @@
 """From collected tests to datasets and examples, and which old examples may go."""
 
 import hashlib
+import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.recording import marker
 from phoenix2pytest.runtime.recording.evaluators import name_of
 from phoenix2pytest.runtime.recording.records import Example, Plan
@@ -17,6 +19,8 @@ from phoenix2pytest.runtime.recording.values import to_json
 from phoenix2pytest.runtime.reporting.failure import case_if_readable
 
 FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
+# CI checks out a commit, not its branch.
+_BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME")
 
 Places = dict[pytest.Item, tuple[Plan, Example]]
 
@@ -26,7 +30,9 @@ def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
     by_dataset = defaultdict(list)
     for item in sorted(items, key=lambda item: marker.repetition_of(item) or 0):
         by_dataset[marker.dataset_of(item)].append(item)
-    git_sha = _git_sha(items[0].config.rootpath)
+    config = items[0].config
+    git_sha = _git(config.rootpath, "rev-parse", "--verify", "HEAD")
+    name = options.setting(config, "p2p_experiment") or _default_name(config, git_sha, session_id)
     places: Places = {}
     for dataset, members in by_dataset.items():
         examples = _examples(members)
@@ -38,6 +44,7 @@ def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
             started=datetime.now(UTC),
             dataset=dataset,
             dataset_description=_agreed(members, dataset, "dataset_description"),
+            experiment_name=name,
             experiment_description=_agreed(members, dataset, "experiment_description"),
             experiment_metadata=({"git_sha": git_sha} if git_sha else {}) | dict(metadata),
             repetitions=1 + (marker.repetition_of(members[-1]) or 0),
@@ -134,11 +141,18 @@ def _agreed(items: Sequence[pytest.Item], dataset: str, option: str) -> Any:
     return given[0][1] if given else None
 
 
-def _git_sha(root: Path) -> str | None:
-    command = ["git", "rev-parse", "--verify", "HEAD"]
+def _default_name(config: pytest.Config, git_sha: str | None, session_id: str) -> str:
+    if not git_sha:
+        return f"pytest {session_id[:7]}"
+    checked_out = _git(config.rootpath, "branch", "--show-current")
+    branch = checked_out or next(filter(None, map(os.environ.get, _BRANCH_VARIABLES)), "")
+    return f"{branch} {git_sha[:7]}".strip()
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    command = ["git", *arguments]
     try:
-        return (
-            subprocess.check_output(command, cwd=root, stderr=subprocess.DEVNULL).decode().strip()
-        )
+        output = subprocess.check_output(command, cwd=root, stderr=subprocess.DEVNULL)
+        return os.fsdecode(output).strip()
     except (OSError, subprocess.CalledProcessError):
         return None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from phoenix2pytest.runtime.recording import marker
+from phoenix2pytest.runtime.recording import RECORDER, marker
 
 if TYPE_CHECKING:
     from phoenix2pytest.runtime.recording.sender_process import SenderProcess
@@ -47,6 +47,7 @@ class MarkerPlugin:
         self._session_id: str = workerinput.get(SESSION_ID) or os.urandom(8).hex()
         self._collectors: list[pytest.CollectReport] = []
         self._found = 0
+        self._to_be_rerun: set[str] = set()
 
     @cached_property
     def _sender(self) -> "SenderProcess":
@@ -95,18 +96,26 @@ class MarkerPlugin:
         for item in items:
             marker.repetitions_of(item)  # raises if it is not valid
         recording = marker.is_tracking(self._config) and not marker.is_rehearsal(self._config)
-        if recording and not self._is_worker:
-            _ = self._sender  # first, so that the sender gets ready while we do
+        # First, so that the sender gets ready while we do.
+        send = self._sender.send if recording and not self._is_worker else None
 
         from phoenix2pytest.runtime.recording import plans, recorder
 
         if recording:
             files = plans.files_of_whole_suite(session, self._collectors, self._found)
-            hooks: object = recorder.Recorder(items, self._session_id, files)
+            hooks: object = recorder.Recorder(items, self._session_id, files, send)
         else:
             hooks = recorder.Rehearsal(items)
-        self._config.pluginmanager.register(hooks)
+        self._config.pluginmanager.register(hooks, RECORDER)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not self._is_worker and (message := vars(report).pop(marker.MESSAGE, None)):
+        if self._is_worker:
+            return
+        # A test's run is its last attempt. pytest-rerunfailures marks one report of each other.
+        if report.when == "setup":
+            self._to_be_rerun.discard(report.nodeid)
+        if str(report.outcome) == "rerun":
+            self._to_be_rerun.add(report.nodeid)
+        is_superseded = report.when == "teardown" and report.nodeid in self._to_be_rerun
+        if (message := vars(report).pop(marker.MESSAGE, None)) and not is_superseded:
             self._sender.send(message)

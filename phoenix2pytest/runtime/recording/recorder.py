@@ -1,8 +1,8 @@
 """The hooks around each marked test. They gather records and leave them on the test's reports."""
 
 import warnings
-from collections.abc import Generator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 
@@ -31,13 +31,32 @@ class Rehearsal:
 
     def __init__(self, items: Sequence[pytest.Item]) -> None:
         self._items = set(items)
+        self._early: dict[pytest.Item, live.LiveRun] = {}
+        self._current: pytest.Item | None = None
         _warn_of_unusable_evaluators(items)
+
+    def on_behalf_of(self, item: pytest.Item) -> Callable[[], AbstractContextManager[None]]:
+        if item not in self._items:
+            return nullcontext
+        if item is self._current:
+            return partial(self._aside, item, item.stash[_RUN])
+        run = self._early[item] = live.LiveRun(traced=self.traced)
+        return partial(self._aside, item, run)
+
+    @contextmanager
+    def _aside(self, item: pytest.Item, run: live.LiveRun) -> Iterator[None]:
+        with live.running_here(run), self._span(item, run):
+            yield
+
+    def _span(self, item: pytest.Item, run: live.LiveRun) -> AbstractContextManager[None]:
+        return nullcontext()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
+        self._current = item
         if item in self._items:
             # Afresh each time, since a plugin may run a test again.
-            item.stash[_RUN] = live.LiveRun(traced=self.traced)
+            item.stash[_RUN] = self._early.pop(item, live.LiveRun(traced=self.traced))
             item.stash[_PHASES], item.stash[live.REPLIES] = [], []
         return (yield from self._phase(item))
 
@@ -58,9 +77,15 @@ class Recorder(Rehearsal):
     traced = True
 
     def __init__(
-        self, items: Sequence[pytest.Item], session_id: str, collected_files: list[str] | None
+        self,
+        items: Sequence[pytest.Item],
+        session_id: str,
+        collected_files: list[str] | None,
+        send: Callable[[str], None] | None,
     ) -> None:
+        """`send` reaches the sender at once. An xdist worker has only its reports for that."""
         super().__init__(items)
+        self._send = send
         self._places = place_tests(items, session_id)
         self._collected_files = collected_files
         self._destinations = Destinations(session_id)
@@ -71,7 +96,7 @@ class Recorder(Rehearsal):
     def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
         if _RUN not in item.stash:
             return (yield)
-        with current_span(item.stash[_RUN].span, partial(self._project, item)):
+        with self._span(item, item.stash[_RUN]):
             return (yield from self._phase(item))
 
     # Outermost, to see the outcome as xfail and other plugins leave it.
@@ -83,11 +108,9 @@ class Recorder(Rehearsal):
         if _RUN not in item.stash:
             return report
         item.stash[_PHASES].append(Phase(report, call.excinfo.value if call.excinfo else None))
-        plan, _ = self._places[item]
         message = None
-        if call.when == "setup" and plan.id not in self._announced:
-            self._announced.add(plan.id)
-            message = Message(plan=plan, collected_files=self._collected_files)
+        if call.when == "setup":
+            message = self._announce(item)
         elif call.when == "call" and report.failed:
             self._add_trace_section(item, report)
         elif call.when == "teardown":
@@ -97,7 +120,22 @@ class Recorder(Rehearsal):
             setattr(report, marker.MESSAGE, message.model_dump_json())
         return report
 
+    def _announce(self, item: pytest.Item) -> Message | None:
+        """Tell the sender of the test's plan. Returns the message if a report has to carry it."""
+        plan, _ = self._places[item]
+        if plan.id in self._announced:
+            return None
+        message = Message(plan=plan, collected_files=self._collected_files)
+        if self._send:
+            self._send(message.model_dump_json())
+        self._announced.add(plan.id)
+        return None if self._send else message
+
+    def _span(self, item: pytest.Item, run: live.LiveRun) -> AbstractContextManager[None]:
+        return current_span(run.span, partial(self._project, item))
+
     def _project(self, item: pytest.Item) -> str | None:
+        self._announce(item)  # a test that runs early may be the first of its dataset
         destination = self._destinations.wait_for(self._places[item][0].id)
         return destination.project if destination else None
 

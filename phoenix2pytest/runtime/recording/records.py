@@ -39,6 +39,8 @@ class Plan(BaseModel):
     started: datetime
     dataset: Text
     dataset_description: Text | None = None
+    experiment_name: Text | None = None
+    """None in what an earlier release left unsent."""
     experiment_description: Text | None = None
     experiment_metadata: dict[str, Any] = Field(default_factory=dict)
     repetitions: int = 1

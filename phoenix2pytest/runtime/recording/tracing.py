@@ -22,12 +22,9 @@ def current_span(ids: SpanIds, project: Project) -> Iterator[None]:
 
     trace_id, sampled = int(ids.trace_id, 16), trace.TraceFlags(trace.TraceFlags.SAMPLED)
     context = trace.SpanContext(trace_id, int(ids.span_id, 16), False, sampled)
-    _projects[trace_id] = project
-    try:
-        with trace.use_span(trace.NonRecordingSpan(context)):
-            yield
-    finally:
-        del _projects[trace_id]
+    _projects[trace_id] = project  # for good: another sample of the test may still be running
+    with trace.use_span(trace.NonRecordingSpan(context)):
+        yield
 
 
 @cache

@@ -10,7 +10,7 @@ import pytest
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.runtime.recording.records import VERDICT, Failure, Score
 from phoenix2pytest.runtime.recording.values import describe
-from phoenix2pytest.runtime.reporting.summary import Outcome
+from phoenix2pytest.runtime.reporting.result import Outcome
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ Body = dict[str, Any]
 def experiment_body(plan: Plan) -> Body:
     commit = str(plan.experiment_metadata.get("git_sha", ""))[:7]
     return {
-        "name": f"{commit or 'pytest'} {plan.started:%b %d %H:%M:%S} UTC",
+        "name": plan.experiment_name or f"{commit or 'pytest'} {plan.started:%b %d %H:%M:%S} UTC",
         "description": plan.experiment_description,
         "metadata": plan.experiment_metadata,
         "repetitions": plan.repetitions,

@@ -13,6 +13,7 @@ from phoenix2pytest.case import Case
 from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import CouldNotTell, P2PError
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.asking import ASKER
 from phoenix2pytest.runtime.last_run import review_command
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.privacy import shown
@@ -52,6 +53,8 @@ def describe_failure(item: pytest.Item, excinfo: pytest.ExceptionInfo[BaseExcept
         parts = [describe_samples(item, tally)]
     else:
         parts = [_explanation(item, error)]
+        if tally and tally.in_body and (asker := item.stash.get(ASKER, None)):  # a subtest
+            parts[0] += _said(item, Sample(asker.questions[-1:], error))
         if tally and any(sample.doubt for sample in tally.samples):
             parts.append(describe_samples(item, tally))
     if case := case_if_readable(item):
@@ -116,14 +119,14 @@ def _said(item: pytest.Item, sample: Sample) -> str:
         if question.text != asked:
             rows.append(_row(item, "Question", asked := question.text))
         if question.reply is not None:
-            rows.append(_row(item, "Reply", shown(item, _reply_text(question.reply))))
+            rows.append(_row(item, "Reply", shown(item, reply_text(question.reply))))
         if question.gap and not sample.doubt:
             rows.append(_row(item, "Tools", question.gap))
     return "\n".join(rows)
 
 
 def _recorded(item: pytest.Item, case: Case) -> str:
-    rows = [_row(item, "Recorded reply", _reply_text(Reply.of(case.trace)))]
+    rows = [_row(item, "Recorded reply", reply_text(Reply.of(case.trace)))]
     if note := case.trace.ideal_behavior:
         rows.append(_row(item, "Note", note))
     spans = [span for source in case.sources if (span := source.url or source.span_id)]
@@ -136,7 +139,7 @@ def _recorded(item: pytest.Item, case: Case) -> str:
     return "\n".join(rows)
 
 
-def _reply_text(reply: Reply) -> str:
+def reply_text(reply: Reply) -> str:
     calls = f"tool calls: {calls_as_text(reply.tool_calls)}" if reply.tool_calls else ""
     return "\n".join(filter(None, [reply.strip(), calls])) or "(empty)"
 

@@ -1,4 +1,4 @@
-"""Decide what a test's result means, and write that on its report."""
+"""Decide what a test's result means, and make its report say so."""
 
 import linecache
 from itertools import count
@@ -6,14 +6,16 @@ from itertools import count
 import pytest
 
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.runtime.last_run import attach_replies
+from phoenix2pytest.runtime import options
+from phoenix2pytest.runtime.last_run import for_review
+from phoenix2pytest.runtime.reporting.details import details_of
 from phoenix2pytest.runtime.reporting.failure import (
     case_if_readable,
     describe_failure,
     describe_samples,
     shown_path,
 )
-from phoenix2pytest.runtime.reporting.summary import Outcome, Result, attach
+from phoenix2pytest.runtime.reporting.result import Outcome, Result
 from phoenix2pytest.runtime.reporting.text import printable
 from phoenix2pytest.runtime.samples import REGRESSIONS, TALLY
 
@@ -25,13 +27,18 @@ def settle(
     *,
     replaying: bool,
     verifying: bool,
-) -> None:
+) -> Result:
     tally = item.stash.get(TALLY, None)
-    outcome, remark = _outcome(report, call, replaying), ""
+    error = call.excinfo.value if call.excinfo else None
+    if error is None and tally and tally.failed_subtests:
+        error = min(tally.failed_subtests, key=lambda each: isinstance(each, REGRESSIONS))
+        _set_plain_outcome(report, "failed")
+        report.longrepr = f"{len(tally.failed_subtests)} of its subtests failed"
+    outcome, remark = _outcome(report, error, replaying), ""
     if verifying and outcome not in (Outcome.SKIPPED, Outcome.COULD_NOT_TELL):
-        outcome = Outcome.UNSOUND if call.excinfo else Outcome.SOUND
-        _set_plain_outcome(report, "failed" if call.excinfo else "passed")
-        report.longrepr = report.longrepr if call.excinfo else None
+        outcome = Outcome.UNSOUND if error else Outcome.SOUND
+        _set_plain_outcome(report, "failed" if error else "passed")
+        report.longrepr = report.longrepr if error else None
     elif outcome in (Outcome.REGRESSED, Outcome.CAUGHT, Outcome.COULD_NOT_TELL):
         _set_plain_outcome(report, "failed")
         if call.when != "call" and call.excinfo and call.excinfo.errisinstance(P2PError):
@@ -49,14 +56,18 @@ def settle(
 
     case = case_if_readable(item)
     mode = case.trace.group if case else "(no case)"
-    if case and call.when == "call":
-        attach_replies(report, item, case)
-    sampled = tally and tally.plan.samples > 1
-    attach(report, Result(outcome, mode, remark, str(tally) if sampled else ""))
+    return Result(
+        outcome,
+        mode,
+        remark,
+        samples=str(tally) if tally and tally.plan.samples > 1 else "",
+        waited=tally.waited if tally else 0.0,
+        details=details_of(item, report, error) if options.wants_details(item.config) else None,
+        for_review=for_review(item, case) if case and call.when == "call" else None,
+    )
 
 
-def _outcome(report: pytest.TestReport, call: pytest.CallInfo[None], replaying: bool) -> Outcome:
-    error = call.excinfo.value if call.excinfo else None
+def _outcome(report: pytest.TestReport, error: BaseException | None, replaying: bool) -> Outcome:
     if error is None:
         if replaying:
             return Outcome.UNSOUND
@@ -66,7 +77,7 @@ def _outcome(report: pytest.TestReport, call: pytest.CallInfo[None], replaying: 
         return Outcome.KNOWN_FAILING
     if report.skipped and not hasattr(report, "wasxfail"):
         return Outcome.SKIPPED
-    if call.when != "call" or not isinstance(error, REGRESSIONS):
+    if report.when != "call" or not isinstance(error, REGRESSIONS):
         return Outcome.COULD_NOT_TELL
     if replaying:
         return Outcome.CAUGHT

@@ -2,57 +2,22 @@
 
 import os
 from collections import Counter
-from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from phoenix2pytest.runtime.local import LastRun
+from phoenix2pytest.runtime import options
+from phoenix2pytest.runtime.local import LAST_RUN, keep
 from phoenix2pytest.runtime.reporting.junit import mark_errors
+from phoenix2pytest.runtime.reporting.result import FINE, Outcome, Result, result_of
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
 
 WORKER_ERROR = "phoenix2pytest_usage_error"
 _NAME = "phoenix2pytest-summary"
-
-
-class Outcome(StrEnum):
-    PASSED = "passed"
-    REGRESSED = "regressed"
-    CAUGHT = "caught"
-    """Under --p2p-replay: it failed, as it must."""
-    SOUND = "sound"
-    """Under --p2p-verify: it was right about every known reply."""
-    UNSOUND = "unsound"
-    """It passed on a bad reply, or under --p2p-verify failed on a right one."""
-    COULD_NOT_TELL = "could not tell"
-    KNOWN_FAILING = "known failing"
-    FIXED = "fixed"
-    """Marked as known to fail, yet it passed."""
-    SKIPPED = "skipped"
-
-
-_GOOD = (Outcome.PASSED, Outcome.CAUGHT, Outcome.SOUND)
-_NEUTRAL = (Outcome.KNOWN_FAILING, Outcome.SKIPPED)
-
-
-class Result(NamedTuple):
-    outcome: str
-    mode: str
-    remark: str
-    """A line for the summary, if the reader has something to do or to know."""
-    samples: str
-
-
-def attach(report: pytest.TestReport, result: Result) -> None:
-    """As plain strings, which xdist can send to the controller."""
-    vars(report)["p2p"] = [str(field) for field in result]
-
-
-def _result_of(report: object) -> Result | None:
-    fields = getattr(report, "p2p", None)
-    return Result(*fields) if fields else None
+_WORTH_SAYING_SECONDS = 3
 
 
 class Summary:
@@ -60,12 +25,15 @@ class Summary:
         self._config = config
         self._results: dict[str, Result] = {}
         self._needs_junit_errors = False
+        if options.wants_details(config):
+            from phoenix2pytest.runtime.reporting.files import ReportFiles
+
+            config.pluginmanager.register(ReportFiles(config, self._results))
 
     @classmethod
     def install(cls, config: pytest.Config) -> None:
         if not (hasattr(config, "workerinput") or config.pluginmanager.has_plugin(_NAME)):
             config.pluginmanager.register(cls(config), _NAME)
-            config.pluginmanager.register(LastRun(config.invocation_params.dir))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -73,7 +41,7 @@ class Summary:
             raise pytest.UsageError(message)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if result := _result_of(report):
+        if result := result_of(report):
             earlier = self._results.get(report.nodeid)
             regressed = earlier is not None and earlier.outcome == Outcome.REGRESSED
             if not (regressed and report.when == "teardown"):
@@ -82,7 +50,7 @@ class Summary:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, Any] | None:
-        result = _result_of(report)
+        result = result_of(report)
         if result is None or report.outcome not in ("passed", "failed"):
             return None
         if result.outcome == Outcome.COULD_NOT_TELL:
@@ -95,6 +63,9 @@ class Summary:
 
     @pytest.hookimpl(trylast=True)  # once pytest has written the file
     def pytest_sessionfinish(self) -> None:
+        if tests := [result.for_review for result in self._results.values() if result.for_review]:
+            replies = [reply for _, replies in tests for reply in replies]
+            keep(self._config.invocation_params.dir, LAST_RUN, Path(tests[0][0]), replies)
         if self._needs_junit_errors and (path := self._config.getoption("xmlpath", None)):
             expanded = os.path.expanduser(os.path.expandvars(path))
             if (file := self._config.invocation_params.dir / expanded).is_file():
@@ -115,7 +86,7 @@ class Summary:
         for mode in modes:
             row = [f"{cells[mode, outcome] or '-':>{len(outcome)}}" for outcome in columns]
             terminalreporter.line("  ".join([f"{mode:<{width}}", *row]))
-        good = all(outcome in _GOOD + _NEUTRAL for outcome in columns)
+        good = all(outcome in FINE for outcome in columns)
         line = ", ".join(f"{totals[outcome]} {outcome}" for outcome in columns)
         if columns == [Outcome.CAUGHT]:
             line += ": every test fails on its recorded bad reply, as it must"
@@ -127,3 +98,9 @@ class Summary:
         for nodeid, result in sorted(self._results.items()):
             if result.remark:
                 terminalreporter.line(f"{result.outcome.upper()} {nodeid}: {result.remark}.")
+        for advice in dict.fromkeys(result.advice for result in results if result.advice):
+            waits = [result.waited for result in results if result.advice == advice]
+            if sum(waits) - max(waits) >= _WORTH_SAYING_SECONDS:
+                terminalreporter.line(
+                    f"{len(waits):,} tests waited {sum(waits):,.0f} s, one at a time. {advice}"
+                )

@@ -16,6 +16,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def on_one_line(text: str, limit: int) -> str:
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= limit else f"{text[:limit]} …"
+
+
 def is_users(frame: traceback.FrameSummary) -> bool:
     return not (frame.filename.startswith(_RUNTIME) or _MACHINERY.search(frame.filename))
 

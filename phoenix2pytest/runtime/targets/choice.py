@@ -41,18 +41,6 @@ class Replay(Target):
         raise CouldNotTell("There is no reply to replay: no p2p marker names a case for this test.")
 
 
-class BareModel(Target):
-    def __init__(self, spec: str, caller: Caller) -> None:
-        from phoenix2pytest.runtime import bare_model
-
-        bare_model.check_spec(spec)
-        self._ask_model, self._spec, self._caller = bare_model.ask_model, spec, caller
-
-    def ask(self, world: Episode) -> Reply:
-        timeout = self._caller.timeout
-        return self._caller.guard(self._spec, lambda: self._ask_model(self._spec, world, timeout))
-
-
 class Targets:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -73,7 +61,11 @@ class Targets:
             case {"p2p_replay": _} | {"p2p_verify": _}:
                 return Replay()
             case {"p2p_model": spec}:
-                return BareModel(spec.strip(), self._caller)
+                from phoenix2pytest.runtime.bare_model import BareModel
+
+                model = BareModel(spec.strip(), self._caller, options.concurrency(self._config))
+                self._config.add_cleanup(model.close)
+                return model
             case {"p2p_target": spec}:
                 return self._named(spec.strip())
         raise UsageError(NO_TARGET)

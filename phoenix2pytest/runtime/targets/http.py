@@ -14,9 +14,11 @@ from phoenix2pytest.conversation.frames import data_stream, is_server_sent, json
 from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.llm.faults import refusal
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Caller
 from phoenix2pytest.runtime.targets.events import LiveStream
+from phoenix2pytest.runtime.targets.pacing import BUSY_STATUSES, Busy, Pace
 from phoenix2pytest.runtime.targets.responses import REPLY_FIELDS, NoReply, ReplyReader
 from phoenix2pytest.runtime.targets.target import (
     CONTEXT_NAMES,
@@ -41,6 +43,8 @@ _EXCERPT = 400
 
 
 class HttpTarget(Target):
+    is_remote = True
+
     def __init__(
         self,
         url: str,
@@ -55,7 +59,10 @@ class HttpTarget(Target):
         self._body = None if body is None else _parse_body(body)
         self._taken = _PLACEHOLDERS if body is None else Template(body).get_identifiers()
         parsed = [_parse_header(line) for line in headers]
-        self._client = httpx.Client(headers=parsed, timeout=None)  # the caller limits the whole
+        # The caller limits the time, and the run the number of calls.
+        unlimited = httpx.Limits(max_connections=None)
+        self._client = httpx.Client(headers=parsed, timeout=None, limits=unlimited)
+        self._pace = Pace()
         self._secrets = [self._url.username, self._url.password, *self._url.params.values()]
         self._secrets += [word for _, value in parsed for word in value.split()]
 
@@ -69,17 +76,28 @@ class HttpTarget(Target):
             values["messages"] = world.images and values["messages"]
             sent = [name for name in values if values[name] and name not in _ON_REQUEST]
             body = {name: values[name] for name in ("question", *sent)}
-        return self._caller.guard(self._name, lambda: self._post(body, world))
+        response = self._pace.call(lambda: self._send(body))
+        return self._caller.guard(self._name, lambda: self._reply_in(response, world))
 
     def close(self) -> None:
         self._client.close()
 
-    def _post(self, body: object, world: Episode) -> Reply:
+    def _send(self, body: object) -> httpx.Response:
+        response = self._caller.guard(self._name, lambda: self._post(body))
+        if response.status_code in BUSY_STATUSES:
+            asked = refusal(response.status_code, response.headers, _json_or_text(response.text))
+            advice = "It stayed busy, or asked for too long a wait."
+            raise Busy(str(self._unusable(response, advice)), asked.retry_after)
+        return response
+
+    def _post(self, body: object) -> httpx.Response:
         try:
-            response = self._client.post(self._url, json=body)
+            return self._client.post(self._url, json=body)
         except httpx.HTTPError as error:
             reason = self._hide(str(error) or type(error).__name__)
             raise CouldNotTell(f"{self._name} did not answer: {reason}") from None
+
+    def _reply_in(self, response: httpx.Response, world: Episode) -> Reply:
         if not response.is_success:
             about_body = response.status_code in (400, 422)
             raise self._unusable(response, "--p2p-http-body sets the request." * about_body)

@@ -65,11 +65,15 @@ class SharedLoop:
 
     def is_stuck(self) -> bool:
         """Whether a call that was given up on still blocks the loop."""
+        turned = threading.Event()  # as it does while another call runs it
+        self.loop.call_soon_threadsafe(turned.set)
         if free := self._driver.acquire(timeout=CLEANUP_SECONDS):
             self._driver.release()
-        return not free
+        return not (free or turned.is_set())
 
     def close(self) -> None:
+        if not self._driver.acquire(blocking=False):
+            return  # a call that Ctrl-C left behind is running it
         if tasks := asyncio.all_tasks(self.loop):
             for task in tasks:
                 task.cancel()

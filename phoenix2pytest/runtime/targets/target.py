@@ -18,6 +18,9 @@ CONTEXT_NAMES = (*CONVERSATION_NAMES, "now", "session_id")
 
 
 class Target(ABC):
+    is_remote = False
+    """It runs in another process, which expects several calls at once."""
+
     @abstractmethod
     def ask(self, world: Episode) -> Reply:
         """Answer the world's question. Raise CouldNotTell if there is no reply to judge."""

@@ -37,7 +37,11 @@ def candidates() -> list[Playback]:
     A plain thread inherits no context, and a worker keeps that of the call which started it.
     """
     own, running = _OWN.get(), list(_running)
-    return [own] if own and (own in running or own in _given_up) else running
+    if own and (own in running or own in _given_up):
+        return [own]
+    for playback in running:
+        playback.guessed = True
+    return running
 
 
 def observer() -> Playback | None:

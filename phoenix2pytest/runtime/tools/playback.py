@@ -26,6 +26,8 @@ class Playback:
     spans: list[Any] = field(default_factory=list)
     spans_lost: bool = False
     """A span ended that may belong to this call or to another."""
+    guessed: bool = False
+    """It was taken for the owner of a thread's work only because it was running."""
     unanswered: list[ToolCall] = field(default_factory=list)
     """The steps that got the neutral result."""
     skipped_agents: list[str] = field(default_factory=list)

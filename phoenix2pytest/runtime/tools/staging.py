@@ -22,6 +22,8 @@ class Staging:
     functions: Collection[str] = ()
     """The names of the plain functions that are intercepted."""
     shifts_clock: bool = False
+    overlaps: bool = False
+    """Other tests run meanwhile."""
 
     def ask(
         self, ask: Callable[[Episode], Reply], world: Episode, session_id: str
@@ -41,6 +43,8 @@ class Staging:
             raise
         if playback.obstacle:
             raise CouldNotTell(playback.obstacle)
+        if self.overlaps and playback.guessed:
+            raise CouldNotTell("A thread was at work that does not say for which test.")
         complete(reply, playback)
         recorded = {call.name for call in world.tool_calls}
         # A test that forbids the other agent's call would pass, since that agent never ran.
