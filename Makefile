@@ -26,7 +26,7 @@ phoenix: $(READY)  ## A local Phoenix with the demo data, until Ctrl-C
 accuracy: $(READY)  ## Catch rate and false alarms on the free-prose set
 	$(BIN)/python -m benchmarks.accuracy
 
-bench: $(READY)  ## Every speed figure in docs/benchmarks.md, beside its peer or baseline
+bench: $(READY)  ## The speed figures in docs/benchmarks.md, but for the one that needs promptfoo
 	for name in generation reading model_overlap tools running recording review web; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done

@@ -28,8 +28,7 @@ def failure(price: int) -> dict[str, str]:
     }
 
 
-def scripted_reply(request: str, *, capable: bool) -> dict[str, Any]:
-    """A model that is not capable proposes the same wrong answer every time."""
+def scripted_reply(request: str) -> dict[str, Any]:
     right = 3 * int(re.findall(r"One lamp costs \$(\d+)", request)[0])
     if "ExtractorResponse" in request:
         return {
@@ -42,24 +41,22 @@ def scripted_reply(request: str, *, capable: bool) -> dict[str, Any]:
         }
     return {
         "sufficient": True,
-        "checks": [{"function": "answer_is", "arguments": [str(right if capable else 1)]}],
+        "checks": [{"function": "answer_is", "arguments": [str(right)]}],
     }
 
 
 class SlowModel(ThreadingHTTPServer):
     request_queue_size = 128
-    capable = True
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    server: SlowModel
 
     def do_POST(self) -> None:
         request = self.rfile.read(int(self.headers["content-length"])).decode()
         time.sleep(SECONDS_PER_CALL)
-        text = json.dumps(scripted_reply(request, capable=self.server.capable))
+        text = json.dumps(scripted_reply(request))
         gemini = {"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}]}
         openai = {"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}
         body = json.dumps(gemini if "generateContent" in self.path else openai).encode()
@@ -104,8 +101,6 @@ def main() -> None:
         overlapped = measure("gemini", server, folder / "b")
         measure("gemini, run again", server, folder / "b")
         measure("openai", server, folder / "c", "--engine=openai")
-        server.capable = False
-        measure("gemini, every proposal rejected", server, folder / "d")
         print(f"\nOverlapping is {serial / overlapped:.1f}x as fast.")
         server.shutdown()
 

@@ -1,6 +1,7 @@
-"""Imports run one way, lazy ones included."""
+"""Imports run one way, lazy ones included, and a name means one thing."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,13 @@ def test_no_stage_imports_a_later_one(part):
 @pytest.mark.parametrize("part", SHARED)
 def test_shared_parts_import_only_those_before_them(part):
     assert parts_imported_by(part) <= set(SHARED[: SHARED.index(part) + 1])
+
+
+def test_no_two_public_classes_share_a_name():
+    names = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -15,6 +15,7 @@ from phoenix2pytest.llm.servers import variable
 JUDGE_FILE = "judge.json"
 JUDGE_VARIABLE = "P2P_JUDGE_MODEL"
 DEFAULT_TIMEOUT = 120.0
+_CALLS_AT_ONCE = 10  # as many as a run overlaps by default, which a one-slot server queues
 
 
 class JudgeSetting(StrictModel):
@@ -38,7 +39,9 @@ class JudgeSetting(StrictModel):
     def open(self) -> Model:
         """Makes no request. Raises `UsageError` if the provider is not set up."""
         has_address = PROVIDERS[split_spec(self.model)[0]].has_address()
-        return Models(self.timeout).open(self.model, None if has_address else self.base_url)
+        return Models(self.timeout, _CALLS_AT_ONCE).open(
+            self.model, None if has_address else self.base_url
+        )
 
     def as_file(self) -> bytes:
         return f"{json.dumps(self.model_dump(exclude_defaults=True), indent=2)}\n".encode()

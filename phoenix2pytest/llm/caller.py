@@ -10,6 +10,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 from time import monotonic
 
 from phoenix2pytest.errors import ModelError, P2PError
@@ -106,7 +107,8 @@ class Caller:
             with self._changed:
                 self._changed.notify_all()
 
-        threading.Thread(target=run, daemon=True).start()
+        # In the caller's context, so that a traced call nests under its test.
+        threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
         return outcome
 
     def _next_try(self, model: str, failure: CallFailed, failures: list[float]) -> float:

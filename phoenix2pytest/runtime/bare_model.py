@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, ModelError
-from phoenix2pytest.llm.caller import Caller as ModelCaller
+from phoenix2pytest.llm.caller import Caller
 from phoenix2pytest.llm.chat import Json, Prompt, message
 from phoenix2pytest.llm.model import Model, Models
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.target import Target, context_values
 from phoenix2pytest.runtime.tools.active import observer
 from phoenix2pytest.runtime.tools.playback import Playback
@@ -22,7 +22,7 @@ _MOST_UNANSWERED = 3
 class BareModel(Target):
     is_remote = True
 
-    def __init__(self, spec: str, caller: Caller, concurrency: int = 1) -> None:
+    def __init__(self, spec: str, caller: Invoker, concurrency: int = 1) -> None:
         """Raises `UsageError` if the model is misnamed or has no credentials. Makes no request."""
         self._spec, self._caller = spec, caller
         self._models = Models(caller.timeout, concurrency)
@@ -41,7 +41,7 @@ class BareModel(Target):
             # The retry policy gives a model up for good, but it may refuse only this case.
             self._unanswered.add(world.user_prompt)
             if len(self._unanswered) < _MOST_UNANSWERED and model is self._model:
-                anew = ModelCaller(model.caller.transport, self._caller.timeout)
+                anew = Caller(model.caller.transport, self._caller.timeout)
                 self._model = replace(model, caller=anew)
             raise
         self._unanswered.clear()

@@ -21,7 +21,7 @@ from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.result import attach
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
-from phoenix2pytest.runtime.samples import TALLY, Plan, Sample, Tally
+from phoenix2pytest.runtime.samples import TALLY, Sample, Sampling, Tally
 from phoenix2pytest.runtime.targets.choice import Replay, Targets
 from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.runtime.targets.target import Target
@@ -56,8 +56,8 @@ class Run:
         return self._targets.from_options()
 
     @cached_property
-    def _plan(self) -> Plan:
-        return Plan.from_options(self._config)
+    def _plan(self) -> Sampling:
+        return Sampling.from_options(self._config)
 
     def prepare(self, session: pytest.Session) -> None:
         """Stop the run with one message, instead of failing every test for the same mistake."""
@@ -107,7 +107,7 @@ class Run:
         if not options.is_ours(item):
             return (yield)
         is_offline = self._replaying or self._verifying
-        tally = item.stash[TALLY] = Tally(Plan() if is_offline else self._plan.for_test(item))
+        tally = item.stash[TALLY] = Tally(Sampling() if is_offline else self._plan.for_test(item))
         # Item.repr_failure parses the whole module for each failure, which is slow for ours.
         vars(item)["repr_failure"] = partial(describe_failure, item)
         case_of(item)

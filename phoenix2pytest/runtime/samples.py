@@ -17,7 +17,7 @@ _MARKER_KEYWORDS = {"case_id", "samples", "min_passes", "live_tools", "clock"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class Sampling:
     samples: int = 1
     min_passes: int = 1
 
@@ -29,7 +29,7 @@ class Plan:
             raise UsageError(f"--p2p-min-passes is {needed}, but --p2p-samples is only {samples}.")
         return cls(samples, needed)
 
-    def for_test(self, item: pytest.Item) -> "Plan":
+    def for_test(self, item: pytest.Item) -> "Sampling":
         """The marker outranks the options. With its own `samples`, it needs all by default."""
         given = marker_keywords(item)
         samples, needed = self.samples, self.min_passes
@@ -39,7 +39,7 @@ class Plan:
             needed = count(f"{item.nodeid}: min_passes", given["min_passes"])
         if needed > samples:
             raise UsageError(f"{item.nodeid}: min_passes is {needed}, but samples is {samples}.")
-        return Plan(samples, needed)
+        return Sampling(samples, needed)
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Sample:
 
 @dataclass
 class Tally:
-    plan: Plan
+    plan: Sampling
     samples: list[Sample] = field(default_factory=list)
     waited: float = 0.0
     """The seconds of its turn in which the process had nothing to do."""

@@ -12,7 +12,7 @@ import pytest
 
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.runtime.recording import request_queue
-from phoenix2pytest.runtime.recording.records import Message
+from phoenix2pytest.runtime.recording.records import Notice
 from phoenix2pytest.runtime.recording.sender import Sender
 from phoenix2pytest.runtime.recording.unsent import FOLDER, Unsent, upload
 
@@ -194,7 +194,7 @@ def test_without_an_address_or_a_server_nothing_is_kept(unsent, tmp_path, nowher
     default = Connection(nowhere, configured=False)
     monkeypatch.setattr(Connection, "from_environment", lambda: default)
     results = Unsent.model_validate_json(unsent.read_bytes())
-    messages = [Message(plan=results.plan), *(Message(run=run) for run in results.runs)]
+    messages = [Notice(plan=results.plan), *(Notice(run=run) for run in results.runs)]
     lines = (message.model_dump_json().encode() for message in messages)
 
     [(line, is_warning)] = Sender(tmp_path, "no-server").run(lines)

@@ -82,3 +82,24 @@ def test_the_judge_gets_stand_ins_whatever_the_option(pytester, monkeypatch):
     sent = server.requests[-1].turns[0]
     assert "person-1@example.org" in sent
     assert leaks(sent) == []
+
+
+def test_a_call_with_no_recorded_result_is_reported_with_stand_ins(pytester):
+    pytester.makepyfile(
+        app="""
+        def answer(question, call_tool):
+            call_tool("send", {"to": "ann.lind@corp.io"})
+            return "Sent."
+        """,
+        test_it="""
+        from phoenix2pytest import checks
+
+        def test_it(ask_app):
+            assert not checks.calls_tool(ask_app("Hi"), "send")
+        """,
+    )
+
+    result = pytester.runpytest("--p2p-target=app:answer", "--junitxml=out.xml")
+
+    result.stdout.fnmatch_lines(["Tools:*No result is recorded*"])
+    assert leaks(result.stdout.str() + (pytester.path / "out.xml").read_text()) == []

@@ -15,8 +15,8 @@ from phoenix2pytest.runtime import options, recording
 from phoenix2pytest.runtime.asking import ASKER, AskApp, AskAppAside
 from phoenix2pytest.runtime.lookup import case_of
 from phoenix2pytest.runtime.overlap.plain import Body, obstacle, plain_body, share_set_up
-from phoenix2pytest.runtime.overlap.samplers import Job, Order, Samplers
-from phoenix2pytest.runtime.samples import TALLY, Plan, Sample
+from phoenix2pytest.runtime.overlap.samplers import Order, SampleJob, Samplers
+from phoenix2pytest.runtime.samples import TALLY, Sample, Sampling
 from phoenix2pytest.runtime.targets.target import Target
 
 # Room to carry on behind a slow test. A run that stops at a failure would waste it.
@@ -33,7 +33,7 @@ class Overlap:
     def __init__(
         self,
         session: pytest.Session,
-        plan_of: Callable[[pytest.Item], Plan],
+        plan_of: Callable[[pytest.Item], Sampling],
         asker_for: Callable[[pytest.Item, Target], AskApp],
     ) -> None:
         self._items, config = session.items, session.config
@@ -170,7 +170,7 @@ class Overlap:
         self._samplers.add(order)
         return True
 
-    def _repeat_alone(self, item: pytest.Item, body: Body, job: Job) -> None:
+    def _repeat_alone(self, item: pytest.Item, body: Body, job: SampleJob) -> None:
         """The other calls may be why the application failed, so the serial result counts."""
         asker = item.stash[ASKER]
         with self._samplers.held_back():

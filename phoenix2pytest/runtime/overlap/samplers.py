@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 
-from phoenix2pytest.runtime.samples import Plan, Sample, Tally
+from phoenix2pytest.runtime.samples import Sample, Sampling, Tally
 
 
 @dataclass(eq=False)
-class Job:
+class SampleJob:
     """One sample, from the moment at which a thread starts on it."""
 
     start: float = field(default_factory=time.time)
@@ -24,12 +24,12 @@ class Order:
     """The samples of one test."""
 
     position: int
-    plan: Plan
+    plan: Sampling
     take_sample: Callable[[threading.Event], Sample]
     """Is given `withdrawn`, and never raises."""
     context: Context = field(default_factory=copy_context)
     withdrawn: threading.Event = field(default_factory=threading.Event)
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[SampleJob] = field(default_factory=list)
 
     @property
     def needs_another(self) -> bool:
@@ -44,7 +44,7 @@ class Samplers:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self._orders: list[Order] = []
-        self._running: set[Job] = set()
+        self._running: set[SampleJob] = set()
         self._held = False
         self._changed = threading.Condition()
 
@@ -59,7 +59,7 @@ class Samplers:
         with self._changed:
             self._orders.remove(order)
 
-    def wait_for(self, order: Order, number: int) -> Job:
+    def wait_for(self, order: Order, number: int) -> SampleJob:
         with self._changed:
             try:
                 self._changed.wait_for(lambda: any(job.sample for job in order.jobs[number:][:1]))
@@ -93,13 +93,13 @@ class Samplers:
             if self._held or len(self._running) >= self.limit:
                 return
             while len(self._running) < self.limit and order.needs_another:
-                order.jobs.append(job := Job())
+                order.jobs.append(job := SampleJob())
                 self._running.add(job)
                 # A daemon, so that Ctrl-C does not wait for the application.
                 run = order.context.copy().run
                 threading.Thread(target=run, args=[self._work, order, job], daemon=True).start()
 
-    def _work(self, order: Order, job: Job) -> None:
+    def _work(self, order: Order, job: SampleJob) -> None:
         sample = order.take_sample(order.withdrawn)
         with self._changed:
             job.sample, job.stop = sample, time.time()

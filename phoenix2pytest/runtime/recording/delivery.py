@@ -8,7 +8,12 @@ from functools import partial
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.phoenix.experiments import Experiment, Row, add_spans, sync_dataset
 from phoenix2pytest.runtime.recording import wire
-from phoenix2pytest.runtime.recording.records import EVALUATORS_PROJECT, Plan, Receipt, Run
+from phoenix2pytest.runtime.recording.records import (
+    EVALUATORS_PROJECT,
+    ExperimentPlan,
+    ExperimentRun,
+    Receipt,
+)
 from phoenix2pytest.runtime.recording.request_queue import Job, RequestQueue
 
 RUNS_PER_SPAN_BATCH = 50
@@ -16,7 +21,7 @@ RUNS_PER_SPAN_BATCH = 50
 
 @dataclass
 class _Progress:
-    run: Run
+    run: ExperimentRun
     run_id: str | None = None
     stored_scores: int = 0
     spans_sent: bool = False
@@ -28,7 +33,7 @@ class _Progress:
 
 @dataclass
 class Delivery:
-    plan: Plan
+    plan: ExperimentPlan
     is_gone: Callable[[Row], bool] = lambda example: False
     """Says which of the dataset's other examples to prune."""
     on_open: Callable[[Experiment | None], None] = lambda experiment: None
@@ -47,12 +52,12 @@ class Delivery:
         self._queue = queue
         queue.add(Job(partial(self._open, queue), self._not_opened))
 
-    def add(self, run: Run) -> None:
+    def add(self, run: ExperimentRun) -> None:
         with self._lock:
             self._runs.append(progress := _Progress(run))
             self._enqueue(progress)
 
-    def unsent(self) -> list[Run] | None:
+    def unsent(self) -> list[ExperimentRun] | None:
         """None if everything has arrived. Empty if only the dataset has not."""
         runs = [progress.run for progress in self._runs if not progress.done]
         return runs if runs or not self._experiment else None

@@ -9,7 +9,7 @@ from typing import Any
 
 from phoenix2pytest.runtime.recording.records import Kind
 from phoenix2pytest.runtime.recording.scores import as_kind
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 
 BOUND_BY_NAME = ("input", "output", "expected", "reference", "metadata", "example", "trace_id")
 NO_TIME_LIMIT = 86_400.0
@@ -17,7 +17,7 @@ NO_TIME_LIMIT = 86_400.0
 Fields = Mapping[str, Any]
 Binder = Callable[[Callable[..., Any], Fields], Callable[[], Any]]
 
-_idle_callers: list[Caller] = []
+_idle_callers: list[Invoker] = []
 
 
 def name_of(evaluator: Any) -> str:
@@ -117,7 +117,7 @@ def _settled(result: Any) -> Any:
     try:
         caller = _idle_callers.pop()
     except IndexError:
-        caller = Caller(NO_TIME_LIMIT)
+        caller = Invoker(NO_TIME_LIMIT)
         atexit.register(caller.close)
     try:
         return caller.finish(result)

@@ -14,7 +14,7 @@ import pytest
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.recording import marker
 from phoenix2pytest.runtime.recording.evaluators import name_of
-from phoenix2pytest.runtime.recording.records import Example, Plan
+from phoenix2pytest.runtime.recording.records import DatasetExample, ExperimentPlan
 from phoenix2pytest.runtime.recording.values import to_json
 from phoenix2pytest.runtime.reporting.failure import case_if_readable
 
@@ -22,7 +22,7 @@ FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "st
 # CI checks out a commit, not its branch.
 _BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME")
 
-Places = dict[pytest.Item, tuple[Plan, Example]]
+Places = dict[pytest.Item, tuple[ExperimentPlan, DatasetExample]]
 
 
 def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
@@ -39,7 +39,7 @@ def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
         metadata = _agreed(members, dataset, "experiment_metadata") or {}
         if not isinstance(metadata, Mapping):
             raise pytest.UsageError(f"experiment_metadata= of dataset {dataset} must be a mapping.")
-        plan = Plan(
+        plan = ExperimentPlan(
             id=hashlib.sha256(ascii((session_id, dataset)).encode()).hexdigest()[:16],
             started=datetime.now(UTC),
             dataset=dataset,
@@ -81,8 +81,8 @@ def files_of_whole_suite(
     return sorted({report.nodeid.partition("::")[0] for report in collectors})
 
 
-def _examples(items: Sequence[pytest.Item]) -> dict[pytest.Item, Example]:
-    examples: dict[str, Example] = {}
+def _examples(items: Sequence[pytest.Item]) -> dict[pytest.Item, DatasetExample]:
+    examples: dict[str, DatasetExample] = {}
     taken: dict[tuple[str, int | None], int] = defaultdict(int)
     result = {}
     for item in items:
@@ -109,7 +109,7 @@ def _example_id(item: pytest.Item) -> str:
     return prefix + function + (f"[{'-'.join(tokens)}]" if tokens else "")
 
 
-def _example(item: pytest.Item, example_id: str) -> Example:
+def _example(item: pytest.Item, example_id: str) -> DatasetExample:
     metadata: dict[str, Any] = {"pytest_nodeid": item.nodeid}
     if evaluators := marker.evaluators_of(item):
         metadata["evaluators"] = [name_of(evaluator) for evaluator in evaluators]
@@ -119,7 +119,7 @@ def _example(item: pytest.Item, example_id: str) -> Example:
         metadata |= {"failure_mode": case.trace.failure_mode, "bad_reply": case.trace.llm_output}
         if case.trace.ideal_behavior:
             reference["note"] = case.trace.ideal_behavior
-    return Example(
+    return DatasetExample(
         id=example_id,
         input=to_json(inputs_of(item) or {"nodeid": example_id}, open_objects=False),
         output=to_json(reference),

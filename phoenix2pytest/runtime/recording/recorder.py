@@ -14,7 +14,7 @@ from phoenix2pytest.runtime.recording import live, marker
 from phoenix2pytest.runtime.recording.destinations import Destinations
 from phoenix2pytest.runtime.recording.evaluators import check_signature
 from phoenix2pytest.runtime.recording.plans import inputs_of, place_tests
-from phoenix2pytest.runtime.recording.records import Evaluation, Message, Run
+from phoenix2pytest.runtime.recording.records import Evaluation, ExperimentRun, Notice
 from phoenix2pytest.runtime.recording.tracing import current_span, watch_spans
 from phoenix2pytest.runtime.recording.verdicts import Phase, verdict_of
 
@@ -114,18 +114,18 @@ class Recorder(Rehearsal):
         elif call.when == "call" and report.failed:
             self._add_trace_section(item, report)
         elif call.when == "teardown":
-            message = Message(run=self._finished_run(item))
+            message = Notice(run=self._finished_run(item))
             del item.stash[_RUN], item.stash[_PHASES]
         if message:
             setattr(report, marker.MESSAGE, message.model_dump_json())
         return report
 
-    def _announce(self, item: pytest.Item) -> Message | None:
+    def _announce(self, item: pytest.Item) -> Notice | None:
         """Tell the sender of the test's plan. Returns the message if a report has to carry it."""
         plan, _ = self._places[item]
         if plan.id in self._announced:
             return None
-        message = Message(plan=plan, collected_files=self._collected_files)
+        message = Notice(plan=plan, collected_files=self._collected_files)
         if self._send:
             self._send(message.model_dump_json())
         self._announced.add(plan.id)
@@ -149,7 +149,7 @@ class Recorder(Rehearsal):
             text += f"\n{destination.base_url}/redirects/traces/{trace_id}"
         report.sections.append(("phoenix trace", text))
 
-    def _finished_run(self, item: pytest.Item) -> Run | None:
+    def _finished_run(self, item: pytest.Item) -> ExperimentRun | None:
         run, phases = item.stash[_RUN], item.stash[_PHASES]
         if not (verdict := verdict_of(phases, item.stash[live.REPLIES])):
             return None
@@ -160,7 +160,7 @@ class Recorder(Rehearsal):
             _run_marker_evaluators(item, run)
         plan, example = self._places[item]
         start, end = (datetime.fromtimestamp(time, UTC) for time in (main.start, main.stop))
-        finished = Run(
+        finished = ExperimentRun(
             plan_id=plan.id,
             example_id=example.id,
             repetition=1 + (marker.repetition_of(item) or 0),
@@ -176,7 +176,7 @@ class Recorder(Rehearsal):
         return _redacted(item, finished) if is_ours(item) else finished
 
 
-def _redacted(item: pytest.Item, run: Run) -> Run:
+def _redacted(item: pytest.Item, run: ExperimentRun) -> ExperimentRun:
     privacy = privacy_of(item)
     run.output = privacy.data(run.output)
     if failure := run.failure:

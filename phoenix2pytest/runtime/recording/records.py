@@ -22,7 +22,7 @@ class SpanIds(BaseModel):
     span_id: str = Field(default_factory=lambda: os.urandom(8).hex())
 
 
-class Example(BaseModel):
+class DatasetExample(BaseModel):
     id: Text
     input: dict[str, Any]
     output: dict[str, Any]
@@ -32,7 +32,7 @@ class Example(BaseModel):
     """The span in which the failure was first seen."""
 
 
-class Plan(BaseModel):
+class ExperimentPlan(BaseModel):
     """The dataset and the experiment that one pytest run needs for a group of tests."""
 
     id: str
@@ -44,7 +44,7 @@ class Plan(BaseModel):
     experiment_description: Text | None = None
     experiment_metadata: dict[str, Any] = Field(default_factory=dict)
     repetitions: int = 1
-    examples: list[Example]
+    examples: list[DatasetExample]
 
 
 class Score(BaseModel):
@@ -65,20 +65,20 @@ class Evaluation(BaseModel):
     span: SpanIds = Field(default_factory=SpanIds)
 
 
-class Failure(BaseModel):
+class RunError(BaseModel):
     type: Text
     message: Text
     summary: Text
 
 
-class Run(BaseModel):
+class ExperimentRun(BaseModel):
     plan_id: str
     example_id: Text
     repetition: int
     test: Text
     input: dict[str, Any]
     output: Any
-    failure: Failure | None = None
+    failure: RunError | None = None
     start: datetime
     end: datetime
     span: SpanIds | None = None
@@ -86,13 +86,13 @@ class Run(BaseModel):
     evaluations: list[Evaluation]
 
 
-class Message(BaseModel):
+class Notice(BaseModel):
     """One line from pytest to the sender."""
 
-    plan: Plan | None = None
+    plan: ExperimentPlan | None = None
     collected_files: list[Text] | None = None
     """Comes with a plan when the whole suite was collected, and allows pruning."""
-    run: Run | None = None
+    run: ExperimentRun | None = None
 
 
 class Destination(BaseModel):

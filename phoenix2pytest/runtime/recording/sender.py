@@ -25,7 +25,7 @@ from phoenix2pytest.phoenix.experiments import Experiment, Row
 from phoenix2pytest.runtime.recording import unsent
 from phoenix2pytest.runtime.recording.delivery import Delivery
 from phoenix2pytest.runtime.recording.destinations import Destinations
-from phoenix2pytest.runtime.recording.records import Destination, Message
+from phoenix2pytest.runtime.recording.records import Destination, Notice
 from phoenix2pytest.runtime.recording.request_queue import RequestQueue
 
 Summary = list[tuple[str, bool]]
@@ -52,7 +52,7 @@ class Sender:
                     threading.Thread(target=self._stop_on, args=[lines], daemon=True).start()
                     break
                 with suppress(ValidationError):  # pytest was killed in the middle of a line
-                    self._take(Message.model_validate_json(line))
+                    self._take(Notice.model_validate_json(line))
             if self._queue:
                 self._queue.wait()
         if self._queue:
@@ -65,7 +65,7 @@ class Sender:
         if any(lines) and self._queue:
             self._queue.stop()
 
-    def _take(self, message: Message) -> None:
+    def _take(self, message: Notice) -> None:
         # Each xdist worker announces the plans that it meets.
         if (plan := message.plan) and plan.id not in self._deliveries:
             delivery = Delivery(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.runtime.recording.delivery import Delivery
-from phoenix2pytest.runtime.recording.records import Plan, Receipt, Run
+from phoenix2pytest.runtime.recording.records import ExperimentPlan, ExperimentRun, Receipt
 from phoenix2pytest.runtime.recording.request_queue import RequestQueue
 
 FOLDER = Path(".phoenix2pytest", "unsent")
@@ -20,11 +20,11 @@ class Unsent(BaseModel):
     """Holds neither the server's address nor its key: `upload` takes both from its environment."""
 
     format_version: Literal[1]
-    plan: Plan
-    runs: list[Run]
+    plan: ExperimentPlan
+    runs: list[ExperimentRun]
 
 
-def keep(root: Path, plan: Plan, runs: list[Run]) -> None:
+def keep(root: Path, plan: ExperimentPlan, runs: list[ExperimentRun]) -> None:
     folder = root / FOLDER
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / ".gitignore").write_text("*\n")
@@ -63,7 +63,7 @@ def upload(start: Path | None = None, endpoint: str | None = None) -> list[Recei
     return receipts
 
 
-def _write(path: Path, plan: Plan, runs: list[Run]) -> None:
+def _write(path: Path, plan: ExperimentPlan, runs: list[ExperimentRun]) -> None:
     draft = path.with_suffix(f".{os.getpid()}.tmp")
     draft.touch(mode=0o600)
     draft.write_bytes(Unsent(format_version=1, plan=plan, runs=runs).model_dump_json().encode())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.recording.records import VERDICT, Failure, Score
+from phoenix2pytest.runtime.recording.records import VERDICT, RunError, Score
 from phoenix2pytest.runtime.recording.values import describe
 from phoenix2pytest.runtime.reporting.result import Outcome
 
@@ -21,7 +21,7 @@ class Phase:
 
 def verdict_of(
     phases: Sequence[Phase], replies: Sequence[object]
-) -> tuple[Score, Failure | None] | None:
+) -> tuple[Score, RunError | None] | None:
     """None for a test that was skipped."""
     # The body's report is the last before teardown; those of its subtests come first.
     decisive = next((phase for phase in phases if phase.report.failed), None)
@@ -49,13 +49,13 @@ def _is_undecided(report: pytest.TestReport) -> bool:
     return Outcome.COULD_NOT_TELL in getattr(report, "p2p", ())[:1]
 
 
-def _failure(phase: Phase, replies: Sequence[object]) -> Failure:
+def _failure(phase: Phase, replies: Sequence[object]) -> RunError:
     if (error := phase.error) is None:  # such as a strict xfail that passed
-        return Failure(type="Failed", message=phase.report.longreprtext, summary="test failed")
+        return RunError(type="Failed", message=phase.report.longreprtext, summary="test failed")
     message = "".join(traceback.format_exception_only(error)).strip()
     summary = describe(error)
     if replies:
         # Phoenix shows a run's error in place of its output, so the error has to quote the reply.
         message = re.sub(r"\n +\+ +(where|and) .*", "", message)
         summary = f"{message}. Reply: {' | '.join(map(str, replies))}"
-    return Failure(type=type(error).__name__, message=message, summary=summary)
+    return RunError(type=type(error).__name__, message=message, summary=summary)

@@ -4,12 +4,18 @@ import json
 from datetime import datetime
 from typing import Any
 
-from phoenix2pytest.runtime.recording.records import Evaluation, Failure, Plan, Run, SpanIds
+from phoenix2pytest.runtime.recording.records import (
+    Evaluation,
+    ExperimentPlan,
+    ExperimentRun,
+    RunError,
+    SpanIds,
+)
 
 Body = dict[str, Any]
 
 
-def experiment_body(plan: Plan) -> Body:
+def experiment_body(plan: ExperimentPlan) -> Body:
     commit = str(plan.experiment_metadata.get("git_sha", ""))[:7]
     return {
         "name": plan.experiment_name or f"{commit or 'pytest'} {plan.started:%b %d %H:%M:%S} UTC",
@@ -19,7 +25,7 @@ def experiment_body(plan: Plan) -> Body:
     }
 
 
-def run_body(run: Run) -> Body:
+def run_body(run: ExperimentRun) -> Body:
     return _times(run.start, run.end) | {
         "output": run.output,
         "error": run.failure.summary if run.failure else None,
@@ -39,14 +45,16 @@ def evaluation_body(evaluation: Evaluation) -> Body:
     }
 
 
-def task_span(run: Run, ids: SpanIds) -> Body:
+def task_span(run: ExperimentRun, ids: SpanIds) -> Body:
     span = _span(ids, run.start, run.end, run.input, run.output, run.failure)
     return span | {"name": f"Test: {run.test}", "span_kind": "CHAIN"}
 
 
 def evaluator_span(evaluation: Evaluation) -> Body:
     error = evaluation.result.error
-    failure = Failure(type=error.partition("(")[0], message=error, summary=error) if error else None
+    failure = (
+        RunError(type=error.partition("(")[0], message=error, summary=error) if error else None
+    )
     output = None if error else _result(evaluation)
     span = _span(
         evaluation.span, evaluation.start, evaluation.end, evaluation.input, output, failure
@@ -55,7 +63,7 @@ def evaluator_span(evaluation: Evaluation) -> Body:
 
 
 def _span(
-    ids: SpanIds, start: datetime, end: datetime, given: Any, output: Any, failure: Failure | None
+    ids: SpanIds, start: datetime, end: datetime, given: Any, output: Any, failure: RunError | None
 ) -> Body:
     span = _times(start, end) | {
         "context": ids.model_dump(),

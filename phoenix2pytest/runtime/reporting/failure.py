@@ -121,7 +121,7 @@ def _said(item: pytest.Item, sample: Sample) -> str:
         if question.reply is not None:
             rows.append(_row(item, "Reply", shown(item, reply_text(question.reply))))
         if question.gap and not sample.doubt:
-            rows.append(_row(item, "Tools", question.gap))
+            rows.append(_row(item, "Tools", shown(item, question.gap)))
     return "\n".join(rows)
 
 

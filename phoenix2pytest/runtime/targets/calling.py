@@ -20,7 +20,7 @@ class _TimedOut(BaseException):
     """Not an Exception, which the application's retry loop would swallow."""
 
 
-class Caller:
+class Invoker:
     """Owns the one event loop of a run, since async clients are bound to their first loop."""
 
     def __init__(self, timeout: float) -> None:

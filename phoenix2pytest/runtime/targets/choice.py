@@ -12,7 +12,7 @@ from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.lookup import case_of
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
 from phoenix2pytest.runtime.targets.loops import FixtureLoops
 from phoenix2pytest.runtime.targets.target import Target
@@ -103,7 +103,7 @@ class Targets:
         return self._services[spec]
 
     @cached_property
-    def _caller(self) -> Caller:
+    def _caller(self) -> Invoker:
         given = options.setting(self._config, "p2p_timeout", options.DEFAULT_TIMEOUT)
         try:
             timeout = float(given)
@@ -114,6 +114,6 @@ class Targets:
                 f"--p2p-timeout must be a number of seconds above 0 and up to {_LONGEST_TIMEOUT:,},"
                 f" not {given!r}."
             )
-        caller = Caller(timeout)
+        caller = Invoker(timeout)
         self._config.add_cleanup(caller.close)
         return caller

@@ -13,7 +13,7 @@ from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.reporting.text import users_traceback
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.loops import SharedLoop
 from phoenix2pytest.runtime.targets.responses import read_reply
 from phoenix2pytest.runtime.targets.target import (
@@ -32,7 +32,7 @@ class FunctionTarget(Target):
     def __init__(
         self,
         function: Callable[..., object],
-        caller: Caller,
+        caller: Invoker,
         loop: SharedLoop | None = None,
     ) -> None:
         self._function, self._caller, self._loop = function, caller, loop

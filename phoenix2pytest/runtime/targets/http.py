@@ -16,7 +16,7 @@ from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.llm.faults import refusal
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.events import LiveStream
 from phoenix2pytest.runtime.targets.pacing import BUSY_STATUSES, Busy, Pace
 from phoenix2pytest.runtime.targets.responses import REPLY_FIELDS, NoReply, ReplyReader
@@ -48,7 +48,7 @@ class HttpTarget(Target):
     def __init__(
         self,
         url: str,
-        caller: Caller,
+        caller: Invoker,
         *,
         body: str | None,
         reply_path: str | None,
