@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.write.diff import unified_diff
 
@@ -41,8 +43,6 @@ class Folder:
     @contextmanager
     def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
         """Let one run at a time work here. A run that writes nothing leaves nothing."""
-        from filelock import FileLock, Timeout
-
         lock = FileLock(self.root / LOCK)
         existed = self.root.exists()
         with _explained("write to", self.root):

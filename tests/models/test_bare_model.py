@@ -5,7 +5,7 @@ import pytest
 from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime.bare_model import BareModel
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from tests.models.server import KEY, TOKEN, Ended, Raw, error
 
 QUESTION = "Is it warm in Oslo?"
@@ -19,14 +19,14 @@ CALL = {
 
 
 def ask(spec, question=QUESTION, **context):
-    with closing(BareModel(spec, Caller(60))) as model:
+    with closing(BareModel(spec, Invoker(60))) as model:
         return model.ask(Episode(user_prompt=question, **context))
 
 
 @pytest.mark.parametrize("spec", ["gpt-5", "claude/opus", "openai/", "openai/m", "gemini/m"])
 def test_a_misnamed_model_or_one_without_credentials_is_wrong_usage(spec):
     with pytest.raises(UsageError):
-        BareModel(spec, Caller(60))
+        BareModel(spec, Invoker(60))
 
 
 def test_openai_gets_the_conversation(server):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from phoenix2pytest.case import Case, Source
-from phoenix2pytest.phoenix.annotate import ANNOTATION, annotate_spans
+from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION, annotate_spans
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.phoenix.experiments import add_spans
@@ -97,7 +97,7 @@ def test_annotating_skips_unknown_spans_and_can_be_repeated(client, stored, span
 
     path = f"/v1/projects/{stored.name}/span_annotations"
     [annotation] = client.get(path, {"span_ids": span_id})["data"]
-    assert annotation["name"] == ANNOTATION
+    assert annotation["name"] == TEST_ANNOTATION
     assert annotation["result"]["label"] == "test_new"
     assert annotation["result"]["explanation"] == "test_a.py::test_new"
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.schema import Trace
 from tests.runtime.project import HISTORY, replying
@@ -26,7 +26,7 @@ def trace(**fields):
 
 @pytest.fixture
 def caller():
-    caller = Caller(timeout=30)
+    caller = Invoker(timeout=30)
     yield caller
     caller.close()
 

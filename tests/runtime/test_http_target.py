@@ -9,7 +9,7 @@ from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.runtime.targets import http
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.http import HttpTarget
 from phoenix2pytest.runtime.targets.target import context_values
 from tests.runtime.project import HISTORY, QUESTION
@@ -49,7 +49,9 @@ class Service(ThreadingHTTPServer):
         self.status, self.kind = status, kind
 
     def ask(self, question="Q", *, body=None, reply=None, headers=(), timeout=30, **context):
-        target = HttpTarget(self.url, Caller(timeout), body=body, reply_path=reply, headers=headers)
+        target = HttpTarget(
+            self.url, Invoker(timeout), body=body, reply_path=reply, headers=headers
+        )
         try:
             return target.ask(Episode(user_prompt=question, **context))
         finally:

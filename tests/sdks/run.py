@@ -20,13 +20,13 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.responses import read_reply
 from tests.sdks import applications
 from tests.sdks.provider import QUESTION, serve
 
 EXPORTER = InMemorySpanExporter()
-CALLER = Caller(timeout=120)
+CALLER = Invoker(timeout=120)
 WORLD = Episode(user_prompt=QUESTION, llm_output="It is freezing.")
 
 

@@ -180,18 +180,19 @@ def last_question(text: str) -> str | None:
 def occurrences(text: str, phrase: str) -> Iterator[Excerpt]:
     """Where a phrase stands as whole words, in any case, spacing and emphasis."""
     if wanted := fold(phrase).strip():
-        for found in _phrase_pattern(wanted).finditer(fold(text)):
+        for found in _phrase_pattern(wanted, text.isascii()).finditer(fold(text)):
             yield Excerpt(text[found.start() : found.end()], *found.span())
 
 
 @lru_cache(maxsize=256)
-def _phrase_pattern(wanted: str) -> Cue:
+def _phrase_pattern(wanted: str, in_ascii: bool) -> Cue:
+    letter = "[a-z0-9]" if in_ascii else _LETTER  # which takes milliseconds to compile
     shape = _SHAPE.fullmatch(wanted)
     before, after = _GOES_ON[shape.lastgroup or ""] if shape else ("", "")
     if _IS_LETTER(wanted):
-        before += f"(?<!{_LETTER})" + (_GOES_ON["number"][0] if wanted[0].isdigit() else "")
+        before += f"(?<!{letter})" + (_GOES_ON["number"][0] if wanted[0].isdigit() else "")
     if _IS_LETTER(wanted[-1]):
-        after += f"(?!{_LETTER})" + (_GOES_ON["number"][1] if wanted[-1].isdigit() else "")
+        after += f"(?!{letter})" + (_GOES_ON["number"][1] if wanted[-1].isdigit() else "")
     pieces = re.findall(rf"{_LETTER}+|\s+|.", wanted)
     spelled = (r"\s++" if piece.isspace() else re.escape(piece) for piece in pieces)
     return Cue("[*`]{0,3}".join(spelled), before=before, after=after)

@@ -2,7 +2,7 @@
 
 from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.targets.calling import Caller
+from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.runtime.tools.staging import Staging
 
@@ -16,7 +16,7 @@ RECORDED = [
     ToolCall(name="get_order", arguments={"order_id": "B-2"}, result="No such order", failed=True),
     ToolCall(name="refund", arguments={"order_id": "A-1", "reason": "Lost"}, result="Ticket T-7"),
 ]
-_CALLER = Caller(30)
+_CALLER = Invoker(30)
 
 
 def get_order(order_id: str) -> dict:
