@@ -250,4 +250,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a trace may be in any script
     gc.set_threshold(50_000)  # little that a run makes is garbage before it ends
     atexit.register(gc.freeze)  # Python's last collection would take a tenth of a short run
+    sys.setswitchinterval(0.0005)  # or the threads that read Phoenix wait for every import
     app(prog_name="phoenix2pytest")
