@@ -62,7 +62,7 @@ class Dialogue:
             say("")
 
     def _is_still_open(self, item: Item) -> bool:
-        """An earlier answer of this session may have settled it."""
+        """An earlier answer in this review may have settled it."""
         if item.kind == "marked":
             return item.id in self._desk.suite.cases
         return self._desk.agenda.is_open(item)
