@@ -1,4 +1,5 @@
 import os
+import sys
 import uuid
 
 import httpcore  # noqa: F401
@@ -37,6 +38,14 @@ def _restore_environment():
     yield
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture
+def pytester(monkeypatch, pytester):
+    """A run in this process must not mistake its suite for the checkout's own `generated_tests`."""
+    for name in [name for name in sys.modules if name.startswith("generated_tests")]:
+        monkeypatch.delitem(sys.modules, name)
+    return pytester
 
 
 @pytest.fixture(scope="session")
