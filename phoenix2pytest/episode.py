@@ -11,6 +11,17 @@ from phoenix2pytest.fields import OptionalText, StrictModel, Text, Texts
 
 MALFORMED = "<malformed>"
 
+GIVEN_FIELDS = {
+    "user_prompt",
+    "system_prompt",
+    "history",
+    "documents",
+    "tools",
+    "images",
+    "response_format",
+}
+"""What the application was given. A stored case's id is a digest of these."""
+
 
 class Message(StrictModel):
     role: Text

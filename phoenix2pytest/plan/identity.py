@@ -8,22 +8,13 @@ from typing import Self
 
 from phoenix2pytest.case import Source
 from phoenix2pytest.digests import digest
+from phoenix2pytest.episode import GIVEN_FIELDS
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import Trace
 
-_GIVEN_TO_THE_APPLICATION = {
-    "user_prompt",
-    "system_prompt",
-    "history",
-    "documents",
-    "tools",
-    "images",
-    "response_format",
-}
-
 
 def conversation_key(trace: Trace) -> str:
-    given = trace.model_dump(include=_GIVEN_TO_THE_APPLICATION, exclude_defaults=True)
+    given = trace.model_dump(include=GIVEN_FIELDS, exclude_defaults=True)
     return digest(given | ({"tool_results": trace.results} if trace.results else {}))
 
 

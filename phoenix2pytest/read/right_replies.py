@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 
-from phoenix2pytest.episode import calls_in_text
+from phoenix2pytest.episode import GIVEN_FIELDS, calls_in_text
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.vocabulary import spelling, usual_meaning
 from phoenix2pytest.schema import Trace
@@ -17,15 +17,6 @@ RIGHT_REPLY_NAMES = (
     *("correction", "expected", "reference", "ground_truth", "ground_truths"),
 )
 _MARKERS = ("corrected", "edited", "provided", *RIGHT_REPLY_NAMES)
-_GIVEN = (
-    "user_prompt",
-    "system_prompt",
-    "history",
-    "documents",
-    "tools",
-    "images",
-    "response_format",
-)
 _ANSWERS = ("yes", "no", "true", "false")  # to "is this the correct answer?"
 _WORDS_IN_A_VALUE = 4
 _DEMAND = re.compile(r"(?i)((the )?(bot|model|agent|assistant|reply) )?(should|must)\b(?! I\b)")
@@ -72,7 +63,7 @@ def add_approved(failures: list[Trace], approved: Iterable[Trace]) -> None:
 def _stands_in(approved: Trace, failure: Trace) -> bool:
     if failure.failure_mode == "stale_real_time_data":  # it was right on another day
         return False
-    if any(getattr(approved, name) != getattr(failure, name) for name in _GIVEN):
+    if any(getattr(approved, name) != getattr(failure, name) for name in GIVEN_FIELDS):
         return False
     # A right reply is kept as text, which must not owe its rightness to other calls or results.
     own_steps = approved.tool_calls, approved.results

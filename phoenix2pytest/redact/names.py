@@ -62,6 +62,13 @@ def _cue(template: str) -> re.Pattern[str]:
     return re.compile(rf"""(?:{template.format(**lists)})[ \t*"“']{{0,4}}""")
 
 
+def compile_cues() -> None:
+    """Those that nearly every conversation needs."""
+    tables = (*_CUES.values(), _AMONG_CUSTOMERS)
+    for template in (_GREETED, _SIGNED, _HERE, *(cue for table in tables for _, cue in table)):
+        _cue(template)
+
+
 def find_names(prose: Prose) -> Iterator[Hit]:
     """Names that the words around them give away."""
     return (Hit(*span, Kind.NAME) for span in _cued(prose) if span)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
+
+_CUES: "WeakValueDictionary[int, Cue]" = WeakValueDictionary()
 
 
 def any_of(*alternatives: str) -> str:
@@ -26,6 +29,11 @@ class Cue:
     ) -> None:
         self.pattern = f"{before}{any_of(*alternatives)}{after}"
         self._flags = flags
+        _CUES[id(self)] = self
+
+    @staticmethod
+    def in_use() -> list["Cue"]:
+        return [cue for reference in _CUES.valuerefs() if (cue := reference())]
 
     @classmethod
     def words(cls, *alternatives: str) -> "Cue":
@@ -34,6 +42,9 @@ class Cue:
     @cached_property
     def _compiled(self) -> re.Pattern[str]:
         return re.compile(self.pattern, self._flags)
+
+    def compile(self) -> re.Pattern[str]:
+        return self._compiled
 
     def search(self, text: str, *limits: int) -> re.Match[str] | None:
         return self._compiled.search(text, *limits)
