@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from phoenix2pytest.candidate import Basis, Candidate, Check
 from phoenix2pytest.errors import P2PError
 from phoenix2pytest.example import Example, standing
-from phoenix2pytest.fields import StrictModel
+from phoenix2pytest.fields import StrictModel, problem_in
 from phoenix2pytest.schema import AssertionStrategy, TraceScenario
 
 FORMAT_VERSION = 2
@@ -157,11 +157,8 @@ def load_case(path: Path) -> Case:
                 f"version {FORMAT_VERSION}. Upgrade phoenix2pytest."
             )
         return Case.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"
     except (OSError, ValueError) as error:
-        problem = str(error)
+        problem = problem_in(error)
     raise P2PError(f"Cannot read the case file {path} ({problem}). Mend it or restore it from git.")
 
 

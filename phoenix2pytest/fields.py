@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 
 def _not_blank(text: str) -> str:
@@ -26,3 +26,11 @@ Texts = Annotated[list[str], AfterValidator(_without_blanks)]
 
 class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+
+def problem_in(error: OSError | ValueError) -> str:
+    """Why a stored file could not be read as its model, in one line."""
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from phoenix2pytest.errors import UsageError
-from phoenix2pytest.fields import StrictModel
+from phoenix2pytest.fields import StrictModel, problem_in
 from phoenix2pytest.llm.model import Model, Models
 from phoenix2pytest.llm.providers import PROVIDERS, split_spec
 from phoenix2pytest.llm.servers import variable
@@ -52,9 +52,6 @@ class JudgeSetting(StrictModel):
             return cls.model_validate(json.loads(path.read_bytes()))
         except FileNotFoundError:
             return None
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"
         except (OSError, ValueError) as error:
-            problem = str(error)
+            problem = problem_in(error)
         raise UsageError(f"Cannot read {path} ({problem}). Mend it or restore it from git.")
