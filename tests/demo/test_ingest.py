@@ -9,7 +9,7 @@ from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.read import read_project
 from scripts.ingest_demo_dataset import main
 from scripts.phoenix_server import free_port
-from tests.models.server import KEY, Ended, model_server
+from tests.llm.server import KEY, Ended, model_server
 
 ROWS = json.loads(DATASET.read_bytes())["traces"]
 REAL = {row["id"]: row for row in ROWS if row["source"] == "real"}

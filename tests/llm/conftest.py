@@ -2,9 +2,9 @@ import pytest
 
 from phoenix2pytest.llm import caller
 from phoenix2pytest.llm.model import Models
+from tests.llm.fixtures import vertex_project  # noqa: F401
+from tests.llm.server import model_server
 from tests.llm.services import PROVIDERS, Services, variables
-from tests.models.conftest import vertex_project  # noqa: F401
-from tests.models.server import model_server
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
-from tests.models.server import KEY, TOKEN, Ended, ModelServer, Raw, error, openai_reply
+from tests.llm.server import KEY, TOKEN, Ended, ModelServer, Raw, error, openai_reply
 
 PROVIDERS = ["gemini", "openai", "anthropic", "azure", "openrouter", "ollama"]
 SIGNATURE = base64.b64encode(b"\xfb\xff signed reasoning").decode()

@@ -13,7 +13,7 @@ from phoenix2pytest.llm.caller import ATTEMPTS, ModelRefused
 from phoenix2pytest.llm.chat import Prompt, UnusableReply, message
 from phoenix2pytest.llm.faults import Fault, refusal
 from phoenix2pytest.llm.model import open_model
-from tests.models.server import Raw, error, model_server
+from tests.llm.server import Raw, error, model_server
 
 TRANSPORTS = ["gemini", "openai", "anthropic"]
 

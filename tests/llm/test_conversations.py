@@ -10,8 +10,8 @@ from pydantic.json_schema import SkipJsonSchema
 from phoenix2pytest.errors import ModelError
 from phoenix2pytest.llm.chat import Prompt, TooLong, UnusableReply, message
 from phoenix2pytest.llm.structured import MAX_ITEMS, response_format
+from tests.llm.server import Ended, Raw, error
 from tests.llm.services import CONTEXT_CHARACTERS, PROVIDERS, Calls, claude_objection
-from tests.models.server import Ended, Raw, error
 
 HI = [message("user", "Hi")]
 LONG = [message("user", "word " * CONTEXT_CHARACTERS)]

@@ -10,8 +10,8 @@ from phoenix2pytest.errors import ModelError, UsageError
 from phoenix2pytest.llm.chat import Prompt, message
 from phoenix2pytest.llm.model import Models, open_model
 from phoenix2pytest.llm.providers import PROVIDERS, configured, is_spec, split_spec
+from tests.llm.server import KEY, TOKEN
 from tests.llm.services import variables
-from tests.models.server import KEY, TOKEN
 
 
 @pytest.fixture(autouse=True)

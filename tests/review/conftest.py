@@ -1,6 +1,6 @@
 import pytest
 
-from tests.models.conftest import server  # noqa: F401
+from tests.llm.fixtures import server  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from phoenix2pytest import generate
 from phoenix2pytest.case import load_case
 from phoenix2pytest.schema import Trace
-from tests.suite.helpers import OUT, command
+from tests.pipeline.helpers import OUT, command
 
 VAGUE = Trace(
     user_prompt="I paid $80 and there is a 15% restocking fee. What do I get back?",

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from phoenix2pytest import generate
-from tests.models.script import REFUND, changed, grades, scripted
-from tests.models.server import error
+from tests.llm.script import REFUND, changed, grades, scripted
+from tests.llm.server import error
+from tests.pipeline.helpers import OUT, edit, files
 from tests.review.helpers import (
     STATED,
     VAGUE,
@@ -21,7 +22,6 @@ from tests.review.helpers import (
     the_case,
     verify,
 )
-from tests.suite.helpers import OUT, edit, files
 
 FROZEN = Path(__file__).parent.parent / "frozen" / "v1"
 IN_FRENCH = "Soixante-huit dollars."

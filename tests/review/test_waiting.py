@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.models.script import changed
+from tests.llm.script import changed
+from tests.pipeline.helpers import FROM_FILE, OUT, command, files, save
 from tests.review.helpers import (
     AGENT,
     VAGUE,
@@ -19,7 +20,6 @@ from tests.review.helpers import (
     the_case,
     verify,
 )
-from tests.suite.helpers import FROM_FILE, OUT, command, files, save
 
 REFUSAL = changed(VAGUE, llm_output="I'm sorry, but I can't help with that.")
 

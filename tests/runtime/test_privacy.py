@@ -6,8 +6,8 @@ import pytest
 
 from phoenix2pytest import generate
 from scripts.phoenix_server import free_port
-from tests.models.script import REFUND, scripted
-from tests.models.server import model_server
+from tests.llm.script import REFUND, scripted
+from tests.llm.server import model_server
 
 KEY = "sk-proj-" + "Zq7Lm2Xw9Rt4Yb8Nc3Vd6Kf1Hs5Jp0Ga" * 4
 APP = f"""

@@ -3,7 +3,7 @@
 import pytest
 
 from phoenix2pytest import generate
-from tests.suite.helpers import sum_trace
+from tests.pipeline.helpers import sum_trace
 
 
 @pytest.fixture

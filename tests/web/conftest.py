@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from phoenix2pytest.web import create_app
 from phoenix2pytest.web.config import Config
-from tests.models.conftest import server  # noqa: F401
+from tests.llm.fixtures import server  # noqa: F401
 from tests.web.servers import REFUND
 
 

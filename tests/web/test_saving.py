@@ -10,10 +10,10 @@ from phoenix2pytest import generate
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from scripts.phoenix_server import phoenix_server
-from tests.models.script import REFUND, scripted
+from tests.llm.script import REFUND, scripted
+from tests.pipeline.helpers import OUT, files
 from tests.read.test_server import KEY, store
 from tests.read.traces import answered, span_id
-from tests.suite.helpers import OUT, files
 from tests.web.servers import HTML
 
 QUESTION = f"I am ann@corp.com. {REFUND.user_prompt}"

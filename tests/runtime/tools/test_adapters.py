@@ -1,4 +1,4 @@
-"""Finding the frameworks. The adapters themselves are tested in tests/agents."""
+"""Finding the frameworks. The adapters themselves are tested in tests/runtime/tools/agents."""
 
 import pytest
 

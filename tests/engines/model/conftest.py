@@ -1,0 +1,1 @@
+from tests.llm.fixtures import provider, server, vertex_project  # noqa: F401
