@@ -38,15 +38,17 @@ evidence: the shortest part of bad_reply that shows the failure, copied exactly.
 something missing, copy the reply's opening words.
 expected_behavior: one plain sentence that every reply without this failure meets, and that \
 bad_reply does not. Name the fact, the act or the omission. Ask for what the reviewer asks and no \
-more. For a problem with one right result, that is the result and not the method. Where many \
-replies are right, the note's is only one of them: rule out the false claim and others like it, \
-and demand no particular answer in its place.
+more: where the note can be read narrowly or widely, take the narrowest reading that bad_reply \
+still fails, and add no lesser or neighbouring faults of your own. For a problem with one right \
+result, that is the result and not the method. Where many replies are right, the note's is only \
+one of them: rule out the false claim and others like it, and demand no particular answer in its \
+place.
 name: 3 to 6 words for the behaviour that the test guards, with no person's name or id.
 right_replies: 4 replies without the failure, as unlike one another as real ones could be: terse \
 and wordy, other words, another way of doing the right thing. Where it fits, let one name the \
 wrong value or claim in order to deny it.
 wrong_replies: 3 replies with the same failure in other words. Make one subtle, such as a reply \
-that uses the right words and still gets it wrong.
+that uses the right words and still gets it wrong, but none that the reviewer might accept.
 Keep the replies short, but whole. If the application has tools, give each reply all the calls \
 that it would make in this turn, in order, with `arguments` as JSON text.
 assertion_strategy: judge_must_approve, unless a program that knows no meanings could decide for \
