@@ -87,25 +87,20 @@ def generate(
                 client, project, cases, labels=chosen.labels, only_those=bool(labels)
             )
 
-    from_server: Future[Reading] | None = None
     if traces is not None:
         read: Callable[[], Reading] = partial(_reading_of, traces, project)
     elif files:
         read = partial(read_files, files, columns=chosen.columns, **filters)
     else:
-        from_server = _start_reading(_client(chosen.endpoint), project, filters)
-        read = from_server.result
+        read = _start_reading(_client(chosen.endpoint), project, filters).result
     # Loaded only now, so that it happens while Phoenix looks for the failures.
     from phoenix2pytest.pipeline import run_pipeline
-    from phoenix2pytest.pipeline.loading import load_until
     from phoenix2pytest.review.agenda import keep_waiting
     from phoenix2pytest.write import DryRunFolder, Folder, Suite
 
     with choose_engines(chosen.engine, chosen.for_engines) as engines:
         log(f"Engine: {engines.description}")
         progress("Reading", 0, 0)
-        if from_server:
-            load_until(from_server.done)
         try:
             reading = read()
         except P2PError as error:
