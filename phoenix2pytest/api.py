@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Any
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError, PhoenixError, UsageError
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_files, read_project
 from phoenix2pytest.read.failures import Failure, Reading
-from phoenix2pytest.read.withdrawn import withdrawn_cases
 from phoenix2pytest.report import Progress, Report
 from phoenix2pytest.schema import Trace
 from phoenix2pytest.settings import load_settings, moment
@@ -82,6 +80,8 @@ def generate(
     def withdrawn_among(cases: "list[Case]") -> "list[Case]":
         if not (cases and is_whole_project):
             return []
+        from phoenix2pytest.read.withdrawn import withdrawn_cases
+
         with _client(chosen.endpoint) as client:
             return withdrawn_cases(
                 client, project, cases, labels=chosen.labels, only_those=bool(labels)
@@ -90,6 +90,8 @@ def generate(
     if traces is not None:
         read: Callable[[], Reading] = partial(_reading_of, traces, project)
     elif files:
+        from phoenix2pytest.read.files.reader import read_files
+
         read = partial(read_files, files, columns=chosen.columns, **filters)
     else:
         read = _start_reading(_client(chosen.endpoint), project, filters).result
@@ -145,6 +147,8 @@ def _start_reading(
     client: "PhoenixClient", project: str | None, filters: dict[str, Any]
 ) -> Future[Reading]:
     """On a daemon thread, so that Ctrl-C need not wait for a slow server."""
+    from phoenix2pytest.read.server import read_project
+
     reading: Future[Reading] = Future()
 
     def read() -> None:

@@ -11,11 +11,11 @@ from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import not_seen_again
 from phoenix2pytest.plan.recognise import recognise
-from phoenix2pytest.read import Failure, read_project
+from phoenix2pytest.read import Failure
 from phoenix2pytest.read.annotations import (
     Annotations,
 )
-from phoenix2pytest.read.server import open_project
+from phoenix2pytest.read.server import open_project, read_project
 from phoenix2pytest.read.withdrawn import withdrawn_cases
 from phoenix2pytest.review import Subject, review
 from phoenix2pytest.review.hearing import is_unheard, redacted_failure

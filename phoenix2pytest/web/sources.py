@@ -6,8 +6,9 @@ from functools import cache, partial
 from phoenix2pytest.demo import DemoFailure, load_dataset
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix.client import PhoenixClient
-from phoenix2pytest.read import Failure, Reading, Unreadable, read_project, read_span
+from phoenix2pytest.read import Failure, Reading, Unreadable
 from phoenix2pytest.read.annotations import FAILURE, NO_FAILURE, REVIEW_ANNOTATION
+from phoenix2pytest.read.server import read_project, read_span
 from phoenix2pytest.review import Word
 from phoenix2pytest.review.subject import word_or_nothing
 from phoenix2pytest.schema import TraceScenario

@@ -6,7 +6,7 @@ from phoenix2pytest.demo import load_dataset
 from phoenix2pytest.demo.dataset import DATASET, MORE_MODES
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_project
+from phoenix2pytest.read.server import read_project
 from scripts.ingest_demo_dataset import main
 from scripts.phoenix_server import free_port
 from tests.llm.server import KEY, Ended, model_server

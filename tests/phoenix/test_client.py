@@ -8,7 +8,7 @@ from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix import client as client_module
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_project
+from phoenix2pytest.read.server import read_project
 from tests.read.serving import serving
 
 OK = (200, {}, b'{"data": []}')

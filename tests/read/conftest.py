@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from phoenix2pytest.read import read_files
+from phoenix2pytest.read.files.reader import read_files
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from phoenix2pytest.errors import InputError
-from phoenix2pytest.read import read_files
 from phoenix2pytest.read.files import records
+from phoenix2pytest.read.files.reader import read_files
 from tests.read.traces import ANSWER, QUESTION, answered, say, span_id
 
 ROWS = [

@@ -12,7 +12,8 @@ import pytest
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_project, read_span, scan
+from phoenix2pytest.read import scan
+from phoenix2pytest.read.server import read_project, read_span
 from scripts.phoenix_server import phoenix_server
 from tests.read.serving import serving
 from tests.read.test_labels import FAILING, NOT_FAILING

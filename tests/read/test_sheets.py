@@ -9,7 +9,7 @@ from arro3.io import write_parquet
 from openpyxl import Workbook
 
 from phoenix2pytest.errors import InputError, UsageError
-from phoenix2pytest.read import read_files
+from phoenix2pytest.read.files.reader import read_files
 from tests.read.traces import calls, say
 
 ASKED, WRONG, RIGHT = "What is 3 + 9?", "It is 13.", "That makes 12."

@@ -6,7 +6,8 @@ import pytest
 
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import read_project, search
+from phoenix2pytest.read import search
+from phoenix2pytest.read.server import read_project
 from tests.read.test_server import proxy, replies, store
 from tests.read.traces import START, answered, span_id
 
