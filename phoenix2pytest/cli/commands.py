@@ -1,21 +1,21 @@
 """The options. Each command imports what it needs itself, so that --help stays quick."""
 
+# ruff: noqa: B008 - Typer takes an option's description as the parameter's default
+
 import atexit
 import gc
 import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 import phoenix2pytest
 from phoenix2pytest.errors import P2PError, UsageError
-
-READ, WRITE, ENGINE = "What to read", "What to write", "How tests are made"
-WHICH, SAY = "What to review", "What you say of --case, with no prompts"
 
 app = typer.Typer(
     add_completion=False,
@@ -24,168 +24,96 @@ app = typer.Typer(
 )
 
 
-def _option(panel: str | None, name: str, help: str) -> Any:
-    """`name` is written as in a usage line: `--limit N`."""
-    flag, _, metavar = name.partition(" ")
-    return typer.Option(
-        flag, metavar=metavar or " ", help=help, rich_help_panel=panel, show_default=False
-    )
+def _option(usage: str, help: str, default: Any = None, **more: Any) -> Any:
+    """`usage` is the flag and what it takes: `--limit N`."""
+    flag, _, metavar = usage.partition(" ")
+    return typer.Option(default, flag, metavar=metavar or " ", help=help, **more)
 
 
+_read = partial(_option, rich_help_panel="Which failures to read")
+_write = partial(_option, rich_help_panel="What to write")
+_ask = partial(_option, rich_help_panel="Which model to ask, if any")
+_say = partial(_option, rich_help_panel="What you say of --case, with no questions asked")
 Text = str | None
 Texts = list[str] | None
+Flag = bool | None
 
 
 @app.callback(invoke_without_command=True)
 def generate(
     context: typer.Context,
-    project: Annotated[Text, _option(READ, "--project NAME", "A Phoenix project.")] = None,
-    from_file: Annotated[
-        Texts,
-        _option(READ, "--from-file FILE", "JSON, CSV, Excel or Parquet; - is stdin. Repeatable."),
-    ] = None,
-    labels: Annotated[
-        Texts,
-        _option(READ, "--label LABEL", "Only this label. Also NAME:* and LABEL=MODE. Repeatable."),
-    ] = None,
-    columns: Annotated[
-        Texts, _option(READ, "--column FIELD=HEADING", "A file's column for a field. Repeatable.")
-    ] = None,
-    span_ids: Annotated[Texts, _option(READ, "--span ID", "Only this span. Repeatable.")] = None,
-    trace_ids: Annotated[Texts, _option(READ, "--trace ID", "Only this trace. Repeatable.")] = None,
-    since: Annotated[Text, _option(READ, "--since AGE", "Such as 12h, 7d or 2026-05-01.")] = None,
-    limit: Annotated[int | None, _option(READ, "--limit N", "At most N failures.")] = None,
-    endpoint: Annotated[Text, _option(READ, "--endpoint URL", "Phoenix's address.")] = None,
-    out: Annotated[Path | None, _option(WRITE, "--out DIR", "Default: generated_tests.")] = None,
-    dry_run: Annotated[bool, _option(WRITE, "--dry-run", "Only show the diff.")] = False,
-    refresh: Annotated[
-        bool, _option(WRITE, "--refresh", "Redo tests whose note changed, or that guessed.")
-    ] = False,
-    known_failing: Annotated[
-        bool | None, _option(WRITE, "--known-failing", "Mark new tests as expected failures.")
-    ] = None,
-    report: Annotated[
-        Path | None, _option(WRITE, "--report FILE", "Write a JSON row for each failure.")
-    ] = None,
-    strict: Annotated[
-        bool, _option(WRITE, "--strict", "Exit with 3 if any failure gets no test.")
-    ] = False,
-    annotate: Annotated[
-        bool, _option(WRITE, "--annotate", "Mark each span in Phoenix with its test.")
-    ] = False,
-    engine: Annotated[
-        Text,
-        _option(ENGINE, "--engine NAME", "auto (the default), gemini, openai or rules."),
-    ] = None,
-    model: Annotated[
-        Text, _option(ENGINE, "--model PROVIDER/MODEL", "Such as gemini/..., anthropic/...")
-    ] = None,
-    extractor_model: Annotated[
-        Text, _option(ENGINE, "--extractor-model ID", "Says what broke.")
-    ] = None,
-    synthesiser_model: Annotated[
-        Text, _option(ENGINE, "--synthesiser-model ID", "Proposes the checks.")
-    ] = None,
-    base_url: Annotated[
-        Text, _option(ENGINE, "--base-url URL", "The model server's address.")
-    ] = None,
-    concurrency: Annotated[
-        int | None, _option(ENGINE, "--concurrency N", "Model calls at a time.")
-    ] = None,
-    model_timeout: Annotated[
-        float | None, _option(ENGINE, "--model-timeout SECONDS", "How long to wait for a model.")
-    ] = None,
-    judge: Annotated[
-        bool | None,
-        _option(ENGINE, "--judge/--no-judge", "Let a model grade replies (on with a model)."),
-    ] = None,
-    judge_model: Annotated[
-        Text, _option(ENGINE, "--judge-model ID", "The grader, as PROVIDER/MODEL.")
-    ] = None,
-    version: Annotated[bool, _option(None, "--version", "Show the version and exit.")] = False,
+    project: Text = _read("--project NAME", "Those labelled in this Phoenix project."),
+    from_file: Texts = _read("--from-file FILE", "Those in a JSON, CSV, Excel or Parquet file."),
+    labels: Texts = _read("--label LABEL", "Only those with this label. NAME:* is all of NAME's."),
+    columns: Texts = _read("--column FIELD=HEADING", "Name a column, as in llm_output=Reply."),
+    span_ids: Texts = _read("--span ID", "Only this span, by its id or link."),
+    trace_ids: Texts = _read("--trace ID", "Only this trace, by its id or link."),
+    since: Text = _read("--since AGE", "Only recent ones: 12h, 7d or 2026-05-01."),
+    limit: int | None = _read("--limit N", "At most this many."),
+    endpoint: Text = _read("--endpoint URL", "Phoenix's address, if not PHOENIX_ENDPOINT."),
+    out: Path | None = _write("--out DIR", "The tests' folder, if not generated_tests."),
+    dry_run: Flag = _write("--dry-run", "Show what would change, and write no test."),
+    refresh: Flag = _write("--refresh", "Also redo or remove tests that are out of date."),
+    known_failing: Flag = _write("--known-failing", "Mark new tests as expected to fail."),
+    report: Text = _write("--report FILE", "Save what became of each failure, as JSON."),
+    strict: Flag = _write("--strict", "Exit with 3 if any failure gets no test."),
+    annotate: Flag = _write("--annotate", "Note each test on its span in Phoenix."),
+    model: Text = _ask("--model PROVIDER/MODEL", "The model for notes that the rules cannot read."),
+    engine: Text = _ask("--engine NAME", "rules (no model), gemini, openai or auto, the default."),
+    extractor_model: Text = _ask("--extractor-model ID", "Another model to say what went wrong."),
+    synthesiser_model: Text = _ask("--synthesiser-model ID", "Another model to propose checks."),
+    base_url: Text = _ask("--base-url URL", "The address of the model's server."),
+    concurrency: int | None = _ask("--concurrency N", "How many calls to make at a time."),
+    model_timeout: float | None = _ask("--model-timeout SECONDS", "How long to wait for a model."),
+    judge: Flag = _ask("--judge/--no-judge", "Whether tests may ask a model to grade a reply."),
+    judge_model: Text = _ask("--judge-model PROVIDER/MODEL", "Another model to do the grading."),
+    version: Flag = _option("--version", "Show the version and exit."),
 ) -> None:
-    """Turn the failures labelled in Arize Phoenix into pytest tests."""
+    """Turn failures, the bad replies that your team labelled in Arize Phoenix, into pytest tests.
+
+    Try `phoenix2pytest demo` first. Repeat an option to give several files, labels, columns or ids.
+    """
     if version:
         typer.echo(f"phoenix2pytest {phoenix2pytest.__version__}")
-        raise typer.Exit
-    # The parameters are named after the keywords of `generate`, and passed on if they were given.
-    options = {
-        name: value
-        for name, value in context.params.items()
-        if value not in (None, (), []) and (value is not False or name == "judge")
-    }
+        return
     with _errors_as_messages():
-        if subcommand := context.invoked_subcommand:
-            if options:
-                raise UsageError(f"Options go after `{subcommand}`: see `{subcommand} --help`.")
-            return
-        from phoenix2pytest.cli.generation import run
+        if not (subcommand := context.invoked_subcommand):
+            from phoenix2pytest.cli.generation import run
 
-        options.pop("report", None)
-        options.pop("strict", None)
-        if columns:
-            options["columns"] = dict(map(_field_and_heading, columns))
-        raise typer.Exit(run(options, report_path=report, strict=strict))
-
-
-def _field_and_heading(option: str) -> tuple[str, str]:
-    field, _, heading = option.partition("=")
-    if not heading.strip():
-        raise UsageError(f"--column {option!r} must be FIELD=HEADING, as in llm_output=Reply.")
-    return field, heading
+            raise typer.Exit(run(**_given(context)))
+        if _given(context):
+            raise UsageError(f"Options go after `{subcommand}`: see `{subcommand} --help`.")
 
 
 @app.command()
 def review(
-    case: Annotated[
-        Text, _option(WHICH, "--case ID", "A case's id or its start, or a failure's id.")
-    ] = None,
-    project: Annotated[Text, _option(WHICH, "--project NAME", "Read this project first.")] = None,
-    from_file: Annotated[Texts, _option(WHICH, "--from-file FILE", "Read this file first.")] = None,
-    labels: Annotated[Texts, _option(WHICH, "--label LABEL", "Read only this label.")] = None,
-    endpoint: Annotated[Text, _option(WHICH, "--endpoint URL", "Phoenix's address.")] = None,
-    out: Annotated[Path | None, _option(WHICH, "--out DIR", "Default: the last run's.")] = None,
-    right: Annotated[Texts, _option(SAY, "--right TEXT", "A right reply; - is stdin.")] = None,
-    wrong: Annotated[Texts, _option(SAY, "--wrong TEXT", "A wrong reply; - is stdin.")] = None,
-    answer_is: Annotated[Texts, _option(SAY, "--answer-is TEXT", "The right answer.")] = None,
-    must_say: Annotated[Texts, _option(SAY, "--must-say TEXT", "A required phrase.")] = None,
-    must_not_say: Annotated[Texts, _option(SAY, "--must-not-say TEXT", "A banned phrase.")] = None,
-    must_call: Annotated[Texts, _option(SAY, "--must-call TOOL", "Or TOOL(name=value).")] = None,
-    must_not_call: Annotated[Texts, _option(SAY, "--must-not-call TOOL", "A banned call.")] = None,
-    must_decline: Annotated[bool, _option(SAY, "--must-decline", "It declines.")] = False,
-    must_help: Annotated[bool, _option(SAY, "--must-help", "It does not refuse.")] = False,
-    accept: Annotated[bool, _option(SAY, "--accept", "Confirm what the test asserts.")] = False,
-    no_failure: Annotated[bool, _option(SAY, "--no-failure", "It needs no test.")] = False,
-    engine: Annotated[Text, _option(ENGINE, "--engine NAME", "rules asks no model.")] = None,
-    model: Annotated[
-        Text, _option(ENGINE, "--model PROVIDER/MODEL", "For what no exact check can tell.")
-    ] = None,
-    base_url: Annotated[Text, _option(ENGINE, "--base-url URL", "Its server's address.")] = None,
+    context: typer.Context,
+    case: Text = _option("--case ID", "Only this failure: its case id, span id or row id."),
+    out: Path | None = _option("--out DIR", "The tests' folder, if not that of the last run."),
+    right: Texts = _say("--right TEXT", "The test must pass on this reply. - reads stdin."),
+    wrong: Texts = _say("--wrong TEXT", "The test must fail on this reply. - reads stdin."),
+    the_answer_is: Texts = _say("--answer-is TEXT", "A right reply gives this answer."),
+    must_say: Texts = _say("--must-say TEXT", "It has this phrase."),
+    must_not_say: Texts = _say("--must-not-say TEXT", "It does not have this phrase."),
+    must_call: Texts = _say("--must-call TOOL", "It calls this tool: TOOL or TOOL(name=value)."),
+    must_not_call: Texts = _say("--must-not-call TOOL", "It does not make this call."),
+    must_decline: Flag = _say("--must-decline", "It declines the request."),
+    must_help: Flag = _say("--must-help", "It does not refuse."),
+    accept: Flag = _say("--accept", "The test is right. Other options then add to it."),
+    no_failure: Flag = _say("--no-failure", "The recorded reply was fine, and needs no test."),
+    model: Text = _ask("--model PROVIDER/MODEL", "The model for what no exact check can tell."),
+    engine: Text = _ask("--engine NAME", "With rules, no model is asked."),
+    base_url: Text = _ask("--base-url URL", "The address of the model's server."),
 ) -> None:
-    """Settle failures that have no test, and correct tests that got a reply wrong."""
+    """Say what a right reply does, for failures with no test and tests that are wrong."""
     with _errors_as_messages():
-        from phoenix2pytest.cli.review import Given, run
-        from phoenix2pytest.review.word import FORMS, Demand
+        from phoenix2pytest.cli.review import run
 
-        texts = (answer_is, must_say, must_not_say, must_call, must_not_call)
-        said = (*texts, [""] * must_decline, [""] * must_help)
-        demands = [
-            Demand(form=form, text=text)
-            for form, given in zip(FORMS, said, strict=True)
-            for text in given or ()
-        ]
-        word = Given(right or (), wrong or (), demands, accept, no_failure)
-        source = {"project": project, "from_file": from_file or (), "labels": labels or ()}
-        settings = {"out": out, "engine": engine, "model": model, "base_url": base_url}
-        raise typer.Exit(run(case, word, source | {"endpoint": endpoint}, **settings))
+        raise typer.Exit(run(**_given(context)))
 
 
 @app.command()
-def demo(
-    out: Annotated[
-        Path | None, _option(None, "--out DIR", "Keep the tests in this new or empty folder.")
-    ] = None,
-) -> None:
+def demo(out: Path | None = _option("--out DIR", "Keep the tests in this new folder.")) -> None:
     """See it work, with no server and no key."""
     with _errors_as_messages():
         from rich.console import Console
@@ -197,27 +125,25 @@ def demo(
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Listen here.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", envvar="PORT", min=0, max=65535)] = 8000,
+    host: str = _option("--host ADDRESS", "The address to listen on.", "127.0.0.1"),
+    port: int = _option("--port N", "The port.", 8000, envvar="PORT", min=0, max=65535),
 ) -> None:
-    """Serve the web page."""
+    """Serve a web page on which people review failures and download tests."""
     with _errors_as_messages():
         try:
             from phoenix2pytest.web import serve
+
+            serve(host, port)
         except ModuleNotFoundError as error:  # it says which extra to install
             raise P2PError(str(error)) from None
-        try:
-            serve(host, port)
         except SystemExit:  # uvicorn has said why, and its status 3 means something else here
             raise P2PError(f"Cannot listen on {host}:{port}. Try another --port.") from None
 
 
 @app.command()
 def upload(
-    folder: Annotated[
-        Path, typer.Argument(help="Where pytest ran.", exists=True, file_okay=False)
-    ] = Path(),
-    endpoint: Annotated[Text, _option(None, "--endpoint URL", "Phoenix's address.")] = None,
+    folder: Path = typer.Argument(Path(), help="Where pytest ran.", exists=True, file_okay=False),
+    endpoint: Text = _option("--endpoint URL", "Phoenix's address, if not PHOENIX_ENDPOINT."),
 ) -> None:
     """Send Phoenix the test results that a pytest run could not deliver."""
     from phoenix2pytest.cli.terminal import say
@@ -229,6 +155,11 @@ def upload(
         receipts = upload(folder.absolute(), endpoint)
     say("\n".join(receipt.line() for receipt in receipts) or "No results are waiting to be sent.")
     raise typer.Exit(1 if any(receipt.problem for receipt in receipts) else 0)
+
+
+def _given(context: typer.Context) -> dict[str, Any]:
+    """The options that were typed, by the keywords of the function that does the job."""
+    return {name: value for name, value in context.params.items() if value not in (None, (), [])}
 
 
 @contextmanager
@@ -251,4 +182,6 @@ def main() -> None:
     gc.set_threshold(50_000)  # little that a run makes is garbage before it ends
     atexit.register(gc.freeze)  # Python's last collection would take a tenth of a short run
     sys.setswitchinterval(0.0005)  # or the threads that read Phoenix wait for every import
+    # httpx does without its own command, which takes two thirds of the time to import it.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     app(prog_name="phoenix2pytest")

@@ -1,56 +1,53 @@
 """An open suite that takes a reviewer's words, and says what became of each."""
 
 import textwrap
+from dataclasses import dataclass
 
 from phoenix2pytest.cli.terminal import say
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.redact import Redactor
-from phoenix2pytest.review import Revision, Word, review
+from phoenix2pytest.render.source import assertion
 from phoenix2pytest.review.agenda import Agenda
-from phoenix2pytest.write import Suite
+from phoenix2pytest.review.revision import Revision, review
+from phoenix2pytest.review.word import Word
 
 
+@dataclass(frozen=True)
 class Desk:
-    def __init__(
-        self, suite: Suite, engines: Engines, redactor: Redactor, known_failing: bool
-    ) -> None:
-        self.suite, self.agenda = suite, Agenda(suite)
-        self._engines, self._redactor, self._known_failing = engines, redactor, known_failing
+    agenda: Agenda
+    engines: Engines
+    redactor: Redactor
+    known_failing: bool
 
     def propose(self, case_id: str, word: Word) -> Revision:
         """Shows the assertions, if they are new."""
         subject = self.agenda.subject(case_id)
-        if (redacted := word.redacted(self._redactor, subject.failure)) != word:
+        if (redacted := word.redacted(self.redactor, subject.failure)) != word:
             say("Private data in what you gave was replaced.")
-        revision = review(subject, redacted.after(self.agenda.said_of(case_id)), self._engines)
-        if revision.changes_checks:
-            say(textwrap.indent("\n".join(revision.assertions), "    "), "cyan")
+        revision = review(subject, redacted.after(self.agenda.said_of(case_id)), self.engines)
+        for check in revision.new_checks:
+            say(textwrap.indent(assertion(check), "    "), "cyan")
         return revision
 
     def save(self, revision: Revision) -> None:
-        name = self.suite.test_of(revision.subject.id)
-        self.agenda.save(revision, known_failing=self._known_failing)
-        name = self.suite.test_of(revision.subject.id) or name
+        suite, subject, word = self.agenda.suite, revision.subject, revision.word
+        name = suite.test_of(subject.id)
+        revision.save(suite, known_failing=self.known_failing)
+        name = suite.test_of(subject.id) or name
         if revision.problem:
-            say(" ".join([revision.problem, *self._consequences(revision)]), "yellow")
-        elif revision.word.no_failure:
+            lines = [revision.problem, *["The reply is kept."] * bool(word.replies)]
+            if subject.case and word.replies:
+                lines.append("The test fails --p2p-verify for as long as it disagrees.")
+            if not subject.is_edited:
+                model = "" if self.engines.judge or word.demands else ", or add --model"
+                command = f"phoenix2pytest review --case {subject.id} --must-say TEXT"
+                lines.append(
+                    f"No test was written. Say what a right reply does{model}:\n  {command}"
+                )
+            say(" ".join(lines), "yellow")
+        elif word.no_failure:
             say(f"Noted as no failure.{f' Withdrew {name}.' if name else ''}", "green")
-        elif revision.changes_checks:
-            say(f"{'Changed' if revision.subject.case else 'Wrote'} {name}.", "green")
-        elif revision.word.accepted or revision.word.demands:
-            say(f"Confirmed {name}.", "green")
+        elif revision.new_checks:
+            say(f"{'Changed' if subject.case else 'Wrote'} {name}.", "green")
         else:
-            say(f"Kept the reply in its case. {name} agrees with it.", "green")
-
-    def _consequences(self, revision: Revision) -> list[str]:
-        subject, has_replies = revision.subject, bool(revision.word.replies)
-        lines = ["The reply is kept."] * has_replies
-        if subject.is_edited:
-            return lines + ["--p2p-verify fails if the test disagrees with it."] * has_replies
-        if not subject.case:
-            lines.append("No test was written.")
-        elif has_replies:
-            lines.append("The test stays, and fails --p2p-verify until it is mended.")
-        model = "" if self._engines.judge or revision.word.demands else ", or add --model"
-        command = f"  phoenix2pytest review --case {subject.id} --must-say TEXT"
-        return [*lines, f"Say what a right reply does{model}. For example:\n{command}"]
+            say(f"Saved. {name} agrees with you.", "green")

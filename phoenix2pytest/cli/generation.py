@@ -5,31 +5,40 @@ from pathlib import Path
 from typing import Any
 
 from phoenix2pytest.api import generate
-from phoenix2pytest.cli.summary import print_report
-from phoenix2pytest.cli.terminal import progress_bar, say
+from phoenix2pytest.cli.terminal import progress_line, say
 from phoenix2pytest.errors import UsageError
 
 
-def run(options: dict[str, Any], *, report_path: Path | None, strict: bool) -> int:
-    """Return the exit status."""
-    if report_path == Path("-"):
+def run(report: str | None = None, strict: bool = False, **options: Any) -> int:
+    """Return the exit status. `options` are keywords of `generate`."""
+    if report == "-":
         raise UsageError("--report takes a file: standard output holds the summary.")
     inputs = {Path(name).resolve() for name in options.get("from_file", ())}
-    if report_path and report_path.resolve() in inputs:
-        raise UsageError(f"--report would overwrite the input file {report_path}.")
+    if report and Path(report).resolve() in inputs:
+        raise UsageError(f"--report would overwrite the input file {report}.")
+    if "columns" in options:
+        options["columns"] = dict(map(_field_and_heading, options["columns"]))
     # A cancelled CI job keeps its finished work, as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with progress_bar() as progress:
-            report = generate(**options, log=say, progress=progress)
+        with progress_line() as progress:
+            result = generate(**options, log=say, progress=progress)
     finally:
         signal.signal(signal.SIGTERM, previous)
-    # Before any printing, which ends the process if its pipe is closed.
-    if report_path:
+    if report:  # before any printing, which ends the process if its pipe is closed
         try:
-            report_path.parent.mkdir(parents=True, exist_ok=True)
-            report_path.write_text(report.to_json(), encoding="utf-8")
+            Path(report).parent.mkdir(parents=True, exist_ok=True)
+            Path(report).write_text(result.to_json(), encoding="utf-8")
         except OSError as error:
-            report.errors.append(f"Cannot write the report {report_path}: {error.strerror}.")
-    print_report(report)
-    return report.exit_status(strict=strict)
+            result.errors.append(f"Cannot write the report {report}: {error.strerror}.")
+    from phoenix2pytest.cli.summary import print_report
+
+    print_report(result)
+    return result.exit_status(strict=strict)
+
+
+def _field_and_heading(option: str) -> tuple[str, str]:
+    field, _, heading = option.partition("=")
+    if not heading.strip():
+        raise UsageError(f"--column {option!r} must be FIELD=HEADING, as in llm_output=Reply.")
+    return field, heading

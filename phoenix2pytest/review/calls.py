@@ -1,17 +1,18 @@
-"""Tool calls as people type them: `cancel_order(order_id=123)`, or JSON."""
+"""Replies and tool calls as people type them: `cancel_order(order_id=123)`, or JSON."""
 
 import ast
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from phoenix2pytest.episode import Episode, ToolCall, calls_in_text
+from phoenix2pytest.episode import Episode, ToolCall, calls_as_text, calls_in_text
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.example import Example
 from phoenix2pytest.syntax import parse
 
-_CALL = re.compile(r"`?([\w.:/-]+?)\s*(?:\((.*)\)|(\{.*\}))?`?", re.DOTALL)
+_CALL = re.compile(r"`?([\w.:/-]+)\s*(?:\((.*)\))?`?", re.DOTALL)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -23,23 +24,18 @@ def tool_names(world: Episode) -> list[str]:
 
 def call_in(text: str) -> ToolCall:
     """A tool's name, with or without arguments."""
-    found = _CALL.fullmatch(text.strip())
-    try:
-        if found:
-            return ToolCall(
-                name=found[1], arguments=_arguments((found[2] or found[3] or "").strip())
-            )
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        pass
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        if found := _CALL.fullmatch(text.strip()):
+            # A check may hold only plain JSON data.
+            arguments = json.dumps(_arguments((found[2] or "").strip()), allow_nan=False)
+            return ToolCall(name=found[1], arguments=json.loads(arguments))
     raise UsageError(
         f"Cannot read {text.strip()[:80]!r} as a tool call. Name each argument, and put text in "
         'quotes, as in cancel_order(order_id=123, reason="late").'
     )
 
 
-def typed_reply(
-    world: Episode, text: str, right: bool, more_tools: Sequence[object] = ()
-) -> Example:
+def typed_reply(world: Episode, text: str, right: bool, more_tools: Sequence[str] = ()) -> Example:
     """Its first lines may be calls of the conversation's tools. The rest is what it says."""
     calls, tools = calls_in_text(text), [*tool_names(world), *more_tools]
     lines = [] if calls else text.strip().split("\n")
@@ -53,12 +49,18 @@ def typed_reply(
     return Example(right=right, origin="person", text=said, tool_calls=calls or None)
 
 
+def as_typed(reply: Example) -> str:
+    """Its calls on a line of their own, and then its text."""
+    calls = calls_as_text(reply.tool_calls) if reply.tool_calls else ""
+    return "\n".join(filter(None, [calls, reply.text]))
+
+
 def _arguments(text: str) -> Any:
     if text.startswith("{"):
-        return _finite(json.loads(text))
+        return json.loads(text)
     match parse(f"call({text})").body:
-        case [ast.Expr(ast.Call(ast.Name(), [], keywords))]:
-            return _finite({keyword.arg: _value(keyword.value) for keyword in keywords})
+        case [ast.Expr(ast.Call(ast.Name(), [], keywords))] if all(one.arg for one in keywords):
+            return {keyword.arg: _value(keyword.value) for keyword in keywords}
     raise ValueError(text)
 
 
@@ -66,8 +68,3 @@ def _value(node: ast.expr) -> Any:
     if isinstance(node, ast.Name):  # a word without its quotes
         return _JSON_WORDS.get(node.id, node.id)
     return ast.literal_eval(node)
-
-
-def _finite(data: Any) -> Any:
-    """As plain JSON data, which is all that a check may hold."""
-    return json.loads(json.dumps(data, allow_nan=False))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from phoenix2pytest.case import FORMAT_VERSION, Case
+from phoenix2pytest.case import FORMAT_VERSION, Case, Source
 from phoenix2pytest.digests import digest
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import UsageError
@@ -15,9 +15,8 @@ from phoenix2pytest.prove.search import remedy
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact import Redaction, Redactor
 from phoenix2pytest.review.remarks import Remarks
-from phoenix2pytest.review.revision import Revision, review
-from phoenix2pytest.review.subject import Subject, word_in, word_or_nothing
-from phoenix2pytest.review.word import Word
+from phoenix2pytest.review.revision import Revision, Subject, review
+from phoenix2pytest.review.word import Word, word_in, word_or_nothing
 from phoenix2pytest.write import Suite
 
 
@@ -42,11 +41,11 @@ class Hearing:
         self._suite, self._engines, self._known_failing = suite, engines, known_failing
 
     def hear(self, occurrences: Sequence[Occurrence]) -> None:
-        remarks = Remarks(self._suite.folder)
+        remarks, stored = Remarks(self._suite.folder), self._suite.cases
         if not (remarks or any(one.source.said for one in occurrences)):
             return
-        known = recognise(occurrences, self._suite.cases.values())
-        cases = {s.review: case.id for case in self._suite.cases.values() for s in case.sources}
+        known = recognise(occurrences, stored.values())
+        cases = {s.review: case.id for case in stored.values() for s in case.sources}
         silent_repeats = defaultdict(list)
         for one in occurrences:
             if not (one in known or one.source.said):
@@ -54,9 +53,7 @@ class Hearing:
         heard: set[Occurrence] = set()
         for one in sorted(occurrences, key=lambda one: not one.source.said):
             match = known.get(one)
-            case = self._suite.cases.get(
-                match.case.id if match else cases.get(one.source.review, "")
-            )
+            case = stored.get(match.case.id if match else cases.get(one.source.review, ""))
             remark = Word() if case else remarks.on(one)
             if one not in heard and (remark or is_unheard(one, match)):
                 repeats = [] if case else silent_repeats.pop(one.source.review, [])
@@ -73,7 +70,9 @@ class Hearing:
         while not case and subject.id in suite.cases:  # a case that was refreshed keeps its id
             subject = replace(subject, id=digest(subject.id))
         if case:
-            subject = Subject.tested(case, suite).annotated(first, match.source if match else None)
+            subject = _annotated(
+                Subject.tested(case, suite), first, match.source if match else None
+            )
         try:
             word = word_in(first.failure)
             revision = self._reviewed(subject, remark.after(word) if remark else word)
@@ -85,12 +84,11 @@ class Hearing:
             self.proofs[subject.id] = revision.test
         elif not case:
             self.closed.update(group)
-        if revision.problem:
+        if revision.problem and case:
+            self.reasons[first] = f"Its review in Phoenix is not in its test. {revision.problem}"
+        elif revision.problem:
             advice = remedy(has_model=self._engines.model is not None)
-            reason = f"{revision.problem} {advice}"
-            if case:
-                reason = f"A review of it is not in its test. {revision.problem}"
-            self.reasons |= dict.fromkeys(group, reason)
+            self.reasons |= dict.fromkeys(group, f"{revision.problem} {advice}")
         elif revision.word.no_failure and not case:
             self.dismissed.update(group)
         if revision.model_failed:
@@ -115,3 +113,17 @@ def is_unheard(occurrence: Occurrence, match: Match | None) -> bool:
     """Whether its span has a review that no case has taken in."""
     said = occurrence.source.said
     return bool(said) and not (match and match.source and match.source.said == said)
+
+
+def _annotated(subject: Subject, occurrence: Occurrence, earlier: Source | None) -> Subject:
+    """A span's annotation is its reviewer's whole word, so it takes back the earlier one."""
+    taken_back = word_or_nothing(replace(occurrence.failure, said=earlier.said if earlier else ""))
+    # The page made its test from the span and the word. What the rules read needs no keeping.
+    lapsed = ("stated", "confirmed") if taken_back else ("stated",)
+    return replace(
+        subject,
+        failure=occurrence.failure,
+        sources=[occurrence.source, *(one for one in subject.sources if one != earlier)],
+        test=subject.test if subject.test and subject.test.basis not in lapsed else None,
+        replies=[reply for reply in subject.replies if reply not in taken_back.replies],
+    )

@@ -1,29 +1,63 @@
-"""The review itself: what a person's word does to a case and its test."""
+"""The review itself: what a person's word does to a failure's case and test."""
 
+import ast
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
-from phoenix2pytest.candidate import Candidate
+from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.case import Case, GeneratedTest, Source
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import P2PError, UsageError
 from phoenix2pytest.example import Example, standing
 from phoenix2pytest.llm.chat import UnusableReply
+from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.prove import ProvenTest
+from phoenix2pytest.prove.guesses import is_guess
+from phoenix2pytest.prove.mending import with_checks
 from phoenix2pytest.prove.search import NOT_STATED, Search
-from phoenix2pytest.render.source import assertion
-from phoenix2pytest.review.demands import calls_demanded, confirmed_test
-from phoenix2pytest.review.remarks import Remarks
-from phoenix2pytest.review.subject import Subject
+from phoenix2pytest.read.failures import Failure
+from phoenix2pytest.review.demands import Demand, confirmed_test
+from phoenix2pytest.review.remarks import keep_remark
 from phoenix2pytest.review.word import Word
 from phoenix2pytest.schema import Trace
+from phoenix2pytest.syntax import parse
 from phoenix2pytest.write import Suite
 
 BY_A_PERSON = "review"
 """The engine of a test that was filled in from the fixed forms."""
 EDITED = "Its test was edited, moved or deleted, so it stays as it is."
-NOT_READ = "No assertion follows from a reply like that alone."
-IS_THE_FAILURE = "That is the recorded bad reply. If it was right after all, it is no failure."
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a review is about: a redacted failure, and its case if it has one."""
+
+    id: str
+    """That of its case, or that which its case will get."""
+    failure: Failure
+    sources: list[Source]
+    case: Case | None = None
+    test: Candidate | None = None
+    """What its test asserts now."""
+    replies: Sequence[Example] = ()
+    """Those that people have labelled already."""
+    is_edited: bool = False
+    """Or moved, or deleted. Such a test is never rewritten."""
+
+    @classmethod
+    def untested(cls, repeats: Sequence[Occurrence]) -> Self:
+        return cls(repeats[0].source.review, repeats[0].failure, [one.source for one in repeats])
+
+    @classmethod
+    def tested(cls, case: Case, suite: Suite) -> Self:
+        test = case.candidate
+        if test and not test.expected:  # format version 1, whose strategies were wider too
+            test.expected = _first_paragraph(suite.source_of(case.id))
+            test = with_checks(test, test.checks)
+        failure, is_edited = Failure(case.id, case.trace), not suite.is_untouched(case)
+        return cls(case.id, failure, case.sources, case, test, case.from_people, is_edited)
 
 
 @dataclass(frozen=True)
@@ -40,110 +74,107 @@ class Revision:
     model_failed: bool = False
 
     @property
-    def assertions(self) -> list[str]:
-        return [assertion(check) for check in self.test.candidate.checks] if self.test else []
+    def new_checks(self) -> list[Check]:
+        """All that the test asserts, if that has changed."""
+        checks, old = self.test.candidate.checks if self.test else [], self.subject.case
+        return [] if old and old.generated and old.generated.checks == checks else checks
 
-    @property
-    def changes_checks(self) -> bool:
-        old = self.subject.case and self.subject.case.generated
-        return self.test is not None and (not old or old.checks != self.test.candidate.checks)
-
-    def save(self, suite: Suite, *, known_failing: bool = False) -> None:
-        subject, remarks = self.subject, Remarks(suite.folder)
+    def save(self, suite: Suite, *, known_failing: bool) -> None:
+        subject, old = self.subject, self.subject.case
+        remark = Word()
         if self.case and self.test:
-            project, is_new = subject.failure.project, subject.case is None
-            candidate = self.test.candidate
-            suite.add(self.case, candidate, project=project, known_failing=known_failing and is_new)
+            project, is_xfail = subject.failure.project, known_failing and not old
+            suite.add(self.case, self.test.candidate, project=project, known_failing=is_xfail)
         elif self.case:
             suite.update(self.case)
         elif self.word.no_failure and not self.problem:
-            remarks.keep(subject, Word(no_failure=True))
-            if subject.case:
-                suite.withdraw(subject.case)
-        elif self.word.replies:
-            remarks.keep(subject, Word(replies=self.word.replies))
+            remark = Word(no_failure=True)
+            if old:
+                suite.withdraw(old)
+        else:
+            remark = Word(replies=self.word.replies)
         suite.save()
-        if self.test:
-            remarks.drop(subject)
+        if remark or self.test:  # a test's case takes the place of a remark
+            keep_remark(suite.folder, subject.failure, subject.sources, remark)
 
 
 def review(subject: Subject, word: Word, engines: Engines) -> Revision:
-    """Make the subject's test agree with a redacted word. A model is the last resort.
-
-    Raises `UsageError` for a word that makes no sense.
-    """
+    """Make the subject's test agree with a redacted word. A model is the last resort."""
     if word.no_failure:
         return Revision(subject, word, problem=EDITED if subject.is_edited else None)
-    trace = word.applied_to(subject.failure.trace)
+    old, present, trace = subject.case, subject.test, word.applied_to(subject.failure.trace)
     require_sense(word, trace)
-    new = [reply for reply in word.replies if not reply.is_same_reply(trace.examples[0])]
-    replies = standing(subject.replies, new)
-    kept = subject.test if trace == subject.failure.trace else None
-    if word.demands or word.accepted:
-        kept = confirmed_test(trace, word.demands, word.accepted)
-        kept.examples = kept.examples or (subject.test.examples if subject.test else [])
-    old, present = subject.case, subject.test
     loses_a_comment = present and present.needs_review and not subject.is_edited
     if old and present and word == Word(accepted=present) and not loses_a_comment:
         return Revision(subject, word, _accepted_as_it_is(old, present, subject.sources))
-    if old and subject.is_edited:
-        return Revision(subject, word, _with_replies(old, replies), problem=EDITED)
+    new = [reply for reply in word.replies if not reply.is_same_reply(trace.examples[0])]
+    replies = standing(subject.replies, new)
+    unmended = old and _with_replies(old, replies)
+    if subject.is_edited:
+        return Revision(subject, word, unmended, problem=EDITED)
 
-    search = Search(trace, replies, kept, _engine(subject, word))
+    kept = present if trace == subject.failure.trace else None
+    if word.demands or word.accepted:
+        kept = confirmed_test(trace, word.demands, word.accepted)
+        kept.examples = kept.examples or (present.examples if present else [])
+    engine = old.generated.engine if old and old.generated and not word.demands else BY_A_PERSON
+    search, failed = Search(trace, replies, kept, engine), False
     search.try_rules(subject.failure.details)
     if not (search.test or kept):
         search = next((one for one in _by_calls(trace, replies) if one.test), search)
-    failed = False
     try:
         if not search.is_settled:
             search.try_model(engines, {})
     except P2PError as error:
         search.obstacle, failed = str(error), not isinstance(error, UnusableReply)
-    if test := search.test:
-        if not kept and (word.note or word.replies) and test.candidate.basis == "stated":
-            test = replace(test, candidate=test.candidate.model_copy(update={"basis": "confirmed"}))
-        return Revision(subject, word, _case_of(subject, test), test)
-    is_unread = word.replies and search.obstacle == NOT_STATED
-    problem = NOT_READ if is_unread else search.obstacle
-    case = subject.case and _with_replies(subject.case, replies)
-    return Revision(subject, word, case, problem=problem, model_failed=failed)
+    if not (test := search.test):
+        is_unread = word.replies and search.obstacle == NOT_STATED
+        problem = "That reply alone does not say what to check." if is_unread else search.obstacle
+        return Revision(subject, word, unmended, problem=problem, model_failed=failed)
+    if not kept and (word.note or word.replies) and test.candidate.basis == "stated":
+        test = replace(test, candidate=test.candidate.model_copy(update={"basis": "confirmed"}))
+    return Revision(subject, word, _case_of(subject, test), test)
 
 
 def require_sense(word: Word, trace: Trace) -> None:
     if not all(reply.as_reply(trace) for reply in word.replies):
         raise UsageError("The reply is empty, and every test fails on that.")
     if any(reply.right and reply.is_same_reply(trace.examples[0]) for reply in word.replies):
-        raise UsageError(IS_THE_FAILURE)
+        raise UsageError("That is the recorded bad reply. If it was right, say it is no failure.")
     if word.demands:
         confirmed_test(trace, word.demands, None)
 
 
-def _engine(subject: Subject, word: Word) -> str:
-    generated = subject.case and subject.case.generated
-    return generated.engine if generated and not word.demands else BY_A_PERSON
+def context_of(trace: Trace) -> list[tuple[str, str]]:
+    """What a reviewer is shown beside the question, each text with its heading."""
+    return [
+        *([("System", trace.system_prompt)] if trace.system_prompt else []),
+        *((turn.role.capitalize(), turn.content) for turn in trace.history),
+        *(("Document", text) for text in trace.documents),
+        *(("Tool result", text) for text in trace.results),
+    ]
 
 
 def _by_calls(trace: Trace, replies: list[Example]) -> Iterator[Search]:
-    """A right reply that calls tools says by itself which it must call."""
-    for demands in calls_demanded(replies):
-        search = Search(trace, replies, confirmed_test(trace, demands, None), BY_A_PERSON)
-        search.try_rules(None)
-        yield search
+    """A right reply that calls tools says which it must call, and if need be with what."""
+    for calls in (reply.tool_calls for reply in replies if reply.right and reply.tool_calls):
+        in_full = [f"{call.name}({json.dumps(call.arguments)})" for call in calls]
+        for texts in ([call.name for call in calls], in_full):
+            demands = [Demand(form="must call", text=text) for text in texts]
+            search = Search(trace, replies, confirmed_test(trace, demands, None), BY_A_PERSON)
+            search.try_rules(None)
+            yield search
 
 
 def _case_of(subject: Subject, test: ProvenTest) -> Case:
     generated = GeneratedTest.of(test.candidate, test.engine, test.run_on)
-    if subject.is_guess and generated.basis == "stated":  # mending a guess makes it no surer
+    trace, examples, old = test.trace, test.candidate.examples, subject.case
+    if old and is_guess(old) and generated.basis == "stated":  # mending makes it no surer
         generated.basis = None
-    trace, old = test.trace, subject.case
     if old and trace.failure_mode == old.trace.failure_mode and trace.group != old.trace.group:
         trace = trace.model_copy(update={"category": old.trace.group})  # the test stays put
     return Case(
-        id=subject.id,
-        trace=trace,
-        examples=test.candidate.examples,
-        generated=generated,
-        sources=list(subject.sources),
+        id=subject.id, trace=trace, examples=examples, generated=generated, sources=subject.sources
     )
 
 
@@ -152,8 +183,14 @@ def _with_replies(case: Case, replies: list[Example]) -> Case:
     return case.model_copy(update={"examples": standing(others, replies)}, deep=True)
 
 
-def _accepted_as_it_is(case: Case, test: Candidate, sources: Sequence[Source]) -> Case:
-    changes = {"basis": "confirmed", "needs_review": False, "expected": test.expected}
-    changes["strategy"] = test.strategy
+def _accepted_as_it_is(case: Case, test: Candidate, sources: list[Source]) -> Case:
+    changes = {"basis": "confirmed", "needs_review": False}
+    changes |= {"expected": test.expected, "strategy": test.strategy}
     generated = case.generated and case.generated.model_copy(update=changes)
     return case.model_copy(update={"generated": generated, "sources": list(sources)})
+
+
+def _first_paragraph(source: str) -> str:
+    tests = (node for node in parse(source).body if isinstance(node, ast.FunctionDef))
+    docstring = next(map(ast.get_docstring, tests), "") or "It does what the reviewer's note asks."
+    return " ".join(docstring.partition("\n\n")[0].split())

@@ -1,43 +1,20 @@
 """What a reviewer says, and its form as the text of an annotation."""
 
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
 from phoenix2pytest.candidate import Candidate
-from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.example import Example, standing
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact import Redactor
+from phoenix2pytest.review.calls import as_typed, typed_reply
+from phoenix2pytest.review.demands import Demand
 from phoenix2pytest.schema import FailureMode, Trace
-
-Form = Literal[
-    "the answer is",
-    "must say",
-    "must not say",
-    "must call",
-    "must not call",
-    "must decline",
-    "must help",
-]
-FORMS: tuple[Form, ...] = get_args(Form)
-WITHOUT_TEXT: tuple[Form, ...] = ("must decline", "must help")
-
-_REPLIES = {True: "right reply", False: "wrong reply"}
-_NOTHING = "as labelled"
-_NOTE, _MODE, _ACCEPTED, _NO_FAILURE = "note", "failure mode", "accepted test", "no failure"
-
-
-class Demand(StrictModel):
-    """One thing that a right reply does."""
-
-    form: Form
-    text: str = ""
 
 
 class Word(StrictModel):
@@ -57,8 +34,8 @@ class Word(StrictModel):
         """With the replies, note and mode that were given before, where this one has no others."""
         replies = standing(earlier.replies, self.replies)
         note = earlier.note if self.note is None else self.note
-        carried = {"note": note, "mode": self.mode or earlier.mode}
-        return self.model_copy(update={"replies": replies, **carried})
+        carried = {"replies": replies, "note": note, "mode": self.mode or earlier.mode}
+        return self.model_copy(update=carried)
 
     def applied_to(self, trace: Trace) -> Trace:
         """The reviewer's note and mode outrank those that the failure came with."""
@@ -70,7 +47,7 @@ class Word(StrictModel):
         """With the stand-ins of the failure. An accepted test was made from redacted text."""
         clean = redactor.redaction_of(replace(beside, said="")).data
         changes = {
-            "demands": [one.model_copy(update={"text": clean(one.text)}) for one in self.demands],
+            "demands": [Demand(form=one.form, text=clean(one.text)) for one in self.demands],
             "replies": [reply.redacted(clean) for reply in self.replies],
             "note": self.note and clean(self.note),
         }
@@ -78,51 +55,47 @@ class Word(StrictModel):
 
     def as_text(self) -> str:
         """A statement a line, as `form: text`. The further lines of a text are indented."""
-        lines = (f"{form}: {text}" if text else form for form, text in self._statements())
-        return "\n".join(line.replace("\n", "\n  ") for line in lines) or _NOTHING
-
-    @classmethod
-    def from_text(cls, text: str, read_reply: Callable[[str, bool], Example]) -> Self:
-        fields: dict[str, Any] = {"demands": [], "replies": []}
-        try:
-            for form, said in _statements_in(text):
-                if form in _REPLIES.values():
-                    fields["replies"].append(read_reply(said, form == _REPLIES[True]))
-                elif form == _ACCEPTED:
-                    fields["accepted"] = Candidate.model_validate_json(said)
-                elif form == _NO_FAILURE:
-                    fields["no_failure"] = True
-                elif form in (_NOTE, _MODE):
-                    fields["note" if form == _NOTE else "mode"] = said
-                elif form != _NOTHING:
-                    fields["demands"].append(Demand.model_validate({"form": form, "text": said}))
-            return cls(**fields)
-        except ValidationError:
-            raise UsageError(
-                "Its review in Phoenix is not in the form that the web page writes. "
-                "Review it there again, or delete that annotation."
-            ) from None
-
-    def _statements(self) -> Iterator[tuple[str, str]]:
-        if self.no_failure:
-            yield _NO_FAILURE, ""
-        yield from ((demand.form, demand.text) for demand in self.demands)
-        yield from ((_REPLIES[reply.right], as_typed(reply)) for reply in self.replies)
-        if self.note is not None:
-            yield _NOTE, self.note
-        if self.mode:
-            yield _MODE, self.mode
-        if self.accepted:
-            yield _ACCEPTED, self.accepted.model_dump_json(exclude_defaults=True)
+        accepted = self.accepted and self.accepted.model_dump_json(exclude_defaults=True)
+        said = [
+            ("no failure", "" if self.no_failure else None),
+            *((demand.form, demand.text) for demand in self.demands),
+            *(("right reply" if r.right else "wrong reply", as_typed(r)) for r in self.replies),
+            ("note", self.note),
+            ("failure mode", self.mode),
+            ("accepted test", accepted),
+        ]
+        lines = (f"{form}: {text}" if text else form for form, text in said if text is not None)
+        return "\n".join(line.replace("\n", "\n  ") for line in lines) or "as labelled"
 
 
-def as_typed(reply: Example) -> str:
-    """Its calls on a line of their own, and then its text."""
-    calls = calls_as_text(reply.tool_calls) if reply.tool_calls else ""
-    return "\n".join(filter(None, [calls, reply.text]))
+def word_in(failure: Failure) -> Word:
+    """What a reviewer saved to the failure's span: the reverse of `as_text`."""
+    fields: dict[str, Any] = {"demands": [], "replies": []}
+    try:
+        for statement in re.split(r"\n(?!  )", failure.said.replace("\r\n", "\n")):
+            form, _, text = statement.replace("\n  ", "\n").partition(":")
+            form, text = form.strip().lower(), text.strip()
+            if form in ("right reply", "wrong reply"):
+                fields["replies"].append(typed_reply(failure.trace, text, form == "right reply"))
+            elif form == "accepted test":
+                fields["accepted"] = Candidate.model_validate_json(text)
+            elif form == "no failure":
+                fields["no_failure"] = True
+            elif form in ("note", "failure mode"):
+                fields[form.removeprefix("failure ")] = text
+            elif statement.strip() and form != "as labelled":
+                fields["demands"].append({"form": form, "text": text})
+        return Word(**fields)
+    except ValidationError:
+        raise UsageError(
+            "Its review in Phoenix is not in the form that the web page writes. "
+            "Review it on the page again, or delete that annotation."
+        ) from None
 
 
-def _statements_in(text: str) -> Iterator[tuple[str, str]]:
-    for statement in filter(str.strip, re.split(r"\n(?!  )", text.replace("\r\n", "\n"))):
-        form, _, said = statement.partition(":")
-        yield form.strip().lower(), said.replace("\n  ", "\n").strip()
+def word_or_nothing(failure: Failure) -> Word:
+    """A run reports an annotation that cannot be read, and the next review replaces it."""
+    try:
+        return word_in(failure)
+    except UsageError:
+        return Word()

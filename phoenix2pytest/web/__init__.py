@@ -4,13 +4,10 @@ import sys
 from functools import cache
 from importlib.util import find_spec
 
-for _module in ("fastapi", "python_multipart", "uvicorn"):
-    if not find_spec(_module):
-        raise ModuleNotFoundError(
-            f"The web page needs {_module}. Install phoenix2pytest with its `web` extra: "
-            'in its checkout, run `pip install ".[web]"`.',
-            name=_module,
-        )
+if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
+    raise ModuleNotFoundError(
+        'The web page needs the `web` extra. In the checkout, run `pip install ".[web]"`.'
+    )
 
 import uvicorn
 from fastapi import FastAPI
@@ -18,10 +15,6 @@ from fastapi import FastAPI
 from phoenix2pytest.web.access import is_loopback
 from phoenix2pytest.web.config import Config
 from phoenix2pytest.web.routes import create_app
-
-__all__ = ["app", "create_app", "serve"]
-
-app: FastAPI
 
 
 def serve(host: str = "127.0.0.1", port: int = 8000) -> None:

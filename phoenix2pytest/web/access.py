@@ -1,18 +1,22 @@
-"""Who may use the server. Every request passes through `Gate`."""
+"""Who may use the server. Every request passes through `Gate`, and browsers sign in here."""
 
 import hmac
+import re
 import secrets
 import time
+from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
 from urllib.parse import quote, urlunsplit
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from phoenix2pytest.web.inputs import MAX_BODY_BYTES, TOO_LARGE, form_fields
-from phoenix2pytest.web.pages import error_response, sign_in_page, wants_html
+from phoenix2pytest.web.inputs import MAX_BODY_BYTES, TOO_LARGE, read_form
+from phoenix2pytest.web.pages import error_response, page, wants_html
 
 MAX_FORM_BYTES = 8 * MAX_BODY_BYTES
 """A browser's form is read this far, so that one over the limit can be handed back."""
@@ -29,52 +33,22 @@ _SECURITY_HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-store",
 }
+router = APIRouter()
 
 
-class Sessions:
-    """The browsers that are signed in. They are held in memory, so a restart signs all out."""
-
-    def __init__(self) -> None:
-        self._ends: dict[str, float] = {}
-
-    def start(self, request: Request, response: Response) -> None:
-        session, now = secrets.token_urlsafe(32), time.time()
-        self._ends = {key: end for key, end in self._ends.items() if end > now}
-        self._ends[session] = now + SESSION_SECONDS
-        response.set_cookie(
-            SESSION_COOKIE,
-            session,
-            max_age=SESSION_SECONDS,
-            httponly=True,
-            # Behind a proxy, only the browser knows whether it is using TLS.
-            secure=request.headers.get("origin", request.scope["scheme"]).startswith("https"),
-        )
-
-    def end(self, request: Request, response: Response) -> None:
-        self._ends.pop(request.cookies.get(SESSION_COOKIE, ""), None)
-        response.delete_cookie(SESSION_COOKIE)
-
-    def has(self, request: Request) -> bool:
-        return self._ends.get(request.cookies.get(SESSION_COOKIE, ""), 0) > time.time()
-
-
+@dataclass
 class Gate:
-    def __init__(self, app: ASGIApp, token: str, sessions: Sessions) -> None:
-        self._app = app
-        self._token = token
-        self._sessions = sessions
+    app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        received, limit = 0, MAX_FORM_BYTES if wants_html(Request(scope)) else MAX_BODY_BYTES
+            return await self.app(scope, receive, send)
+        allowance = MAX_FORM_BYTES if wants_html(Request(scope)) else MAX_BODY_BYTES
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal allowance
             message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
+            if (allowance := allowance - len(message.get("body", b""))) < 0:
                 raise HTTPException(413, TOO_LARGE)
             return message
 
@@ -83,43 +57,71 @@ class Gate:
                 MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
-        request = Request(scope, receive_within_limit)
-        refusal = self._refusal(request)
-        respond = await _refused(request, refusal) if refusal else self._app
-        await respond(scope, receive_within_limit, send_with_headers)
+        request, respond = Request(scope, receive_within_limit), self.app
+        try:
+            await _admit(request)
+        except HTTPException as refusal:
+            respond = error_response(request, refusal)
+        return await respond(scope, receive_within_limit, send_with_headers)
 
-    def _refusal(self, request: Request) -> HTTPException | None:
-        if not self._token and not _is_local(request):
-            return HTTPException(
-                403, "This server answers only on localhost. To share it, set P2P_API_TOKEN."
-            )
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and is_token(bearer, self._token):
-            return None
-        if request.method not in ("GET", "HEAD") and _is_cross_site(request):
-            return HTTPException(403, "This server takes no posts from other sites.")
-        if not self._token or request.scope["path"] in _OPEN_PATHS or self._sessions.has(request):
-            return None
-        return HTTPException(
-            401,
-            "Send the server's P2P_API_TOKEN as `Authorization: Bearer <token>`.",
-            {"www-authenticate": "Bearer"},
+
+async def _admit(request: Request) -> None:
+    token, path = request.app.state.config.token, request.scope["path"]
+    if not token and not _is_local(request):
+        raise HTTPException(
+            403, "This server is only for localhost. To share it, set P2P_API_TOKEN."
         )
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and _is_token(bearer, token):
+        return
+    if request.method not in ("GET", "HEAD") and _is_cross_site(request):
+        raise HTTPException(403, "This server takes no posts from other sites.")
+    session_end = request.app.state.sessions.get(request.cookies.get(SESSION_COOKIE), 0)
+    if not token or path in _OPEN_PATHS or session_end > time.time():
+        return
+    if wants_html(request):  # it then goes on to where it was going, with what it had typed
+        then = urlunsplit(("", "", quote(path), request.url.query, ""))
+        typed = await read_form(request)
+        request.state.hand_back = partial(page, request, "sign_in", then=then, typed=typed)
+    advice = "Send the server's P2P_API_TOKEN as `Authorization: Bearer <token>`."
+    raise HTTPException(401, advice, {"www-authenticate": "Bearer"})
 
 
-async def _refused(request: Request, refusal: HTTPException) -> Response:
-    """A browser that has to sign in goes on to where it was going, with what it had typed."""
-    if refusal.status_code != 401 or not wants_html(request):
-        return error_response(request, refusal)
-    try:
-        typed = await form_fields(request)
-    except HTTPException as error:
-        return error_response(request, error)
-    going = urlunsplit(("", "", quote(request.scope["path"]), request.url.query, ""))
-    return sign_in_page(request, going, typed, 401)
+@router.get("/sign-in")
+async def sign_in_form(request: Request) -> Response:
+    if not request.app.state.config.token:
+        return RedirectResponse("/", 303)
+    return page(request, "sign_in", then="/", typed={})
 
 
-def is_token(given: str, token: str) -> bool:
+@router.post("/sign-in")
+async def sign_in(request: Request) -> Response:
+    typed, state, now = await read_form(request, leaving_out=()), request.app.state, time.time()
+    token, then = typed.pop("token", [""])[-1], typed.pop("then", [""])[-1]
+    then = then if re.fullmatch(r"/(?![/\\])[!-~]*", then) else "/"  # never to another server
+    if not _is_token(token, state.config.token):
+        request.state.hand_back = partial(page, request, "sign_in", then=then, typed=typed)
+        raise HTTPException(401, "That is not this server's token.")
+    session = secrets.token_urlsafe(32)
+    state.sessions = {key: end for key, end in state.sessions.items() if end > now}
+    state.sessions[session] = now + SESSION_SECONDS
+    # With a 307, the browser sends the interrupted form to where it was going.
+    response = RedirectResponse(then, 307 if typed else 303)
+    # Behind a proxy, only the browser knows whether it is using TLS.
+    is_tls = request.headers.get("origin", request.scope["scheme"]).startswith("https")
+    response.set_cookie(SESSION_COOKIE, session, SESSION_SECONDS, httponly=True, secure=is_tls)
+    return response
+
+
+@router.post("/sign-out")
+async def sign_out(request: Request) -> Response:
+    request.app.state.sessions.pop(request.cookies.get(SESSION_COOKIE), None)
+    response = RedirectResponse("/sign-in", 303)
+    response.delete_cookie(SESSION_COOKIE)
+    return response
+
+
+def _is_token(given: str, token: str) -> bool:
     return bool(token) and hmac.compare_digest(given.strip().encode(), token.encode())
 
 

@@ -8,17 +8,10 @@ from typing import Self
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.llm.providers import PROVIDERS
+from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.settings import Settings, load_environment, load_settings
-
-SECRETS = (
-    "P2P_API_TOKEN",
-    "PHOENIX_API_KEY",
-    "PHOENIX_CLIENT_HEADERS",
-    *(key for provider in PROVIDERS.values() for key in provider.keys),
-)
-"""Each can also be given as the path of a file, in `<NAME>_FILE`."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +35,15 @@ class Config:
             uses_model = engines.model is not None
             return cls(settings, redactor, phoenix, engines.description, uses_model, token)
 
+    def client(self) -> PhoenixClient:
+        # Someone is waiting, and can try again sooner than a batch run would.
+        return PhoenixClient(self.phoenix, attempts=2)
+
 
 def _load_secret_files() -> None:
-    for name in SECRETS:
+    """Each secret can also be given as the path of a file, in `<NAME>_FILE`."""
+    model_keys = (key for provider in PROVIDERS.values() for key in provider.keys)
+    for name in ("P2P_API_TOKEN", "PHOENIX_API_KEY", "PHOENIX_CLIENT_HEADERS", *model_keys):
         if path := os.environ.get(f"{name}_FILE"):
             try:
                 secret = Path(path).read_text("utf-8-sig").strip()

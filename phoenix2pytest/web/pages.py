@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pygments
@@ -13,35 +13,23 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 from starlette.exceptions import HTTPException
 
-from phoenix2pytest.review.word import FORMS, as_typed
+from phoenix2pytest.errors import PhoenixError, UsageError
+from phoenix2pytest.review.demands import FORMS
+from phoenix2pytest.review.revision import context_of
 from phoenix2pytest.schema import FAILURE_MODE_VALUES
-from phoenix2pytest.web.inputs import (
-    MAX_BODY_BYTES,
-    MAX_FAILURES,
-    SIGN_IN_FIELDS,
-    Fields,
-    Invalid,
-    Problem,
-)
+from phoenix2pytest.web.inputs import MAX_BODY_BYTES, MAX_FAILURES
 
-_PYTHON = PythonLexer()
-_SPANS: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
 _LABELS = {
     "user_prompt": "Question",
     "llm_output": "Bad reply",
-    "ideal_behavior": "What should it have said?",
-    "documents": "Retrieved document",
-    "good_outputs": "A right reply",
-    "bad_outputs": "A wrong reply",
     "span_id": "Span id or link",
     "dataset_id": "Demo failure",
-    "project": "Project name",
     "demands": "What a right reply does",
 }
 
 
 def coloured(source: str) -> Markup:
-    return Markup(pygments.highlight(source, _PYTHON, _SPANS))
+    return Markup(pygments.highlight(source, PythonLexer(), HtmlFormatter(nowrap=True)))
 
 
 def with_evidence(reply: str, evidence: str) -> Markup:
@@ -55,15 +43,12 @@ def with_evidence(reply: str, evidence: str) -> Markup:
     return Markup("{}<mark>{}</mark>{}").format(reply[:start], reply[start:end], reply[end:])
 
 
-def in_words(problem: Problem) -> str:
+def in_words(problem: Mapping[str, Any]) -> str:
     """With the field's label on the page, in place of its name in a request."""
-    name = next((part for part in problem.loc if isinstance(part, str)), "")
+    name = next((part for part in problem["loc"] if isinstance(part, str)), "")
     label = _LABELS.get(name, name.replace("_", " ").capitalize())
-    message = problem.msg
-    if message in ("Field required", "Field must not be blank"):
-        message = "Fill this in."
-    elif message.startswith("Input should be '"):
-        message = "Choose one from the list."
+    message = re.sub("^Field (required|must not be blank)", "Fill this in.", problem["msg"])
+    message = re.sub("^Input should be '.*", "Choose one from the list.", message)
     return f"{label}: {message}" if label else message
 
 
@@ -77,45 +62,46 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals |= {"modes": FAILURE_MODE_VALUES, "forms": FORMS}
 _TEMPLATES.globals |= {"max_failures": MAX_FAILURES, "max_bytes": MAX_BODY_BYTES}
-_TEMPLATES.filters |= {one.__name__: one for one in (coloured, with_evidence, in_words, as_typed)}
+_TEMPLATES.filters |= {one.__name__: one for one in (coloured, with_evidence, in_words, context_of)}
 
 
 def wants_html(request: Request) -> bool:
-    accept = request.headers.get("accept", "").lower()
-    return _quality("text/html", accept) > _quality("application/json", accept)
+    accepted = re.findall(
+        r"(\w+/\w+)(?:\s*;\s*q=(\d(?:\.\d+)?))?", request.headers.get("accept", "")
+    )
+    quality = {kind.lower(): float(q or 1) for kind, q in accepted}
+    return quality.get("text/html", 0) > quality.get("application/json", 0)
 
 
-def _quality(media_type: str, accept: str) -> float:
-    match = re.search(rf"{media_type}(?:\s*;\s*q=(\d(?:\.\d+)?))?", accept)
-    return float(match[1] or 1) if match else 0
-
-
-def page(request: Request, name: str, status: int = 200, **values: Any) -> Response:
-    html = _TEMPLATES.get_template(f"{name}.html").render(config=request.app.state.config, **values)
+def page(
+    request: Request, name: str, error: HTTPException | None = None, **values: Any
+) -> Response:
+    values |= {"config": request.app.state.config, "path": request.scope["path"], "error": error}
     # A trace that was cut short can end in half of a surrogate pair.
-    return Response(html.encode(errors="replace"), status, media_type="text/html")
+    html = _TEMPLATES.get_template(f"{name}.html").render(values).encode(errors="replace")
+    return Response(html, error.status_code if error else 200, media_type="text/html")
 
 
 def json_response(data: Mapping[str, Any], status: int = 200) -> Response:
     return Response(json.dumps(data), status, media_type="application/json")
 
 
-def sign_in_page(
-    request: Request, then: str, typed: Fields, status: int = 200, *, refused: bool = False
-) -> Response:
-    typed = [(name, value) for name, value in typed if name not in SIGN_IN_FIELDS]
-    return page(request, "sign_in", status, then=then, typed=typed, refused=refused)
+def as_http(request: Request, error: Exception) -> HTTPException:
+    if isinstance(error, HTTPException):
+        return error
+    is_unknown = isinstance(error, PhoenixError) and error.status == 404
+    status = 404 if is_unknown else 500 if isinstance(error, UsageError) else 502
+    return HTTPException(status, request.app.state.config.redactor.text(str(error)))
 
 
-def error_response(request: Request, error: HTTPException, typed: Sequence[str] = ()) -> Response:
-    """`typed` is shown on the page, for want of a form to hand it back in."""
-    status = error.status_code
+def error_response(request: Request, cause: Exception) -> Response:
+    """A route sets `request.state.hand_back` to the page that still holds what was typed."""
+    error = as_http(request, cause)
     if not wants_html(request):
-        problems = (
-            [vars(problem) for problem in error.problems] if isinstance(error, Invalid) else []
-        )
-        response = json_response({"detail": problems or error.detail}, status)
+        response = json_response({"detail": error.detail}, error.status_code)
+    elif hand_back := getattr(request.state, "hand_back", None):
+        response = hand_back(error)
     else:
-        response = page(request, "error", status, error=error, typed=typed)
+        response = page(request, "error", error, typed=[])
     response.headers.update(error.headers or {})
     return response

@@ -1,58 +1,55 @@
-"""The tests that one request made. They live in memory only."""
+"""The tests that one request made, and their files. They live in memory only."""
 
 import secrets
-from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from io import BytesIO
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from fastapi import HTTPException
-
+from phoenix2pytest.case import CASES_FOLDER, DOWNLOADS
 from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import P2PError, UsageError
-from phoenix2pytest.judge.live import LiveJudge, VerdictsInMemory
+from phoenix2pytest.judge.setting import JUDGE_FILE
 from phoenix2pytest.pipeline import run_pipeline
-from phoenix2pytest.prove import ProvenTest
-from phoenix2pytest.read import Failure, Reading
-from phoenix2pytest.report import Report
-from phoenix2pytest.review import Word
+from phoenix2pytest.plan.identity import conversation_key, reply_key
+from phoenix2pytest.read import Reading
+from phoenix2pytest.render import module_header
+from phoenix2pytest.report import CaseResult, Report
 from phoenix2pytest.review.revision import require_sense
-from phoenix2pytest.web import downloads
+from phoenix2pytest.review.word import Word
 from phoenix2pytest.web.config import Config
-from phoenix2pytest.web.inputs import Invalid, Problem, RowReview
-from phoenix2pytest.web.rows import PageRow, TryVerdict
+from phoenix2pytest.web.inputs import RowForm, invalid
+from phoenix2pytest.web.rows import PageRow
 from phoenix2pytest.web.sources import save_word
 from phoenix2pytest.write import Suite
 
-PREVIEWS_KEPT = 200
+OUT = "generated_tests"
+_NO_TEST = {"code": None, "extraction": None, "proof": None, "saved_to_phoenix": False}
 
 
 @dataclass(frozen=True)
 class Preview:
-    config: Config
     rows: list[PageRow]
+    unreadable: list[CaseResult]
     report: Report
     """Of the latest run, for its engine, notices and errors."""
-    verdicts: VerdictsInMemory = field(default_factory=VerdictsInMemory)
     id: str = field(default_factory=lambda: secrets.token_urlsafe(16))
 
     @property
-    def tests(self) -> list[ProvenTest]:
-        proven = {row.result.case_id: row.result.proven for row in self.rows}
-        return list(filter(None, proven.values()))
-
-    @property
-    def files(self) -> dict[str, str]:
-        return downloads.files_of(self.rows)
+    def tests(self) -> list[object]:
+        return list(filter(None, {r.result.case_id: r.result.proven for r in self.rows}.values()))
 
     def files_of(self, row: PageRow) -> dict[str, str]:
         """With any other test of the same reply, since those share a module."""
-        alike = (one for one in self.rows if one.case and _alike(one, row))
-        return downloads.files_of([row, *alike]) if row.case else {}
+        alike = [row, *(self.rows[number] for number in self._alike(row))]
+        return _files(alike) if row.result.test else {}
 
     def as_zip(self) -> bytes:
-        return downloads.as_zip(self.files)
+        with ZipFile(buffer := BytesIO(), "w", ZIP_DEFLATED) as archive:
+            for path, text in _files(self.rows).items():
+                archive.writestr(path, text)
+        return buffer.getvalue()
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -60,125 +57,105 @@ class Preview:
             "engine": self.report.engine,
             "notices": self.report.notices,
             "errors": self.report.errors,
-            "cases": [row.result.as_dict() | _details(row) for row in self.rows],
-            "files": self.files,
+            "cases": [
+                *map(_as_dict, self.rows),
+                *(c.as_dict() | _NO_TEST for c in self.unreadable),
+            ],
+            "files": _files(self.rows),
         }
 
-    def verdict_on(self, index: int, reply: str) -> TryVerdict:
-        row, settings = self._reviewable(index)[0], self.config.settings
-        if not (proven := row.result.proven):
-            raise HTTPException(404, "This failure has no test to try a reply on.")
-        with choose_engines(settings.engine, settings.for_engines) as engines:
-            judge = None
-            if model := engines.judge:
-                judge = LiveJudge(lambda _: model, self.verdicts, proven.trace, proven.run_on)
-            return row.verdict_on(reply, self.config.redactor, judge)
+    def with_drafts(self, typed: Mapping[int, Any]) -> "Preview":
+        """A preview's link may be passed on, so even a draft holds no private value."""
+        rows = enumerate(self.rows)
+        return replace(self, rows=[replace(r, draft=r.redacted(typed.get(n, {}))) for n, r in rows])
 
-    def with_drafts(self, sent: Mapping[int, Any]) -> "Preview":
-        """The same preview, whose forms hold what was typed into them."""
-        redactor, rows = self.config.redactor, enumerate(self.rows)
-        return replace(self, rows=[row.with_draft(sent.get(n, {}), redactor) for n, row in rows])
-
-    def revised(self, index: int, review: RowReview) -> "Preview":
+    def revised(self, index: int, form: RowForm) -> "Preview":
         """With a new word on one failure. Only the rows that share its reply or test are redone."""
-        row, original = self._reviewable(index)
+        row, rows = self.rows[index], list(self.rows)
         try:
-            original, typed = row.told(review, original)
-            word = typed.redacted(self.config.redactor, original)
-            require_sense(word, word.applied_to(row.trace))
+            original, typed = row.told(form)
+            word = typed.redacted(row.config.redactor, original)
+            require_sense(word, word.applied_to(row.failure.trace))
         except UsageError as error:
-            raise Invalid(Problem((), self.config.redactor.text(str(error)))) from None
-        alike = {n: r.original for n, r in enumerate(self.rows) if r.original and _alike(r, row)}
-        reading = Reading(list((alike | {index: original}).values()))
-        again = make_preview(self.config, reading, {list(alike).index(index): typed})
-        rows = list(self.rows)
+            raise invalid(row.redacted(str(error))) from None
+        alike = self._alike(row)
+        reading = Reading([original if n == index else rows[n].original for n in alike])
+        again = make_preview(row.config, reading, {alike.index(index): typed})
         for number, new in zip(alike, again.rows, strict=True):
-            old = rows[number]
+            old, rows[number] = rows[number], new
             new.result.redacted |= old.result.redacted  # the form now holds their stand-ins
-            rows[number] = replace(new, draft=old.draft, saving=new.saving or old.saving)
-        rows[index] = replace(rows[index], draft={"reply": row.draft.get("reply")})
-        return Preview(self.config, rows, again.report)
+            new.draft = {"reply": old.draft.get("reply")} if old is row else old.draft
+            if not (new.is_saved or new.not_saved):
+                new.is_saved, new.not_saved = old.is_saved, old.not_saved
+        return Preview(rows, self.unreadable, again.report)
 
-    def _reviewable(self, index: int) -> tuple[PageRow, Failure]:
-        if index >= len(self.rows) or not (original := self.rows[index].original):
-            raise HTTPException(404, "This preview has no such failure.")
-        return self.rows[index], original
+    def _alike(self, row: PageRow) -> list[int]:
+        def is_alike(other: PageRow) -> bool:
+            ours, theirs = row.failure.trace, other.failure.trace
+            shares_test = bool(row.result.test) and row.result.case_id == other.result.case_id
+            return shares_test or (
+                ours.llm_output == theirs.llm_output and ours.has_world_of(theirs)
+            )
+
+        return [number for number, other in enumerate(self.rows) if is_alike(other)]
 
 
-def make_preview(config: Config, reading: Reading, words: Mapping[int, Word] = {}) -> Preview:
+def make_preview(config: Config, reading: Reading, words: Mapping[int, Word]) -> Preview:
     """Make the tests, and save to Phoenix the `words`, which go by their failures' places.
 
     A word reaches the pipeline as it will reach the command: as the text of an annotation.
     """
     suite, settings, redactor = Suite(), config.settings, config.redactor
-    originals = list(reading.failures)
+    originals = reading.failures
     words = {index: word for index, word in words.items() if word or originals[index].said}
     for index, word in words.items():
         said = word.redacted(redactor, originals[index]).as_text()
         originals[index] = replace(originals[index], said=said)
     with choose_engines(settings.engine, settings.for_engines) as engines:
         report = run_pipeline(
-            replace(reading, failures=originals),
-            suite,
-            engines,
-            redactor,
-            known_failing=settings.known_failing,
+            reading, suite, engines, redactor, known_failing=settings.known_failing
         )
     if report.errors and not suite.written:
         raise P2PError(" ".join(report.errors))
-    rows = [
-        PageRow(result, suite, original)
-        for result, original in zip_longest(report.cases, originals)
-    ]
+    pairs = zip(report.cases, originals, strict=False)  # the unreadable ones come last
+    rows = [PageRow(config, suite, c, c.failure, original) for c, original in pairs if c.failure]
     for index, word in words.items():
-        result, original = rows[index].result, originals[index]
-        result.redacted = redactor.redact(replace(original, said=word.as_text()))[1]
-        is_usable = bool(result.test) or word.no_failure or not (word.demands or word.accepted)
-        rows[index] = replace(rows[index], saving=save_word(config, original, word, is_usable))
-    return Preview(config, rows, report)
+        row = rows[index]
+        row.result.redacted = redactor.redact(replace(row.original, said=word.as_text()))[1]
+        if row.original.url:
+            row.not_saved = save_word(config, row.original, word, has_test=bool(row.result.test))
+            row.is_saved = not row.not_saved
+    return Preview(rows, report.cases[len(rows) :], report)
 
 
-def _alike(one: PageRow, other: PageRow) -> bool:
-    shares_test = one.result.test is not None and one.result.case_id == other.result.case_id
-    shares_reply = one.trace.llm_output == other.trace.llm_output
-    return shares_test or (shares_reply and one.trace.has_world_of(other.trace))
+def _files(rows: Iterable[PageRow]) -> dict[str, str]:
+    """By their paths in the user's repository. Each module comes before its case."""
+    files: dict[str, str] = {}
+    for case_id, row in {str(row.result.case_id): row for row in rows if row.result.test}.items():
+        suite, trace = row.suite, row.suite.cases[case_id].trace
+        # Named after the bad reply, so a later download replaces an earlier one's test of it.
+        module = f"test_{reply_key(conversation_key(trace), trace)[:8]}.py"
+        start = files.get(module) or suite.layout.header(module_header(trace.group))
+        files[module] = f"{start.rstrip()}\n\n\n{suite.source_of(case_id)}"
+        for name in [f"{CASES_FOLDER}/{case_id}.json", *[JUDGE_FILE] * row.result.judged]:
+            if stored := suite.folder.read(name):
+                files[name] = stored.decode()
+    return {f"{OUT}/{DOWNLOADS}/{name}": text for name, text in files.items()}
 
 
-def _details(row: PageRow) -> dict[str, Any]:
-    saved = {"saved_to_phoenix": bool(row.saving and row.saving.is_saved)}
-    if not (proven := row.result.proven):
-        return {"code": None, "extraction": None, "proof": None, **saved}
-    candidate = proven.candidate
-    return {
-        "test": f"{downloads.module_of(row)}::{str(row.result.test).rpartition('::')[2]}",
-        "code": next(iter(downloads.files_of([row]).values())),
-        "extraction": {
-            "failure_mode": candidate.failure_mode,
-            "evidence": candidate.evidence or proven.trace.llm_output,
-            "expected_behavior": candidate.expected,
-            "assertion_strategy": candidate.strategy,
-        },
-        "proof": {
+def _as_dict(row: PageRow) -> dict[str, Any]:
+    data: dict[str, Any] = row.result.as_dict() | _NO_TEST | {"saved_to_phoenix": row.is_saved}
+    if proven := row.result.proven:
+        (module, data["code"]), *_ = _files([row]).items()
+        data["test"] = f"{module.removeprefix(f'{OUT}/')}::{data['test'].rpartition('::')[2]}"
+        data["extraction"] = {
+            "failure_mode": proven.candidate.failure_mode,
+            "evidence": proven.candidate.evidence or proven.trace.llm_output,
+            "expected_behavior": proven.candidate.expected,
+            "assertion_strategy": proven.candidate.strategy,
+        }
+        data["proof"] = {
             "failed_on": [*(one.shown for one in proven.run_on if not one.right), ""],
             "passed_on": [one.shown for one in proven.run_on if one.right],
-        },
-        **saved,
-    }
-
-
-class RecentPreviews:
-    """For the event loop's thread alone."""
-
-    def __init__(self) -> None:
-        self._by_id: OrderedDict[str, Preview] = OrderedDict()
-
-    def add(self, preview: Preview) -> None:
-        self._by_id[preview.id] = preview
-        if len(self._by_id) > PREVIEWS_KEPT:
-            self._by_id.popitem(last=False)
-
-    def get(self, preview_id: str) -> Preview:
-        if preview_id not in self._by_id:
-            raise HTTPException(404, "The server no longer holds this preview. Generate it again.")
-        self._by_id.move_to_end(preview_id)
-        return self._by_id[preview_id]
+        }
+    return data

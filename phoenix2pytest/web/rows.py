@@ -2,77 +2,54 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
-from phoenix2pytest.case import Case
+from fastapi import HTTPException
+
+from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.judge.live import LiveJudge, VerdictsInMemory
 from phoenix2pytest.prove.search import NEEDS_A_WORD
 from phoenix2pytest.read import Failure
-from phoenix2pytest.redact import Redactor
-from phoenix2pytest.reply import Judge, Reply
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.report import CaseResult
-from phoenix2pytest.review import Word
-from phoenix2pytest.review.calls import tool_names, typed_reply
-from phoenix2pytest.review.subject import word_or_nothing
-from phoenix2pytest.review.word import as_typed
-from phoenix2pytest.schema import Trace
+from phoenix2pytest.review.calls import as_typed, tool_names, typed_reply
+from phoenix2pytest.review.word import Word, word_or_nothing
 from phoenix2pytest.strategies import SAMPLED
-from phoenix2pytest.web.inputs import RowReview
+from phoenix2pytest.web.config import Config
+from phoenix2pytest.web.inputs import RowForm
 from phoenix2pytest.write import Suite
-
-if TYPE_CHECKING:
-    from phoenix2pytest.redact import Redaction
 
 _BETWEEN_REPLIES = re.compile(r"^-{3,}\s*$", re.MULTILINE)
 
 
-class TryVerdict(NamedTuple):
-    passes: bool | None
-    """None if the test gives no verdict on that."""
-    objection: str | None
-
-
-class Saving(NamedTuple):
-    is_saved: bool
-    message: str
-
-
-@dataclass(frozen=True)
+@dataclass
 class PageRow:
-    result: CaseResult
+    config: Config
     suite: Suite
-    original: Failure | None = None
+    result: CaseResult
+    failure: Failure
+    """Redacted, and as it was read."""
+    original: Failure
     """Never shown. With it, a private value that is typed later gets its case's stand-in."""
-    saving: Saving | None = None
-    """Whether the reviewer's word reached Phoenix."""
+    is_saved: bool = False
+    not_saved: str = ""
+    """Why the reviewer's word did not reach Phoenix."""
     draft: dict[str, Any] = field(default_factory=dict)
     """What was typed into its form, and has not been applied."""
+    verdicts: VerdictsInMemory = field(default_factory=VerdictsInMemory)
 
-    @property
-    def case(self) -> Case | None:
-        return self.suite.cases.get(self.result.case_id or "") if self.result.test else None
-
-    @property
+    @cached_property
     def word(self) -> Word:
-        return word_or_nothing(self.result.failure) if self.result.failure else Word()
+        return word_or_nothing(self.failure)
 
-    @property
-    def trace(self) -> Trace:
-        """Redacted, and as it was read."""
-        if not self.result.failure:
-            raise LookupError(self.result.id)
-        return self.result.failure.trace
-
-    @property
-    def is_from_phoenix(self) -> bool:
-        return bool(self.original and self.original.url)
-
-    @property
-    def review(self) -> RowReview:
+    @cached_property
+    def applied(self) -> RowForm:
         """What its form says before anyone types. Right replies from Phoenix are changed there."""
-        word, pasted = self.word, [] if self.is_from_phoenix else self.trace.good_outputs
-        trace = word.applied_to(self.trace)
-        return RowReview(
+        word, trace = self.word, self.word.applied_to(self.failure.trace)
+        pasted = [] if self.original.url else trace.good_outputs
+        return RowForm(
             failure_mode=trace.failure_mode,
             ideal_behavior=trace.ideal_behavior,
             demands=word.demands,
@@ -83,15 +60,11 @@ class PageRow:
 
     @property
     def form(self) -> dict[str, Any]:
-        return self.review.model_dump() | self.draft
+        return self.applied.model_dump() | self.draft
 
     @property
     def has_unapplied_changes(self) -> bool:
-        applied = self.review.model_dump()
-        return any(
-            _typed(self.draft[name]) != _typed(applied[name])
-            for name in applied.keys() & self.draft.keys()
-        )
+        return self.form | {"reply": None} != self.applied.model_dump()
 
     @property
     def obstacle(self) -> str:
@@ -102,64 +75,52 @@ class PageRow:
     def tools(self) -> list[str]:
         checks = self.result.proven.candidate.checks if self.result.proven else []
         called = (c.arguments[0] for c in checks if c.function == "calls_tool" and c.arguments)
-        return list(dict.fromkeys([*tool_names(self.trace), *filter(None, called)]))
+        return list(dict.fromkeys([*tool_names(self.failure.trace), *filter(None, called)]))
 
     @property
     def takes_several(self) -> bool:
         return bool(self.result.proven and self.result.proven.candidate.strategy == SAMPLED)
 
-    def with_draft(self, typed: dict[str, Any], redactor: Redactor) -> "PageRow":
-        """A preview's link may be passed on, so even a draft holds no private value."""
-        if not (typed and self.original):
-            return self
-        return replace(self, draft=self._redaction(redactor).data(typed))
+    def redacted(self, typed: Any) -> Any:
+        return self.config.redactor.redaction_of(replace(self.original, said="")).data(typed)
 
-    def told(self, given: RowReview, original: Failure) -> tuple[Failure, Word]:
+    def told(self, given: RowForm) -> tuple[Failure, Word]:
         """The failure without the right replies that were taken back, and the word on it."""
-        review = self.review.model_copy(
+        form = self.applied.model_copy(
             update={n: getattr(given, n) for n in given.model_fields_set}
         )
-        trace, note = self.trace, review.ideal_behavior
-        if not self.is_from_phoenix:
-            shown = zip(original.trace.good_outputs, trace.good_outputs, strict=True)
-            kept = [real for real, redacted in shown if redacted in review.good_outputs]
-            original = replace(
-                original, trace=original.trace.model_copy(update={"good_outputs": kept})
-            )
-        texts = [(text, True) for text in review.good_outputs if text not in trace.good_outputs]
-        texts += [(text, False) for text in review.bad_outputs]
-        offered = self.case.candidate if self.case else None
-        return original, Word(
-            demands=review.demands,
-            accepted=(self.word.accepted or offered) if review.accept else None,
+        trace, real, note = self.failure.trace, self.original.trace, form.ideal_behavior
+        if not self.original.url:
+            pairs = zip(real.good_outputs, trace.good_outputs, strict=True)
+            kept = [text for text, shown in pairs if shown in form.good_outputs]
+            real = real.model_copy(update={"good_outputs": kept})
+        texts = [(text, True) for text in form.good_outputs if text not in trace.good_outputs]
+        texts += [(text, False) for text in form.bad_outputs]
+        case = self.suite.cases.get(self.result.case_id or "")
+        offered = self.word.accepted or (case.candidate if case else None)
+        return replace(self.original, trace=real), Word(
+            demands=form.demands,
+            accepted=offered if form.accept else None,
             replies=[typed_reply(trace, text, right, self.tools) for text, right in texts],
             note=None if note == trace.ideal_behavior else note or "",
-            mode=None if review.failure_mode == trace.failure_mode else review.failure_mode,
-            no_failure=review.no_failure,
+            mode=None if form.failure_mode == trace.failure_mode else form.failure_mode,
+            no_failure=form.no_failure,
         )
 
-    def verdict_on(self, text: str, redactor: Redactor, judge: Judge | None) -> TryVerdict:
-        """The text is only ever data for the test that the server made."""
+    def verdict_on(self, text: str) -> dict[str, Any]:
+        """`passes` is None for no verdict. The text is only ever data for the server's own test."""
         if not (proven := self.result.proven):
-            raise LookupError(self.result.id)
-        text = self._redaction(redactor).text(text)
+            raise HTTPException(404, "This failure has no test to try a reply on.")
+        text, settings, trace = self.redacted(text), self.config.settings, proven.trace
         parts = list(filter(str.strip, _BETWEEN_REPLIES.split(text))) if self.takes_several else []
-        try:
-            typed = [typed_reply(proven.trace, part, True, self.tools) for part in parts or [text]]
-            replies = [Reply(one.text, one.tool_calls or (), proven.trace) for one in typed]
-            objection = proven.objection_to(*replies, judge=judge)
-        except (CouldNotTell, UsageError) as error:
-            return TryVerdict(None, str(error))
-        return TryVerdict(objection is None, objection)
-
-    def _redaction(self, redactor: Redactor) -> "Redaction[Failure | None]":
-        return redactor.redaction_of(self.original and replace(self.original, said=""))
-
-
-def _typed(value: Any) -> Any:
-    """Without the blanks that a form adds."""
-    if isinstance(value, list):
-        return list(filter(None, map(_typed, value)))
-    if value in ("true", "false"):
-        return value == "true" or None
-    return (value.strip() if isinstance(value, str) else value) or None
+        with choose_engines(settings.engine, settings.for_engines) as engines:
+            judge = None
+            if model := engines.judge:
+                judge = LiveJudge(lambda _: model, self.verdicts, trace, proven.run_on)
+            try:
+                typed = [typed_reply(trace, part, True, self.tools) for part in parts or [text]]
+                replies = [Reply(one.text, one.tool_calls or (), trace) for one in typed]
+                objection = proven.objection_to(*replies, judge=judge)
+            except (CouldNotTell, UsageError) as error:
+                return {"passes": None, "objection": str(error)}
+        return {"passes": objection is None, "objection": objection}

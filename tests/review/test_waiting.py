@@ -159,19 +159,12 @@ def test_the_last_runs_folder_is_found_from_below(monkeypatch):
     assert the_case(Path("../tests/regressions")).generated.basis == "confirmed"
 
 
-def test_a_file_can_be_reviewed_without_a_run():
-    save(VAGUE, changed(VAGUE, user_prompt="6 x 7?", ideal_behavior="should be 42", dataset_id="b"))
-    output = review(*FROM_FILE, "--out", "suite", typing=["1 68", "y"])
-    assert "from a plain run: 1." in output
-    assert the_case(Path("suite")).trace.user_prompt == VAGUE.user_prompt
-
-
 def test_an_id_must_name_one_case():
     traces = [changed(VAGUE, user_prompt=f"{n}?", ideal_behavior="should be 68") for n in range(17)]
     ids = [row.case_id for row in run(*traces).cases]
     shared = next(one[0] for one in ids if sum(other[0] == one[0] for other in ids) > 1)
 
-    assert "Give one's id" in review("--case", shared, "--accept", status=2)
+    assert "give one's id" in review("--case", shared, "--accept", status=2)
     assert "has the id 'zz'" in review("--case", "zz", "--accept", status=2)
     assert "with --case" in review("--accept", status=2)
     assert ids[3][:4] in review("--case", ids[3][:6], "--accept")

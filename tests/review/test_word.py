@@ -11,9 +11,9 @@ from phoenix2pytest.example import Example
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read import Failure, Reading
 from phoenix2pytest.redact import Redactor
-from phoenix2pytest.review import Demand, Word
 from phoenix2pytest.review.calls import typed_reply
-from phoenix2pytest.review.subject import word_in
+from phoenix2pytest.review.demands import Demand
+from phoenix2pytest.review.word import Word, word_in
 from phoenix2pytest.write import Suite
 from tests.review.helpers import AGENT, VAGUE
 

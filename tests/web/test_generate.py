@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import phoenix2pytest
 from phoenix2pytest.demo import load_dataset
 from phoenix2pytest.schema import TraceScenario
-from phoenix2pytest.web import previews, routes
+from phoenix2pytest.web import routes
 from tests.review.helpers import AGENT
 from tests.web.servers import HTML, REFUND, refusing_server, running
 
@@ -221,7 +221,7 @@ def test_a_note_turns_an_unproven_failure_into_a_test(client):
 
 
 def test_only_recent_previews_are_kept(client, monkeypatch):
-    monkeypatch.setattr(previews, "PREVIEWS_KEPT", 1)
+    monkeypatch.setattr(routes, "PREVIEWS_KEPT", 1)
     ids = [client.post("/generate", json=REFUND).json()["id"] for _ in range(2)]
     assert [client.get(f"/previews/{one}").status_code for one in ids] == [404, 200]
 
