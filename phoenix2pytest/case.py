@@ -108,6 +108,10 @@ class Case(StrictModel):
         return [recorded, *standing(others, self.examples)]
 
     @property
+    def fingerprint(self) -> str | None:
+        return self.generated.fingerprint if self.generated else None
+
+    @property
     def from_people(self) -> list[Example]:
         return [example for example in self.examples if example.origin == "person"]
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -51,19 +51,9 @@ class CaseResult:
     """Set if this run made the test."""
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "failure_mode": self.failure_mode,
-            "category": self.category,
-            "status": self.status,
-            "reason": self.reason,
-            "test": self.test,
-            "case_id": self.case_id,
-            "engine": self.engine,
-            "basis": self.basis,
-            "judged": self.judged,
+        """The row of the JSON report: every field that `repr` shows."""
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.repr} | {
             "run_on": self.run_on and self.run_on.model_dump(),
-            "needs_review": self.needs_review,
             "rejected": [{"engine": name, "objection": why} for name, why in self.rejected],
             "redacted": dict(self.redacted),
         }
@@ -95,10 +85,7 @@ class Report:
 
     @property
     def redacted(self) -> Counter[str]:
-        total: Counter[str] = Counter()
-        for case in self.cases:
-            total.update(case.redacted)
-        return total
+        return sum((case.redacted for case in self.cases), Counter())
 
     @property
     def needs_review(self) -> int:

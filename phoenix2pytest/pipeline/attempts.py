@@ -2,27 +2,28 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from multiprocessing.pool import AsyncResult, ThreadPool
+from typing import TYPE_CHECKING
 
 from phoenix2pytest.case import FORMAT_VERSION
 from phoenix2pytest.digests import digest
 from phoenix2pytest.engines import Engines
-from phoenix2pytest.engines.model.memory import Answers
 from phoenix2pytest.errors import P2PError, Unprovable
-from phoenix2pytest.llm.chat import UnusableReply
+from phoenix2pytest.llm.chat import Json, UnusableReply
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.repeats import Repeats
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.prove.real_values import RealValues
 from phoenix2pytest.prove.search import Search
-from phoenix2pytest.write.attempts import AttemptFiles
+from phoenix2pytest.write import Suite
+
+if TYPE_CHECKING:
+    from multiprocessing.pool import AsyncResult
 
 Outcome = ProvenTest | Exception
 """`Unprovable` if there is no sound test. Any other error may be gone in the next run."""
-FIRST_AT_ONCE = 6  # at three calls each, they finish on a quota of 20
+_FIRST_AT_ONCE = 6  # at three calls each, they finish on a quota of 20
 
 
 @dataclass
@@ -30,58 +31,19 @@ class _Attempt:
     group: Repeats
     search: Search
     id: str = ""
-    answers: Answers = field(default_factory=dict)
+    answers: dict[str, Json] = field(default_factory=dict)
     error: Exception | None = None
-    job: AsyncResult[None] | None = None
-
-    @property
-    def is_done(self) -> bool:
-        return self.job is None or self.job.ready()
-
-
-class _SlowStart:
-    """Lets failures start in order, and no more at once than have finished.
-
-    Starting all at once would spend a small quota on first steps, and finish none.
-    """
-
-    def __init__(self) -> None:
-        self._finished = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def turn(self, number: int) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(
-                lambda: number < self._finished + max(FIRST_AT_ONCE, self._finished)
-            )
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._finished += 1
-                self._changed.notify_all()
+    job: "AsyncResult[None] | None" = None
 
 
 class Attempts:
     def __init__(
-        self,
-        engines: Engines,
-        files: AttemptFiles,
-        real: Mapping[Occurrence, RealValues],
-        on_wait: Callable[[], None],
+        self, engines: Engines, suite: Suite, real: Mapping[Occurrence, RealValues]
     ) -> None:
-        """`on_wait` is called before each wait for a model, to save what is finished."""
-        self._engines, self._files, self._on_wait = engines, files, on_wait
-        self._real = real
-        self._notices: dict[str, None] = {}
-        self._start = _SlowStart()
-        self._asked = 0
-
-    @property
-    def notices(self) -> list[str]:
-        model = self._engines.model
-        return [*(model.notices if model else ()), *self._notices]
+        self.notices: dict[str, None] = {}
+        self._engines, self._suite, self._real = engines, suite, real
+        self._asked = self._finished = 0
+        self._one_finished = threading.Condition()
 
     def run(self, groups: Iterable[Repeats], take: Callable[[Repeats, Outcome], None]) -> None:
         """Hand each group's outcome to `take`, in order."""
@@ -90,23 +52,28 @@ class Attempts:
             for attempt in attempts:
                 take(attempt.group, self._outcome(attempt))
             return
+        from multiprocessing.pool import ThreadPool  # daemon threads, which Ctrl-C need not await
+
         waiting: deque[_Attempt] = deque()
-        # Its threads are daemons, so Ctrl-C need not wait for a slow model.
         with ThreadPool(self._engines.concurrency) as pool:
             try:
-                waiting.extend(self._started(attempt, pool) for attempt in attempts)
+                for attempt in attempts:
+                    if self._is_for_the_model(attempt):
+                        attempt.job = pool.apply_async(self._ask_model, [attempt, self._asked])
+                        self._asked += 1
+                    waiting.append(attempt)
                 while waiting:
                     if (job := waiting[0].job) and not job.ready():
-                        self._on_wait()
+                        self._suite.save()
                         job.wait()
                     attempt = waiting.popleft()
                     take(attempt.group, self._outcome(attempt))
             except KeyboardInterrupt:
                 for attempt in waiting:
-                    if attempt.is_done:
-                        take(attempt.group, self._outcome(attempt))
+                    if attempt.job and not attempt.job.ready():
+                        self._suite.attempts.keep_answers(attempt.id, dict(attempt.answers))
                     else:
-                        self._files.keep_answers(attempt.id, dict(attempt.answers))
+                        take(attempt.group, self._outcome(attempt))
                 raise
 
     def _with_rules(self, group: Repeats) -> _Attempt:
@@ -119,41 +86,46 @@ class Attempts:
             attempt.error = error
         return attempt
 
-    def _started(self, attempt: _Attempt, pool: ThreadPool) -> _Attempt:
-        if attempt.error or attempt.search.is_settled:
-            return attempt
-        group, engines = attempt.group, self._engines.description
-        replies = [*group.failure.trace.other_outputs, *attempt.search.from_people]
+    def _is_for_the_model(self, attempt: _Attempt) -> bool:
+        """It first takes over what an earlier run kept of the very same attempt."""
+        group, search, files = attempt.group, attempt.search, self._suite.attempts
+        if attempt.error or search.is_settled:
+            return False
+        replies = [*group.failure.trace.other_outputs, *search.from_people]
+        engines = self._engines.description
         attempt.id = digest(group.first.source.review, replies, engines, FORMAT_VERSION)
-        if reason := self._files.skip_reason(attempt.id):
-            attempt.error = None if attempt.search.test else Unprovable(reason)
-            return attempt
-        attempt.answers = self._files.answers(attempt.id)
-        attempt.job = pool.apply_async(self._ask_model, [attempt, self._asked])
-        self._asked += 1
-        return attempt
+        attempt.answers = files.answers(attempt.id)
+        if (reason := files.skip_reason(attempt.id)) and not search.test:
+            attempt.error = Unprovable(reason)
+        return not reason
 
     def _ask_model(self, attempt: _Attempt, number: int) -> None:
-        with self._start.turn(number):
-            try:
-                attempt.search.try_model(self._engines, attempt.answers)
-            except Exception as error:  # noqa: BLE001 - as above
-                attempt.error = error
+        # No more start than have finished, or a small quota would go on first steps alone.
+        with self._one_finished:
+            while number >= self._finished + max(_FIRST_AT_ONCE, self._finished):
+                self._one_finished.wait()
+        try:
+            attempt.search.try_model(self._engines, attempt.answers)
+        except Exception as error:  # noqa: BLE001 - as above
+            attempt.error = error
+        with self._one_finished:
+            self._finished += 1
+            self._one_finished.notify_all()
 
     def _outcome(self, attempt: _Attempt) -> Outcome:
-        search, error = attempt.search, attempt.error
+        search, error, files = attempt.search, attempt.error, self._suite.attempts
         # What is stated gets its test, whatever became of the model.
         if isinstance(error, UnusableReply) or (search.test and isinstance(error, P2PError)):
-            self._notices[str(error)] = None
+            self.notices[str(error)] = None
             search.obstacle, error = str(error), None
         outcome = error or search.outcome(has_model=self._engines.model is not None)
         if isinstance(outcome, ProvenTest) and (real := self._real.get(attempt.group.first)):
             outcome = real.objection_to(outcome) or outcome
         if attempt.job:
-            self._files.keep_answers(attempt.id, attempt.answers if error else {})
+            files.keep_answers(attempt.id, attempt.answers if error else {})
             if isinstance(outcome, Unprovable):
-                self._files.remember_skip(attempt.id, attempt.group.failure.id, str(outcome))
+                files.remember_skip(attempt.id, attempt.group.failure.id, str(outcome))
         elif not (error or search.test) and (spec := self._engines.unused_model):
             hint = f"A model can read the skipped failures, and one is set up: add --model {spec}"
-            self._notices[hint] = None
+            self.notices[hint] = None
         return outcome

@@ -1,7 +1,7 @@
 """Carry out a plan: each group of repeats joins a case, becomes one, or is skipped."""
 
 from collections.abc import Container, Iterable
-from functools import partial
+from functools import cached_property
 
 from phoenix2pytest.case import Case, GeneratedTest
 from phoenix2pytest.digests import digest
@@ -9,27 +9,17 @@ from phoenix2pytest.errors import P2PError, Unprovable
 from phoenix2pytest.pipeline.attempts import Attempts, Outcome
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import Plan
-from phoenix2pytest.plan.recognise import sources_by_case
-from phoenix2pytest.plan.repeats import Repeats, other_outputs, with_followers
+from phoenix2pytest.plan.repeats import Repeats, leaders, other_outputs
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.prove.coverage import Coverage
 from phoenix2pytest.report import Progress
 from phoenix2pytest.schema import UNSTABLE
 from phoenix2pytest.write import Suite
 
-# How many new tests a kill may cost. A count, unlike a clock, gives the same files on every run.
-_SAVE_EVERY = 2000
-
 
 class Placement:
     def __init__(
-        self,
-        plan: Plan,
-        suite: Suite,
-        guessed: Container[str],
-        *,
-        known_failing: bool,
-        progress: Progress,
+        self, plan: Plan, suite: Suite, guessed: Container[str], *, known_failing: bool
     ) -> None:
         self.case_ids = {one: match.case.id for one, match in plan.known.items()}
         self.reasons = dict(plan.out_of_date)
@@ -38,38 +28,40 @@ class Placement:
         self.proofs: dict[str, ProvenTest] = {}
         self.errors: dict[str, None] = {}
         self._plan, self._suite, self._guessed = plan, suite, guessed
-        self._known_failing, self._progress = known_failing, progress
-        # Nothing may join a test that is about to go.
-        going = {group.replaces.id for group in plan.work if group.replaces}
-        self._coverage = Coverage(case for case in suite.cases.values() if case.id not in going)
+        self._known_failing = known_failing
         self._open = set(plan.work)
-        self._failed: list[Repeats] = []
 
-    def place_all(self, attempts: Attempts) -> None:
-        followers = with_followers(self._uncovered(self._plan.work))
-        attempts.run(followers, partial(self._take, followers))
-        # What is still open was expected to join a test, and could not.
-        attempts.run(self._uncovered(self._plan.work), partial(self._take, {}))
-        for group in self._failed:  # or the next run would find the later test, and change a file
+    def place_all(self, attempts: Attempts, progress: Progress) -> None:
+        work, failed = self._plan.work, []
+
+        def take(group: Repeats, outcome: Outcome) -> None:
+            self._take(group, outcome)
+            if isinstance(outcome, Exception):
+                failed.append(group)
+            progress("Proving tests", len(work) - len(self._open), len(work))
+
+        attempts.run(leaders(self._uncovered(work)), take)
+        # What is still open was expected to join a leader's test, and could not.
+        attempts.run(self._uncovered(work), take)
+        for group in failed:  # or the next run would find the later test, and change a file
             self._join_if_covered(group)
 
-    def _take(
-        self, followers: dict[Repeats, list[Repeats]], group: Repeats, outcome: Outcome
-    ) -> None:
+    @cached_property
+    def _coverage(self) -> Coverage:
+        """Nothing may join a test that is about to go."""
+        going = {group.replaces.id for group in self._plan.work if group.replaces}
+        return Coverage(case for case in self._suite.cases.values() if case.id not in going)
+
+    def _take(self, group: Repeats, outcome: Outcome) -> None:
         self._open.discard(group)
+        if isinstance(outcome, ProvenTest | Unprovable):
+            self.rejected[group.first] = outcome.rejected
         if isinstance(outcome, Exception):
             self._give_up(group, outcome)
         elif case := self._coverage.case_with(group, outcome):
             self._join(group, case)
         elif not self._join_if_covered(group):
             self._add_case(group, outcome)
-        if isinstance(outcome, ProvenTest | Unprovable):
-            self.rejected[group.first] = outcome.rejected
-        self._uncovered(followers.get(group, ()))
-        if self._suite.unsaved >= _SAVE_EVERY:
-            self._suite.save()
-        total = len(self._plan.work)
-        self._progress("Proving tests", total - len(self._open), total)
 
     def _give_up(self, group: Repeats, error: Exception) -> None:
         reason = str(error)
@@ -84,28 +76,26 @@ class Placement:
             self._coverage.add(old)
             reason = f"Its test could not be made again, so the old one stays. {reason}"
         self.reasons |= dict.fromkeys(group.occurrences, reason)
-        self._failed.append(group)
 
     def _add_case(self, group: Repeats, proven: ProvenTest) -> None:
-        old, candidate = group.replaces, proven.candidate
+        old, candidate, trace = group.replaces, proven.candidate, proven.trace
         case_id = old.id if old else group.first.source.review
         while not old and case_id in self._suite.cases:  # a case that was refreshed keeps its id
             case_id = digest(case_id)
-        trace = proven.trace
         if old and not group.changes_mode_of(old) and trace.group != old.trace.group:
             trace = trace.model_copy(update={"category": old.trace.group})  # the test stays put
+        self._move(group, case_id)
         case = Case(
             id=case_id,
             trace=trace,
             examples=candidate.examples,
             generated=GeneratedTest.of(candidate, proven.engine, proven.run_on),
-            sources=old.sources if old else [],
+            sources=[*(old.sources if old else ()), *group.sources],
         )
         project = group.failure.project
         self._suite.add(case, candidate, project=project, known_failing=self._known_failing)
         self._coverage.add(case)
-        self.proofs[case.id] = proven
-        self._join(group, case)
+        self.proofs[case_id] = proven
 
     def _uncovered(self, groups: Iterable[Repeats]) -> list[Repeats]:
         """Let each open group join a test that guards it, and return the others."""
@@ -117,14 +107,21 @@ class Placement:
         return case is not None
 
     def _join(self, group: Repeats, case: Case) -> None:
-        known = self._plan.known
-        refreshed = (known[one] for one in group.occurrences if one in known)
-        for case_id, sources in sources_by_case(refreshed).items():
-            self._suite.remove_sources(case_id, sources)
-        self._suite.add_sources(case, [one.source for one in group.occurrences])
+        self._move(group, case.id)
+        # In an older case they go on top, where each line ends in a comma and merges easily.
+        place = len(case.sources) if case.id in self.proofs else 0
+        case.sources[place:place] = group.sources
         if case.trace.failure_mode == UNSTABLE:
             case.trace.other_outputs = other_outputs(case.trace, [group.failure.trace])
+        self._suite.update(case)
+
+    def _move(self, group: Repeats, case_id: str) -> None:
+        """Take its occurrences out of the cases that listed them under an earlier review."""
+        for old_id, sources in self._plan.sources_of(group.occurrences).items():
+            if old := self._suite.cases.get(old_id):  # unless it was withdrawn
+                old.sources = [source for source in old.sources if source not in sources]
+                self._suite.update(old)
         self._open.discard(group)
         for one in group.occurrences:
-            self.case_ids[one] = case.id
+            self.case_ids[one] = case_id
             self.reasons.pop(one, None)

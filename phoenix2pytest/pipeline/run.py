@@ -56,11 +56,11 @@ def run_pipeline(
         if counts:
             real[occurrence] = RealValues(original, redaction)
 
-    leaks = list(leaks_in(suite.cases.values(), results, redactor))
+    leaks = leaks_in(suite.cases.values(), results, redactor)
     if refresh:
         clean(leaks, suite)
     # By their files, since a test's name may be what leaks.
-    leaking = [f"{CASES_FOLDER}/{leak.case.id}.json" for leak in leaks]
+    leaking = [f"{CASES_FOLDER}/{case_id}.json" for case_id in leaks]
 
     suite.judge = engines.judge_setting
     hearing = Hearing(suite, engines, known_failing=known_failing)
@@ -72,13 +72,13 @@ def run_pipeline(
         suite.cases,
         refresh=refresh,
         guessed=guessed,
-        cleaned={leak.case.id: leak.redaction.redacted for leak in leaks},
+        cleaned={case_id: redaction.redacted for case_id, redaction in leaks.items()},
         is_untouched=suite.is_untouched,
     )
-    attempts = Attempts(engines, suite.attempts, real, on_wait=suite.save)
-    placement = Placement(plan, suite, guessed, known_failing=known_failing, progress=progress)
+    attempts = Attempts(engines, suite, real)
+    placement = Placement(plan, suite, guessed, known_failing=known_failing)
     try:
-        placement.place_all(attempts)
+        placement.place_all(attempts, progress)
     finally:
         suite.save()
 
@@ -111,6 +111,7 @@ def run_pipeline(
         engines.usage,
         notices=[
             *map(redactor.text, reading.notices),
+            *(engines.model.notices if engines.model else ()),
             *attempts.notices,
             *suite.layout.notices,
             *map(DOUBLE.format, doubles),

@@ -1,11 +1,12 @@
 """What a run has to do, as a function of what it read and what the suite holds."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from phoenix2pytest.case import Case
+from phoenix2pytest.case import Case, Source
 from phoenix2pytest.plan.identity import Occurrence
-from phoenix2pytest.plan.recognise import Match, recognise, sources_by_case
+from phoenix2pytest.plan.recognise import Match, recognise
 from phoenix2pytest.plan.repeats import Repeats, grouped
 from phoenix2pytest.read.failures import Failure, Reading
 from phoenix2pytest.schema import Trace
@@ -26,6 +27,14 @@ class Plan:
     out_of_date: dict[Occurrence, str] = field(default_factory=dict)
     """Why a known failure's test no longer fits."""
 
+    def sources_of(self, occurrences: Iterable[Occurrence]) -> defaultdict[str, set[Source]]:
+        """How each case lists these now."""
+        sources = defaultdict(set)
+        for one in occurrences:
+            if (match := self.known.get(one)) and match.source:
+                sources[match.case.id].add(match.source)
+        return sources
+
 
 def plan_run(
     occurrences: Sequence[Occurrence],
@@ -44,7 +53,7 @@ def plan_run(
     plan.out_of_date = {one: CHANGED for one, match in known.items() if match.changed}
     redone = {key: None for key in guessed if refresh and is_untouched(cases[key])}
     stale = {one for one, m in known.items() if refresh and (m.changed or m.case.id in redone)}
-    leaving = sources_by_case(known[one] for one in stale)
+    leaving = plan.sources_of(stale)
 
     replaced = set()
     for group in grouped(one for one in occurrences if one in stale or one not in known):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from types import MappingProxyType
@@ -64,14 +64,6 @@ def recognise(
         if match:
             matches[occurrence] = match
     return matches
-
-
-def sources_by_case(matches: Iterable[Match]) -> defaultdict[str, set[Source]]:
-    sources = defaultdict(set)
-    for match in matches:
-        if match.source:
-            sources[match.case.id].add(match.source)
-    return sources
 
 
 def _names(source: Source) -> list[str]:

@@ -1,8 +1,9 @@
 """The same failure, seen many times, is one case with many sources."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 from phoenix2pytest.case import Case, Source
 from phoenix2pytest.plan.identity import Occurrence
@@ -38,6 +39,11 @@ class Repeats:
         others = other_outputs(failure.trace, traces)
         return replace(failure, trace=failure.trace.model_copy(update={"other_outputs": others}))
 
+    @property
+    def sources(self) -> list[Source]:
+        sources = (one.source for one in self.occurrences)
+        return list({(one.sighting, one.review, one.span_id): one for one in sources}.values())
+
     def changes_mode_of(self, case: Case) -> bool:
         """Whether someone has labelled the failure with another mode than the case has."""
         mode = self.first.failure.trace.failure_mode
@@ -65,20 +71,15 @@ def grouped(occurrences: Iterable[Occurrence]) -> list[Repeats]:
     return list(groups.values())
 
 
-def with_followers(groups: Sequence[Repeats]) -> dict[Repeats, list[Repeats]]:
-    """The groups to prove first, each with those that its test will probably cover."""
-    followers: dict[Repeats, list[Repeats]] = {}
-    leaders: dict[tuple[str, str | None, str | None], Repeats] = {}
+def leaders(groups: Iterable[Repeats]) -> Iterator[Repeats]:
+    """Those to prove first. An earlier one's test will probably cover each of the others."""
+    led: set[tuple[str, str | None, str | None]] = set()
     for group in groups:
         conversation, trace = group.first.conversation, group.first.failure.trace
         mode, note = trace.failure_mode, trace.ideal_behavior
-        if not group.replaces and (leader := leaders.get((conversation, mode, note))):
-            followers[leader].append(group)
-            continue
-        followers[group] = []
-        for key in ((mode, note), (mode, None), (None, note), (None, None)):
-            leaders.setdefault((conversation, *key), group)
-    return followers
+        if group.replaces or (conversation, mode, note) not in led:
+            led.update(product([conversation], [mode, None], [note, None]))
+            yield group
 
 
 def other_outputs(trace: Trace, more: Iterable[Trace]) -> list[str]:

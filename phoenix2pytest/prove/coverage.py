@@ -7,12 +7,9 @@ from itertools import chain, islice
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.case import Case
 from phoenix2pytest.digests import digest
-from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.plan.identity import conversation_key, reply_key
 from phoenix2pytest.plan.repeats import Repeats
-from phoenix2pytest.prove.proof import Objection, ProvenTest, run_on_examples
-from phoenix2pytest.prove.trial import Trial
-from phoenix2pytest.render.source import render_body
+from phoenix2pytest.prove.proof import ProvenTest, tells_apart
 from phoenix2pytest.schema import UNSTABLE, Trace
 from phoenix2pytest.strategies import SAMPLED
 
@@ -85,8 +82,4 @@ def _catches(case: Case, trace: Trace) -> bool:
     # A judge would cost a call, so only the exact checks are tried.
     exact = [check for check in generated.checks if not check.calls_a_model]
     strategy = SAMPLED if case.trace.failure_mode == UNSTABLE else generated.strategy
-    trial = Trial(render_body(trace.user_prompt, strategy, exact))
-    try:
-        return bool(run_on_examples(trial, trace, trace.examples, sampled=strategy == SAMPLED))
-    except (Objection, CouldNotTell, ValueError):
-        return False
+    return tells_apart(trace, strategy, exact)

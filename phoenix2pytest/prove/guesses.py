@@ -9,9 +9,8 @@ def is_guess(case: Case) -> bool:
     """Whether the test has no basis, and today's rules would not write it from its case."""
     if not case.generated or case.generated.basis:
         return False
-    search = Search(case.trace)
-    search.try_rules(None)
-    return not search.test or _gist(search.test.candidate.checks) != _gist(case.generated.checks)
+    stated = Search(case.trace).try_rules(None)
+    return not stated or _gist(stated.candidate.checks) != _gist(case.generated.checks)
 
 
 def _gist(checks: list[Check]) -> set[str]:

@@ -4,18 +4,18 @@ import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from phoenix2pytest.candidate import Candidate
+from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.checks.verdict import quoted
 from phoenix2pytest.engines.vocabulary import compares_samples, misuse
 from phoenix2pytest.errors import CallsUnseen, CouldNotTell
 from phoenix2pytest.example import Example, standing
 from phoenix2pytest.judge.grading import MOST_REPLIES, Grade, grade, identity
 from phoenix2pytest.material import Asker
-from phoenix2pytest.prove.trial import Trial
+from phoenix2pytest.prove.trial import FailedAssertion, Trial
 from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.render.source import render_body
 from phoenix2pytest.reply import Judge, Reply, Ruling
-from phoenix2pytest.schema import Trace, TraceScenario
+from phoenix2pytest.schema import AssertionStrategy, Trace, TraceScenario
 from phoenix2pytest.strategies import SAMPLED, misfit
 
 _STANDS_IN = (
@@ -67,18 +67,32 @@ def prove(
     panel = _OneSitting(judge, scenario, examples) if judge else None
     try:
         body = render_body(trace.user_prompt, candidate.strategy, candidate.checks)
-        trial = Trial(body, panel or (by_label(trace, examples) if candidate.judged else None))
-        run_on = run_on_examples(trial, scenario, examples, sampled=candidate.strategy == SAMPLED)
+        trial = Trial(body, panel or (_by_label(trace, examples) if candidate.judged else None))
+        caught = _failure_on_recorded(trial, scenario, candidate.strategy)
+        run_on = [recorded, *_run_on(trial, scenario, examples[1:])]
         if not trial.failure([Reply("", world=trace)]):
             raise Objection("the test passes on an empty reply")
         if panel:
             panel.require_agreement()
     except (CouldNotTell, ValueError) as error:
         raise Objection(f"the test reached no verdict: {error}") from error
+    if not candidate.evidence:
+        candidate = candidate.model_copy(update={"evidence": getattr(caught.found, "evidence", "")})
     return ProvenTest(scenario, candidate, engine, body, run_on)
 
 
-def by_label(trace: Trace, examples: Sequence[Example]) -> Judge:
+def tells_apart(trace: Trace, strategy: AssertionStrategy, exact: Sequence[Check]) -> bool:
+    """Whether checks that were proven on another trace are right about this one's replies too."""
+    trial = Trial(render_body(trace.user_prompt, strategy, exact))
+    try:
+        _failure_on_recorded(trial, trace, strategy)
+        _run_on(trial, trace, trace.examples[1:])
+    except (Objection, CouldNotTell, ValueError):
+        return False
+    return True
+
+
+def _by_label(trace: Trace, examples: Sequence[Example]) -> Judge:
     right = {identity(example.as_reply(trace)) for example in examples if example.right}
     return lambda reply, *_: Ruling(identity(reply) in right, "the case knows this very reply")
 
@@ -129,19 +143,26 @@ def _require_sayable(trace: Trace, candidate: Candidate) -> None:
                 raise Objection(_STANDS_IN.format(value))
 
 
-def run_on_examples(
-    trial: Trial, trace: Trace, examples: list[Example], *, sampled: bool
-) -> list[Example]:
-    """Return the examples that gave a verdict. The first is the recorded reply."""
-    recorded, *others = examples
+def _failure_on_recorded(
+    trial: Trial, trace: Trace, strategy: AssertionStrategy
+) -> FailedAssertion:
     # An unstable application was sometimes right, so its replies only fail as a group.
-    replies = trace.bad_replies if sampled else trace.bad_replies[:1]
-    if not trial.failure(replies):
-        raise Objection(f"the test passes on {_described(recorded)}")
-    if not trial.judge:
-        _require_failure_on_real_values(trial, trace, replies)
-    run_on = [recorded]
-    for example in others:
+    reply, *others = trace.bad_replies if strategy == SAMPLED else trace.bad_replies[:1]
+    if not (failure := trial.failure([reply, *others])):
+        raise Objection(f"the test passes on {_described(trace.examples[0])}")
+    # The real value is not the stand-in, so the test must fail on any other of its shape.
+    hidden = [value for value in STAND_IN.findall(reply) if value not in trace.sources]
+    if hidden and not trial.judge:
+        unmasked = STAND_IN.sub(lambda one: _unlike(one[0]) if one[0] in hidden else one[0], reply)
+        if not trial.failure([Reply(unmasked, trace.tool_calls, trace), *others]):
+            raise Objection(_STANDS_IN.format(hidden[0]))
+    return failure
+
+
+def _run_on(trial: Trial, trace: Trace, examples: Sequence[Example]) -> list[Example]:
+    """Return the examples that gave a verdict, which must be the right one."""
+    run_on = []
+    for example in examples:
         try:
             failure = trial.failure([example.as_reply(trace)])
         except CallsUnseen:  # only its text was kept
@@ -155,16 +176,6 @@ def run_on_examples(
             raise Objection(f"the test passes on {_described(example)}", example)
         run_on.append(example)
     return run_on
-
-
-def _require_failure_on_real_values(trial: Trial, trace: Trace, replies: list[Reply]) -> None:
-    """The real value is not the stand-in, so the test must fail on any other of its shape."""
-    if hidden := [value for value in STAND_IN.findall(replies[0]) if value not in trace.sources]:
-        unmasked = STAND_IN.sub(
-            lambda found: _unlike(found[0]) if found[0] in hidden else found[0], replies[0]
-        )
-        if not trial.failure([Reply(unmasked, trace.tool_calls, trace), *replies[1:]]):
-            raise Objection(_STANDS_IN.format(hidden[0]))
 
 
 def _unlike(stand_in: str) -> str:

@@ -5,15 +5,11 @@ The real values are used in memory only, and no message quotes one.
 
 from dataclasses import dataclass
 
-from phoenix2pytest.engines.rules import RulesEngine
-from phoenix2pytest.errors import CouldNotTell, Unprovable
-from phoenix2pytest.prove.proof import Objection, ProvenTest, run_on_examples
-from phoenix2pytest.prove.search import Search
-from phoenix2pytest.prove.trial import Trial
+from phoenix2pytest.errors import Unprovable
+from phoenix2pytest.prove.proof import ProvenTest, tells_apart
+from phoenix2pytest.prove.search import BY_RULES, Search
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.redact import Redaction
-from phoenix2pytest.render.source import render_body
-from phoenix2pytest.strategies import SAMPLED
 
 _REMEDY = "If that is public or made up, add it to redact_exempt_patterns."
 
@@ -35,25 +31,16 @@ class RealValues:
         if test.candidate.basis == "confirmed" or self._is_the_same_unredacted(test):
             return None
         kinds = ", ".join(self.redaction.counts)
-        return Unprovable(
-            f"Replacing private data ({kinds}) would change what its test accepts. {_REMEDY}",
-            rejected=test.rejected,
-        )
+        reason = f"Replacing private data ({kinds}) would change what its test accepts. {_REMEDY}"
+        return Unprovable(reason, rejected=test.rejected)
 
     def _is_the_same_unredacted(self, test: ProvenTest) -> bool:
         candidate, trace = test.candidate, self.original.trace
         exact = [check for check in candidate.checks if not check.calls_a_model]
         if self.redaction.restore(repr(exact)) != repr(exact):  # such as a card's last digits
             return False
-        if test.engine == RulesEngine.name:
-            search = Search(trace)
-            search.try_rules(self.original.details)
-            return search.test is not None and search.test.candidate.checks == exact
-        if candidate.judged:  # a judge is only ever shown redacted replies
-            return True
-        trial = Trial(render_body(trace.user_prompt, candidate.strategy, exact))
-        try:
-            sampled = candidate.strategy == SAMPLED
-            return bool(run_on_examples(trial, trace, trace.examples, sampled=sampled))
-        except (Objection, CouldNotTell, ValueError):
-            return False
+        if test.engine == BY_RULES:
+            real = Search(trace).try_rules(self.original.details)
+            return real is not None and real.candidate.checks == exact
+        # A judge is only ever shown redacted replies.
+        return candidate.judged or tells_apart(trace, candidate.strategy, exact)

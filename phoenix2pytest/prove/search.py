@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from phoenix2pytest.candidate import Candidate
 from phoenix2pytest.case import Case
 from phoenix2pytest.engines import Engines
-from phoenix2pytest.engines.model.memory import Answers, Remembering
-from phoenix2pytest.engines.rules import RulesEngine
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.example import Example
 from phoenix2pytest.material import Asker
@@ -17,6 +15,7 @@ from phoenix2pytest.prove.proof import Objection, ProvenTest
 from phoenix2pytest.schema import UNSTABLE, ExtractorResponse, Trace
 from phoenix2pytest.strategies import is_exact
 
+BY_RULES = "rules"
 NOT_STATED = "The note does not state what a right reply does."
 NEEDS_A_WORD = "It needs a "
 ASK_A_PERSON = "run `phoenix2pytest review`, or put it plainly in the note, as in `should be 68`"
@@ -36,7 +35,7 @@ class Search:
     """The replies that reviewers called right or wrong. Any test must agree with them."""
     kept: Candidate | None = None
     """A test that is to stay, mended if need be. No other is looked for."""
-    kept_engine: str = "rules"
+    kept_engine: str = BY_RULES
     test: ProvenTest | None = None
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """The engine and the objection of each candidate that the proof turned down."""
@@ -55,12 +54,15 @@ class Search:
             return cls(trace, old.from_people, kept, old.generated.engine)
         return cls(trace, old.from_people if old else ())
 
-    def try_rules(self, details: ExtractorResponse | None) -> None:
+    def try_rules(self, details: ExtractorResponse | None) -> ProvenTest | None:
+        from phoenix2pytest.engines.rules import RulesEngine  # a re-run may have nothing to read
+
         if self.kept:
             self._take_first_proven(self.kept_engine, [self.kept], None)
         else:
-            rules = RulesEngine()
-            self._take_first_proven(rules.name, rules.candidates(self._as_told, details), None)
+            candidates = RulesEngine().candidates(self._as_told, details)
+            self._take_first_proven(BY_RULES, candidates, None)
+        return self.test
 
     @property
     def is_settled(self) -> bool:
@@ -70,8 +72,10 @@ class Search:
         stated = self.test and self.test.candidate
         return bool(stated and stated.covers_note and all(map(is_exact, stated.checks)))
 
-    def try_model(self, engines: Engines, answers: Answers) -> None:
+    def try_model(self, engines: Engines, answers: dict[str, Any]) -> None:
         """Raises what the model's server does. A stated test is still there afterwards."""
+        from phoenix2pytest.engines.model.memory import Remembering  # most runs need no model
+
         judge = engines.judge and Remembering(engines.judge, answers)
         if self.kept and judge:
             self._take_first_proven(self.kept_engine, [self._mending.judged(self.kept)], judge)

@@ -16,7 +16,7 @@ _PIECE = re.compile(
 def literal(value: object) -> str:
     """Python source for JSON data. Anything else is refused, as its repr could be code."""
     if isinstance(value, str):
-        pieces = string_pieces(value)
+        pieces = argument(value)
         return pieces if "\n" not in pieces else f"({pieces})"
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"{value} is not JSON data")
@@ -30,15 +30,11 @@ def literal(value: object) -> str:
 
 
 def argument(value: object) -> str:
-    """Like `literal`, where a call's own brackets hold the lines together."""
-    return string_pieces(value) if isinstance(value, str) else literal(value)
-
-
-def string_pieces(text: str) -> str:
-    """A string literal, in several lines if it is long: formatters never split one."""
-    if len(text) <= _STRING_WIDTH:
-        return str.__repr__(text)
-    return "\n".join(repr(piece) for piece in _PIECE.findall(text) if piece)
+    """Like `literal`, within a call's brackets. A long string takes several lines."""
+    if not isinstance(value, str):
+        return literal(value)
+    pieces = _PIECE.findall(value) if len(value) > _STRING_WIDTH else []
+    return "\n".join(repr(piece) for piece in pieces if piece) or str.__repr__(value)
 
 
 def docstring(paragraphs: Sequence[str]) -> str:

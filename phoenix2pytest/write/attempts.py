@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from phoenix2pytest.case import FORMAT_VERSION
-from phoenix2pytest.engines.model.memory import Answers
 from phoenix2pytest.write.folder import Folder
 
 SKIPPED_FOLDER = "skipped"
@@ -23,11 +22,11 @@ class AttemptFiles:
     def remember_skip(self, attempt: str, failure_id: str, reason: str) -> None:
         self._write(SKIPPED_FOLDER, attempt, {"id": failure_id, "reason": reason})
 
-    def answers(self, attempt: str) -> Answers:
+    def answers(self, attempt: str) -> dict[str, Any]:
         """What the models had said when an earlier run was cut short."""
         return dict(self._read(UNFINISHED_FOLDER, attempt).get("answers", {}))
 
-    def keep_answers(self, attempt: str, answers: Answers) -> None:
+    def keep_answers(self, attempt: str, answers: dict[str, Any]) -> None:
         if answers:
             self._write(UNFINISHED_FOLDER, attempt, {"answers": answers})
         elif self.answers(attempt):

@@ -42,4 +42,6 @@ def cleaned_source(
 
 def _unwrapped(text: str) -> str:
     """A value may lie across two lines. Those that open with a label or a link start afresh."""
-    return re.sub(r"(?<!\n)\n(?!\n|Said:|Reviewer:|Span |https?://|\(\d+ more)", " ", text)
+    return re.sub(
+        r"(?<!\n)\n(?!\n|Said:|Called:|Reviewer:|Span |https?://|\([\d ]*more)", " ", text
+    )

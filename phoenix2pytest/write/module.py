@@ -36,17 +36,15 @@ class Module:
         index = self._piece_of.get(case_id)
         return "" if index is None else self._pieces[index].decode()
 
-    def append(self, case_id: str, name: str, source: str) -> None:
-        self._add_missing_imports()
-        ending = self._pieces[-1] if self._pieces[-1].strip() else bytes(self)
-        line_ends = ending[len(ending.rstrip(b"\r\n")) :].count(b"\n")
-        self._pieces += [self._newline * (3 - line_ends), b""]  # two blank lines, then the test
-        self._piece_of[case_id] = len(self._pieces) - 1
-        self.replace(case_id, name, source)
-
-    def replace(self, case_id: str, name: str, source: str) -> None:
+    def put(self, case_id: str, name: str, source: str) -> None:
+        """In the place of the case's test, or else at the end."""
+        if case_id not in self._piece_of:
+            self._add_missing_imports()
+            ending = self._pieces[-1] if self._pieces[-1].strip() else bytes(self)
+            line_ends = ending[len(ending.rstrip(b"\r\n")) :].count(b"\n")
+            self._pieces += [self._newline * (3 - line_ends), b""]  # two blank lines, then the test
+            self._piece_of[case_id] = len(self._pieces) - 1
         self.tests[case_id] = name
-        self.names.add(name)
         self._pieces[self._piece_of[case_id]] = source.encode().replace(b"\n", self._newline)
 
     def remove(self, case_id: str) -> None:

@@ -26,7 +26,7 @@ def spans_of(result):
     return [source["span_id"] for source in case_file(result)["sources"]]
 
 
-def test_repeats_cost_one_proof_and_are_all_linked():
+def test_repeats_cost_one_proof_and_the_case_lists_them_all():
     model = ScriptedModel()
     traces = [seen("a"), seen("b", model="another"), seen("c", llm_output="I make it 7001 in all.")]
     for trace in traces:
@@ -38,7 +38,7 @@ def test_repeats_cost_one_proof_and_are_all_linked():
     assert [case.id for case in report.cases] == ["a", "b", "c"]
     assert (number_of_tests(report), len(model.asked)) == (1, 1)
     assert spans_of(report.cases[0]) == ["a", "b", "c"]
-    assert all(failure.url in MODULE.read_text() for failure in failures)
+    assert [failure.url in MODULE.read_text() for failure in failures] == [True, True, False]
     assert 'dataset="shop/wrong_reasoning"' in MODULE.read_text()
 
 

@@ -1,15 +1,12 @@
-import ast
 from typing import get_args
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.example import Example
 from phoenix2pytest.prove.proof import Objection, prove
-from phoenix2pytest.render import render_body, render_test, suggested_name
+from phoenix2pytest.render import render_body
 from phoenix2pytest.schema import AssertionStrategy, Trace
 from phoenix2pytest.strategies import STRATEGIES, strategy_of
 
@@ -85,29 +82,6 @@ def test_a_right_reply_whose_calls_were_not_kept_says_nothing_about_calls():
 def test_an_unsound_candidate_is_rejected(unsound, objection):
     with pytest.raises(Objection, match=objection):
         prove(TRACE, unsound, "scripted")
-
-
-def test_a_name_comes_from_the_behaviour_and_not_from_the_question():
-    assert suggested_name(candidate(RIGHT, name="Doesn't refund")) == "test_doesnt_refund"
-    assert suggested_name(candidate(RIGHT)) == "test_answer_must_be_exact"
-
-
-HOSTILE = st.text(alphabet="\"'\\\n\r\t\x00\x0c\u2028\u202e{}%#a ", max_size=200) | st.text()
-
-
-@given(HOSTILE)
-def test_outside_text_reaches_the_source_only_as_a_literal(text):
-    def rendered(text):
-        trace = TRACE.model_copy(update={"user_prompt": text, "ideal_behavior": text})
-        slots = candidate(Check.that("mentions", text), name=text)
-        name = suggested_name(slots)
-        fields = {"case_id": text, "dataset": text, "urls": [text]}
-        return ast.parse(render_test(trace, slots, name=name, **fields))
-
-    nodes = list(ast.walk(rendered(text)))
-
-    assert list(map(type, nodes)) == list(map(type, ast.walk(rendered("plain"))))
-    assert [node.value for node in nodes if isinstance(node, ast.Constant)].count(text) >= 4
 
 
 def test_check_that_hangs_on_the_words_of_a_stand_in_is_rejected():

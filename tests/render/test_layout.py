@@ -14,7 +14,7 @@ from phoenix2pytest.engines import choose_engines
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read.failures import Failure, Reading
 from phoenix2pytest.redact import Redactor
-from phoenix2pytest.write import Suite
+from phoenix2pytest.write import Folder, Suite
 from tests.pipeline.helpers import (
     MODULE,
     OUT,
@@ -59,6 +59,8 @@ def test_any_text_stays_text_and_passes_ruff(rows):
         assert asked == [case.failure.trace.user_prompt for case in written]
         for name, case in cases.items():
             assert dict(load_case(out / name).trace) == dict(case.failure.trace)
+        suite = Suite(Folder(out))
+        assert all(map(suite.is_untouched, suite.cases.values()))
         assert "written" not in statuses(run(*traces, out=out))
         assert files(out) == before
 
@@ -94,7 +96,7 @@ def test_a_suite_in_memory_has_the_same_files_and_touches_no_disk():
     assert list(Path().iterdir()) == []
     assert case.proven.objection_to("It is 101.") is None
     run(sum_trace())
-    assert {name: text.encode() for name, text in suite.files().items()} == files()
+    assert {name: suite.folder.read(name) for name in suite.folder.names()} == files()
 
 
 def test_modules_run_beside_the_users_tests_of_the_same_name():
