@@ -14,6 +14,7 @@ _LONGEST_NAME = 64
 _LONGEST_QUOTE = 200
 _MOST_LINKS = 3
 _SMALL_FIGURE = re.compile(r"\$?\d{1,3}(?:[.:]\d\d?)?(?: ?[a-z]+)?")
+_GOES_ON = re.compile(r" [a-z\d(\[]")  # after an abbreviation such as "et al."
 _VERBS = {
     ("answer_is", "true"): "answer is",
     ("mentions", "true"): "says",
@@ -69,12 +70,12 @@ def _quotation(reply: str, evidence: str) -> str:
     whole_words = re.finditer(rf"(?<!\w){re.escape(evidence)}(?!\w)", reply)
     found = max((match.start() for match in whole_words), default=reply.rindex(evidence))
     start, end = sentence_at(reply, found).start, sentence_at(reply, found + len(evidence) - 1).end
-    if end - start <= _LONGEST_QUOTE:
-        return _shortened(reply[start:end], _LONGEST_QUOTE)
-    if (lead := found - _LONGEST_QUOTE // 2) <= start:
-        return _shortened(reply[start:end], found - start + _LONGEST_QUOTE)
-    first_word = reply.find(" ", lead, found) + 1 or lead
-    return f"…{_shortened(reply[first_word:end], found - first_word + _LONGEST_QUOTE)}"
+    if _GOES_ON.match(reply, end):
+        end = sentence_at(reply, end + 1).end
+    lead = ""
+    if (earliest := found - _LONGEST_QUOTE // 2) > start and end - start > _LONGEST_QUOTE:
+        start, lead = reply.find(" ", earliest, found) + 1 or earliest, "…"
+    return lead + _shortened(reply[start:end], found - start + _LONGEST_QUOTE)
 
 
 def _shortened(text: str, limit: int) -> str:
