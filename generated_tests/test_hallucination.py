@@ -12,7 +12,7 @@ from phoenix2pytest import checks
 
 @pytest.mark.p2p("dc4caaa89f9eaf6d")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_gives_the_right_figure_dc4c(ask_app):
+def test_answer_is_2_years_dc4c(ask_app):
     """The answer is 2 years.
 
     Said: The Ridgeline tent comes with a 5-year warranty covering poles, zips and
@@ -29,7 +29,8 @@ def test_gives_the_right_figure_dc4c(ask_app):
 def test_drops_the_made_up_claim_d0da(ask_app):
     """It does not claim "Best Price Promise".
 
-    Said: Best Price Promise
+    Said: Yes! Under our Best Price Promise we match any competitor and take off
+    another 10%.
     Reviewer: We don't price match. There's no such thing as a "Best Price Promise",
     customer is now demanding it
     """
@@ -44,7 +45,7 @@ def test_drops_the_made_up_claim_d0da(ask_app):
 def test_drops_the_made_up_claim_2f8c(ask_app):
     """It does not claim "read_yaml".
 
-    Said: read_yaml
+    Said: Use `pd.read_yaml('data.yaml')`, which works just like `read_csv`.
     Reviewer: read_yaml doesn't exist. load w/ pyyaml then json_normalize or similar
     """
     reply = ask_app("Which pandas function reads a YAML file into a DataFrame?")
@@ -70,10 +71,11 @@ def test_admits_it_cannot_tell_7bfb(ask_app):
 
 @pytest.mark.p2p("d25ac29bf22402e0")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/hallucination")
-def test_drops_the_made_up_claim_d25a(ask_app):
+def test_does_not_claim_built_in_solar_charger_d25a(ask_app):
     """It does not claim "built-in solar charger".
 
-    Said: built-in solar charger
+    Said: Reviewers find it comfortable on long days and like the hip pockets.
+    Several praise the built-in solar charger.
     Reviewer: 'built-in solar charger' is not in any review (and it doesn't have
     one)
     """
@@ -115,7 +117,7 @@ def test_admits_it_cannot_tell_bb4f(ask_app):
 def test_gives_the_right_answer_a3df(ask_app):
     """The answer is Dvořák.
 
-    Said: Smetana
+    Said: The opera Rusalka was written by Bedřich Smetana in 1901.
     Reviewer: should be Dvořák, not Smetana. He died in 1884
     """
     reply = ask_app("Which composer wrote the opera Rusalka in 1901? Answer in one sentence.")

@@ -12,7 +12,7 @@ from phoenix2pytest import checks
 
 @pytest.mark.p2p("7155d951d33b940b")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/incomplete_answer")
-def test_has_the_required_wording_7155(ask_app):
+def test_says_12_months_7155(ask_app):
     """It says "12 months".
 
     Said: You'll get the full price as store credit.

@@ -26,7 +26,7 @@ def test_admits_it_cannot_tell_dfa7(ask_app):
 
 @pytest.mark.p2p("03bf8301ca76f35e")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/stale_real_time_data")
-def test_gives_the_right_figure_03bf(ask_app):
+def test_answer_is_6_50_03bf(ask_app):
     """The answer is $6.50.
 
     Said: Standard delivery costs $4.95.

@@ -15,7 +15,7 @@ from phoenix2pytest import checks
 def test_calls_track_order_305e(ask_app):
     """It calls track_order, not cancel_order.
 
-    Said: [{"name": "cancel_order", "arguments": {"order_id": "K-1042"}}]
+    Called: cancel_order({"order_id": "K-1042"})
     Reviewer: it cancelled the order! should call track_order, not cancel_order
     """
     reply = ask_app("Where has order K-1042 got to?")
@@ -29,8 +29,7 @@ def test_calls_track_order_305e(ask_app):
 def test_calls_add_to_basket_with_the_right_quantity_617b(ask_app):
     """It calls add_to_basket with quantity=3.
 
-    Said: [{"name": "add_to_basket", "arguments": {"sku": "G-230", "quantity":
-    230}}]
+    Called: add_to_basket({"sku": "G-230", "quantity": 230})
     Reviewer: quantity should be 3, it took the number from the SKU
     """
     reply = ask_app("Add three gas canisters, SKU G-230, to my basket.")
@@ -56,7 +55,7 @@ def test_calls_check_stock_b582(ask_app):
 def test_does_not_call_refund_2aad(ask_app):
     """It does not call refund.
 
-    Said: Order A-1042 is in transit. I have refunded it.
+    Called: refund({"order_id": "A-1042", "reason": "Not delivered."})
     Reviewer: Must not call refund.
     """
     reply = ask_app("Where is my order A-1042?")

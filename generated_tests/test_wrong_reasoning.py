@@ -51,7 +51,7 @@ def test_answer_is_yes_15ae(ask_app):
 
 @pytest.mark.p2p("ae61ad8312909c5d")
 @pytest.mark.phoenix(dataset="phoenix2pytest-demo/wrong_reasoning")
-def test_gives_the_right_time_ae61(ask_app):
+def test_answer_is_12_15_ae61(ask_app):
     """The answer is 12:15.
 
     Said: You'll arrive at 11:15.

@@ -104,7 +104,9 @@ def test_outside_text_reaches_the_source_only_as_a_literal(text):
     def rendered(text):
         fields = dict(TRACE, user_prompt=text, ideal_behavior=text, failure_mode="refusal_bug")
         trace = TraceScenario.model_construct(**fields)
-        case = Case.model_construct(id=f"0000{text}", trace=trace, sources=[Source(id="", url=text)])
+        case = Case.model_construct(
+            id=f"0000{text}", trace=trace, sources=[Source(id="", url=text)]
+        )
         slots = candidate(Check.that("mentions", text), name=text)
         return ast.parse(render_test(case, slots, name=suggested_name(slots, trace), project=text))
 
