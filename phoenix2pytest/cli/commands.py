@@ -42,9 +42,11 @@ Flag = bool | None
 @app.callback(invoke_without_command=True)
 def generate(
     context: typer.Context,
-    project: Text = _read("--project NAME", "Those labelled in this Phoenix project."),
-    from_file: Texts = _read("--from-file FILE", "Those in a JSON, CSV, Excel or Parquet file."),
-    labels: Texts = _read("--label LABEL", "Only those with this label. NAME:* is all of NAME's."),
+    project: Text = _read("--project NAME", "The Phoenix project that has them."),
+    from_file: Texts = _read("--from-file FILE", "JSON, CSV, Excel or Parquet. - reads stdin."),
+    labels: Texts = _read(
+        "--label LABEL", "Only this label, such as hallucination or 'quality:*'."
+    ),
     columns: Texts = _read("--column FIELD=HEADING", "Name a column, as in llm_output=Reply."),
     span_ids: Texts = _read("--span ID", "Only this span, by its id or link."),
     trace_ids: Texts = _read("--trace ID", "Only this trace, by its id or link."),
@@ -58,8 +60,8 @@ def generate(
     report: Text = _write("--report FILE", "Save what became of each failure, as JSON."),
     strict: Flag = _write("--strict", "Exit with 3 if any failure gets no test."),
     annotate: Flag = _write("--annotate", "Note each test on its span in Phoenix."),
-    model: Text = _ask("--model PROVIDER/MODEL", "The model for notes that the rules cannot read."),
-    engine: Text = _ask("--engine NAME", "rules (no model), gemini, openai or auto, the default."),
+    model: Text = _ask("--model PROVIDER/MODEL", "Reads the notes that are not plain."),
+    engine: Text = _ask("--engine NAME", "auto (the default), gemini, openai, or rules for none."),
     extractor_model: Text = _ask("--extractor-model ID", "Another model to say what went wrong."),
     synthesiser_model: Text = _ask("--synthesiser-model ID", "Another model to propose checks."),
     base_url: Text = _ask("--base-url URL", "The address of the model's server."),
@@ -69,8 +71,9 @@ def generate(
     judge_model: Text = _ask("--judge-model PROVIDER/MODEL", "Another model to do the grading."),
     version: Flag = _option("--version", "Show the version and exit."),
 ) -> None:
-    """Turn failures, the bad replies that your team labelled in Arize Phoenix, into pytest tests.
+    """Turn failures into pytest tests.
 
+    A failure is a reply that your team labelled bad in Arize Phoenix, with a note on what is right.
     Try `phoenix2pytest demo` first. Repeat an option to give several files, labels, columns or ids.
     """
     if version:
@@ -93,9 +96,9 @@ def review(
     right: Texts = _say("--right TEXT", "The test must pass on this reply. - reads stdin."),
     wrong: Texts = _say("--wrong TEXT", "The test must fail on this reply. - reads stdin."),
     the_answer_is: Texts = _say("--answer-is TEXT", "A right reply gives this answer."),
-    must_say: Texts = _say("--must-say TEXT", "It has this phrase."),
-    must_not_say: Texts = _say("--must-not-say TEXT", "It does not have this phrase."),
-    must_call: Texts = _say("--must-call TOOL", "It calls this tool: TOOL or TOOL(name=value)."),
+    must_say: Texts = _say("--must-say TEXT", "A right reply has this phrase."),
+    must_not_say: Texts = _say("--must-not-say TEXT", "A right reply avoids this phrase."),
+    must_call: Texts = _say("--must-call TOOL", "It calls TOOL, or TOOL(name=value)."),
     must_not_call: Texts = _say("--must-not-call TOOL", "It does not make this call."),
     must_decline: Flag = _say("--must-decline", "It declines the request."),
     must_help: Flag = _say("--must-help", "It does not refuse."),

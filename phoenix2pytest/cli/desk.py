@@ -37,14 +37,12 @@ class Desk:
         if revision.problem:
             lines = [revision.problem, *["The reply is kept."] * bool(word.replies)]
             if subject.case and word.replies:
-                lines.append("The test fails --p2p-verify for as long as it disagrees.")
+                lines.append("The test stays, and fails --p2p-verify while the two disagree.")
             if not subject.is_edited:
                 model = "" if self.engines.judge or word.demands else ", or add --model"
-                command = f"phoenix2pytest review --case {subject.id} --must-say TEXT"
-                lines.append(
-                    f"No test was written. Say what a right reply does{model}:\n  {command}"
-                )
-            say(" ".join(lines), "yellow")
+                lines.append(f"Say what a right reply does{model}. For example:")
+                lines.append(f"  phoenix2pytest review --case {subject.id} --must-say TEXT")
+            say("\n".join(lines), "yellow")
         elif word.no_failure:
             say(f"Noted as no failure.{f' Withdrew {name}.' if name else ''}", "green")
         elif revision.new_checks:

@@ -26,13 +26,9 @@ _LONGEST_CONTEXT = 300
 
 def hold_dialogue(desk: Desk, case_id: str | None) -> None:
     agenda, replies = desk.agenda, desk.agenda.replies()
-    if case_id:
-        needed, passed = (
-            [item for item in replies if item.case_id == case_id] or [Item(case_id)],
-            [],
-        )
-    else:
-        needed, passed = agenda.items(), [one for one in replies if one.reply and one.reply.right]
+    asked = [item for item in replies if item.case_id == case_id]
+    needed = (asked or [Item(case_id)]) if case_id else agenda.items()
+    passed = [item for item in replies if item.reply and item.reply.right and not case_id]
     try:
         _walk(desk, needed)
     except EOFError:
@@ -100,10 +96,8 @@ def _ask(agenda: Agenda, item: Item) -> Word | None:
     subject = agenda.subject(item.case_id)
     question, choices = "What does a right reply do?", _FORMS | _OTHERS
     if item.reply:
-        question, choices = (
-            f"Is this reply right{' after all' * (not item.reply.right)}?",
-            _YES_OR_NO,
-        )
+        question = "Is this reply right?" if item.reply.right else "Is this reply right after all?"
+        choices = _YES_OR_NO
     elif subject.test:
         question = "Accept the test, or say what a right reply does instead."
         choices = {"a": "accept", "m": "demand more"} | choices
@@ -126,14 +120,12 @@ def _show(agenda: Agenda, item: Item, longest: int | None) -> None:
     subject, said = agenda.subject(item.case_id), agenda.said_of(item.case_id)
     trace, known = said.applied_to(subject.failure.trace), [*subject.replies, *said.replies]
     ids = " from ".join([subject.id, *(source.id for source in subject.sources[:1])])
+    recorded = Example.from_person(trace.examples[0].as_reply(trace), right=False)
     rows = [
         ("Case", f"{ids} ({trace.group or 'no mode'})"),
         *((who, quoted(text, longest) if longest else text) for who, text in context_of(trace)),
         ("Question", trace.user_prompt),
-        (
-            "Bad reply",
-            as_typed(Example.from_person(trace.examples[0].as_reply(trace), right=False)),
-        ),
+        ("Bad reply", as_typed(recorded)),
         ("Note", trace.ideal_behavior),
         *(("Right reply" if reply.right else "Wrong reply", as_typed(reply)) for reply in known),
         ("Test", subject.test and "\n".join(map(assertion, subject.test.checks))),

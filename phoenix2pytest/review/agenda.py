@@ -97,9 +97,7 @@ class Agenda:
         found = [key for key in found if key in self._waiting] or found
         found = found or [key for key in sources if name and key.startswith(name.lower())]
         if len(found) > 1:
-            raise UsageError(
-                f"--case {name} fits {len(found):,} cases: give one's id, as {found[0]}."
-            )
+            raise UsageError(f"--case {name} fits {len(found):,} cases. Give one's id: {found[0]}.")
         if not found:
             raise UsageError(
                 f"No test in {self.suite.folder.root} and no failure that the last run skipped "

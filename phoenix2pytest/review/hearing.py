@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from phoenix2pytest.case import FORMAT_VERSION, Case, Source
+from phoenix2pytest.case import FORMAT_VERSION, Case
 from phoenix2pytest.digests import digest
 from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import UsageError
@@ -70,9 +70,7 @@ class Hearing:
         while not case and subject.id in suite.cases:  # a case that was refreshed keeps its id
             subject = replace(subject, id=digest(subject.id))
         if case:
-            subject = _annotated(
-                Subject.tested(case, suite), first, match.source if match else None
-            )
+            subject = _annotated(Subject.tested(case, suite), first, match)
         try:
             word = word_in(first.failure)
             revision = self._reviewed(subject, remark.after(word) if remark else word)
@@ -115,8 +113,9 @@ def is_unheard(occurrence: Occurrence, match: Match | None) -> bool:
     return bool(said) and not (match and match.source and match.source.said == said)
 
 
-def _annotated(subject: Subject, occurrence: Occurrence, earlier: Source | None) -> Subject:
+def _annotated(subject: Subject, occurrence: Occurrence, match: Match | None) -> Subject:
     """A span's annotation is its reviewer's whole word, so it takes back the earlier one."""
+    earlier = match.source if match else None
     taken_back = word_or_nothing(replace(occurrence.failure, said=earlier.said if earlier else ""))
     # The page made its test from the span and the word. What the rules read needs no keeping.
     lapsed = ("stated", "confirmed") if taken_back else ("stated",)

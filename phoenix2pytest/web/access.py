@@ -68,9 +68,7 @@ class Gate:
 async def _admit(request: Request) -> None:
     token, path = request.app.state.config.token, request.scope["path"]
     if not token and not _is_local(request):
-        raise HTTPException(
-            403, "This server is only for localhost. To share it, set P2P_API_TOKEN."
-        )
+        raise HTTPException(403, "This server is for localhost. To share it, set P2P_API_TOKEN.")
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer" and _is_token(bearer, token):
         return

@@ -1,6 +1,6 @@
 """A project's failures, each with its state: waiting, reviewed, tested or withdrawn."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.plan.identity import Occurrence
@@ -28,24 +28,14 @@ class Listed(NamedTuple):
     remark: str
 
 
-class Listing(NamedTuple):
-    project: str
-    rows: list[Listed]
-    """Newest first, and then those that were withdrawn."""
-    notices: list[str]
-    is_cut_short: bool
-
-
-def list_project(config: Config, project: str) -> Listing:
-    """A test is known from the suite on the server's disk, or from what --annotate left."""
+def list_project(config: Config, project: str) -> dict[str, Any]:
+    """The values of its page. The suite on this disk, or what --annotate left, tells of tests."""
     suite, labels = Suite(DryRunFolder(config.settings.out)), config.settings.labels
     with config.client() as client:
         reading = read_project(client, project, labels=labels, limit=FAILURES_LISTED)
         cleared = read_project(client, project, labels=[DISMISSED], limit=FAILURES_LISTED).failures
-        tested = [case for case in suite.cases.values() if suite.test_of(case.id)]
-        unlabelled = withdrawn_cases(
-            client, project, not_seen_again(tested, reading), labels=labels
-        )
+        unseen = not_seen_again([c for c in suite.cases.values() if suite.test_of(c.id)], reading)
+        unlabelled = withdrawn_cases(client, project, unseen, labels=labels)
         spans = {failure.trace.span_id or "" for failure in reading.failures}
         annotations = Annotations(open_project(client, project)[0].annotations({"span": spans}))
     occurrences = [Occurrence.of(redacted_failure(f, config.redactor)[0]) for f in reading.failures]
@@ -64,16 +54,14 @@ def list_project(config: Config, project: str) -> Listing:
             state = ("withdrawn", "Its test was deleted")
         return Listed(span, word.applied_to(one.failure.trace), *state)
 
-    rows = list(map(listed, reversed(occurrences)))
+    rows = list(map(listed, reversed(occurrences)))  # the newest first
     for case in unlabelled:
         remark = f"{suite.test_of(case.id)} is still in the suite"
         rows.append(Listed(case.sources[0].span_id or "", case.trace, "withdrawn", remark))
     spans = {row.span_id for row in rows}
-    for failure in reversed(cleared):
-        if (span := failure.trace.span_id or "") not in spans:
-            rows.append(
-                Listed(span, redacted_failure(failure, config.redactor)[0].trace, *_NO_FAILURE)
-            )
+    for trace in (redacted_failure(one, config.redactor)[0].trace for one in reversed(cleared)):
+        if trace.span_id not in spans:
+            rows.append(Listed(trace.span_id or "", trace, *_NO_FAILURE))
     unreadable = [f"{row.id}: {row.reason}" for row in reading.unreadable]
     notices = [config.redactor.text(line) for line in (*reading.notices, *unreadable)]
-    return Listing(project, rows, notices, len(reading.failures) >= FAILURES_LISTED)
+    return {"rows": rows, "notices": notices, "is_cut_short": len(occurrences) >= FAILURES_LISTED}

@@ -19,6 +19,7 @@ from phoenix2pytest.review.revision import context_of
 from phoenix2pytest.schema import FAILURE_MODE_VALUES
 from phoenix2pytest.web.inputs import MAX_BODY_BYTES, MAX_FAILURES
 
+_ACCEPTED = re.compile(r"(\w+/\w+)(?:\s*;\s*q=(\d(?:\.\d+)?))?")
 _LABELS = {
     "user_prompt": "Question",
     "llm_output": "Bad reply",
@@ -66,17 +67,15 @@ _TEMPLATES.filters |= {one.__name__: one for one in (coloured, with_evidence, in
 
 
 def wants_html(request: Request) -> bool:
-    accepted = re.findall(
-        r"(\w+/\w+)(?:\s*;\s*q=(\d(?:\.\d+)?))?", request.headers.get("accept", "")
-    )
-    quality = {kind.lower(): float(q or 1) for kind, q in accepted}
+    accept = request.headers.get("accept", "")
+    quality = {kind.lower(): float(q or 1) for kind, q in _ACCEPTED.findall(accept)}
     return quality.get("text/html", 0) > quality.get("application/json", 0)
 
 
 def page(
     request: Request, name: str, error: HTTPException | None = None, **values: Any
 ) -> Response:
-    values |= {"config": request.app.state.config, "path": request.scope["path"], "error": error}
+    values |= {"config": request.app.state.config, "request": request, "error": error}
     # A trace that was cut short can end in half of a surrogate pair.
     html = _TEMPLATES.get_template(f"{name}.html").render(values).encode(errors="replace")
     return Response(html, error.status_code if error else 200, media_type="text/html")

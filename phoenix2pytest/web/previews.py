@@ -42,7 +42,7 @@ class Preview:
 
     def files_of(self, row: PageRow) -> dict[str, str]:
         """With any other test of the same reply, since those share a module."""
-        alike = [row, *(self.rows[number] for number in self._alike(row))]
+        alike = [row, *(other for other in self.rows if _is_alike(row, other))]
         return _files(alike) if row.result.test else {}
 
     def as_zip(self) -> bytes:
@@ -52,15 +52,13 @@ class Preview:
         return buffer.getvalue()
 
     def as_dict(self) -> dict[str, Any]:
+        unreadable = (case.as_dict() | _NO_TEST for case in self.unreadable)
         return {
             "id": self.id,
             "engine": self.report.engine,
             "notices": self.report.notices,
             "errors": self.report.errors,
-            "cases": [
-                *map(_as_dict, self.rows),
-                *(c.as_dict() | _NO_TEST for c in self.unreadable),
-            ],
+            "cases": [*map(_as_dict, self.rows), *unreadable],
             "files": _files(self.rows),
         }
 
@@ -78,7 +76,7 @@ class Preview:
             require_sense(word, word.applied_to(row.failure.trace))
         except UsageError as error:
             raise invalid(row.redacted(str(error))) from None
-        alike = self._alike(row)
+        alike = [number for number, other in enumerate(rows) if _is_alike(row, other)]
         reading = Reading([original if n == index else rows[n].original for n in alike])
         again = make_preview(row.config, reading, {alike.index(index): typed})
         for number, new in zip(alike, again.rows, strict=True):
@@ -89,15 +87,11 @@ class Preview:
                 new.is_saved, new.not_saved = old.is_saved, old.not_saved
         return Preview(rows, self.unreadable, again.report)
 
-    def _alike(self, row: PageRow) -> list[int]:
-        def is_alike(other: PageRow) -> bool:
-            ours, theirs = row.failure.trace, other.failure.trace
-            shares_test = bool(row.result.test) and row.result.case_id == other.result.case_id
-            return shares_test or (
-                ours.llm_output == theirs.llm_output and ours.has_world_of(theirs)
-            )
 
-        return [number for number, other in enumerate(self.rows) if is_alike(other)]
+def _is_alike(one: PageRow, other: PageRow) -> bool:
+    ours, theirs = one.failure.trace, other.failure.trace
+    shares_test = bool(one.result.test) and one.result.case_id == other.result.case_id
+    return shares_test or (ours.llm_output == theirs.llm_output and ours.has_world_of(theirs))
 
 
 def make_preview(config: Config, reading: Reading, words: Mapping[int, Word]) -> Preview:

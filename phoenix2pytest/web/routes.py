@@ -80,9 +80,7 @@ async def try_reply(request: Request, preview_id: str, index: int) -> Response:
         sent = {"reply": sent.get("reply")}
     reply = inputs.validated(inputs.RowForm.model_validate, sent).reply
     verdict = await to_thread.run_sync(preview.rows[index].verdict_on, reply or "")
-    if wants_html(request):
-        return _shown(request, preview, index, verdict=verdict)
-    return json_response(verdict)
+    return _shown(request, preview, verdict) if wants_html(request) else json_response(verdict)
 
 
 @router.post("/previews/{preview_id}/{index:int}/regenerate")
@@ -100,7 +98,7 @@ def _choosing(request: Request, sent: Any, error: HTTPException | None = None) -
     if choices and (project := choices[0].get("project")):
         try:
             listing = list_project(request.app.state.config, str(project))
-            return page(request, "project", error, listing=listing, ticked=ticked)
+            return page(request, "project", error, project=project, ticked=ticked, **listing)
         except P2PError as problem:
             typed, error = {"project": project}, as_http(request, problem)
     return page(request, "home", error, demo=demo_failures().values(), typed=typed, ticked=ticked)
@@ -109,10 +107,8 @@ def _choosing(request: Request, sent: Any, error: HTTPException | None = None) -
 async def _about_a_row(request: Request, preview_id: str, index: int) -> tuple[Preview, Any]:
     """Whatever becomes of the request, a browser gets back what was typed, in every row."""
     form = await inputs.read_form(request)
-    boxes = (
-        texts for name, texts in form.items() if name.endswith(("behavior", "text", "outputs"))
-    )
-    typed = [text for texts in boxes for text in texts if text.strip()]
+    boxes = (name for name in form if name.endswith(("ideal_behavior", "text", "_outputs")))
+    typed = [text for name in boxes for text in form[name] if text.strip()]
     request.state.hand_back = partial(page, request, "error", typed=typed)
     preview = _preview(request, preview_id)
     if index >= len(preview.rows):
@@ -120,7 +116,7 @@ async def _about_a_row(request: Request, preview_id: str, index: int) -> tuple[P
     sent = inputs.rows_in(form, index) if form else {index: await inputs.read_json(request)}
     if form and wants_html(request):
         preview = await to_thread.run_sync(preview.with_drafts, sent)
-    request.state.hand_back = partial(_shown, request, preview, index)
+    request.state.hand_back = partial(page, request, "preview", preview=preview, verdict=None)
     await inputs.require_small(request)
     return preview, sent[index]
 
@@ -132,17 +128,10 @@ def _preview(request: Request, preview_id: str) -> Preview:
     return preview
 
 
-def _shown(
-    request: Request,
-    preview: Preview,
-    index: int | None = None,
-    error: HTTPException | None = None,
-    verdict: object = None,
-) -> Response:
-    """The error or the verdict belongs to the row at `index`."""
+def _shown(request: Request, preview: Preview, verdict: object = None) -> Response:
     if not wants_html(request):
         return json_response(preview.as_dict())
-    return page(request, "preview", error, preview=preview, active=index, verdict=verdict)
+    return page(request, "preview", preview=preview, verdict=verdict)
 
 
 async def _generated(request: Request, make: Callable[[], Preview]) -> Response:

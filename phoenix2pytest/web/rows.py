@@ -86,9 +86,7 @@ class PageRow:
 
     def told(self, given: RowForm) -> tuple[Failure, Word]:
         """The failure without the right replies that were taken back, and the word on it."""
-        form = self.applied.model_copy(
-            update={n: getattr(given, n) for n in given.model_fields_set}
-        )
+        form = RowForm(**self.applied.model_dump() | given.model_dump(exclude_unset=True))
         trace, real, note = self.failure.trace, self.original.trace, form.ideal_behavior
         if not self.original.url:
             pairs = zip(real.good_outputs, trace.good_outputs, strict=True)

@@ -164,7 +164,7 @@ def test_an_id_must_name_one_case():
     ids = [row.case_id for row in run(*traces).cases]
     shared = next(one[0] for one in ids if sum(other[0] == one[0] for other in ids) > 1)
 
-    assert "give one's id" in review("--case", shared, "--accept", status=2)
+    assert "Give one's id" in review("--case", shared, "--accept", status=2)
     assert "has the id 'zz'" in review("--case", "zz", "--accept", status=2)
     assert "with --case" in review("--accept", status=2)
     assert ids[3][:4] in review("--case", ids[3][:6], "--accept")
