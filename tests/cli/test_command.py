@@ -24,6 +24,7 @@ from tests.pipeline.helpers import (
     sum_trace,
     unprovable_trace,
 )
+from tests.web.servers import refusing_server
 
 
 def configure(table):
@@ -236,11 +237,23 @@ def test_version():
     assert command("--version").stdout == f"phoenix2pytest {phoenix2pytest.__version__}\n"
 
 
+def imports_of(*arguments):
+    """In the order in which they finish."""
+    python = [sys.executable, "-X", "importtime", "-m", "phoenix2pytest"]
+    done = subprocess.run([*python, *arguments], capture_output=True, text=True, check=False)
+    return [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+
+
 def test_help_loads_nothing_heavy():
-    arguments = [sys.executable, "-X", "importtime", "-m", "phoenix2pytest", "--help"]
+    imported = set(imports_of("--help"))
 
-    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
-
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"pydantic", "httpx", "jinja2", "pytest", "google.genai"}
+
+
+def test_phoenix_is_asked_before_anything_that_prints_is_loaded():
+    with refusing_server() as url:
+        imported = imports_of("--project", "shop", "--endpoint", url)
+
+    late = {"rich", "jinja2", "phoenix2pytest.review", "phoenix2pytest.cli.summary"}
+    assert not late & set(imported[: imported.index("phoenix2pytest.phoenix.client")])

@@ -93,6 +93,17 @@ def test_signing_in_leads_on_within_this_server(remote, then, location):
     )
 
 
+def test_a_wrong_token_keeps_the_interrupted_form(remote):
+    asked = remote.post("/generate", data={"llm_output": "Mine"}, headers=HTML).text
+    form = {"token": "wrong", "then": "/generate", "llm_output": "Mine"}
+    refused = remote.post("/sign-in", data=form, headers=HTML).text
+
+    assert ["not this server" in page for page in (asked, refused)] == [False, True]
+    for page in (asked, refused):
+        assert 'name="llm_output" value="Mine"' in page
+        assert 'name="then" value="/generate"' in page
+
+
 def test_secrets_can_be_files(make_client, tmp_path):
     path = tmp_path / "token"
     with pytest.raises(UsageError, match="Cannot read P2P_API_TOKEN_FILE"):

@@ -113,6 +113,18 @@ def test_a_form_over_the_limit_is_handed_back(client):
     assert f"{long}</textarea>" in response.text
 
 
+def test_a_refused_review_is_handed_back_in_its_own_row(client):
+    preview_id = client.post("/generate", json=[REFUND, UNSTATED]).json()["id"]
+    form = {"0.ideal_behavior": "Ask bob@corp.com", "1.form": "", "1.text": "Mine"}
+
+    response = client.post(f"/previews/{preview_id}/1/regenerate", data=form, headers=HTML)
+
+    _, first, second = response.text.split("<article")
+    assert response.status_code == 422
+    assert ("Choose one from" in first, "Choose one from" in second) == (False, True)
+    assert ("Ask person-1" in first, "Mine</textarea>" in second) == (True, True)
+
+
 def test_a_note_for_a_preview_that_is_gone_is_handed_back(client):
     response = client.post("/previews/x/0/regenerate", data={"0.text": "Mine"}, headers=HTML)
     assert (response.status_code, ">Mine</p>" in response.text) == (404, True)

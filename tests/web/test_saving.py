@@ -151,6 +151,7 @@ def test_a_row_that_cannot_be_read_outlives_a_review(team):
     team.preview = team.client.post("/generate", json=choices).json()
     team.say(SIXTY_EIGHT)
     assert [row["id"] for row in team.preview["cases"]] == [team.spans[0], "0" * 16]
+    assert "no span with" in team.client.get(f"/previews/{team.preview['id']}", headers=HTML).text
 
 
 def test_too_many_ticks_lead_back_to_the_list(team):
