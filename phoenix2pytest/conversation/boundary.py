@@ -6,22 +6,20 @@ from itertools import chain, cycle
 from typing import Any
 
 from phoenix2pytest.conversation.calls import QUESTION_KEYS, ModelCall, is_broken_json
-from phoenix2pytest.conversation.messages import Turn, conversation_in, last_question
+from phoenix2pytest.conversation.messages import conversation_in, last_question
+from phoenix2pytest.conversation.parts import Turn
 from phoenix2pytest.conversation.reasoning import final_answer, without_reasoning
 from phoenix2pytest.conversation.responses import reply_in
 from phoenix2pytest.conversation.spans import Span
 from phoenix2pytest.conversation.streams import assembled
-from phoenix2pytest.conversation.values import (
-    as_list,
-    as_text,
+from phoenix2pytest.conversation.texts import (
     contains,
-    fields,
-    first,
     is_fields_repr,
     is_object_repr,
-    structured,
+    same_reply,
     words,
 )
+from phoenix2pytest.conversation.values import as_list, as_text, fields, first, structured
 
 _REPLY_KEYS = (
     *("final_answer", "final_output", "answer", "reply", "response", "replies", "answers"),
@@ -87,11 +85,11 @@ def documents_among(named: list[tuple[str, Any]]) -> list[str]:
 
 
 def _own_texts(value: Any) -> list[tuple[str, str]]:
-    texts = [(key, text) for key, text in fields(value, _CONTEXT_KEYS) if isinstance(text, str)]
     return [
         (key, text)
-        for key, text in texts
-        if text.strip() and not (is_object_repr(text) or is_fields_repr(text))
+        for key, text in fields(value, _CONTEXT_KEYS)
+        if isinstance(text, str) and text.strip()
+        if not (is_object_repr(text) or is_fields_repr(text))
     ]
 
 
@@ -200,11 +198,3 @@ def _are_pieces(value: Any, calls: list[ModelCall]) -> bool:
         return False
     joined = without_reasoning("".join(value))
     return any(joined == call.reply.text != "" for call in calls)
-
-
-def same_reply(shown: str, generated: str) -> bool:
-    """Whether one text is the other, give or take what an application adds or cuts."""
-    if contains(shown, generated) or contains(generated, shown):
-        return True
-    shown_words, generated_words = set(words(shown)), set(words(generated))
-    return len(shown_words & generated_words) > 0.7 * len(shown_words | generated_words)

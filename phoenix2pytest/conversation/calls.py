@@ -5,11 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from phoenix2pytest.conversation.messages import (
-    conversation_in,
-    last_question,
-    turns_of,
-)
+from phoenix2pytest.conversation.messages import conversation_in, last_question, turns_of
 from phoenix2pytest.conversation.parts import Turn, is_part
 from phoenix2pytest.conversation.reasoning import final_answer
 from phoenix2pytest.conversation.responses import as_one, reply_in
@@ -17,16 +13,8 @@ from phoenix2pytest.conversation.settings import CallSettings
 from phoenix2pytest.conversation.spans import Span, SpanTree
 from phoenix2pytest.conversation.steps import ToolRun
 from phoenix2pytest.conversation.streams import assembled
-from phoenix2pytest.conversation.values import (
-    as_dict,
-    as_list,
-    as_text,
-    contains,
-    dig,
-    first,
-    is_object_repr,
-    structured,
-)
+from phoenix2pytest.conversation.texts import contains, is_object_repr
+from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first, structured
 
 QUESTION_KEYS = (
     *("question", "user_question", "user_query", "user_message", "user_input", "user_prompt"),
@@ -118,7 +106,7 @@ def _fullness(call: ModelCall) -> tuple[bool, bool, bool, int]:
 
 
 def _read(span: Span) -> ModelCall:
-    indexed = _listed(span, "llm.input_messages")
+    indexed = turns_of(structured(span.get("llm.input_messages")))
     other = _sent_otherwise(span)
     damaged = bool(indexed) and (len(span.attributes) in _FULL_SPAN or not _whole(indexed))
     # Rebuilt messages may lack the system prompt, which some providers take separately.
@@ -144,10 +132,6 @@ def _spoken(turns: list[Turn]) -> tuple[int, int]:
 
 def _lost(turns: list[Turn]) -> bool:
     return any(turn.lost for turn in turns)
-
-
-def _listed(span: Span, key: str, default_role: str = "") -> list[Turn]:
-    return turns_of(structured(span.get(key)), default_role)
 
 
 def _sent_otherwise(span: Span) -> list[Turn]:
@@ -210,16 +194,15 @@ def _reply(span: Span) -> Turn:
     raw = span.value("output")
     if stream := assembled(raw):
         raw = dig(stream.response, "messages") or stream.response
-    listed = as_list(
-        structured(span.get("gen_ai.output.messages") or span.get("gen_ai.completion"))
-    )
+    recorded = span.get("gen_ai.output.messages") or span.get("gen_ai.completion")
+    listed = as_list(structured(recorded))
     choices = [body for name, body in _events(span) if name == "choice"]
     # Only the response itself tells the answer from the commentary before it.
     has_phases = any(dig(item, "phase") for item in as_list(dig(raw, "output")))
     candidates = (
         reply_in(raw) if has_phases else [],
         _joined_chunks(span, listed or choices),
-        _listed(span, "llm.output_messages", "assistant"),
+        turns_of(structured(span.get("llm.output_messages")), "assistant"),
         turns_of(listed, "assistant"),
         turns_of(choices, "assistant"),
     )

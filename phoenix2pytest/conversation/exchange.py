@@ -7,13 +7,7 @@ application, so a label on any step stands for the question as typed and the fin
 from dataclasses import dataclass, replace
 from functools import cache
 
-from phoenix2pytest.conversation.boundary import (
-    Request,
-    reply_of,
-    request_in,
-    request_of,
-    same_reply,
-)
+from phoenix2pytest.conversation.boundary import Request, reply_of, request_in, request_of
 from phoenix2pytest.conversation.calls import ModelCall, model_calls
 from phoenix2pytest.conversation.question import typed_request, with_context
 from phoenix2pytest.conversation.roles import (
@@ -26,7 +20,8 @@ from phoenix2pytest.conversation.roles import (
     source_of,
 )
 from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable
-from phoenix2pytest.conversation.values import as_text, contains, words
+from phoenix2pytest.conversation.texts import contains, same_reply, words
+from phoenix2pytest.conversation.values import as_text
 
 _INNER_KINDS = STEP_KINDS | {"LLM"}
 
@@ -49,6 +44,11 @@ class Exchange:
     @property
     def system_prompt(self) -> str:
         return self.answering.system_prompt if self.answering else ""
+
+    def has_step(self, span: Span) -> bool:
+        """Whether the span is a model call that said something on the way to the reply."""
+        steps = (call for call in self.calls if call is not self.answering and call.span is span)
+        return any(call.reply.text not in ("", self.text) for call in steps)
 
 
 class Exchanges:
@@ -138,9 +138,8 @@ class Exchanges:
 
     def _as_one_turn(self, span: Span) -> Exchange | None:
         """The span's exchange, if a span beside it put another question to the same model."""
-        beside = [
-            s for s in self._tree.spans if (s.parent_id, s.name) == (span.parent_id, span.name)
-        ]
+        beside = [s for s in self._tree.spans if s.parent_id == span.parent_id]
+        beside = [s for s in beside if s.name == span.name]
         if len(beside) < 2 or not (own := self._asked_by_a_user(span)):
             return None
         others = filter(None, map(self._asked_by_a_user, beside))

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from phoenix2pytest.conversation.values import without_halves
+
 # The line codes of the Vercel AI SDK's data stream.
 _DATA_STREAM = {"0": "text", "3": "error", "9": "tool_call", "a": "tool_result", "d": "finish"}
 
@@ -43,7 +45,7 @@ def data_stream(text: str) -> Iterator[Event]:
 def _decoded(payload: str) -> Any:
     """A bare token such as 68 is valid JSON too, but it is text here."""
     try:
-        value = json.loads(payload)
+        value = json.loads(without_halves(payload))
     except ValueError:
         return payload
     return value if isinstance(value, dict | str) or payload.startswith("[{") else payload

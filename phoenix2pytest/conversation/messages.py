@@ -11,28 +11,8 @@ from phoenix2pytest.conversation.parts import (
     kind_of,
     role_of_part,
 )
-from phoenix2pytest.conversation.reasoning import without_reasoning
-from phoenix2pytest.conversation.values import (
-    as_dict,
-    as_list,
-    as_text,
-    contains,
-    dig,
-    first,
-    is_object_repr,
-    structured,
-)
-
-__all__ = [
-    "Turn",
-    "as_openai",
-    "conversation_in",
-    "is_message",
-    "last_question",
-    "question_index",
-    "turns_of",
-    "without_reasoning",
-]
+from phoenix2pytest.conversation.texts import contains, is_object_repr
+from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first, structured
 
 _ROLES = {
     **dict.fromkeys(("system", "developer", "system_input"), "system"),
@@ -62,11 +42,8 @@ def last_question(turns: list[Turn]) -> int | None:
 def question_index(turns: list[Turn], question: str) -> int | None:
     """Where the question stands. Later user turns are an agent's observations or a retry."""
     asked = _typed(turns)
-    exact = [
-        index
-        for index, turn in enumerate(turns)
-        if turn.role == "user" and turn.text.strip() == question.strip()
-    ]
+    as_user = (index for index, turn in enumerate(turns) if turn.role == "user")
+    exact = [index for index in as_user if turns[index].text.strip() == question.strip()]
     holding = [index for index in asked if contains(turns[index].text, question)]
     # An agent that runs out of steps is put the question again, straight after a tool's output.
     while len(holding) > 1 and _follows_a_tool(turns, holding[-1], asked):
@@ -118,8 +95,8 @@ def turns_of(messages: Any, default_role: str = "") -> list[Turn]:
         results: list[Turn] = []
         body = None if message.get("phase") == "commentary" else first(message, *_BODIES)
         if message.get("content") and message.get("contents"):  # the same text twice, or images
-            parts = [p for p in as_list(message["contents"]) if not _is_text_part(p)]
-            body = [*as_list(body), *parts]
+            parts = as_list(message["contents"])
+            body = as_list(body) + [p for p in parts if dig(p, "message_content", "type") != "text"]
         add_parts(turn, body, results)
         _add_calls(turn, message)
         turns += results if results and not turn else [*results, turn]
@@ -145,10 +122,6 @@ def _role_and_message(item: Any) -> tuple[str, dict[str, Any]]:
     return next(filter(None, roles), ""), message
 
 
-def _is_text_part(part: Any) -> bool:
-    return bool(dig(part, "message_content", "type") == "text")
-
-
 def _add_calls(turn: Turn, message: dict[str, Any]) -> None:
     """A message may give each call in several places, such as its parts and `tool_calls`."""
     legacy = {
@@ -159,9 +132,9 @@ def _add_calls(turn: Turn, message: dict[str, Any]) -> None:
         first(message, "tool_calls", "function_call"),
         message.get("invalid_tool_calls"),
         None if turn.calls else dig(message, "additional_kwargs", "tool_calls"),
-        legacy,
+        legacy["name"] and legacy,
     )
-    for place in places:
+    for place in filter(None, places):
         known = [call for _, call in turn.calls]
         for made in (call_in(as_dict(call)) for call in as_list(structured(place))):
             if made and made[1] not in known and not (made[0] and made in turn.calls):

@@ -4,10 +4,12 @@ import re
 
 from phoenix2pytest.conversation.boundary import Request, request_in
 from phoenix2pytest.conversation.calls import QUESTION_KEYS, ModelCall
-from phoenix2pytest.conversation.messages import Turn, question_index
+from phoenix2pytest.conversation.messages import question_index
+from phoenix2pytest.conversation.parts import Turn
 from phoenix2pytest.conversation.roles import same_role
 from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, first
+from phoenix2pytest.conversation.texts import contains
+from phoenix2pytest.conversation.values import as_dict, as_text, fields, first
 
 _LABELLED_QUESTION = re.compile(
     r"^(?:user |follow[- ]up )?(?:question|query|input): *(.+)$", re.IGNORECASE | re.MULTILINE

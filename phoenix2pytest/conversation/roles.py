@@ -2,11 +2,11 @@
 
 import re
 
-from phoenix2pytest.conversation.boundary import same_reply
 from phoenix2pytest.conversation.calls import ModelCall
 from phoenix2pytest.conversation.reasoning import final_answer
 from phoenix2pytest.conversation.spans import SpanTree
-from phoenix2pytest.conversation.values import as_dict, as_text, contains, fields, plain_name, words
+from phoenix2pytest.conversation.texts import contains, same_reply, words
+from phoenix2pytest.conversation.values import as_dict, as_text, fields, plain_name
 
 STEP_KINDS = {"RETRIEVER", "RERANKER", "EMBEDDING", "TOOL", "GUARDRAIL", "EVALUATOR", "PROMPT"}
 _VERDICT = re.compile(
@@ -79,9 +79,8 @@ def _is_a_step(tree: SpanTree, earlier: ModelCall, call: ModelCall) -> bool:
 def _is_put_to(call: ModelCall, earlier: ModelCall) -> bool:
     """Whether the call gets the earlier one's answer as material, and not as a turn of its chat."""
     answer = earlier.reply.text
-    if not answer or (
-        answer.endswith("?") and not re.search(r"[.!]\s", answer)
-    ):  # a rewritten question
+    is_a_rewritten_question = answer.endswith("?") and not re.search(r"[.!]\s", answer)
+    if not answer or is_a_rewritten_question:
         return False
     if call.system_prompt != earlier.system_prompt or contains(call.asked, "the user"):
         return any(contains(turn.text, answer) for turn in call.sent)

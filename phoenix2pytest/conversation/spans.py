@@ -1,22 +1,22 @@
 """Spans, and the tree that the spans of a trace form."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import TypeAdapter
 
+from phoenix2pytest.conversation.texts import is_object_repr
 from phoenix2pytest.conversation.values import (
     as_dict,
     as_list,
     as_text,
     first,
-    flattened,
-    is_object_repr,
     structured,
+    unquoted,
 )
 
 UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -58,12 +58,12 @@ class Unusable(Exception):
 class Span:
     id: str
     trace_id: str
-    parent_id: str | None
-    name: str
-    kind: str
-    start: datetime
-    end: datetime
     attributes: dict[str, Any]
+    kind: str
+    parent_id: str | None = None
+    name: str = ""
+    start: datetime = UNDATED
+    end: datetime = UNDATED
     events: list[dict[str, Any]] = field(default_factory=list)
     failed: bool = False
     status: str = ""
@@ -104,44 +104,55 @@ class Span:
     def value(self, side: str) -> Any:
         """The "input" or "output", as data where it spells some. None if it says nothing."""
         raw = self.text(f"{side}.value").strip()
-        if raw.startswith('"') and "json" in self.text(f"{side}.mime_type"):
-            raw = as_text(as_list(structured(f"[{raw}]"))[0])
-        value = structured(raw)
+        value = structured(unquoted(raw) if "json" in self.text(f"{side}.mime_type") else raw)
         return None if isinstance(value, str) and (not value or is_object_repr(value)) else value
 
     def get(self, key: str) -> Any:
         """An attribute, or all those below it put back together. A lost list item is None."""
         if key in self.attributes:
             return self.attributes[key]
-        tree: dict[str, Any] = {}
-        prefix = f"{key}."
-        for name, value in self.attributes.items():
-            if name.startswith(prefix):
-                *path, last = name.removeprefix(prefix).split(".", _DEEPEST_KEY)
-                node = tree
-                for step in path:
-                    if not isinstance(node.get(step), dict):
-                        node[step] = {}
-                    node = node[step]
-                node.setdefault(last, value)
-        return _with_lists(tree) if tree else None
+        node: Any = self._tree
+        for step in key.split("."):
+            if not isinstance(node := node.get(step), dict):
+                return None
+        return _with_lists(node)
 
-    @property
-    def error(self) -> str:
-        """What went wrong, if the span failed."""
-        raised = [as_dict(e.get("attributes")) for e in self.events if e.get("name") == "exception"]
-        message = as_text(raised[-1].get("exception.message")) if raised else ""
-        return (message or self.status) if self.failed else ""
+    @cached_property
+    def _tree(self) -> dict[str, Any]:
+        tree: dict[str, Any] = {}
+        for name, value in self.attributes.items():
+            node, (*path, last) = tree, name.split(".", _DEEPEST_KEY)
+            for step in path:
+                if not isinstance(node.get(step), dict):
+                    node[step] = {}
+                node = node[step]
+            node.setdefault(last, value)
+        return tree
+
+    def events_named(self, name: str) -> list[dict[str, Any]]:
+        """The attributes of each."""
+        return [as_dict(e.get("attributes")) for e in self.events if e.get("name") == name]
 
     @property
     def session_id(self) -> str:
         return self.text("session.id", "gen_ai.conversation.id")
 
 
+def flattened(value: Any, key: str) -> Iterator[tuple[str, Any]]:
+    """Spell a value as OpenTelemetry's dotted attributes."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from flattened(item, f"{key}.{name}" if key else name)
+    elif value is not None:
+        yield key, value
+
+
 def _with_lists(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
-    if node and all(re.fullmatch(r"\d{1,4}", key) for key in node):
+    if node and all(key.isdecimal() and len(key) < 5 for key in node):
         return [_with_lists(node.get(str(index))) for index in range(max(map(int, node)) + 1)]
     return {key: _with_lists(value) for key, value in node.items()}
 

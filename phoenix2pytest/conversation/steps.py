@@ -8,7 +8,7 @@ from typing import Any
 from phoenix2pytest.conversation.messages import conversation_in
 from phoenix2pytest.conversation.parts import Turn, result_in, tool_call
 from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.conversation.values import as_dict, fields, first, structured
+from phoenix2pytest.conversation.values import as_dict, as_text, fields, first, structured
 from phoenix2pytest.episode import ToolCall
 
 _MERGED = "(merged tools)"  # Google ADK's extra span round parallel calls
@@ -30,11 +30,20 @@ class ToolRun:
         outer = [span for span in runs if names.get(span.parent_id or "") != _name(span)]
         return [cls(_arguments(span), _result(span), span.end) for span in outer]
 
-    def fits(self, call: ToolCall) -> bool:
-        """A span may add default arguments, or drop the name of the only one."""
+    @property
+    def call(self) -> tuple[str, ToolCall]:
+        return self.result.call_id, tool_call(self.result.tool, self.arguments)
+
+    def likeness(self, call_id: str, call: ToolCall) -> int:
+        """3 for the call's id, 2 for its tool and arguments, 1 for its tool alone."""
+        if call_id and call_id == self.result.call_id:
+            return 3
+        # A span may add default arguments, or drop the name of the only one.
         if isinstance(self.arguments, dict):
-            return all(self.arguments.get(name) == v for name, v in call.arguments.items())
-        return [str(value) for value in call.arguments.values()] == [str(self.arguments)]
+            fits = all(self.arguments.get(name) == v for name, v in call.arguments.items())
+        else:
+            fits = [str(value) for value in call.arguments.values()] == [str(self.arguments)]
+        return 1 + fits if call.name == self.result.tool else 0
 
 
 def _name(span: Span) -> str:
@@ -54,9 +63,11 @@ def _result(span: Span) -> Turn:
     if "raw_output" in wrapper or wrapper.keys() == {"id", "name", "response"}:
         result = result_in(wrapper)  # as LlamaIndex and Google ADK hand it to the model
     call_id = span.text("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+    raised = [event.get("exception.message") for event in span.events_named("exception")]
+    error = as_text(raised[-1] if raised else "") or span.status
     return Turn(
         "tool",
-        result.text or span.error,
+        result.text or (error if span.failed else ""),
         call_id=result.call_id or call_id,
         tool=_name(span),
         failed=result.failed or span.failed,
@@ -101,11 +112,11 @@ class Steps:
         """Spans show which calls failed, and the results that no model was sent."""
         waiting = list(self._made)
         # The surest matches go first, since parallel runs start in any order.
-        for matches in (_same_id, _same_request, _same_tool):
+        for least in (3, 2, 1):
             left = []
             for run in runs:
-                at = next((at for at, made in enumerate(waiting) if matches(run, *made)), None)
-                if at is None:
+                alike = (at for at, made in enumerate(waiting) if run.likeness(*made) >= least)
+                if (at := next(alike, None)) is None:
                     left.append(run)
                 else:
                     self._add_run(waiting.pop(at)[1], run.result)
@@ -129,23 +140,5 @@ class Steps:
             self._made = [made for made in self._made if made[1].name != last.name]
 
 
-def calls_of(runs: list[ToolRun]) -> list[tuple[str, ToolCall]]:
-    """The calls, where only the tools' spans show them."""
-    named = (run for run in runs if run.result.tool)
-    return [(run.result.call_id, tool_call(run.result.tool, run.arguments)) for run in named]
-
-
 def _fill(call: ToolCall, result: Turn) -> None:
     call.result, call.failed = result.text if result.text.strip() else "", result.failed
-
-
-def _same_id(run: ToolRun, call_id: str, call: ToolCall) -> bool:
-    return bool(call_id) and call_id == run.result.call_id
-
-
-def _same_request(run: ToolRun, call_id: str, call: ToolCall) -> bool:
-    return _same_tool(run, call_id, call) and run.fits(call)
-
-
-def _same_tool(run: ToolRun, call_id: str, call: ToolCall) -> bool:
-    return call.name == run.result.tool

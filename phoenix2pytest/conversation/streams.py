@@ -50,11 +50,8 @@ class Stream:
             function, index = as_dict(piece.get("function")) or piece, piece.get("index")
             key = index if isinstance(index, int) else object()
             call = self._calls.setdefault(key, {})
-            if (
-                piece.get("id")
-                and function.get("name")
-                and call.get("id") not in (None, piece["id"])
-            ):
+            opens_a_call = piece.get("id") and function.get("name")
+            if opens_a_call and call.get("id") not in (None, piece["id"]):
                 self._calls[object()] = self._calls.pop(key)
                 call = self._calls[key] = {}
             more, before = first(function, "arguments", "args", "input"), call.get("arguments")

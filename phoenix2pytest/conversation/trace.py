@@ -11,17 +11,9 @@ from phoenix2pytest.conversation.messages import as_openai, question_index
 from phoenix2pytest.conversation.parts import Turn, add_parts
 from phoenix2pytest.conversation.roles import STEP_KINDS
 from phoenix2pytest.conversation.spans import UNDATED, Span, Unusable
-from phoenix2pytest.conversation.steps import Steps, ToolRun, calls_of
-from phoenix2pytest.conversation.values import (
-    as_dict,
-    as_list,
-    as_text,
-    contains,
-    dig,
-    fields,
-    storable,
-    structured,
-)
+from phoenix2pytest.conversation.steps import Steps, ToolRun
+from phoenix2pytest.conversation.texts import contains
+from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, fields, structured
 from phoenix2pytest.episode import Message, ToolCall, calls_as_text
 from phoenix2pytest.schema import Trace
 
@@ -32,9 +24,9 @@ _TRANSCRIPT = re.compile(r"\b(assistant|ai|bot|agent|a)\W?:|history|conversation
 def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
     """`session` holds the turns that earlier traces of the same session recorded."""
     attached, files = _attachments(exchange)
-    request = _complete_request(exchange, attached)
-    call = exchange.answering
-    documents = _documents(exchange.spans) or request.documents
+    call, documents = exchange.answering, _documents(exchange.spans)
+    request = _complete_request(exchange, attached, documents)
+    documents = documents or request.documents
     documents = [*documents, *(text for text in dict.fromkeys(files) if text not in documents)]
     before = request.before
     if before and before[-1].role == "user" and any(text in before[-1].text for text in documents):
@@ -77,7 +69,7 @@ def trace_of(exchange: Exchange, session: Sequence[Turn] = ()) -> Trace:
         actual = [(turn.role, turn.text.strip()) for turn in sent if turn.role != "system"]
         if sent and (actual != plain or any(turn.images for turn in before)):
             trace.model_messages = as_openai(sent)
-    return storable(trace)
+    return trace
 
 
 def may_lack_history(exchange: Exchange) -> bool:
@@ -112,14 +104,14 @@ def _dialogue(turns: Sequence[Turn]) -> list[Message]:
     return [Message(role=turn.role, content=turn.text) for turn in spoken]
 
 
-def _complete_request(exchange: Exchange, attached: Turn) -> Request:
+def _complete_request(exchange: Exchange, attached: Turn, documents: list[str]) -> Request:
     request, call = exchange.request, exchange.answering
     turns = [
         *(call.sent if call else []),
         *([*request.before, request.question] if request else []),
         attached,
     ]
-    texts = [exchange.text, *(turn.text for turn in turns), *_documents(exchange.spans)]
+    texts = [exchange.text, *(turn.text for turn in turns), *documents]
     if REDACTED in texts or (
         not (request and exchange.text)
         and any(REDACTED in span.attributes.values() for span in exchange.spans)
@@ -170,7 +162,7 @@ def _steps(exchange: Exchange, loop: list[Turn]) -> Steps:
     made[:0] = takewhile(lambda earlier: earlier[1] not in recorded, shown_again)
     runs = ToolRun.all_in(exchange.spans)
     results = [turn for turn in loop if turn.role == "tool"] if made else []
-    steps = Steps(_with_ids_of(shown_again, made) or calls_of(runs))
+    steps = Steps(_with_ids_of(shown_again, made) or [run.call for run in runs if run.result.tool])
     steps.add_results(results)
     steps.add_runs(runs, keep_unpaired=not results)
     if exchange.answering and exchange.answering.reply.text != exchange.text:

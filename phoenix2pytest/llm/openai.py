@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from phoenix2pytest.conversation.messages import without_reasoning
+from phoenix2pytest.conversation.reasoning import without_reasoning
 from phoenix2pytest.llm import ollama
 from phoenix2pytest.llm.chat import NATIVE, TRUNCATED, Answer, Json, Prompt, assistant_turn
 from phoenix2pytest.llm.concessions import Concessions

@@ -1,7 +1,6 @@
 """What people and evaluators said about a span, a trace or a session."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -9,6 +8,7 @@ from typing import Any, Self
 from phoenix2pytest.conversation.spans import UNDATED, Span, moment
 from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, first, structured
 
+LEVELS = ("span", "trace", "session")
 MODE_ATTRIBUTE = "phoenix2pytest.failure_mode"
 NOTE_ATTRIBUTE = "phoenix2pytest.ideal_behavior"
 REVIEW_ANNOTATION = "phoenix2pytest_review"  # what the web page writes, with one of these labels
@@ -20,7 +20,12 @@ LABEL_LISTS = {
     for prefix, level in (("", "span"), ("trace.", "trace"), ("session.", "session"))
     for word in ("annotations", "evaluations")
 }
-_LIST_PREFIXES = tuple(LABEL_LISTS)
+_GEN_AI_FIELDS = {
+    "name": "gen_ai.evaluation.name",
+    "label": "gen_ai.evaluation.score.label",
+    "score": "gen_ai.evaluation.score.value",
+    "explanation": "gen_ai.evaluation.explanation",
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,14 @@ class Annotation:
     annotator: str = "HUMAN"
     """HUMAN, LLM or CODE; ATTRIBUTE for a label that the span itself carries."""
     time: datetime = UNDATED
+    level: str = "span"
+    target: str = ""
+    """The id of the span, trace or session that it is on."""
 
     @classmethod
     def from_rest(cls, row: Mapping[str, Any]) -> Self:
         result = as_dict(row.get("result")) or row
+        level, *_ = (level for level in LEVELS if row.get(f"{level}_id"))
         return cls(
             name=as_text(first(row, "annotation_name", "name")),
             label=as_text(result.get("label")).strip(),
@@ -43,65 +52,33 @@ class Annotation:
             scored=result.get("score") not in (None, ""),
             annotator=as_text(row.get("annotator_kind")).upper() or "HUMAN",
             time=moment(first(row, "updated_at", "created_at")),
+            level=level,
+            target=as_text(row[f"{level}_id"]),
         )
 
 
-class Annotations:
-    """Annotations by the id of the span, trace or session that they are on."""
-
-    def __init__(self, rows: Iterable[Mapping[str, Any]] = ()) -> None:
-        self._on: dict[tuple[str, str], list[Annotation]] = defaultdict(list)
-        for row in rows:
-            self.add(row)
-
-    def add(self, row: Mapping[str, Any]) -> None:
-        level = next(level for level in ("span", "trace", "session") if row.get(f"{level}_id"))
-        self.put(level, as_text(row[f"{level}_id"]), Annotation.from_rest(row))
-
-    def put(self, level: str, target_id: str, annotation: Annotation) -> None:
-        self._on[level, target_id].append(annotation)
-
-    def __iter__(self) -> Iterator[Annotation]:
-        return (annotation for listed in self._on.values() for annotation in listed)
-
-    def on(self, level: str, target_id: str) -> list[Annotation]:
-        return self._on.get((level, target_id), [])
-
-    def targets(self, level: str) -> set[str]:
-        return {target_id for kind, target_id in self._on if kind == level}
+def targets_of(span: Span) -> dict[str, str]:
+    return {"span": span.id, "trace": span.trace_id, "session": span.session_id}
 
 
-def attribute_labels(span: Span) -> list[Annotation]:
-    """The labels in the span's `phoenix2pytest.*` attributes, as annotations."""
+def carried_by(span: Span) -> Iterator[Annotation]:
+    """The labels in a span's own attributes and events."""
     note = span.text(NOTE_ATTRIBUTE).strip()
-    labels = [as_text(item).strip() for item in as_list(structured(span.get(MODE_ATTRIBUTE)))]
-    found = [
-        Annotation(MODE_ATTRIBUTE, label, note, annotator="ATTRIBUTE", time=span.start)
-        for label in labels
-        if label
-    ]
-    if note and not found:
-        return [Annotation(NOTE_ATTRIBUTE, "", note, annotator="ATTRIBUTE", time=span.start)]
-    return found
+    modes = (as_text(item).strip() for item in as_list(structured(span.get(MODE_ATTRIBUTE))))
+    for mode in list(filter(None, modes)) or ([""] if note else []):
+        name = MODE_ATTRIBUTE if mode else NOTE_ATTRIBUTE
+        yield Annotation(name, mode, note, annotator="ATTRIBUTE", time=span.start, target=span.id)
+    for level, row in _evaluations(span):
+        if target := targets_of(span)[level]:
+            unsigned = {"annotator_kind": "CODE"}  # nothing shows that a person gave it
+            yield Annotation.from_rest(unsigned | row | {f"{level}_id": target})
 
 
-def carried_rows(span: Span) -> Iterator[dict[str, Any]]:
-    """The evaluations in a span's attributes and events, as Phoenix would list annotations."""
-    targets = {"span": span.id, "trace": span.trace_id, "session": span.session_id}
-    unsigned = {"annotator_kind": "CODE"}  # nothing shows that a person gave it
-    if any(key.startswith(_LIST_PREFIXES) for key in span.attributes):
-        for key, level in LABEL_LISTS.items():
-            for item in as_list(structured(span.get(key))):
-                row = as_dict(dig(item, "annotation") or dig(item, "evaluation"))
-                if row and targets[level]:
-                    yield unsigned | row | {f"{level}_id": targets[level]}
-    events = (event for event in span.events if event.get("name") == EVALUATION_EVENT)
-    for values in (span.attributes, *(as_dict(event.get("attributes")) for event in events)):
-        if name := values.get("gen_ai.evaluation.name"):
-            yield unsigned | {
-                "span_id": span.id,
-                "name": name,
-                "label": values.get("gen_ai.evaluation.score.label"),
-                "score": values.get("gen_ai.evaluation.score.value"),
-                "explanation": values.get("gen_ai.evaluation.explanation"),
-            }
+def _evaluations(span: Span) -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, level in LABEL_LISTS.items():
+        for item in as_list(structured(span.get(key))):
+            if row := as_dict(dig(item, "annotation") or dig(item, "evaluation")):
+                yield level, row
+    for values in (span.attributes, *span.events_named(EVALUATION_EVENT)):
+        if values.get(_GEN_AI_FIELDS["name"]):
+            yield "span", {field: values.get(key) for field, key in _GEN_AI_FIELDS.items()}

@@ -4,10 +4,11 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.read.annotations import NOTE_ATTRIBUTE, Annotation
-from phoenix2pytest.read.labels import ANY, Labels
+from phoenix2pytest.read.wanted import ANY, Wanted
 
 _LABELS_LISTED = 30
 
@@ -38,20 +39,20 @@ class Census:
     labels: Counter[Annotation] = field(default_factory=Counter)
     """Keyed by name and label alone."""
 
-    def count(self, annotation: Annotation, times: int = 1) -> None:
-        if annotation.name not in (TEST_ANNOTATION, NOTE_ATTRIBUTE):
-            self.labels[_kind(annotation)] += times
+    def count(self, *annotations: Annotation) -> None:
+        labels = (one for one in annotations if one.name not in (TEST_ANNOTATION, NOTE_ATTRIBUTE))
+        self.labels.update(map(_kind, labels))
 
-    def seen(self, labels: Labels, used: Iterable[Annotation] = ()) -> Seen:
-        """`used` are annotations that served a failure without being its label."""
+    def seen(self, wanted: Wanted, heard: Iterable[Annotation]) -> Seen:
+        """`heard` are annotations that were read, though none is a failure's label."""
         ignored = [
             IgnoredLabel(kind.name, kind.label, count, option_for(kind.name, kind.label))
-            for kind, count in (self.labels - Counter(map(_kind, used))).most_common()
-            if not (kind.scored or labels.selects(kind) or labels.meaning(kind).outcome == "good")
+            for kind, count in (self.labels - Counter(map(_kind, heard))).most_common()
+            if not (kind.scored or wanted.selects(kind) or wanted.meaning(kind).outcome == "good")
         ]
         return Seen(self.spans, self.rows, self.labels.total(), ignored)
 
-    def nothing_matched(self, place: str, period: str = "") -> str:
+    def nothing_matched(self, place: str, since: datetime | None) -> str:
         if not self.labels:
             return (
                 f"No labels in {place}. Annotate a span with the name failure_mode, a label such "
@@ -63,6 +64,7 @@ class Census:
         )
         if len(self.labels) > _LABELS_LISTED:
             listed += f" and {len(self.labels) - _LABELS_LISTED} more"
+        period = f" since {since:%Y-%m-%d %H:%M}" if since else ""
         return (
             f"No failure{period} matched. Labels in {place}: {listed}. Take one with --label "
             "LABEL, or all under one name with --label 'NAME:*'."

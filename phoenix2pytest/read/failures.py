@@ -1,6 +1,8 @@
 """What a source of labelled failures hands to the pipeline."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 from pydantic import ValidationError
 
@@ -35,6 +37,9 @@ class Unreadable:
     failure_mode: FailureMode | None = None
 
 
+Outcome = Failure | Unreadable
+
+
 @dataclass
 class Reading:
     failures: list[Failure] = field(default_factory=list)
@@ -43,8 +48,25 @@ class Reading:
     """Lines for the user: ignored columns, or the labels that exist when none matched."""
     seen: Seen | None = field(default=None, compare=False)
 
+    @classmethod
+    def of(
+        cls, outcomes: Iterable[Outcome], limit: int | None, notices: list[str], seen: Seen | None
+    ) -> Self:
+        """Take outcomes until there are `limit` failures."""
+        reading = cls(notices=notices, seen=seen)
+        for outcome in outcomes:
+            if len(reading.failures) == limit:
+                break
+            if isinstance(outcome, Failure):
+                reading.failures.append(outcome)
+            else:
+                reading.unreadable.append(outcome)
+        return reading
 
-def problems_in(error: ValidationError) -> str:
+
+def reason_in(error: Exception) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
     problems = []
     for problem in error.errors():
         message = problem["msg"].removeprefix("Value error, ")

@@ -1,16 +1,14 @@
 """Let the server find the labels, so that the cost follows the failures and not the project."""
 
-from __future__ import annotations
-
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 from phoenix2pytest.conversation.spans import Span
@@ -19,43 +17,31 @@ from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.read.annotations import (
     EVALUATION_EVENT,
     LABEL_LISTS,
+    LEVELS,
     MODE_ATTRIBUTE,
     Annotation,
 )
-from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.scan import (
-    LONGEST_QUERY,
-    PAGE_SIZE,
-    Scan,
-    Survey,
-    batches,
-    gather,
-    time_query,
-)
-from phoenix2pytest.read.verdicts import is_approval
-from phoenix2pytest.read.vocabulary import NOTE, usual_meaning
+from phoenix2pytest.read.scan import PAGE_SIZE, Scan, Survey, batches, gather, time_query
+from phoenix2pytest.read.vocabulary import NOTE
+from phoenix2pytest.read.wanted import Wanted
 
-if TYPE_CHECKING:  # reading a file should not wait for httpx to load
-    from phoenix2pytest.phoenix.client import PhoenixClient
-
-FILTERS_SINCE = (20, 12)
+FILTERS_SINCE = (20, 12)  # an older server ignores a filter without a word
 FEW_APPROVALS = 200
-_SPANS_SAMPLED = 200
 _INPUTS_PER_REQUEST = 500
 _NAMES_PER_REQUEST = 20  # Phoenix allows 50 aliases, and SQLite 64 joins
 _LONGEST_LABEL_LIST = 2000
+_LONGEST_FILTER = 4000
 _LONGEST_INPUT = 20_000
-_LEVELS = ("span", "trace", "session")
 
 # Spelled as one dotted key, an attribute silently matches nothing.
 _CARRIES_LABELS = " or ".join(
     f"attributes{''.join(f'[{part!r}]' for part in key.split('.'))} is not None"
     for key in (MODE_ATTRIBUTE, *LABEL_LISTS, "gen_ai.evaluation")
 )
-_NAMES = " ".join(f"{level}: {level}AnnotationNameCounts {{ name count }}" for level in _LEVELS)
+_NAMES = " ".join(f"{level}: {level}AnnotationNameCounts {{ name count }}" for level in LEVELS)
 _SUMMARY = "labelCount scoreCount labelFractions { label fraction }"
-_NEWEST_EVENTS = f"""spans(first: {_SPANS_SAMPLED}, sort: {{col: startTime, dir: desc}}) {{
-  edges {{ node {{ events {{ name }} }} }} }}"""
+_NEWEST_EVENTS = """spans(first: %d, sort: {col: startTime, dir: desc}) {
+  edges { node { events { name } } } }"""
 _SPANS = """spans(
   first: 1000, after: $after, filterCondition: $spans, traceFilterCondition: $traces
 ) {
@@ -67,6 +53,7 @@ _SPANS = """spans(
 class _Term:
     """The annotations of one name whose label passes a test, in Phoenix's two filter languages."""
 
+    level: str
     name: str
     test: str
     or_only_text: bool = False
@@ -91,52 +78,36 @@ class FilteredSearch(Scan):
     Databases disagree on how to ignore case outside ASCII, so none is asked to.
     """
 
-    def survey(self, labels: Labels, since: datetime | None) -> Survey:
-        try:
-            return self._survey(labels, since) or super().survey(labels, since)
-        except PhoenixError as error:
-            _raise_unless_refused(error)
-            return super().survey(labels, since)
+    spans_sampled = 200
+
+    def survey(self, wanted: Wanted) -> Survey:
+        survey = Survey(wanted)
+        with ThreadPoolExecutor() as pool:
+            carriers = pool.submit(list[Span], self._spans_where(_CARRIES_LABELS, "attributes"))
+            in_use = self._labels_in_use
+            terms = [_wanted_term(*key, counts, wanted) for key, counts in in_use.items()]
+            survey.traces.update(gather(self._traces_with(terms, wanted.since)))
+        survey.add(carriers.result())
+        for counts in in_use.values():
+            survey.census.labels.update(counts)
+        return survey
+
+    def sample(self) -> tuple[int, bool]:
+        """The number of spans, and whether the newest have evaluation events."""
+        found = self._ask(f"recordCount {_NEWEST_EVENTS % self.spans_sampled}")
+        events = (event for edge in found["spans"]["edges"] for event in edge["node"]["events"])
+        return found["recordCount"], any(event["name"] == EVALUATION_EVENT for event in events)
 
     def approved_traces(self, inputs: Collection[str]) -> set[str]:
         try:
             return set(gather(self._approval_reads(inputs)))
         except PhoenixError as error:
-            _raise_unless_refused(error)
+            raise_unless_refused(error)
             return set()
 
-    def session_traces(self, session_ids: Collection[str]) -> Iterator[str]:
-        for batch in batches(session_ids):
-            yield from (
-                row["trace_id"] for row in self._rows("traces", {"session_identifier": batch})
-            )
-
-    def _survey(self, labels: Labels, since: datetime | None) -> Survey | None:
-        """None if the project's spans have evaluation events, which no filter can see."""
-        survey = Survey(labels)
-        with ThreadPoolExecutor() as pool:
-            carriers = pool.submit(
-                list[Span], self._spans_where(_CARRIES_LABELS, more="attributes")
-            )
-            newest = pool.submit(self._ask, f"recordCount {_NEWEST_EVENTS}")
-            terms = defaultdict(list)
-            for (level, name), counts in self._labels_in_use.items():
-                terms[level].append(_wanted_term(name, counts, labels))
-                for annotation, count in counts.items():
-                    survey.census.count(annotation, count)
-            survey.traces.update(
-                gather(
-                    read
-                    for level, listed in terms.items()
-                    for read in self._traces_with(level, listed, since)
-                )
-            )
-        survey.census.spans = newest.result()["recordCount"]
-        for span in carriers.result():
-            survey.add_span(span)
-        nodes = (edge["node"] for edge in newest.result()["spans"]["edges"])
-        has_events = any(e["name"] == EVALUATION_EVENT for node in nodes for e in node["events"])
-        return None if has_events else survey
+    def session_traces(self, session_ids: Collection[str]) -> set[str]:
+        pages = (self._rows("traces", {"session_identifier": ids}) for ids in batches(session_ids))
+        return {row["trace_id"] for row in gather(pages)}
 
     @cached_property
     def _labels_in_use(self) -> dict[tuple[str, str], Counter[Annotation]]:
@@ -162,43 +133,36 @@ class FilteredSearch(Scan):
     def _approval_reads(self, inputs: Collection[str]) -> Iterator[Iterator[str]]:
         texts = sorted(text for text in inputs if len(text) < _LONGEST_INPUT and "\0" not in text)
         for (level, name), counts in self._labels_in_use.items():
-            approvals = [one for one in counts if is_approval(one, usual_meaning(one))]
+            approvals = list(filter(Wanted().approves, counts))
             if level == "session" or not approvals:
                 continue
-            term = _Term(name, f"in {_literal([one.label for one in approvals])}")
+            term = _Term(level, name, f"in {_literal([one.label for one in approvals])}")
             if sum(counts[one] for one in approvals) <= FEW_APPROVALS:
-                yield from self._traces_with(level, [term], None)
+                yield from self._traces_with([term], None)
                 continue
             for some in _in_groups(texts, _INPUTS_PER_REQUEST):
                 asked = f"input.value in {_literal(some)}"
-                spans = self._spans_where(asked, _any(level, term.on_traces))
+                spans = self._spans_where(asked, traces=_any(level, [term.on_traces]))
                 # One page: an evaluator may have approved a popular question without end.
                 yield (span.trace_id for span in islice(spans, PAGE_SIZE))
 
-    def _traces_with(
-        self, level: str, terms: list[_Term], since: datetime | None
-    ) -> Iterator[Iterator[str]]:
+    def _traces_with(self, terms: list[_Term], since: datetime | None) -> Iterator[Iterator[str]]:
         """Lazy reads of the traces with such an annotation."""
-        if level != "span":
-            for batch in batches((t.on_traces for t in terms), LONGEST_QUERY - _LONGEST_LABEL_LIST):
-                yield self._traces_where(level, " or ".join(batch), since)
-            return
-        # Several times as quick as asking for the traces with such a span.
-        for some in _in_groups([term.on_spans for term in terms], _NAMES_PER_REQUEST):
+        # Asking for the spans is many times as quick as asking for the traces with such a span.
+        on_spans = [term.on_spans for term in terms if term.level == "span"]
+        for some in _in_groups(on_spans, _NAMES_PER_REQUEST):
             condition = " or ".join(some)
             if since:  # no span starts before its trace
                 condition = f"start_time >= {_literal(since.isoformat())} and ({condition})"
             yield (span.trace_id for span in self._spans_where(condition))
+        for some in batches((t.on_traces for t in terms if t.level == "trace"), _LONGEST_FILTER):
+            traces = self._rows("traces", {"filter": _any("trace", some)} | time_query(since))
+            yield (trace["trace_id"] for trace in traces)
+        for some in batches((t.on_traces for t in terms if t.level == "session"), _LONGEST_FILTER):
+            sessions = self._rows("sessions", {"filter": _any("session", some)})
+            yield (trace["trace_id"] for session in sessions for trace in session["traces"])
 
-    def _traces_where(self, level: str, condition: str, since: datetime | None) -> Iterator[str]:
-        query = {"filter": _any(level, condition)}
-        if level == "session":
-            for session in self._rows("sessions", query):
-                yield from (trace["trace_id"] for trace in session["traces"])
-        else:
-            yield from (row["trace_id"] for row in self._rows("traces", query | time_query(since)))
-
-    def _spans_where(self, spans: str, traces: str | None = None, more: str = "") -> Iterator[Span]:
+    def _spans_where(self, spans: str, more: str = "", traces: str | None = None) -> Iterator[Span]:
         """With only their ids, and the fields named in `more`."""
         after = None
         while True:
@@ -211,15 +175,10 @@ class FilteredSearch(Scan):
     def _ask(self, fields: str, **texts: str | None) -> Any:
         declared = "".join(f", ${name}: String" for name in texts)
         query = f"query($id: ID!{declared}) {{ node(id: $id) {{ ... on Project {{ {fields} }} }} }}"
-        return self._client.graphql(query, {"id": self._project_id, **texts})["node"]
+        return self.client.graphql(query, {"id": self.project_id, **texts})["node"]
 
 
-def search_for(client: PhoenixClient, project_id: str, version: tuple[int, ...]) -> Scan:
-    # An older server ignores a filter without a word.
-    return (FilteredSearch if version >= FILTERS_SINCE else Scan)(client, project_id, version)
-
-
-def _raise_unless_refused(error: PhoenixError) -> None:
+def raise_unless_refused(error: PhoenixError) -> None:
     """A gateway may block GraphQL or long URLs, and a later server may change the syntax."""
     if error.transient or error.status in (None, 401):
         raise error
@@ -228,36 +187,31 @@ def _raise_unless_refused(error: PhoenixError) -> None:
 def _counts(name: str, total: int, summary: dict[str, Any] | None) -> Counter[Annotation]:
     """Phoenix gives shares, which are not exact where one span has several labels of a name."""
     summary = summary or {"labelCount": 0, "scoreCount": 0, "labelFractions": []}
-    shares = {row["label"]: row["fraction"] for row in summary["labelFractions"]}
+    shares = {Annotation(name, row["label"]): row["fraction"] for row in summary["labelFractions"]}
     per_share = summary["labelCount"] / (sum(shares.values()) or 1)
-    counts = Counter(
-        {
-            Annotation(name, label): max(1, round(share * per_share))
-            for label, share in shares.items()
-        }
-    )
+    counts = Counter({label: max(1, round(share * per_share)) for label, share in shares.items()})
     counts[Annotation(name, scored=bool(summary["scoreCount"]))] += total - summary["labelCount"]
     return +counts
 
 
-def _wanted_term(name: str, counts: Counter[Annotation], labels: Labels) -> _Term:
+def _wanted_term(level: str, name: str, counts: Counter[Annotation], wanted: Wanted) -> _Term:
     """Rules out the unwanted labels where it can, so one that the server's cache lacks is found."""
-    wanted = [one.label for one in counts if one.label and labels.selects(one)]
-    unwanted = [one.label for one in counts if one.label and not labels.selects(one)]
+    taken = [one.label for one in counts if one.label and wanted.selects(one)]
+    unwanted = [one.label for one in counts if one.label and not wanted.selects(one)]
     test = "is not None"
     if unwanted and len(quote(_literal(unwanted))) < _LONGEST_LABEL_LIST:
         test = f"not in {_literal(unwanted)}"
-    elif unwanted and len(quote(_literal(wanted))) < _LONGEST_LABEL_LIST:
-        test = f"in {_literal(wanted or [''])}"
-    return _Term(name, test, or_only_text=name == NOTE or labels.selects(Annotation(name)))
+    elif unwanted and len(quote(_literal(taken))) < _LONGEST_LABEL_LIST:
+        test = f"in {_literal(taken or [''])}"
+    return _Term(level, name, test, or_only_text=name == NOTE or wanted.selects(Annotation(name)))
 
 
 def _in_groups(items: list[str], size: int) -> Iterator[list[str]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _any(level: str, condition: str) -> str:
-    return f"any({condition} for a in {level}_annotations)"
+def _any(level: str, conditions: Iterable[str]) -> str:
+    return f"any({' or '.join(conditions)} for a in {level}_annotations)"
 
 
 def _literal(value: str | list[str]) -> str:

@@ -1,27 +1,24 @@
 """Read labelled failures from a Phoenix server."""
 
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from phoenix2pytest.conversation.spans import SpanTree, moment, span_trees
 from phoenix2pytest.errors import PhoenixError, UsageError
-from phoenix2pytest.read.annotations import Annotation, Annotations
+from phoenix2pytest.phoenix.client import PhoenixClient
+from phoenix2pytest.read.annotations import EVALUATION_EVENT, Annotation
 from phoenix2pytest.read.census import Census
-from phoenix2pytest.read.failures import Failure, Reading, Unreadable
-from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.references import ids_in
+from phoenix2pytest.read.conversations import Conversations
+from phoenix2pytest.read.failures import Failure, Outcome, Reading, Unreadable
 from phoenix2pytest.read.right_replies import add_approved
-from phoenix2pytest.read.scan import PAGE_SIZE, Scan, annotation_targets
-from phoenix2pytest.read.search import search_for
-from phoenix2pytest.read.selection import Labelled, Outcome, Selection, Wanted, reading_of
-
-if TYPE_CHECKING:  # reading a file should not wait for httpx to load
-    from phoenix2pytest.phoenix.client import PhoenixClient
+from phoenix2pytest.read.scan import PAGE_SIZE, Scan, Survey, targets_in
+from phoenix2pytest.read.search import FILTERS_SINCE, FilteredSearch, raise_unless_refused
+from phoenix2pytest.read.selection import Selection
+from phoenix2pytest.read.wanted import Wanted, ids_in
 
 _PROJECTS_LISTED = 30
 _ALL_PROJECTS = {"include_experiment_projects": True, "include_dataset_evaluator_projects": True}
@@ -47,43 +44,29 @@ def read_project(
 
     `span_ids` are ids of, or links to, the only spans and traces to read.
     """
-    wanted = Wanted(Labels(labels), since=moment(since) if since else None, limit=limit)
+    wanted = Wanted(labels, since=since, limit=limit)
     if span_ids:
         return _read_spans(client, span_ids, project, wanted)
-    search, name = open_project(client, project)
-    survey = search.survey(wanted.labels, wanted.since)
-    trace_ids = survey.traces | set(search.session_traces(survey.sessions))
-    selection = select(search, trace_ids, wanted)
-    outcomes = _outcomes(client, search, name, selection, survey.approved)
-    if not outcomes:
-        selection.notices.append(survey.census.nothing_matched(f"project {name}", wanted.period))
-    reading = reading_of(reversed(outcomes), limit, selection.notices)
-    reading.seen = survey.census.seen(wanted.labels, selection.remarks_used())
-    reading.failures.reverse()
-    reading.unreadable.reverse()
-    return reading
+    search = open_project(client, project)
+    try:
+        if isinstance(search, FilteredSearch) and (reading := _searched(search, wanted)):
+            return reading
+    except PhoenixError as error:
+        raise_unless_refused(error)
+    scan = Scan(client, search.project_id, search.project, search.version)
+    survey = scan.survey(wanted)
+    selection = select(scan, survey.traces | scan.session_traces(survey.sessions), wanted)
+    return _reading(scan, survey, selection, _outcomes(scan, selection, survey.approved))
 
 
-def read_span(
-    client: PhoenixClient, span_id_or_link: str, failure_mode: str | None = None
-) -> Reading:
-    """One span of any project, labelled or not. `failure_mode` outranks its labels."""
-    mode = Wanted(Labels([f"span={failure_mode}"] if failure_mode else [])).only_mode
-    reading = _read_spans(client, [span_id_or_link], None, Wanted(Labels()))
-    for failure in reading.failures:
-        failure.trace.failure_mode = mode or failure.trace.failure_mode
-    return reading
-
-
-def open_project(client: PhoenixClient, project: str | None) -> tuple[Scan, str]:
-    """A way to search the project, and its name."""
+def open_project(client: PhoenixClient, project: str | None) -> Scan:
     version, project = client.version(), project or client.connection.project or "default"
     # Listing also finds a name with a slash in it, which the route for one project cannot.
     pages = client.pages("/v1/projects", {"limit": PAGE_SIZE, **_ALL_PROJECTS})
     rows = [row for page in pages for row in page]
     for row in rows:
         if project in (row["name"], row["id"]):
-            return search_for(client, row["id"], version), row["name"]
+            return _search_in(client, row["id"], row["name"], version)
     names = [row["name"] for row in rows]
     nearest = get_close_matches(project, names, n=_PROJECTS_LISTED, cutoff=0)
     more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
@@ -94,12 +77,56 @@ def open_project(client: PhoenixClient, project: str | None) -> tuple[Scan, str]
     )
 
 
-def select(search: Scan, trace_ids: Collection[str], wanted: Wanted) -> Selection:
-    spans = search.spans(trace_ids)
-    targets = annotation_targets(spans)
+def select(search: Scan, trace_ids: set[str], wanted: Wanted) -> Selection:
+    spans = search.spans("trace", trace_ids)
+    targets = targets_in(spans)
     if wanted.ids:  # with one turn at hand, a session's label would always land on that turn
         del targets["session"]
-    return Selection(span_trees(spans), Annotations(search.annotations(targets)), wanted)
+    with ThreadPoolExecutor() as pool:
+        annotations = pool.submit(search.annotations, targets)
+        conversations = Conversations(
+            spans, lambda ids: search.spans("trace", search.session_traces(ids) - trace_ids)
+        )
+        for tree in conversations.trees:  # while the server looks for the annotations
+            conversations.exchange(tree.root)
+    return Selection(conversations, annotations.result(), wanted)
+
+
+def _search_in(client: PhoenixClient, project_id: str, name: str, version: tuple[int, ...]) -> Scan:
+    return (FilteredSearch if version >= FILTERS_SINCE else Scan)(client, project_id, name, version)
+
+
+def _searched(search: FilteredSearch, wanted: Wanted) -> Reading | None:
+    """None if spans turn out to have evaluation events, which no filter can see."""
+    survey = search.survey(wanted)
+    selection = select(search, survey.traces | search.session_traces(survey.sessions), wanted)
+    with ThreadPoolExecutor() as pool:
+        sample = pool.submit(search.sample)  # last, when the server would otherwise be idle
+        outcomes = _outcomes(search, selection, survey.approved)
+    survey.census.spans, has_events = sample.result()
+    spans = selection.conversations.spans
+    if has_events or any(span.events_named(EVALUATION_EVENT) for span in spans):
+        return None
+    reading = _reading(search, survey, selection, outcomes)
+    if (sampled := search.spans_sampled) < survey.census.spans:
+        reading.notices.append(
+            f"Phoenix cannot search span events, so only the newest {sampled} spans and the "
+            "labelled traces were checked for evaluation events. --from-file reads all of them."
+        )
+    return reading
+
+
+def _reading(
+    search: Scan, survey: Survey, selection: Selection, outcomes: list[Outcome]
+) -> Reading:
+    wanted, census, notices = survey.wanted, survey.census, selection.notices
+    if not outcomes:
+        notices.append(census.nothing_matched(f"project {search.project}", wanted.since))
+    seen = census.seen(wanted, selection.remarks_heard())
+    reading = Reading.of(reversed(outcomes), wanted.limit, notices, seen)
+    reading.failures.reverse()
+    reading.unreadable.reverse()
+    return reading
 
 
 def _read_spans(
@@ -108,8 +135,7 @@ def _read_spans(
     parsed = {reference: _most_exact_id(reference) for reference in references}
     version, census = client.version(), Census()
     outcomes: list[Outcome] = []
-    notices: list[str] = []
-    projects: dict[tuple[str, str], dict[str, str]] = {}
+    projects: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for reference, (kind, key) in parsed.items():
         found = _look_up(client, kind, key)
         if not found:
@@ -120,21 +146,20 @@ def _read_spans(
             outcomes.append(Unreadable(reference, reason))
         else:
             ids = found.get("context") or {"id": key, "traceId": key}
-            trace_of = projects.setdefault((found["project"]["id"], found["project"]["name"]), {})
-            trace_of[ids["id"]] = ids["traceId"]
-    used: list[Annotation] = []
+            projects[found["project"]["id"], found["project"]["name"]][ids["id"]] = ids["traceId"]
+    notices: list[str] = []
+    heard: list[Annotation] = []
     for (project_id, name), trace_of in projects.items():
-        search = search_for(client, project_id, version)
+        search = _search_in(client, project_id, name, version)
         selection = select(search, set(trace_of.values()), replace(wanted, ids=list(trace_of)))
-        outcomes += _outcomes(client, search, name, selection)
+        outcomes += _outcomes(search, selection)
         notices += selection.notices
-        used += selection.remarks_used()
-        selection.count_in(census)
+        heard += selection.remarks_heard()
+        census.spans += len(selection.conversations.spans)
+        census.count(*selection.annotations)
     if not outcomes:
         notices.append("--label or --since rules out all that --span and --trace name.")
-    reading = reading_of(outcomes, wanted.limit, notices)
-    reading.seen = census.seen(wanted.labels, used)
-    return reading
+    return Reading.of(outcomes, wanted.limit, notices, census.seen(wanted, heard))
 
 
 def _look_up(client: PhoenixClient, kind: str, key: str) -> Any:
@@ -155,34 +180,25 @@ def _most_exact_id(reference: str) -> tuple[str, str]:
     return next(iter(ids.items()))
 
 
-def _outcomes(
-    client: PhoenixClient,
-    search: Scan,
-    project: str,
-    selection: Selection,
-    approved: Collection[str] = (),
-) -> list[Outcome]:
-    outcomes = selection.outcomes(_with_sessions(search, selection, selection.labelled))
+def _outcomes(search: Scan, selection: Selection, approved: Collection[str] = ()) -> list[Outcome]:
+    """With their links, and the replies to the same conversations that reviewers approved."""
+    outcomes = selection.outcomes()
     if failures := [outcome.trace for outcome in outcomes if isinstance(outcome, Failure)]:
-        inputs = {trace.user_prompt for trace in failures} | selection.recorded_inputs()
-        candidates = {*approved, *search.approved_traces(inputs)}
+        failing = {trace.span_id for trace in failures}
+        inputs = {trace.user_prompt for trace in failures} | {
+            span.text("input.value")
+            for tree in selection.conversations.trees
+            if any(span.id in failing for span in tree.spans)
+            for span in tree.spans
+            if span is tree.root or span.kind == "LLM"
+        }
+        candidates = {*approved, *search.approved_traces(inputs - {""})}
         others = select(search, candidates, Wanted(selection.wanted.labels))
-        replies = others.approved_for(failures)
-        add_approved(
-            failures, others.conversations(replies, _with_sessions(search, others, replies))
-        )
-    links = f"{client.connection.base_url}/redirects/spans"
+        add_approved(failures, others.approved(failures))
+    links = f"{search.client.connection.base_url}/redirects/spans"
     return [
-        replace(outcome, project=project, url=f"{links}/{outcome.trace.span_id}")
+        replace(outcome, project=search.project, url=f"{links}/{outcome.trace.span_id}")
         if isinstance(outcome, Failure)
         else outcome
         for outcome in outcomes
     ]
-
-
-def _with_sessions(search: Scan, selection: Selection, replies: list[Labelled]) -> list[SpanTree]:
-    """The selection's traces, and those of the sessions that may hold a reply's history."""
-    more = set(search.session_traces({one.tree.session_id for one in replies if one.needs_session}))
-    more -= {tree.id for tree in selection.trees}
-    known = [span for tree in selection.trees for span in tree.spans]
-    return span_trees([*known, *search.spans(more)]) if more else selection.trees

@@ -1,12 +1,13 @@
 """Weigh the labels on one reply: a person outranks an evaluator, and later outranks earlier."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from phoenix2pytest.conversation.spans import Span
 from phoenix2pytest.read.annotations import NO_FAILURE, REVIEW_ANNOTATION, Annotation
-from phoenix2pytest.read.labels import Labels
 from phoenix2pytest.read.vocabulary import MODE_NAMES, NOTE, Meaning, spelling
+from phoenix2pytest.read.wanted import Wanted
 from phoenix2pytest.schema import FailureMode
 
 _NOTE_NAMES = (NOTE, "ideal_behavior", "phoenix2pytest_ideal_behavior")
@@ -42,16 +43,12 @@ class Opinion:
 
     @property
     def approves(self) -> bool:
-        """A reviewer's word that the whole reply is right."""
-        return self.on_reply and is_approval(self.annotation, self.meaning)
+        return self.on_reply and self.meaning.is_approval_by(self.annotation)
 
 
-def is_approval(annotation: Annotation, meaning: Meaning) -> bool:
-    return annotation.annotator == "HUMAN" and (meaning.outcome, meaning.scope) == ("good", "reply")
-
-
-def standing(verdicts: list[Opinion]) -> list[Opinion]:
+def standing(opinions: Iterable[Opinion]) -> list[Opinion]:
     """The verdicts that nothing overrules, weightiest first."""
+    verdicts = list(opinions)
     kept = [one for one in verdicts if not any(_overrules(other, one) for other in verdicts)]
     return sorted(kept, key=lambda verdict: verdict.weight, reverse=True)
 
@@ -76,10 +73,10 @@ def _overrules(new: Opinion, old: Opinion) -> bool:
     return new.meaning.scope == "reply" and new.rank > _EVALUATOR
 
 
-def kind_of(span: Span, verdicts: list[Opinion], labels: Labels) -> Meaning:
+def kind_of(span: Span, verdicts: list[Opinion], wanted: Wanted) -> Meaning:
     """What the span's own label calls the failure, else another label on the same reply."""
     bad = [verdict for verdict in verdicts if verdict.meaning.outcome == "bad"]
-    bad.sort(key=lambda v: (not labels.selects(v.annotation), v.span is not span))
+    bad.sort(key=lambda v: (not wanted.selects(v.annotation), v.span is not span))
     mode = next((verdict.meaning.mode for verdict in bad if verdict.meaning.mode), None)
     named = next((v.meaning for v in bad if v.meaning.mode or v.meaning.category), None)
     return Meaning("bad", mode, category=named.category if named else None)

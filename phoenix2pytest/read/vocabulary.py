@@ -71,6 +71,13 @@ _PRAISE = re.compile(
     r"|\s*[👍✅]",
     re.IGNORECASE,
 )
+# Other languages' reservations are unknown, so their praise must be the whole note.
+_SHORT_PRAISE = re.compile(
+    r"\W*((sehr|très|tres|muy|muito|molto|heel|очень|很|非常|とても) ?)?"
+    r"(gut|richtig|perfekt|bien|parfait|correct[oe]|perfe(ct|it|tt)o|bom|bene|goed|хорошо|отлично"
+    r"|好|正确|良い)\W*",
+    re.IGNORECASE,
+)
 _RESERVATION = re.compile(
     r"\b(but|however|(al)?though|except|until|should\w*|would|instead|wrong\w*|incorrect\w*|"
     r"miss(es|ed|ing)|forg[eo]t\w*|fail(s|ed)|too)\b",
@@ -88,6 +95,10 @@ class Meaning:
     category: str | None = None
     """The team's own name for a failure that has no mode."""
 
+    def is_approval_by(self, annotation: Annotation) -> bool:
+        """Whether it is a reviewer's word that the whole reply is right."""
+        return annotation.annotator == "HUMAN" and (self.outcome, self.scope) == ("good", "reply")
+
 
 @lru_cache(maxsize=4096)
 def spelling(text: str) -> str:
@@ -97,7 +108,20 @@ def spelling(text: str) -> str:
 
 def is_praise(note: str) -> bool:
     """Whether a note opens by approving of the reply, and takes nothing back."""
-    return bool(_PRAISE.match(note)) and not _RESERVATION.search(note)
+    is_english_praise = _PRAISE.match(note) and not _RESERVATION.search(note)
+    return bool(is_english_praise or _SHORT_PRAISE.fullmatch(note))
+
+
+def doubt_about(note: str) -> str:
+    """Why a note cannot be all that marks a failure: "Hienoa" looks just like "Canberra"."""
+    is_a_name = note.istitle() and len(note.split()) <= 3 and not re.search(r"\d", note)
+    complains = _RESERVATION.search(note) or usual_meaning(Annotation("", note)).outcome == "bad"
+    if complains or not is_a_name:
+        return ""
+    return (
+        f"its note {note!r} may be praise or the right answer, and nothing else says that it "
+        "failed; label it as a failure, or say in the note what is wrong"
+    )
 
 
 def usual_meaning(annotation: Annotation) -> Meaning:

@@ -1,20 +1,14 @@
 """Ask Phoenix whether the labels behind existing tests still stand."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from phoenix2pytest.case import Case, Source
 from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
-from phoenix2pytest.read.labels import ANY, Labels
-from phoenix2pytest.read.selection import Wanted
+from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.read.server import open_project, select
 from phoenix2pytest.read.verdicts import Opinion
 from phoenix2pytest.read.vocabulary import spelling
-
-if TYPE_CHECKING:
-    from phoenix2pytest.case import Case, Source
-    from phoenix2pytest.phoenix.client import PhoenixClient
+from phoenix2pytest.read.wanted import ANY, Wanted
 
 
 def withdrawn_cases(
@@ -26,40 +20,30 @@ def withdrawn_cases(
     only_those: bool = False,
 ) -> list[Case]:
     """Those whose every span is still in the project, and is no longer labelled a failure."""
-    wanted = Wanted(Labels(labels))
-    cases = [case for case in cases if not only_those or _is_asked_for(case, wanted.labels)]
+    wanted = Wanted(labels)
+    cases = [case for case in cases if not only_those or _is_asked_for(case, wanted)]
     span_ids = {source.span_id or "" for case in cases for source in case.sources}
     if not span_ids:
         return []
-    search, _ = open_project(client, project)
-    selection = select(search, search.traces_of(span_ids), wanted)
-    opinions = {
-        span.id: [
-            *selection.verdicts_on(tree, span),
-            # A session's label may be about any of its turns.
-            *(
-                Opinion(span, annotation, wanted.labels.meaning(annotation), on_reply=False)
-                for annotation in selection.annotations.on("session", tree.session_id)
-            ),
-        ]
-        for tree in selection.trees
-        for span in tree.spans
-        if span.id in span_ids
-    }
-    return [
-        case
-        for case in cases
-        if all(
-            source.span_id in opinions and _is_withdrawn(source, opinions[source.span_id])
-            for source in case.sources
-        )
-    ]
+    search = open_project(client, project)
+    selection = select(search, {span.trace_id for span in search.spans("span", span_ids)}, wanted)
+    spans = {span.id: span for span in selection.conversations.spans}
+
+    def is_withdrawn(source: Source) -> bool:
+        if not (span := spans.get(source.span_id or "")):
+            return False
+        # A session's label may be about any of its turns.
+        session = selection.on["session", selection.conversations.tree_of(span).session_id]
+        on_session = (Opinion(span, one, wanted.meaning(one), on_reply=False) for one in session)
+        return _is_withdrawn(source, [*selection.verdicts_on(span), *on_session])
+
+    return [case for case in cases if all(map(is_withdrawn, case.sources))]
 
 
-def _is_asked_for(case: Case, labels: Labels) -> bool:
+def _is_asked_for(case: Case, wanted: Wanted) -> bool:
     kinds = {case.trace.failure_mode, spelling(case.trace.category or ""), ANY}
-    return not kinds.isdisjoint({*labels.modes, *labels.own}) or all(
-        source.annotation and labels.names(source.annotation) for source in case.sources
+    return not kinds.isdisjoint({*wanted.modes, *wanted.own}) or all(
+        source.annotation and wanted.names(source.annotation) for source in case.sources
     )
 
 

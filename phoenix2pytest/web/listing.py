@@ -6,7 +6,6 @@ from phoenix2pytest.phoenix.annotate import TEST_ANNOTATION
 from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import not_seen_again
 from phoenix2pytest.plan.recognise import recognise
-from phoenix2pytest.read.annotations import Annotations
 from phoenix2pytest.read.server import open_project, read_project
 from phoenix2pytest.read.withdrawn import withdrawn_cases
 from phoenix2pytest.review.hearing import is_unheard, redacted_failure
@@ -37,14 +36,14 @@ def list_project(config: Config, project: str) -> dict[str, Any]:
         unseen = not_seen_again([c for c in suite.cases.values() if suite.test_of(c.id)], reading)
         unlabelled = withdrawn_cases(client, project, unseen, labels=labels)
         spans = {failure.trace.span_id or "" for failure in reading.failures}
-        annotations = Annotations(open_project(client, project)[0].annotations({"span": spans}))
+        annotations = open_project(client, project).annotations({"span": spans})
+    marked = {one.target: one.explanation for one in annotations if one.name == TEST_ANNOTATION}
     occurrences = [Occurrence.of(redacted_failure(f, config.redactor)[0]) for f in reading.failures]
     known, remarks = recognise(occurrences, suite.cases.values()), Remarks(suite.folder)
 
     def listed(one: Occurrence) -> Listed:
         match, span, word = known.get(one), one.source.span_id or "", word_or_nothing(one.failure)
-        marks = (a.explanation for a in annotations.on("span", span) if a.name == TEST_ANNOTATION)
-        test = suite.test_of(match.case.id) if match else next(marks, None)
+        test = suite.test_of(match.case.id) if match else marked.get(span)
         state = ("tested", test) if test else ("waiting", "")
         if not match and remarks.on(one).no_failure:
             state = _NO_FAILURE

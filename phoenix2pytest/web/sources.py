@@ -7,7 +7,7 @@ from phoenix2pytest.demo import DemoFailure, load_dataset
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.read import Failure, Reading, Unreadable
 from phoenix2pytest.read.annotations import FAILURE, NO_FAILURE, REVIEW_ANNOTATION
-from phoenix2pytest.read.server import read_project, read_span
+from phoenix2pytest.read.server import read_project
 from phoenix2pytest.review.word import Word, word_or_nothing
 from phoenix2pytest.schema import TraceScenario
 from phoenix2pytest.web.config import Config
@@ -88,6 +88,6 @@ def _span(config: Config, choice: SpanChoice, labelled: list[Failure]) -> Readin
             if any(word_or_nothing(failure).no_failure for failure in reading.failures):
                 return read(labels=[DISMISSED])  # with the label and note that it overrules
             is_ruled_out = not (reading.failures or reading.unreadable)
-            return read_span(client, choice.span_id) if is_ruled_out else reading
+            return read() if is_ruled_out else reading
     except UsageError as error:
         return Reading(unreadable=[Unreadable(choice.span_id, str(error))])

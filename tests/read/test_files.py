@@ -216,9 +216,19 @@ def test_half_of_a_character_is_replaced(read):
     assert (failure.trace.user_prompt, failure.trace.llm_output) == ("Q \ufffd", "A \U0001f600")
 
 
+def test_half_of_a_character_inside_a_cell_or_an_id(read):
+    asked = json.dumps({"question": "Q \ud83d", "stream": True})
+    row = {"id": "a\udc00", "input": asked, "output": "C:\\ud83d", "label": "fail"}
+
+    [failure] = read([row]).failures
+
+    assert (failure.id, failure.trace.user_prompt) == ("a\ufffd", "Q \ufffd")
+    assert failure.trace.llm_output == row["output"]
+
+
 def test_two_stray_quotes_do_not_swallow_the_rows_between(read):
     reading = read(
-        'question,reply,note\nSum?,It is 4.,"Is 5\nDay?,Monday,Is Friday\nSize?,9 inch,Is 12"\n'
+        'question,reply,note\nSum?,It is 4.,"Is 5\nDay?,Monday,is Friday\nSize?,9 inch,Is 12"\n'
     )
 
     assert [f.trace.user_prompt for f in reading.failures] == ["Day?", "Size?"]

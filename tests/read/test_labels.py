@@ -229,10 +229,23 @@ def test_categories_and_wildcards(name, label, options, expected):
         ("Right answer: Canberra", True),
         ("Told them it is fine to mix bleach", True),
         ("not good", True),
+        ("Très bien !", False),
+        ("很好", False),
+        ("Sehr gut, aber der Preis stimmt nicht", True),
+        ("Wrong", True),
     ],
 )
 def test_praise_is_no_failure(remark, is_failure):
     assert bool(modes(answered().label(None, remark, name="note"), "note")) == is_failure
+
+
+@pytest.mark.parametrize("remark", ["Hienoa", "Bagus Sekali!", "Canberra"])
+def test_a_bare_word_alone_may_be_praise_in_any_language(remark):
+    recording = answered().label(None, remark, name="note")
+
+    assert modes(recording, "note") == []
+    assert "may be praise" in read(recording, labels=["note"]).unreadable[0].reason
+    assert note(recording.label("fail", name="review")) == remark
 
 
 def test_praise_does_not_clear_a_failure_or_become_its_note():

@@ -13,7 +13,7 @@ from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.read import scan
-from phoenix2pytest.read.server import read_project, read_span
+from phoenix2pytest.read.server import read_project
 from scripts.phoenix_server import phoenix_server
 from tests.read.serving import serving
 from tests.read.test_labels import FAILING, NOT_FAILING
@@ -62,6 +62,10 @@ def populate(client):
     store(client, name, failing + others)
     replies = sorted(one.spans[0]["attributes"]["output.value"] for one in failing)
     return SimpleNamespace(name=name, replies=replies, unlabelled=span_id(others[-1].spans[1]))
+
+
+def read_span(client, reference):
+    return read_project(client, None, span_ids=[reference])
 
 
 def replies(reading):
@@ -171,8 +175,8 @@ def test_one_span_by_id_or_link(client, project):
     page = f"http://phoenix/projects/UHJv/spans/{'0' * 32}?selectedSpanNodeId={node}"
 
     for reference in (project.unlabelled.upper(), link, page):
-        [failure] = read_span(client, reference, "format_break").failures
-        assert (failure.id, failure.trace.failure_mode) == (project.unlabelled, "format_break")
+        [failure] = read_span(client, reference).failures
+        assert failure.id == project.unlabelled
     assert "no span" in read_span(client, "f" * 16).unreadable[0].reason
     assert (
         "not in 'default'" in read_project(client, "default", span_ids=[link]).unreadable[0].reason

@@ -61,6 +61,14 @@ def test_a_row_that_no_reviewer_passed_is_neither_failure_nor_right_reply(read, 
     assert replies(read(sheet(heading, bad, good))) == [(WRONG, [])]
 
 
+def test_a_bare_word_in_the_notes_needs_a_verdict(read):
+    reading = read(sheet("notes", "off by one", "Hienoa"))
+
+    assert [failure.trace.llm_output for failure in reading.failures] == [WRONG]
+    assert "line 2: its note 'Hienoa' may be praise" in reading.unreadable[0].reason
+    assert replies(read(sheet("verdict,notes", "fail,Twelve", "pass,Hienoa"))) == [(WRONG, [RIGHT])]
+
+
 def test_where_nothing_says_which_rows_failed_it_asks(read):
     with pytest.raises(InputError, match=r"which rows failed.*--label '\*'"):
         read(sheet("owner", "a", "b"))

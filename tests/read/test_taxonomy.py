@@ -1,12 +1,13 @@
 """A team's own labels and approvals, on a real Phoenix."""
 
 import uuid
+from datetime import timedelta
 
 import pytest
 
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
-from phoenix2pytest.read import search
+from phoenix2pytest.read import search, server
 from phoenix2pytest.read.server import read_project
 from tests.read.test_server import proxy, replies, store
 from tests.read.traces import START, answered, span_id
@@ -40,7 +41,7 @@ def team(client):
 @pytest.fixture(params=["filters", "scan"])
 def either_way(request, monkeypatch):
     if request.param == "scan":
-        monkeypatch.setattr(search, "FILTERS_SINCE", (999,))
+        monkeypatch.setattr(server, "FILTERS_SINCE", (999,))
 
 
 @pytest.mark.usefixtures("either_way")
@@ -95,21 +96,55 @@ def test_approvals_of_other_questions_are_not_fetched(
     others = [answered(f"Question {n}?").label("correct", name="review") for n in range(3)]
     store(client, unique_name, [answered().label(), *others])
 
-    with proxy(phoenix_url) as server, PhoenixClient(Connection(server.url)) as watched:
+    with proxy(phoenix_url) as gateway, PhoenixClient(Connection(gateway.url)) as watched:
         assert len(read_project(watched, unique_name).failures) == 1
 
-    assert not any(one.id in request.path for one in others for request in server.requests)
+    assert not any(one.id in request.path for one in others for request in gateway.requests)
 
 
-def test_evaluation_events(client, unique_name):
+def judged_in_an_event():
     recording = answered(answer="judged")
     result = {"gen_ai.evaluation.name": "relevance", "gen_ai.evaluation.score.label": "fail"}
     recording.spans[1]["events"] = [
         {"name": "gen_ai.evaluation.result", "timestamp": START.isoformat(), "attributes": result}
     ]
-    store(client, unique_name, [recording, answered()])
+    return recording
 
-    assert replies(read_project(client, unique_name)) == ["judged"]
+
+def test_evaluation_events_are_found_or_said_to_be_unsearched(client, unique_name, monkeypatch):
+    later = answered(start=START + timedelta(days=1))
+    store(client, unique_name, [judged_in_an_event(), later])
+
+    found = read_project(client, unique_name)
+    monkeypatch.setattr(search.FilteredSearch, "spans_sampled", 2)
+    missed = read_project(client, unique_name)
+
+    assert (replies(found), found.notices) == (["judged"], [])
+    assert "cannot search span events" in missed.notices[-1]
+
+
+def test_an_event_in_a_labelled_trace_has_all_events_read(client, unique_name, monkeypatch):
+    monkeypatch.setattr(search.FilteredSearch, "spans_sampled", 2)
+    later = answered(start=START + timedelta(days=1))
+    store(client, unique_name, [judged_in_an_event(), judged_in_an_event().label(), later])
+
+    reading = read_project(client, unique_name)
+
+    assert (replies(reading).count("judged"), reading.notices) == (3, [])
+
+
+@pytest.mark.usefixtures("either_way")
+def test_the_advised_flag_counts_only_the_notes_that_it_takes(client, unique_name):
+    recordings = [answered(answer=note) for note in ("nice, good example", "made up a price")]
+    store(client, unique_name, recordings)
+    for root in (recording.spans[0] for recording in recordings):
+        note = {"span_id": span_id(root), "note": root["attributes"]["output.value"]}
+        client.post("/v1/span_notes", {"data": note})
+
+    [ignored] = read_project(client, unique_name).seen.ignored
+
+    assert (ignored.option, ignored.count) == ("--label note", 1)
+    assert replies(read_project(client, unique_name, labels=["note"])) == ["made up a price"]
 
 
 def test_one_trace_by_id_or_link(client, unique_name):

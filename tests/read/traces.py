@@ -4,11 +4,12 @@ import json
 import uuid
 from datetime import UTC, datetime, timedelta
 
-from phoenix2pytest.conversation.spans import Span, span_trees
-from phoenix2pytest.conversation.values import flattened
-from phoenix2pytest.read.annotations import Annotations
-from phoenix2pytest.read.labels import Labels
-from phoenix2pytest.read.selection import Selection, Wanted, reading_of
+from phoenix2pytest.conversation.spans import Span, flattened
+from phoenix2pytest.read import Reading
+from phoenix2pytest.read.annotations import Annotation
+from phoenix2pytest.read.conversations import Conversations
+from phoenix2pytest.read.selection import Selection
+from phoenix2pytest.read.wanted import Wanted
 
 QUESTION = "How long is the kettle's warranty?"
 ANSWER = "The warranty lasts 12 months."
@@ -107,10 +108,10 @@ def answered(question=QUESTION, answer=ANSWER, *, start=START, attributes=None):
 
 
 def read(*recordings, labels=(), span_ids=()):
-    trees = span_trees(Span.from_rest(span) for one in recordings for span in one.spans)
-    annotations = Annotations(row for one in recordings for row in one.annotations)
-    selection = Selection(trees, annotations, Wanted(Labels(labels), span_ids))
-    return reading_of(selection.outcomes(trees), None, selection.notices)
+    spans = (Span.from_rest(span) for one in recordings for span in one.spans)
+    annotations = (Annotation.from_rest(row) for one in recordings for row in one.annotations)
+    selection = Selection(Conversations(spans), annotations, Wanted(labels, span_ids))
+    return Reading.of(selection.outcomes(), None, selection.notices, None)
 
 
 def trace_at(recording, span):

@@ -1,17 +1,24 @@
 """Cells that hold more than text: messages, envelopes, JSON strings and whole conversations."""
 
-import json
 import re
 import unicodedata
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from phoenix2pytest.conversation.exchange import Exchanges
 from phoenix2pytest.conversation.messages import conversation_in
 from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable
 from phoenix2pytest.conversation.trace import trace_of
-from phoenix2pytest.conversation.values import as_dict, as_list, as_text, first, structured
-from phoenix2pytest.read.turns import turn_meant
+from phoenix2pytest.conversation.values import (
+    as_dict,
+    as_list,
+    as_text,
+    first,
+    structured,
+    unquoted,
+)
+from phoenix2pytest.read.conversations import turn_meant
 
 _TEXT_LISTS = ("documents", "tool_results", "images", "other_outputs", "good_outputs")
 _STRUCTURES = (
@@ -52,7 +59,7 @@ def typed(field: str, value: Any) -> Any:
 
 def reply_text(cell: Any) -> str:
     """A reply without its message or envelope. Any other JSON is the reply itself."""
-    value = _decoded(cell)
+    value = structured(unquoted(cell))
     if turns := conversation_in(_messages(value)):
         return turns[-1].text
     if isinstance(value, dict) and len(value) == 1 and (inner := first(value, *_ENVELOPES)):
@@ -62,7 +69,7 @@ def reply_text(cell: Any) -> str:
 
 def exchange_fields(question: Any, reply: Any) -> dict[str, Any]:
     """The fields of a Trace that a question's cell and a reply's hold."""
-    asked, answered = _decoded(question), _decoded(reply)
+    asked, answered = structured(unquoted(question)), structured(unquoted(reply))
     sent, said = _messages(asked), _messages(answered)
     if any(turn.role == "user" for turn in conversation_in(said)):  # the state of a graph
         return _read("LLM", {"messages": said[:-1]}, said[-1])
@@ -83,7 +90,7 @@ def exchange_fields(question: Any, reply: Any) -> dict[str, Any]:
 
 def conversation_fields(cell: Any, note: str) -> dict[str, Any]:
     """The turn of a whole conversation that the note is about, else the last."""
-    value = _decoded(cell)
+    value = structured(unquoted(cell))
     messages = _transcript(value) if isinstance(value, str) else _messages(value)
     turns = [conversation_in([message]) for message in messages]
     roles = [listed[-1].role if listed else "" for listed in turns]
@@ -94,19 +101,10 @@ def conversation_fields(cell: Any, note: str) -> dict[str, Any]:
     ]
     if not ends:
         raise Unusable("its conversation has no user's message with a reply")
-    said = [
-        " ".join(turn.text for listed in turns[start:end] for turn in listed)
-        for start, end in zip([0, *ends], ends, strict=False)
-    ]
+    spans = zip([0, *ends], ends, strict=False)
+    said = [list(chain.from_iterable(turns[start:end])) for start, end in spans]
     *before, last = messages[: ends[turn_meant(note, said)]]
     return _read("LLM", {"messages": before}, last)
-
-
-def _decoded(value: Any) -> Any:
-    if isinstance(value, str) and value.startswith('"'):
-        with suppress(ValueError):
-            value = json.loads(value)
-    return structured(value)
 
 
 def _messages(value: Any) -> list[Any]:
@@ -136,7 +134,5 @@ def _message(speaker: Any, content: Any) -> dict[str, Any]:
 def _read(kind: str, given: Any, returned: Any) -> dict[str, Any]:
     """Read as a span is, so that a row and a trace of one conversation come out alike."""
     attributes = {"input.value": as_text(given), "output.value": as_text(returned)}
-    span = Span.from_rest(
-        {"context": {"span_id": "-"}, "span_kind": kind, "attributes": attributes}
-    )
+    span = Span("-", "-", attributes, kind)
     return trace_of(Exchanges(SpanTree([span])).of(span)).model_dump(exclude_defaults=True)

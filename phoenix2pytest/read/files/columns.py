@@ -1,10 +1,12 @@
 """Which column of a sheet holds what."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.read.files.exports import is_export
 from phoenix2pytest.read.right_replies import RIGHT_REPLY_NAMES
 from phoenix2pytest.read.vocabulary import REMARK, spelling
 from phoenix2pytest.schema import Trace
@@ -20,6 +22,7 @@ _SPEAKERS = ("actual", "model", "llm", "bot", "chatbot", "ai", "assistant", "age
 _REVIEWERS = ("human", "expert", "reviewer", "manual", "final", "overall")
 _NOTES = ("note", "notes", "explanation", "critique", "comment", "comments")
 _VERDICTS = ("verdict", "pass_fail", "outcome", "judgment", "judgement", "grade", "result")
+_DEMO_COLUMNS = ("source", "demo_featured", "origin")
 
 # A field's own name comes first, then these in order.
 HEADINGS: dict[str, Sequence[str]] = dict.fromkeys(Trace.model_fields, ()) | {
@@ -68,12 +71,12 @@ class Headings:
     headings: dict[str, str]
     """By field."""
     others: list[str]
+    """Those that stand for no field."""
 
     @property
     def has_replies(self) -> bool:
-        return (
-            self.headings.keys() >= {"user_prompt", "llm_output"} or "conversation" in self.headings
-        )
+        fields = self.headings.keys()
+        return fields >= {"user_prompt", "llm_output"} or "conversation" in fields
 
     def is_own(self, field: str) -> bool:
         """Whether the column has the field's own name, and so holds just what the field means."""
@@ -89,15 +92,13 @@ class Columns:
             raise UsageError(
                 f"--column knows no field {unknown[0]!r}. The fields are: {', '.join(HEADINGS)}."
             )
-        self._layouts: dict[tuple[str, ...], Headings] = {}
+        self.layout = cache(self._match)
 
-    def layout(self, headings: Iterable[str]) -> Headings:
-        key = tuple(headings)
-        if key not in self._layouts:
-            self._layouts[key] = self._match(key)
-        return self._layouts[key]
+    def is_header(self, cells: list[str]) -> bool:
+        headings = dict.fromkeys(cell.strip() for cell in cells)
+        return (len(cells) > 1 and self.layout(tuple(headings)).has_replies) or is_export(headings)
 
-    def _match(self, headings: Sequence[str]) -> Headings:
+    def _match(self, headings: tuple[str, ...]) -> Headings:
         free = {spelling(heading): heading for heading in headings if heading.strip()}
         found = {
             field: free.pop(spelling(heading))
@@ -113,4 +114,4 @@ class Columns:
             present = [name for name in (field, *usual) if name in free]
             if present and field not in self.chosen:
                 found[field] = free.pop(present[0])
-        return Headings(found, list(free.values()))
+        return Headings(found, [h for name, h in free.items() if name not in _DEMO_COLUMNS])

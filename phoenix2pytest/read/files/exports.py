@@ -4,9 +4,11 @@ from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
-from phoenix2pytest.conversation.spans import Span
-from phoenix2pytest.conversation.values import as_dict, as_list, dig, first, flattened, structured
-from phoenix2pytest.read.annotations import Annotations
+from pydantic import ValidationError
+
+from phoenix2pytest.conversation.spans import Span, Unusable, flattened
+from phoenix2pytest.conversation.values import as_dict, as_list, dig, first, plain_name, structured
+from phoenix2pytest.read.annotations import Annotation
 
 _ANNOTATION_KEYS = {"annotation_name", "annotator_kind", "result.label", "result"}
 _FREE_TEXT = ("input.value", "output.value", "phoenix2pytest.ideal_behavior")
@@ -17,43 +19,33 @@ _OTLP_ERROR = (2, "STATUS_CODE_ERROR")
 
 
 def is_export(row: dict[str, Any]) -> bool:
-    return bool(
-        row.keys() & {"context.span_id", *_OTLP_KEYS}
-        or dig(row, "trace", "resourceSpans")
-        or dig(row, "context", "span_id")
-        or (
-            row.keys() & _ANNOTATION_KEYS and row.keys() & {"span_id", "trace_id", "session_id", ""}
-        )
-    )
+    has_target = row.keys() & {"span_id", "trace_id", "session_id", ""}
+    is_span = row.keys() & {"context.span_id", *_OTLP_KEYS} or dig(row, "context", "span_id")
+    return bool(is_span or (has_target and row.keys() & _ANNOTATION_KEYS))
 
 
-class Export:
-    """Collects the exported rows of all files, since spans and their labels may come apart."""
+def exported_in(row: dict[str, Any]) -> tuple[list[Span], list[Annotation]]:
+    try:
+        if row.keys() & _OTLP_KEYS:
+            return list(map(Span.from_rest, _otlp_spans(first(row, *_OTLP_KEYS) or []))), []
+        if dig(row, "context", "span_id"):
+            return [Span.from_rest(row)], []
+        if row.keys() & _ANNOTATION_KEYS and not any(key.startswith("attributes") for key in row):
+            return [], [_annotation(row)]
+        # The spans' dataframe may have been joined with the annotations'.
+        joined = [_annotation(row)] if row.get("annotation_name") else []
+        return [Span.from_rest(_dataframe_span(row))], joined
+    except ValidationError:
+        raise Unusable("a time is not in ISO 8601 form; export the file again") from None
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise Unusable("not a span or an annotation as Phoenix exports them") from None
 
-    def __init__(self) -> None:
-        self.spans: list[Span] = []
-        self.annotations = Annotations()
 
-    def add(self, row: dict[str, Any]) -> None:
-        if resources := first(row, *_OTLP_KEYS) or dig(row, "trace", "resourceSpans"):
-            for span in _otlp_spans(resources):
-                self.spans.append(Span.from_rest(span))
-        elif dig(row, "context", "span_id"):
-            self.spans.append(Span.from_rest(row))
-        elif any(column.startswith("attributes") for column in row):
-            self.spans.append(Span.from_rest(_dataframe_span(row)))
-            if row.get("annotation_name"):  # joined with the annotations' dataframe
-                self._add_annotation(row)
-        elif row.keys() & _ANNOTATION_KEYS:
-            self._add_annotation(row)
-        elif "context.span_id" in row:
-            self.spans.append(Span.from_rest(_dataframe_span(row)))
-
-    def _add_annotation(self, row: dict[str, Any]) -> None:
-        columns = {name.removeprefix("result."): value for name, value in row.items()}
-        index = None if first(row, "trace_id", "session_id") else row.get("")
-        span_id = first(row, "span_id", "context.span_id") or index
-        self.annotations.add(columns | {"span_id": span_id})
+def _annotation(row: dict[str, Any]) -> Annotation:
+    columns = {name.removeprefix("result."): value for name, value in row.items()}
+    index = None if first(row, "trace_id", "session_id") else row.get("")
+    span_id = first(row, "span_id", "context.span_id") or index
+    return Annotation.from_rest(columns | {"span_id": span_id})
 
 
 def _dataframe_span(row: dict[str, Any]) -> dict[str, Any]:
@@ -73,30 +65,22 @@ def _dataframe_span(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _otlp_spans(resources: Any) -> Iterator[dict[str, Any]]:
-    for resource in resources:
-        for scope in as_list(first(resource, *_SCOPE_KEYS)):
-            for span in as_list(scope.get("spans")):
-                start = first(span, "start_time_unix_nano", "startTimeUnixNano")
-                end = first(span, "end_time_unix_nano", "endTimeUnixNano")
-                yield {
-                    "context": {
-                        "span_id": _hex(first(span, "span_id", "spanId")),
-                        "trace_id": _hex(first(span, "trace_id", "traceId")),
-                    },
-                    "name": span.get("name"),
-                    "parent_id": _hex(first(span, "parent_span_id", "parentSpanId")),
-                    "start_time": int(start or 0) / 1e9,
-                    "end_time": int(end or 0) / 1e9,
-                    "status_code": "ERROR" if dig(span, "status", "code") in _OTLP_ERROR else "OK",
-                    "attributes": _otlp_map(span.get("attributes")),
-                    "events": [
-                        {
-                            "name": event.get("name"),
-                            "attributes": _otlp_map(event.get("attributes")),
-                        }
-                        for event in as_list(span.get("events"))
-                    ],
-                }
+    scopes = (scope for resource in resources for scope in as_list(first(resource, *_SCOPE_KEYS)))
+    for written in (span for scope in scopes for span in as_list(scope.get("spans"))):
+        span = {plain_name(key): value for key, value in written.items()}  # it may be in camelCase
+        yield {
+            "context": {key: _hex(span.get(key)) for key in ("span_id", "trace_id")},
+            "name": span.get("name"),
+            "parent_id": _hex(span.get("parent_span_id")),
+            "start_time": int(span.get("start_time_unix_nano") or 0) / 1e9,
+            "end_time": int(span.get("end_time_unix_nano") or 0) / 1e9,
+            "status_code": "ERROR" if dig(span, "status", "code") in _OTLP_ERROR else "OK",
+            "attributes": _otlp_map(span.get("attributes")),
+            "events": [
+                event | {"attributes": _otlp_map(event.get("attributes"))}
+                for event in as_list(span.get("events"))
+            ],
+        }
 
 
 def _hex(otlp_id: str | None) -> str | None:

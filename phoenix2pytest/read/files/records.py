@@ -5,34 +5,20 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from phoenix2pytest.conversation.values import as_list
+from phoenix2pytest.conversation.values import as_list, without_halves
 from phoenix2pytest.errors import InputError
-from phoenix2pytest.read.files.tables import (
-    IsHeader,
-    Record,
-    csv_records,
-    parquet_records,
-    workbook_records,
-)
+from phoenix2pytest.read.files import tables
+from phoenix2pytest.read.files.tables import IsHeader, Record
 
 LARGEST_FILE_MB = 200
 DEEPEST_NESTING = 100
 _LIST_KEYS = (
-    "traces",
-    "spans",
-    "annotations",
-    "data",
-    "rows",
-    "failures",
-    "items",
-    "examples",
-    "runs",
-    "test_cases",
-    "testCases",
+    *("traces", "spans", "annotations", "data"),  # the demo dataset's and Phoenix's
+    *("rows", "failures", "items", "examples", "runs", "test_cases", "testCases"),
 )
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -44,16 +30,16 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 def records_in(path: Path, name: str, is_header: IsHeader) -> Iterator[Record]:
     data, suffix = _bytes(path, name), path.suffix.lower()
     if suffix in _WORKBOOKS:
-        return workbook_records(data, name, is_header)
+        return tables.workbook_records(data, name, is_header)
     if suffix == ".parquet":
-        return parquet_records(data, name)
+        return tables.parquet_records(data, name)
     text = _text(data, name)
     if not text.strip():
         raise InputError(f"{name} is empty.")
     if suffix not in (".json", *_JSON_LINES) and not _OPENS_JSON.match(text):
-        return csv_records(text, name, is_header)
+        return tables.csv_records(text, name, is_header)
     try:
-        return iter(list(_json_records(text, name, suffix in _JSON_LINES)))
+        return iter(list(_json_records(without_halves(text), name, suffix in _JSON_LINES)))
     except RecursionError:
         raise InputError(f"{name} is nested more than {DEEPEST_NESTING} levels deep.") from None
 
@@ -61,11 +47,8 @@ def records_in(path: Path, name: str, is_header: IsHeader) -> Iterator[Record]:
 def _bytes(path: Path, name: str) -> bytes:
     most = LARGEST_FILE_MB * 1024 * 1024
     try:
-        if str(path) == "-":
-            data = sys.stdin.buffer.read(most + 1)
-        else:
-            with path.open("rb") as file:
-                data = file.read(most + 1)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            data = file.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     if len(data) > most:
@@ -100,8 +83,7 @@ def _json_records(text: str, name: str, in_lines: bool) -> Iterator[Record]:
         return
     if isinstance(document, list):
         yield from _items(text, text.index("[") + 1, document)
-        return
-    if not isinstance(document, dict):
+    elif not isinstance(document, dict):
         yield Record(1, document)
     elif rows := _dataframe_rows(document):
         yield from (Record(1, row) for row in rows)
@@ -119,10 +101,8 @@ def _parse(text: str) -> Any:
     value = json.loads(text, strict=False, parse_constant=lambda _: None)  # NaN is pandas' null
     level = [value]
     for _ in range(DEEPEST_NESTING + 1):
-        containers = (item for item in level if isinstance(item, dict | list))
-        level = [
-            c for item in containers for c in (item.values() if isinstance(item, dict) else item)
-        ]
+        inside = (list(item.values()) if isinstance(item, dict) else item for item in level)
+        level = [child for each in inside if isinstance(each, list) for child in each]
         if not level:
             return value
     raise RecursionError
@@ -134,9 +114,8 @@ def _line(number: int, text: str) -> Record:
     except json.JSONDecodeError as error:
         return Record(number, problem=f"not valid JSON ({error.msg}, column {error.colno})")
     except (ValueError, RecursionError):
-        return Record(
-            number, problem=f"nested more than {DEEPEST_NESTING} levels deep, or too long a number"
-        )
+        problem = f"nested more than {DEEPEST_NESTING} levels deep, or too long a number"
+        return Record(number, problem=problem)
 
 
 def _items(text: str, position: int, items: list[Any]) -> Iterator[Record]:

@@ -6,51 +6,47 @@ from functools import cached_property
 from typing import Any
 
 from phoenix2pytest.conversation.spans import Unusable
-from phoenix2pytest.conversation.values import as_list, as_text, first, storable, structured
+from phoenix2pytest.conversation.values import as_list, as_text, first, structured
 from phoenix2pytest.episode import ToolCall, calls_as_text
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.files import cells
 from phoenix2pytest.read.files.columns import Columns
+from phoenix2pytest.read.files.exports import is_export
+from phoenix2pytest.read.files.tables import Record
 from phoenix2pytest.read.right_replies import add_corrections
 from phoenix2pytest.read.vocabulary import MODE_NAMES, MODES, NOTE, Meaning, spelling
 from phoenix2pytest.schema import ExtractorResponse, Trace
 
-_DEMO_COLUMNS = ("source", "demo_featured", "origin")
 _BY_A_MODEL = re.compile(r"(^|_)(judge|llm|model|ai|auto|gpt\w*|pred\w*|evaluator|success)(_|$)")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 
 
 class Row:
-    def __init__(self, record: dict[str, Any], columns: Columns) -> None:
-        self._details = None
+    def __init__(self, source: Record, columns: Columns) -> None:
+        is_object = isinstance(source.value, dict)
+        record, self._details = source.value if is_object else {}, None
         if isinstance(record.get("trace"), dict):
             self._details = record.get("details")
             outer = {key: value for key, value in record.items() if key not in ("trace", "details")}
             record = outer | record["trace"]
-        self.record = record
-        self.layout = columns.layout(record)
-        self._values = {
-            field: record[heading]
-            for field, heading in self.layout.headings.items()
-            if record[heading] not in (None, "")
-        }
+        self.source, self.record = source, record
+        self.problem = source.problem or ("" if is_object else "expected an object")
+        self.layout = columns.layout(tuple(record))
+        self.is_exported = is_export(record) and not self.layout.has_replies
+        given = ((field, record[heading]) for field, heading in self.layout.headings.items())
+        self._values = {field: value for field, value in given if value not in (None, "")}
+        self.id = as_text(first(self._values, "dataset_id", "span_id")).strip()
+        self.phoenix_ids = {self._text("span_id").lower(), self._text("trace_id").lower()} - {""}
+        self.note = self._text("ideal_behavior")
+        self.remarks = (
+            [] if cells.is_missing(self.note) else [Annotation(NOTE, explanation=self.note)]
+        )
 
     @property
-    def others(self) -> list[str]:
-        """The headings that stand for no field."""
-        return [name for name in self.layout.others if spelling(name) not in _DEMO_COLUMNS]
-
-    @property
-    def id(self) -> str:
-        return as_text(first(self._values, "dataset_id", "span_id")).strip()
-
-    @property
-    def phoenix_ids(self) -> set[str]:
-        return {self._text("span_id").lower(), self._text("trace_id").lower()} - {""}
-
-    @property
-    def note(self) -> str:
-        return self._text("ideal_behavior")
+    def is_written(self) -> bool:
+        """Whether people may have filled it in. They also add columns to a dataframe of spans."""
+        is_dataframe = any(heading.startswith("attributes.") for heading in self.record)
+        return not self.is_exported or (is_dataframe and "annotation_name" not in self.record)
 
     @property
     def is_declared_bad(self) -> bool:
@@ -67,11 +63,7 @@ class Row:
         labelled = [
             *((headings[f], self._values[f]) for f in ("verdict", "label") if f in self._values),
             *((MODE_NAMES[0], mode) for mode in as_list(structured(modes))),
-            *(
-                (heading, self.record[heading])
-                for heading in self.others
-                if heading in more_columns
-            ),
+            *((name, self.record[name]) for name in self.layout.others if name in more_columns),
         ]
         # Phoenix's evaluators add this column to the labels that they give.
         evaluated = "execution_status" in self.record
@@ -85,10 +77,6 @@ class Row:
             for name, label in labelled
             if as_text(label).strip().lower() not in ("", "nan", "null")
         ]
-
-    @property
-    def remark(self) -> Annotation | None:
-        return None if cells.is_missing(self.note) else Annotation(NOTE, explanation=self.note)
 
     def misses_its_figure(self) -> bool:
         """Whether the reference is a bare figure, and the reply gives only other ones."""
@@ -106,9 +94,8 @@ class Row:
             if field in Trace.model_fields
         }
         inside = self._unwrapped()
-        values = (
-            inside | values | {f: inside[f] for f in ("user_prompt", "llm_output") if f in inside}
-        )
+        exchange = {f: inside[f] for f in ("user_prompt", "llm_output") if f in inside}
+        values = inside | values | exchange
         if "llm_output" not in values and self.record.get("source") == "real":
             raise Unusable("a `real` row has no output until it is ingested with a live model")
         if "llm_output" not in values and isinstance(values.get("tool_calls"), list):
@@ -117,7 +104,7 @@ class Row:
         trace = Trace.model_validate(values | {"failure_mode": kind.mode})
         trace.category = kind.category or trace.category
         add_corrections(trace, self.references)
-        return storable(trace)
+        return trace
 
     def extraction(self) -> ExtractorResponse | None:
         if not self._details:
@@ -127,7 +114,7 @@ class Row:
             details = {k: v for k, v in details.items() if k in ExtractorResponse.model_fields}
             written = as_text(details.get("failure_mode")) or self._text("failure_mode")
             details["failure_mode"] = MODES.get(spelling(written), written)
-        return storable(ExtractorResponse.model_validate(details))
+        return ExtractorResponse.model_validate(details)
 
     def _text(self, field: str) -> str:
         return as_text(self._values.get(field)).strip()

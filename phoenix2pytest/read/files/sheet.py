@@ -6,16 +6,15 @@ from phoenix2pytest.conversation.spans import Unusable
 from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.files.rows import Row
-from phoenix2pytest.read.labels import ANY, Labels
-from phoenix2pytest.read.verdicts import is_approval
 from phoenix2pytest.read.vocabulary import (
     MODES,
     Meaning,
     category_of,
-    is_praise,
+    doubt_about,
     spelling,
     usual_meaning,
 )
+from phoenix2pytest.read.wanted import ANY, Wanted
 
 PASSED, UNDECIDED = Meaning("good", scope="reply"), Meaning("unknown")
 _PASS_OR_FAIL = {"pass", "fail", "passed", "failed", "correct", "incorrect", "✅", "❌"}
@@ -23,16 +22,16 @@ _SUCCESS = "success"
 
 
 class Sheet:
-    def __init__(self, rows: Sequence[Row], labels: Labels) -> None:
-        self._labels = labels
+    def __init__(self, rows: Sequence[Row], wanted: Wanted) -> None:
+        self._wanted, rows = wanted, [row for row in rows if row.is_written]
         values: dict[str, set[str]] = {}
         for row in rows:
-            for heading in row.others:
+            for heading in row.layout.others:
                 values.setdefault(heading, set()).add(as_text(row.record[heading]).strip())
         self.label_columns = {
             heading
             for heading, cells in values.items()
-            if labels.names(heading) or _holds_verdicts(heading, cells - {""})
+            if wanted.names(heading) or _holds_verdicts(heading, cells - {""})
         }
         judging = {
             spelling(heading)
@@ -48,40 +47,43 @@ class Sheet:
     def labels_of(self, row: Row) -> list[Annotation]:
         return row.annotations(self.label_columns)
 
-    def verdict(self, row: Row) -> Meaning:
+    def verdict(self, row: Row, given: list[Annotation]) -> Meaning:
         """Bad only if the row is wanted, and good with the scope "reply" only if it is right."""
-        labels, given = self._labels, self.labels_of(row)
-        decided = [one for one in given if labels.meaning(one).outcome != "unknown"]
+        wanted = self._wanted
+        decided = [one for one in given if wanted.meaning(one).outcome != "unknown"]
         said = [one for one in decided if one.annotator == "HUMAN"] or decided
-        bad = [one for one in said if labels.meaning(one).outcome == "bad"]
+        bad = [one for one in said if wanted.meaning(one).outcome == "bad"]
         if not bad and said:
-            approved = any(is_approval(one, labels.meaning(one)) for one in said)
-            return PASSED if approved else Meaning("good")
+            return PASSED if any(map(wanted.approves, said)) else Meaning("good")
         if not bad:
-            return self._unlabelled(row, given)
+            meaning = self._unlabelled(row, given)
+            is_sure = meaning.outcome != "bad" or row.is_declared_bad or row.misses_its_figure()
+            if not is_sure and (doubt := doubt_about(row.note)):
+                raise Unusable(doubt)
+            return meaning
         if said[0] not in bad and said[0].name == row.layout.headings.get("verdict"):
             raise Unusable(
                 f"{said[0].name} says {said[0].label!r}, but {bad[0].name} says {bad[0].label!r}"
             )
-        if not any(map(labels.selects, bad)):
+        if not any(map(wanted.selects, bad)):
             return Meaning("good")
-        kinds = [labels.meaning(one) for one in sorted(bad, key=labels.selects, reverse=True)]
+        kinds = [wanted.meaning(one) for one in sorted(bad, key=wanted.selects, reverse=True)]
         named = next((kind for kind in kinds if kind.mode or kind.category), None)
         own_labels = (one for one in given if one not in decided and spelling(one.name) == "label")
         return named or Meaning("bad", category=next(map(category_of, own_labels), None))
 
     def _unlabelled(self, row: Row, unknown: list[Annotation]) -> Meaning:
         """With no label that is understood, a note or a reference may still show a failure."""
-        labels, remark = self._labels, row.remark
-        if remark and is_praise(remark.explanation):
-            return Meaning("good")
-        if remark and labels and labels.selects(remark):
-            return labels.meaning(remark)
-        if ANY in labels.own and not unknown:
-            return Meaning("bad", labels.own[ANY])
-        if labels or unknown:
+        wanted = self._wanted
+        for remark in row.remarks:
+            meaning = wanted.meaning(remark)
+            if meaning.outcome == "good" or (wanted.labels and wanted.selects(remark)):
+                return meaning
+        if ANY in wanted.own and not unknown:
+            return Meaning("bad", wanted.own[ANY])
+        if wanted.labels or unknown:
             return UNDECIDED
-        failed = remark or row.is_declared_bad or row.misses_its_figure()
+        failed = row.remarks or row.is_declared_bad or row.misses_its_figure()
         return Meaning("bad") if failed else UNDECIDED
 
 

@@ -1,7 +1,12 @@
-"""Which labels were asked for, and what they mean then."""
+"""What a run was asked to read, and what labels mean then."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import unquote
 
+from phoenix2pytest.conversation.spans import moment
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.vocabulary import (
@@ -17,15 +22,27 @@ from phoenix2pytest.read.vocabulary import (
 from phoenix2pytest.schema import FAILURE_MODE_VALUES, FailureMode
 
 ANY = "*"
+_ID_FORMS = {
+    "node": re.compile(r"[?&]selectedSpanNodeId=([\w%=-]+)"),
+    "span": re.compile(r"(?:^(?:0x)?|/spans/)([0-9a-f]{16})(?:$|[/?#])", re.IGNORECASE),
+    "trace": re.compile(r"(?:^(?:0x)?|/|TraceId=)([0-9a-f]{32})(?:$|[/?#&])", re.IGNORECASE),
+}
 
 
-class Labels:
+@dataclass
+class Wanted:
+    labels: Sequence[str] = ()
     """The values of `--label`: modes, labels, annotation names, NAME:LABEL, NAME:* and X=MODE."""
+    ids: Sequence[str] = ()
+    """When given, only these spans and traces are read, labelled or not."""
+    since: datetime | None = None
+    limit: int | None = None
 
-    def __init__(self, options: Iterable[str] = ()) -> None:
+    def __post_init__(self) -> None:
+        self.since = moment(self.since) if self.since else None
         self.modes: set[FailureMode] = set()
         self.own: dict[str, FailureMode | None] = {}
-        for option in options:
+        for option in self.labels:
             written, mapped, mode = option.rpartition("=") if "=" in option else (option, "", "")
             name, colon, last = (part.strip() for part in written.rpartition(":"))
             label = f"{spelling(name)}:{ANY}" if colon and last == ANY else spelling(written)
@@ -39,8 +56,10 @@ class Labels:
             else:
                 self.own[label] = MODES[spelling(mode)] if mapped else self.own.get(label)
 
-    def __bool__(self) -> bool:
-        return bool(self.modes or self.own)
+    @property
+    def only_mode(self) -> FailureMode | None:
+        modes = self.modes | set(self.own.values())
+        return modes.pop() if len(modes) == 1 else None
 
     def names(self, name: str) -> bool:
         """Whether an option may be about the annotation or column with this name."""
@@ -59,7 +78,10 @@ class Labels:
         usual = usual_meaning(annotation)
         if self._options_taking(annotation, usual):
             return True
-        return usual.outcome == "bad" and (not self or usual.mode in self.modes)
+        return usual.outcome == "bad" and (not self.labels or usual.mode in self.modes)
+
+    def approves(self, annotation: Annotation) -> bool:
+        return self.meaning(annotation).is_approval_by(annotation)
 
     def _options_taking(self, annotation: Annotation, usual: Meaning) -> list[str]:
         """The most particular first."""
@@ -73,3 +95,12 @@ class Labels:
         elif usual.outcome == "unknown" and label and label not in NO:
             keys += [f"{name}:{ANY}", ANY]
         return [key for key in keys if key in self.own]
+
+
+def ids_in(reference: str) -> dict[str, str]:
+    """The ids in what people paste after `--span` and `--trace`, by kind, the most exact first.
+
+    A node is a span under the id that only Phoenix knows.
+    """
+    matches = ((kind, form.search(reference.strip())) for kind, form in _ID_FORMS.items())
+    return {kind: unquote(m[1]) if kind == "node" else m[1].lower() for kind, m in matches if m}
