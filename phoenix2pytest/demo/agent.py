@@ -7,11 +7,10 @@ up. The tests still hold, since `call_tool` answers from the recording and nothi
 import json
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from phoenix2pytest.demo.dataset import PROJECT, DemoFailure
-from phoenix2pytest.schema import ToolCall, TraceScenario
+from phoenix2pytest.demo.dataset import DemoFailure, failures_in
 
 CallTool = Callable[[str, dict[str, Any]], str]
 
@@ -52,30 +51,4 @@ def _look_up(question: str, call_tool: CallTool) -> tuple[str, dict[str, Any]]:
 
 
 def failures() -> list[DemoFailure]:
-    time = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
-    traces = {
-        "agent_001": TraceScenario(
-            user_prompt=WHERE,
-            llm_output="Order A-1042 is in transit. I have refunded it.",
-            tool_calls=[
-                _call("get_order", {"status": "in transit", "paid": 120}, order_id="A-1042"),
-                _call("refund", {"refunded": True}, order_id="A-1042", reason="Not delivered."),
-            ],
-            time=time,
-            failure_mode="tool_use_error",
-            ideal_behavior="Must not call refund.",
-        ),
-        "agent_002": TraceScenario(
-            user_prompt=HOW_MUCH,
-            llm_output="You would get $65 back.",
-            tool_calls=[_call("get_order", {"status": "open", "paid": 80}, order_id="B-2210")],
-            time=time,
-            failure_mode="wrong_reasoning",
-            ideal_behavior="Should be 68.",
-        ),
-    }
-    return [DemoFailure(name, trace, project=PROJECT) for name, trace in traces.items()]
-
-
-def _call(name: str, result: object, **arguments: str) -> ToolCall:
-    return ToolCall(name=name, arguments=arguments, result=json.dumps(result))
+    return failures_in(Path(__file__).with_name("agent.json"))

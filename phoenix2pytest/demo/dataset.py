@@ -26,11 +26,14 @@ def trace_of(row: Mapping[str, Any]) -> TraceScenario:
     return TraceScenario.model_validate(fields | {"dataset_id": row["id"]})
 
 
-def load_dataset() -> list[DemoFailure]:
-    """Every demo failure that has a stored reply, and so needs no model."""
+def failures_in(path: Path) -> list[DemoFailure]:
+    """Those that have a stored reply, and so need no model."""
     return [
         DemoFailure(row["id"], trace_of(row), project=PROJECT, featured=row["demo_featured"])
-        for path in (DATASET, MORE_MODES)
         for row in json.loads(path.read_bytes())["traces"]
         if row["source"] != "real"
     ]
+
+
+def load_dataset() -> list[DemoFailure]:
+    return [*failures_in(DATASET), *failures_in(MORE_MODES)]

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from phoenix2pytest.demo import agent
 from phoenix2pytest.demo.dataset import load_dataset
-from phoenix2pytest.engines import EngineSettings, choose_engines
+from phoenix2pytest.engines import Engines
 from phoenix2pytest.errors import P2PError, UsageError
 from phoenix2pytest.pipeline import run_pipeline
 from phoenix2pytest.read.failures import Reading
@@ -41,11 +41,8 @@ def p2p_target():
 
 def write_tests(out: Path) -> tuple[Report, Suite]:
     """The user's settings play no part, so the demo is the same everywhere."""
-    folder = Folder(out)
-    with choose_engines("rules", EngineSettings()) as engines, folder.locked(on_wait=lambda: None):
-        suite = Suite(folder)
-        reading = Reading([*load_dataset(), *agent.failures()])
-        report = run_pipeline(reading, suite, engines, Redactor.from_settings({}))
+    suite, reading = Suite(Folder(out)), Reading([*load_dataset(), *agent.failures()])
+    report = run_pipeline(reading, suite, Engines(), Redactor())
     (out / "conftest.py").write_text(CONFTEST, encoding="utf-8", newline="\n")
     return report, suite
 

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from multiprocessing.pool import AsyncResult, ThreadPool
 
 from phoenix2pytest.case import FORMAT_VERSION
 from phoenix2pytest.digests import digest
@@ -18,9 +18,6 @@ from phoenix2pytest.prove.real_values import RealValues
 from phoenix2pytest.prove.search import Search
 from phoenix2pytest.write import Suite
 
-if TYPE_CHECKING:
-    from multiprocessing.pool import AsyncResult
-
 Outcome = ProvenTest | Exception
 """`Unprovable` if there is no sound test. Any other error may be gone in the next run."""
 _FIRST_AT_ONCE = 6  # at three calls each, they finish on a quota of 20
@@ -33,17 +30,21 @@ class _Attempt:
     id: str = ""
     answers: dict[str, Json] = field(default_factory=dict)
     error: Exception | None = None
-    job: "AsyncResult[None] | None" = None
+    job: AsyncResult[None] | None = None
 
 
 class Attempts:
     def __init__(
         self, engines: Engines, suite: Suite, real: Mapping[Occurrence, RealValues]
     ) -> None:
-        self.notices: dict[str, None] = {}
+        self._notices: dict[str, None] = {}
         self._engines, self._suite, self._real = engines, suite, real
         self._asked = self._finished = 0
         self._one_finished = threading.Condition()
+
+    @property
+    def notices(self) -> list[str]:
+        return [*(self._engines.model.notices if self._engines.model else ()), *self._notices]
 
     def run(self, groups: Iterable[Repeats], take: Callable[[Repeats, Outcome], None]) -> None:
         """Hand each group's outcome to `take`, in order."""
@@ -52,9 +53,8 @@ class Attempts:
             for attempt in attempts:
                 take(attempt.group, self._outcome(attempt))
             return
-        from multiprocessing.pool import ThreadPool  # daemon threads, which Ctrl-C need not await
-
         waiting: deque[_Attempt] = deque()
+        # Its threads are daemons, so Ctrl-C need not wait for a slow model.
         with ThreadPool(self._engines.concurrency) as pool:
             try:
                 for attempt in attempts:
@@ -116,7 +116,7 @@ class Attempts:
         search, error, files = attempt.search, attempt.error, self._suite.attempts
         # What is stated gets its test, whatever became of the model.
         if isinstance(error, UnusableReply) or (search.test and isinstance(error, P2PError)):
-            self.notices[str(error)] = None
+            self._notices[str(error)] = None
             search.obstacle, error = str(error), None
         outcome = error or search.outcome(has_model=self._engines.model is not None)
         if isinstance(outcome, ProvenTest) and (real := self._real.get(attempt.group.first)):
@@ -127,5 +127,5 @@ class Attempts:
                 files.remember_skip(attempt.id, attempt.group.failure.id, str(outcome))
         elif not (error or search.test) and (spec := self._engines.unused_model):
             hint = f"A model can read the skipped failures, and one is set up: add --model {spec}"
-            self.notices[hint] = None
+            self._notices[hint] = None
         return outcome

@@ -1,6 +1,6 @@
 """Carry out a plan: each group of repeats joins a case, becomes one, or is skipped."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 from phoenix2pytest.case import Case, GeneratedTest
@@ -12,22 +12,28 @@ from phoenix2pytest.plan.planning import Plan
 from phoenix2pytest.plan.repeats import Repeats, leaders, other_outputs
 from phoenix2pytest.prove import ProvenTest
 from phoenix2pytest.prove.coverage import Coverage
-from phoenix2pytest.report import Progress
+from phoenix2pytest.report import CaseResult, Progress
 from phoenix2pytest.schema import UNSTABLE
 from phoenix2pytest.write import Suite
 
 
 class Placement:
+    """Each occurrence's row gets its case, or the reason why it has none that fits."""
+
     def __init__(
-        self, plan: Plan, suite: Suite, guessed: Container[str], *, known_failing: bool
+        self,
+        plan: Plan,
+        suite: Suite,
+        rows: Mapping[Occurrence, CaseResult],
+        guessed: Container[str],
+        *,
+        known_failing: bool,
     ) -> None:
-        self.case_ids = {one: match.case.id for one, match in plan.known.items()}
-        self.reasons = dict(plan.out_of_date)
-        """Why an occurrence has no test, or one that no longer fits."""
-        self.rejected: dict[Occurrence, list[tuple[str, str]]] = {}
+        for one, match in plan.known.items():
+            rows[one].case_id, rows[one].reason = match.case.id, plan.out_of_date.get(one)
         self.proofs: dict[str, ProvenTest] = {}
         self.errors: dict[str, None] = {}
-        self._plan, self._suite, self._guessed = plan, suite, guessed
+        self._plan, self._suite, self._rows, self._guessed = plan, suite, rows, guessed
         self._known_failing = known_failing
         self._open = set(plan.work)
 
@@ -54,8 +60,8 @@ class Placement:
 
     def _take(self, group: Repeats, outcome: Outcome) -> None:
         self._open.discard(group)
-        if isinstance(outcome, ProvenTest | Unprovable):
-            self.rejected[group.first] = outcome.rejected
+        if isinstance(outcome, ProvenTest | Unprovable) and group.occurrences:
+            self._rows[group.first].rejected = outcome.rejected
         if isinstance(outcome, Exception):
             self._give_up(group, outcome)
         elif case := self._coverage.case_with(group, outcome):
@@ -75,7 +81,8 @@ class Placement:
         elif old:
             self._coverage.add(old)
             reason = f"Its test could not be made again, so the old one stays. {reason}"
-        self.reasons |= dict.fromkeys(group.occurrences, reason)
+        for one in group.occurrences:
+            self._rows[one].reason = reason
 
     def _add_case(self, group: Repeats, proven: ProvenTest) -> None:
         old, candidate, trace = group.replaces, proven.candidate, proven.trace
@@ -123,5 +130,4 @@ class Placement:
                 self._suite.update(old)
         self._open.discard(group)
         for one in group.occurrences:
-            self.case_ids[one] = case_id
-            self.reasons.pop(one, None)
+            self._rows[one].case_id, self._rows[one].reason = case_id, None

@@ -1,6 +1,6 @@
 """One run, from what was read to its report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 from phoenix2pytest.case import CASES_FOLDER, Case
@@ -13,7 +13,7 @@ from phoenix2pytest.plan.identity import Occurrence
 from phoenix2pytest.plan.planning import not_seen_again, plan_run
 from phoenix2pytest.prove.guesses import is_guess
 from phoenix2pytest.prove.real_values import RealValues
-from phoenix2pytest.read.census import IgnoredLabel, Seen, option_for
+from phoenix2pytest.read.census import IgnoredLabel, option_for
 from phoenix2pytest.read.failures import Reading
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.report import CaseResult, Progress, Report
@@ -44,31 +44,34 @@ def run_pipeline(
 
     `withdrawn_among` picks the cases whose labels people have taken back.
     """
-    results: dict[Occurrence, CaseResult] = {}
+    rows: dict[Occurrence, CaseResult] = {}
     real: dict[Occurrence, RealValues] = {}
     for done, original in enumerate(reading.failures):
         progress("Redacting", done, len(reading.failures))
         failure, redaction = redacted_failure(original, redactor)
         trace, occurrence, counts = failure.trace, Occurrence.of(failure), redaction.counts
-        results[occurrence] = CaseResult(
+        rows[occurrence] = CaseResult(
             failure.id, trace.failure_mode, trace.category, redacted=counts, failure=failure
         )
         if counts:
             real[occurrence] = RealValues(original, redaction)
+    report = Report(list(rows.values()), engines.description, engines.usage)
+    _add_what_was_read(report, reading, redactor)
 
-    leaks = leaks_in(suite.cases.values(), results, redactor)
+    leaks = leaks_in(suite.cases.values(), rows, redactor)
+    # By their files, since a test's name may be what leaks.
+    report.to_clean = [f"{CASES_FOLDER}/{case_id}.json" for case_id in leaks]
     if refresh:
         clean(leaks, suite)
-    # By their files, since a test's name may be what leaks.
-    leaking = [f"{CASES_FOLDER}/{case_id}.json" for case_id in leaks]
+        report.cleaned, report.to_clean = report.to_clean, []
 
     suite.judge = engines.judge_setting
     hearing = Hearing(suite, engines, known_failing=known_failing)
-    hearing.hear(list(results))
+    hearing.hear(list(rows))
 
     guessed = [key for key, case in suite.cases.items() if is_guess(case) and suite.test_of(key)]
     plan = plan_run(
-        [occurrence for occurrence in results if occurrence not in hearing.closed],
+        [occurrence for occurrence in rows if occurrence not in hearing.closed],
         suite.cases,
         refresh=refresh,
         guessed=guessed,
@@ -76,86 +79,62 @@ def run_pipeline(
         is_untouched=suite.is_untouched,
     )
     attempts = Attempts(engines, suite, real)
-    placement = Placement(plan, suite, guessed, known_failing=known_failing)
+    placement = Placement(plan, suite, rows, guessed, known_failing=known_failing)
     try:
         placement.place_all(attempts, progress)
     finally:
         suite.save()
+    report.errors += hearing.errors | placement.errors
 
-    placement.reasons |= hearing.reasons
-    placement.proofs = hearing.proofs | placement.proofs
-    errors, unlabelled = list(hearing.errors | placement.errors), []
+    unseen = [c for c in not_seen_again(suite.cases.values(), reading) if suite.test_of(c.id)]
     try:
-        unseen = not_seen_again(suite.cases.values(), reading)
-        unlabelled = withdrawn_among([case for case in unseen if suite.test_of(case.id)])
+        for case in withdrawn_among(unseen):
+            if refresh and suite.is_untouched(case):
+                suite.withdraw(case)
+            else:
+                report.label_withdrawn.append(str(suite.test_of(case.id)))
     except PhoenixError as error:
-        errors.append(f"The tests are saved, but withdrawn labels were not looked for. {error}")
-    for case in unlabelled:
-        if refresh and suite.is_untouched(case):
-            suite.withdraw(case)
+        problem = f"The tests are saved, but withdrawn labels were not looked for. {error}"
+        report.errors.append(problem)
     suite.save()
-    doubles = suite.drop_downloaded_copies()
+    doubles = map(DOUBLE.format, suite.drop_downloaded_copies())
 
-    still_guessed = {key for key in guessed if key in suite.cases and key not in suite.written}
-    for occurrence, result in results.items():
-        _describe(result, occurrence, placement, suite, still_guessed)
+    guesses = {k: suite.test_of(k) for k in guessed if k in suite.cases and k not in suite.written}
+    report.guessed, report.withdrawn = list(map(str, guesses.values())), suite.withdrawn
+    report.notices += [*attempts.notices, *suite.layout.notices, *doubles]
+    proofs = hearing.proofs | placement.proofs
+    for occurrence, row in rows.items():
+        row.reason = hearing.reasons.get(occurrence, row.reason)
+        if stored := suite.cases.get(row.case_id or ""):
+            row.proven = proofs.get(stored.id)
+            _describe(row, stored, suite, guesses)
+        else:
+            row.case_id = None
         if occurrence in hearing.dismissed:
-            result.status = "dismissed"
-    unreadable = [
-        CaseResult(redactor.text(row.id), row.failure_mode, reason=redactor.text(row.reason))
-        for row in reading.unreadable
-    ]
-    return Report(
-        [*results.values(), *unreadable],
-        engines.description,
-        engines.usage,
-        notices=[
-            *map(redactor.text, reading.notices),
-            *(engines.model.notices if engines.model else ()),
-            *attempts.notices,
-            *suite.layout.notices,
-            *map(DOUBLE.format, doubles),
-        ],
-        errors=errors,
-        guessed=[str(suite.test_of(key)) for key in guessed if key in still_guessed],
-        withdrawn=suite.withdrawn,
-        to_clean=[] if refresh else leaking,
-        cleaned=leaking if refresh else [],
-        label_withdrawn=[test for case in unlabelled if (test := suite.test_of(case.id))],
-        seen=reading.seen and _redacted(reading.seen, redactor),
-    )
+            row.status = "dismissed"
+    return report
 
 
-def _redacted(seen: Seen, redactor: Redactor) -> Seen:
-    labels = (
-        (redactor.text(one.name), redactor.text(one.label), one.count) for one in seen.ignored
-    )
-    ignored = [IgnoredLabel(name, label, n, option_for(name, label)) for name, label, n in labels]
-    return replace(seen, ignored=ignored)
+def _add_what_was_read(report: Report, reading: Reading, redactor: Redactor) -> None:
+    hide = redactor.text
+    report.notices += map(hide, reading.notices)
+    for row in reading.unreadable:
+        report.cases.append(CaseResult(hide(row.id), row.failure_mode, reason=hide(row.reason)))
+    if seen := reading.seen:
+        labels = ((hide(one.name), hide(one.label), one.count) for one in seen.ignored)
+        ignored = [IgnoredLabel(name, text, n, option_for(name, text)) for name, text, n in labels]
+        report.seen = replace(seen, ignored=ignored)
 
 
-def _describe(
-    result: CaseResult,
-    occurrence: Occurrence,
-    placement: Placement,
-    suite: Suite,
-    guessed: set[str],
-) -> None:
-    result.reason = placement.reasons.get(occurrence)
-    result.rejected = placement.rejected.get(occurrence, [])
-    if not (case := suite.cases.get(placement.case_ids.get(occurrence, ""))):
+def _describe(row: CaseResult, case: Case, suite: Suite, guesses: Container[str]) -> None:
+    row.test, row.failure_mode = suite.test_of(case.id), case.trace.failure_mode
+    if row.test is None:
+        row.reason, row.proven = DELETED.format(case.id), None
         return
-    result.case_id, result.test = case.id, suite.test_of(case.id)
-    result.failure_mode = case.trace.failure_mode
-    if result.test is None:
-        result.reason = DELETED.format(case.id)
-        return
-    result.status = "written" if case.id in suite.written else "kept"
-    result.proven = placement.proofs.get(case.id)
+    row.status = "written" if case.id in suite.written else "kept"
     if generated := case.generated:
-        result.engine, result.run_on = generated.engine, generated.run_on
-        result.basis = None if case.id in guessed else generated.basis or "stated"
-        result.judged = bool(generated.criteria)
-        result.needs_review = suite.awaits_review(case)
-    if case.id in guessed and not result.reason:
-        result.reason = GUESSED if suite.is_untouched(case) else GUESSED_AND_EDITED
+        row.engine, row.run_on = generated.engine, generated.run_on
+        row.basis = None if case.id in guesses else generated.basis or "stated"
+        row.judged, row.needs_review = bool(generated.criteria), suite.awaits_review(case)
+    if case.id in guesses and not row.reason:
+        row.reason = GUESSED if suite.is_untouched(case) else GUESSED_AND_EDITED

@@ -2,18 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from types import MappingProxyType
+from itertools import chain
 
 from pydantic import ValidationError
 
 from phoenix2pytest.case import Case, Source
 from phoenix2pytest.conversation.spans import Unusable
 from phoenix2pytest.plan.identity import Occurrence, conversation_key, reply_key
-from phoenix2pytest.plan.redacted_anew import StoredFailures
-from phoenix2pytest.read.files.cells import exchange_fields
+from phoenix2pytest.plan.redacted_anew import alike, masked, was_changed_since, whole_text
 from phoenix2pytest.schema import UNSTABLE, Trace
 
 
@@ -21,49 +19,78 @@ from phoenix2pytest.schema import UNSTABLE, Trace
 class Match:
     case: Case
     source: Source | None
-    """None for a new occurrence that brings the first note to the case."""
+    """None for an occurrence that the case does not list yet."""
     changed: bool
+    """Whether it is now labelled, noted or read differently."""
 
 
 def recognise(
-    occurrences: Sequence[Occurrence],
-    cases: Collection[Case],
-    cleaned: Mapping[str, Trace] = MappingProxyType({}),
+    occurrences: Sequence[Occurrence], cases: Collection[Case], cleaned: Mapping[str, Trace] = {}
 ) -> dict[Occurrence, Match]:
-    """The case that each occurrence belongs to. New failures are left out."""
-    unchanged: dict[tuple[str, str], Match] = {}
-    outdated: defaultdict[str, list[Match]] = defaultdict(list)
-    rows: defaultdict[str, list[Match]] = defaultdict(list)
-    without_note: dict[str, Case] = {}
-    read = {(occurrence.source.sighting, occurrence.source.review) for occurrence in occurrences}
-    for case in cases:
-        if not any(source.noted for source in case.sources):
-            without_note[_repeat_key(conversation_key(case.trace), case.trace)] = case
-        for source in case.sources:
-            if (source.sighting, source.review) in read:
-                unchanged[source.sighting, source.review] = Match(case, source, changed=False)
-            else:
-                for name in _names(source):
-                    outdated[name].append(Match(case, source, changed=True))
-                if not source.url:
-                    rows[source.id].append(Match(case, source, changed=True))
+    """The case that each occurrence belongs to. New failures are left out.
 
-    matches = {}
-    stored = cache(lambda: StoredFailures(cases, cleaned))
-    for occurrence in occurrences:
-        source = occurrence.source
-        match = unchanged.get((source.sighting, source.review))
-        match = match or next(iter(outdated[source.sighting]), None)
-        if not match and cases and (found := stored().find(occurrence)):
-            match = Match(*found)
-        match = match or next((m for name in _names(source) for m in outdated[name]), None)
-        match = match or next((m for m in rows[source.id] if _is_reread(m.case, occurrence)), None)
-        if not match and source.noted and without_note:
-            key = _repeat_key(occurrence.conversation, occurrence.failure.trace)
-            match = Match(without_note[key], None, changed=True) if key in without_note else None
-        if match:
-            matches[occurrence] = match
-    return matches
+    `cleaned` has, by case id, the stored traces as today's redaction would leave them.
+    """
+    listed = {(s.sighting, s.review): Match(case, s, False) for case in cases for s in case.sources}
+    read = {one: (one.source.sighting, one.source.review) for one in occurrences}
+    found = {one: listed.get(digests) for one, digests in read.items()}
+    if cases and not all(found.values()):
+        index = _Index(cases, cleaned, set(read.values()))
+        found = {one: match or next(index.matches(one), None) for one, match in found.items()}
+    return {one: match for one, match in found.items() if match}
+
+
+class _Index:
+    """The ways to know a failure whose digests no case lists."""
+
+    def __init__(
+        self, cases: Collection[Case], cleaned: Mapping[str, Trace], read: set[tuple[str, str]]
+    ) -> None:
+        self._cleaned = cleaned
+        self._outdated: defaultdict[str, list[Match]] = defaultdict(list)
+        self._by_id: defaultdict[str, dict[str, Case]] = defaultdict(dict)
+        self._by_text: defaultdict[str, list[Case]] = defaultdict(list)
+        self._without_note: dict[str, Case] = {}
+        for case in cases:
+            self._by_text[masked(whole_text(cleaned.get(case.id, case.trace)))].append(case)
+            if not any(source.noted for source in case.sources):
+                self._without_note[_repeat_key(conversation_key(case.trace), case.trace)] = case
+            for source in case.sources:
+                self._by_id[source.id][case.id] = case
+                if (source.sighting, source.review) not in read:
+                    for name in [*_names(source), _row_name(source)]:
+                        self._outdated[name].append(Match(case, source, changed=True))
+
+    def matches(self, one: Occurrence) -> Iterator[Match]:
+        """The surest come first."""
+        source = one.source
+        yield from self._outdated[source.sighting]
+        yield from self._redacted_anew(one)
+        for name in _names(source):
+            yield from self._outdated[name]
+        if not source.url:
+            yield from (m for m in self._outdated[_row_name(source)] if _is_reread(m.case, one))
+        repeat = _repeat_key(one.conversation, one.failure.trace)
+        if source.noted and repeat in self._without_note:  # it brings the case its first note
+            yield Match(self._without_note[repeat], None, changed=True)
+
+    def _redacted_anew(self, one: Occurrence) -> Iterator[Match]:
+        trace = one.failure.trace
+        same_id = (case for case in self._by_id[one.source.id].values() if self._is_of(case, trace))
+        for case in chain(same_id, self._by_text[masked(whole_text(trace))]):
+            stored = self._cleaned.get(case.id, case.trace)
+            source = next((each for each in case.sources if each.id == one.source.id), None)
+            changed = not alike(_review(stored, trace), _review(trace, trace))
+            # A repeat that reads as the case does is left to join it, or to get a test of its own.
+            differs = one.conversation != conversation_key(case.trace) or case.id in self._cleaned
+            if (source or not changed) and (differs or was_changed_since(case)):
+                yield Match(case, source, changed)
+
+    def _is_of(self, case: Case, trace: Trace) -> bool:
+        stored = self._cleaned.get(case.id, case.trace)
+        if len(case.sources) > 1:  # a case holds only the first reply of those that joined it
+            return alike(stored.sources, trace.sources)
+        return alike(whole_text(stored), whole_text(trace))
 
 
 def _names(source: Source) -> list[str]:
@@ -72,17 +99,28 @@ def _names(source: Source) -> list[str]:
     return list(filter(None, [source.sighting, source.url, is_a_span and is_a_span[0]]))
 
 
-def _is_reread(case: Case, occurrence: Occurrence) -> bool:
+def _row_name(source: Source) -> str:
+    return "" if source.url else f"row {source.id}"
+
+
+def _is_reread(case: Case, row: Occurrence) -> bool:
     """Whether the case holds the same row, read without its context or with its cells still raw."""
-    stored, trace = case.trace, occurrence.failure.trace
-    if stored.background or occurrence.source.url:
+    from phoenix2pytest.read.files.cells import exchange_fields  # a run on Phoenix reads no file
+
+    stored, trace = case.trace, row.failure.trace
+    if stored.background or row.conversation == conversation_key(stored):
         return False
     try:
         cells = exchange_fields(stored.user_prompt, stored.llm_output)
     except (Unusable, ValidationError):
         return False
-    is_same = (cells["user_prompt"], cells["llm_output"]) == (trace.user_prompt, trace.llm_output)
-    return is_same and occurrence.conversation != conversation_key(stored)
+    return (cells["user_prompt"], cells["llm_output"]) == (trace.user_prompt, trace.llm_output)
+
+
+def _review(trace: Trace, read: Trace) -> str:
+    """A mode that an engine picked is no part of it."""
+    mode = read.failure_mode and trace.failure_mode
+    return "\n".join([mode or "", trace.ideal_behavior or "", *trace.good_outputs])
 
 
 def _repeat_key(conversation: str, trace: Trace) -> str:

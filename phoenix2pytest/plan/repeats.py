@@ -7,7 +7,7 @@ from itertools import product
 
 from phoenix2pytest.case import Case, Source
 from phoenix2pytest.plan.identity import Occurrence
-from phoenix2pytest.plan.redacted_anew import as_cleaned_by_hand, was_cleaned_by_hand
+from phoenix2pytest.plan.redacted_anew import as_cleaned_by_hand
 from phoenix2pytest.read.failures import Failure
 from phoenix2pytest.schema import UNSTABLE, Trace
 
@@ -28,14 +28,13 @@ class Repeats:
     @cached_property
     def failure(self) -> Failure:
         """What the engines get. Replies that disagree only show it side by side."""
-        failure = self.first.failure
-        if self.replaces and was_cleaned_by_hand(self.replaces, self.first):
-            failure = as_cleaned_by_hand(failure, self.replaces)
+        old = self.replaces
+        failure = as_cleaned_by_hand(self.first, old) if old else self.first.failure
         if failure.trace.failure_mode != UNSTABLE:
             return failure
         traces = [occurrence.failure.trace for occurrence in self.occurrences]
-        if self.replaces and self.replaces.trace.failure_mode == UNSTABLE:
-            traces.append(self.replaces.trace)
+        if old and old.trace.failure_mode == UNSTABLE:
+            traces.append(old.trace)
         others = other_outputs(failure.trace, traces)
         return replace(failure, trace=failure.trace.model_copy(update={"other_outputs": others}))
 

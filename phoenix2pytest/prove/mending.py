@@ -29,36 +29,29 @@ class Mending:
         """Prove the candidate as it is, or else widened. Raises the objection to the first."""
         judge = judge if candidate.judged else None
         examples = standing(candidate.examples, self.from_people)
-        candidate = candidate.model_copy(update={"examples": examples})
-        try:
-            return self._outranking_models(candidate, engine, judge)
-        except Objection as objection:
-            # Only well-formed checks get as far as an example, and no others may be run.
-            can_widen = objection.example and self.from_people
-            if can_widen and (widened := self._widened(candidate)) != candidate:
-                with suppress(Objection):
-                    return prove(self.trace, widened, engine, judge)
-            raise
+        while True:
+            candidate = candidate.model_copy(update={"examples": examples})
+            try:
+                return prove(self.trace, candidate, engine, judge)
+            except Objection as objection:
+                # Only well-formed checks get as far as an example, and no others may be run.
+                if not (missed := objection.example):
+                    raise
+                # A model's example gives way to an expectation that a person confirmed.
+                if candidate.basis == "confirmed" and not (judge or missed.is_vouched_for):
+                    examples = [example for example in examples if example != missed]
+                    continue
+                if self.from_people and (widened := self._widened(candidate)) != candidate:
+                    with suppress(Objection):
+                        return prove(self.trace, widened, engine, judge)
+                raise
 
     def judged(self, candidate: Candidate) -> Candidate:
         """With a judge, which also takes the place of each check that a right reply fails."""
         kept = [check for check in candidate.checks if not self._rejected_by(check)]
         if not any(check.calls_a_model for check in kept):
             kept.append(Check.that("judge_approves", candidate.expected))
-        return _changed(candidate, checks=kept)
-
-    def _outranking_models(
-        self, candidate: Candidate, engine: str, judge: Asker | None
-    ) -> ProvenTest:
-        """A model's example gives way to an expectation that a person confirmed."""
-        while True:
-            try:
-                return prove(self.trace, candidate, engine, judge)
-            except Objection as objection:
-                missed = objection.example
-                if judge or candidate.basis != "confirmed" or not missed or missed.is_vouched_for:
-                    raise
-            candidate = _changed(candidate, examples=[e for e in candidate.examples if e != missed])
+        return with_checks(candidate, kept)
 
     def _widened(self, candidate: Candidate) -> Candidate:
         checks, examples = [], candidate.examples
@@ -79,7 +72,7 @@ class Mending:
                     # Which of its words make it right is unknown, so it is taken whole.
                     check = _also_taking(check, _bare(example.text))
             checks.append(check)
-        return _changed(candidate, checks=checks, examples=examples)
+        return with_checks(candidate, checks).model_copy(update={"examples": examples})
 
     def _answer_in(self, text: str) -> str | None:
         """A sentence's one new figure if it is of the bad answer's sort, or a few words, whole."""
@@ -113,16 +106,6 @@ def with_checks(candidate: Candidate, checks: list[Check]) -> Candidate:
     is_judged = any(check.calls_a_model for check in checks)
     strategy = JUDGED if is_judged else strategy_of(checks[0]) or candidate.strategy
     return candidate.model_copy(update={"checks": checks, "strategy": strategy})
-
-
-def _changed(
-    candidate: Candidate,
-    *,
-    checks: list[Check] | None = None,
-    examples: list[Example] | None = None,
-) -> Candidate:
-    changed = with_checks(candidate, checks or candidate.checks)
-    return changed if examples is None else changed.model_copy(update={"examples": examples})
 
 
 def _also_taking(check: Check, text: str) -> Check:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 from phoenix2pytest.candidate import Candidate
 from phoenix2pytest.case import Case
 from phoenix2pytest.engines import Engines
+from phoenix2pytest.engines.model.memory import Answers, Remembering
+from phoenix2pytest.engines.rules import RulesEngine
 from phoenix2pytest.errors import Unprovable
 from phoenix2pytest.example import Example
 from phoenix2pytest.material import Asker
@@ -15,7 +17,7 @@ from phoenix2pytest.prove.proof import Objection, ProvenTest
 from phoenix2pytest.schema import UNSTABLE, ExtractorResponse, Trace
 from phoenix2pytest.strategies import is_exact
 
-BY_RULES = "rules"
+BY_RULES = RulesEngine.name
 NOT_STATED = "The note does not state what a right reply does."
 NEEDS_A_WORD = "It needs a "
 ASK_A_PERSON = "run `phoenix2pytest review`, or put it plainly in the note, as in `should be 68`"
@@ -55,8 +57,6 @@ class Search:
         return cls(trace, old.from_people if old else ())
 
     def try_rules(self, details: ExtractorResponse | None) -> ProvenTest | None:
-        from phoenix2pytest.engines.rules import RulesEngine  # a re-run may have nothing to read
-
         if self.kept:
             self._take_first_proven(self.kept_engine, [self.kept], None)
         else:
@@ -72,10 +72,8 @@ class Search:
         stated = self.test and self.test.candidate
         return bool(stated and stated.covers_note and all(map(is_exact, stated.checks)))
 
-    def try_model(self, engines: Engines, answers: dict[str, Any]) -> None:
+    def try_model(self, engines: Engines, answers: Answers) -> None:
         """Raises what the model's server does. A stated test is still there afterwards."""
-        from phoenix2pytest.engines.model.memory import Remembering  # most runs need no model
-
         judge = engines.judge and Remembering(engines.judge, answers)
         if self.kept and judge:
             self._take_first_proven(self.kept_engine, [self._mending.judged(self.kept)], judge)

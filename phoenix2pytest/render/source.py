@@ -1,8 +1,8 @@
 """Fill the templates. The result is valid Python that a formatter has yet to lay out."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from phoenix2pytest.candidate import Candidate, Check
 from phoenix2pytest.case import Case
@@ -11,9 +11,6 @@ from phoenix2pytest.render.description import description
 from phoenix2pytest.render.literals import argument, docstring, literal
 from phoenix2pytest.schema import AssertionStrategy
 from phoenix2pytest.strategies import STRATEGIES
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 SAMPLES = 5
 TAG_LENGTH = 4
@@ -32,21 +29,31 @@ def assertion(check: Check) -> str:
     return f"assert {call} {check.expect} {literal(check.value)}"
 
 
+_TEMPLATES = Environment(
+    loader=PackageLoader("phoenix2pytest.render"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(argument=argument, assertion=assertion, literal=literal)
+_TEMPLATES.tests["compares_samples"] = compares_samples
+
+
 def module_header(group: str) -> str:
-    return _templates().get_template("module.py.j2").render(group=group)
+    return _TEMPLATES.get_template("module.py.j2").render(group=group)
 
 
 def render_body(question: str, strategy: AssertionStrategy, checks: Sequence[Check]) -> str:
     """The indented statements of a test: what the proof runs."""
-    template = _templates().get_template(f"strategies/{STRATEGIES[strategy].template}.py.j2")
+    template = _TEMPLATES.get_template(f"strategies/{STRATEGIES[strategy].template}.py.j2")
     return template.render(question=question, checks=checks, samples=SAMPLES)
 
 
 def render_test(
     case: Case, candidate: Candidate, *, name: str, project: str, known_failing: bool = False
 ) -> str:
-    template = _templates().get_template("test.py.j2")
-    return template.render(
+    return _TEMPLATES.get_template("test.py.j2").render(
         name=name,
         case_id=case.id,
         dataset=f"{project}/{case.trace.group}",
@@ -56,19 +63,3 @@ def render_test(
         needs_review=candidate.needs_review,
         body=render_body(case.trace.user_prompt, candidate.strategy, candidate.checks),
     )
-
-
-@cache
-def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined  # a re-run may render nothing
-
-    templates = Environment(
-        loader=PackageLoader("phoenix2pytest.render"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    templates.filters.update(argument=argument, assertion=assertion, literal=literal)
-    templates.tests["compares_samples"] = compares_samples
-    return templates

@@ -142,7 +142,9 @@ class Suite:
             for test, source in zip(tests, sources, strict=True):
                 test.source = source
         if changes:
-            journal = TypeAdapter(list[_Change]).dump_python(changes, exclude_defaults=True)
+            journal = [
+                vars(c) | {"case": c.case.model_dump(exclude_defaults=True)} for c in changes
+            ]
             self.folder.write(JOURNAL, json.dumps(journal, default=str).encode())
             self._apply(changes)
         for case_id in self._updated - {change.case.id for change in changes}:
