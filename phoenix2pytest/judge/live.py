@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from phoenix2pytest.digests import digest
@@ -18,24 +17,18 @@ _BEING_ASKED: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
 _LOOKING_UP = Lock()
 
 
-class Verdicts(Protocol):
-    """The shape of pytest's cache."""
-
-    def get(self, key: str, default: Any) -> Any: ...
-
-    def set(self, key: str, value: object) -> None: ...
-
-
 class VerdictsInMemory(dict[str, object]):
+    """Stands in for pytest's cache."""
+
     def set(self, key: str, value: object) -> None:
         self[key] = value
 
 
-@dataclass(frozen=True)
+@dataclass
 class LiveJudge:
     open_model: Callable[[str | None], Asker]
     """Is given the model that the test names, if it names one."""
-    verdicts: Verdicts
+    verdicts: VerdictsInMemory
     failure: Trace | None = None
     examples: Sequence[Example] = ()
     proven_criteria: Sequence[str] = ()
@@ -49,7 +42,8 @@ class LiveJudge:
         # A person's later word outranks what came before it.
         for example, same in reversed(known):
             if identity(same) == identity(reply) and same.calls_seen >= reply.calls_seen:
-                return Ruling(example.right, _KNOWN[example.right])
+                why = f"the case knows this very reply to be {_label(example)}"
+                return Ruling(example.right, f"{why}, so no judge was asked")
         try:
             judge = self.open_model(model)
             verdict = self._remembered(judge, criterion, reply, known)
@@ -77,35 +71,23 @@ class LiveJudge:
     def _checked(
         self, judge: Asker, criterion: str, reply: Reply, known: list[tuple[Example, Reply]]
     ) -> Grade:
+        """A right and a wrong reply are slipped in. Best are those whose label is not shown."""
         self.on_call()
-        controls = self._controls(criterion, known)
+        is_proven = criterion in self.proven_criteria
+        usable = [pair for pair in known if is_proven and pair[0].origin == "model"]
+        usable += [pair for pair in known if pair[0].is_vouched_for]
+        controls = {pair[0].right: pair for pair in reversed(usable) if pair[1].calls_seen}.values()
         replies = [reply, *(control for _, control in controls)]
         verdict, *others = grade(judge, criterion, replies, self.failure, self.examples)
         for (example, control), other in zip(controls, others, strict=True):
             if other.verdict != ("pass" if example.right else "fail"):
                 raise CouldNotTell(
                     f"{judge.spec} is no fit judge for this case: it says {other.verdict} to a"
-                    f" reply that is known to be {'right' if example.right else 'wrong'}"
+                    f" reply that is known to be {_label(example)}"
                     f" ({control[:120]!r}: {other.reason}). Choose another with P2P_JUDGE_MODEL."
                 )
         return verdict
 
-    def _controls(
-        self, criterion: str, known: list[tuple[Example, Reply]]
-    ) -> list[tuple[Example, Reply]]:
-        """A right and a wrong reply to slip in. Best are those whose label it is not shown."""
-        is_proven = criterion in self.proven_criteria
-        usable = [
-            (example, reply)
-            for example, reply in known
-            if reply.calls_seen
-            and (example.is_vouched_for or (is_proven and example.origin == "model"))
-        ]
-        usable.sort(key=lambda pair: pair[0].is_vouched_for)
-        return list({pair[0].right: pair for pair in reversed(usable)}.values())
 
-
-_KNOWN = {
-    True: "the case knows this very reply to be right, so no judge was asked",
-    False: "the case knows this very reply to be wrong, so no judge was asked",
-}
+def _label(example: Example) -> str:
+    return "right" if example.right else "wrong"

@@ -15,7 +15,6 @@ from phoenix2pytest.llm.servers import variable
 JUDGE_FILE = "judge.json"
 JUDGE_VARIABLE = "P2P_JUDGE_MODEL"
 DEFAULT_TIMEOUT = 120.0
-_CALLS_AT_ONCE = 10  # as many as a run overlaps by default, which a one-slot server queues
 
 
 class JudgeSetting(StrictModel):
@@ -36,12 +35,10 @@ class JudgeSetting(StrictModel):
             return stored.model_copy(update={"model": model})
         return cls(model=model)
 
-    def open(self) -> Model:
+    def open(self, concurrency: int = 1) -> Model:
         """Makes no request. Raises `UsageError` if the provider is not set up."""
-        has_address = PROVIDERS[split_spec(self.model)[0]].has_address()
-        return Models(self.timeout, _CALLS_AT_ONCE).open(
-            self.model, None if has_address else self.base_url
-        )
+        address = None if PROVIDERS[split_spec(self.model)[0]].has_address() else self.base_url
+        return Models(self.timeout, concurrency).open(self.model, address)
 
     def as_file(self) -> bytes:
         return f"{json.dumps(self.model_dump(exclude_defaults=True), indent=2)}\n".encode()

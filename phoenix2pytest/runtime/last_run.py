@@ -11,7 +11,7 @@ from phoenix2pytest.example import Example
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.lookup import suite_of
-from phoenix2pytest.runtime.privacy import privacy_of, redactor_for
+from phoenix2pytest.runtime.privacy import privacy_of, redactor_of
 from phoenix2pytest.runtime.samples import TALLY
 
 _LONGEST_ON_A_COMMAND_LINE = 300
@@ -42,9 +42,8 @@ def review_command(item: pytest.Item, case: Case) -> str | None:
 
 def _replies(item: pytest.Item, case: Case) -> list[Example]:
     """Each distinct reply to the case's own question. `right` is the test's verdict on it."""
-    tally = item.stash.get(TALLY, None)
     distinct: dict[tuple[bool, str, str], Reply] = {}
-    for sample in tally.samples if tally and not options.is_offline(item.config) else ():
+    for sample in () if options.is_offline(item.config) else item.stash[TALLY].samples:
         replies, passed = [question.reply for question in sample.questions], sample.error is None
         # Where a test asked several times, nothing says which reply it failed on.
         if passed or not (sample.broke or sample.doubt or len(replies) > 1):
@@ -57,8 +56,7 @@ def _replies(item: pytest.Item, case: Case) -> list[Example]:
 
 def _redacted(item: pytest.Item, reply: Reply) -> Reply:
     """Most replies hold nothing private, which can be told without reading their whole case."""
-    redactor = redactor_for(item.config.rootpath)
-    is_plain = not (reply.tool_calls or redactor.redaction_of(str(reply)).counts)
+    is_plain = not (reply.tool_calls or redactor_of(item.config).redaction_of(str(reply)).counts)
     return reply if is_plain else privacy_of(item).reply(reply)
 
 

@@ -3,8 +3,9 @@
 PYTEST_DONT_REWRITE
 """
 
+from contextlib import suppress
 from types import CodeType
-from typing import Any, Literal
+from typing import Any
 
 import pytest
 
@@ -12,7 +13,8 @@ from phoenix2pytest.errors import UsageError
 
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_CONCURRENCY = 10
-TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay", "p2p_verify")
+_LONGEST_TIMEOUT = 1_000_000  # timers overflow on some systems
+_TARGET_KEYS = ("p2p_target", "p2p_model", "p2p_replay", "p2p_verify")
 JUDGED_MARKER = "p2p_judged"
 
 _VALUED = (
@@ -38,17 +40,8 @@ _REPEATABLE = (
     ("p2p_tools", "MODULE", "plain functions that are tools, to be answered from the case"),
     ("p2p_live_tools", "NAME", "a tool that really runs, or * for all"),
 )
-# A native TOML table refuses a number for a string key. Before 8.4, pytest has only strings.
-_NUMBERS: dict[str, Literal["int", "float"]] = (
-    {
-        "p2p_samples": "int",
-        "p2p_min_passes": "int",
-        "p2p_concurrency": "int",
-        "p2p_timeout": "float",
-    }
-    if pytest.version_tuple >= (8, 4)
-    else {}
-)
+_COUNTS = ("p2p_samples", "p2p_min_passes", "p2p_concurrency")
+_CHOSEN = pytest.StashKey[dict[str, Any]]()
 
 
 def flag(key: str) -> str:
@@ -59,7 +52,9 @@ def declare(parser: pytest.Parser) -> None:
     group = parser.getgroup("phoenix2pytest")
     for key, metavar, text in _VALUED:
         group.addoption(flag(key), metavar=metavar, help=text)
-        parser.addini(key, text, type=_NUMBERS.get(key), default=None)
+        # A native TOML table refuses a number for a string key. Before 8.4, there are only strings.
+        kind: Any = "int" if key in _COUNTS else "float" if key == "p2p_timeout" else None
+        parser.addini(key, text, kind if pytest.version_tuple >= (8, 4) else None, default=None)
     for key, metavar, text in _REPEATABLE:
         group.addoption(flag(key), action="append", metavar=metavar, help=f"{text} (repeatable)")
         parser.addini(key, text, type="linelist")
@@ -76,41 +71,52 @@ def setting(config: pytest.Config, key: str, default: Any = None) -> Any:
     return default if value in (None, "", []) else value
 
 
-def count(name: str, value: object) -> int:
-    if not str(value).strip().isdecimal() or int(str(value)) < 1:
-        raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    return int(str(value))
+def count(config: pytest.Config, key: str, default: int) -> int:
+    value = setting(config, key, default)
+    if not str(value).strip().isdecimal() or int(value) < 1:
+        raise UsageError(f"{flag(key)} must be a whole number of at least 1, not {value!r}.")
+    return int(value)
 
 
 def concurrency(config: pytest.Config) -> int:
-    return count("--p2p-concurrency", setting(config, "p2p_concurrency", DEFAULT_CONCURRENCY))
+    return count(config, "p2p_concurrency", DEFAULT_CONCURRENCY)
+
+
+def timeout(config: pytest.Config) -> float:
+    value = setting(config, "p2p_timeout", DEFAULT_TIMEOUT)
+    with suppress(ValueError):
+        if 0 < float(value) <= _LONGEST_TIMEOUT:
+            return float(value)
+    limits = f"above 0 and up to {_LONGEST_TIMEOUT:,}"
+    raise UsageError(f"--p2p-timeout must be a number of seconds {limits}, not {value!r}.")
 
 
 def chosen_targets(config: pytest.Config) -> dict[str, Any]:
     """The targets that the command line names, or else those that the ini file names."""
-    given = {key: value for key in TARGET_KEYS if (value := config.getoption(key))}
-    return given or {key: value for key in TARGET_KEYS if (value := _ini(config, key))}
+    if _CHOSEN not in config.stash:
+        given = {key: value for key in _TARGET_KEYS if (value := config.getoption(key))}
+        config.stash[_CHOSEN] = given or {k: v for k in _TARGET_KEYS if (v := _ini(config, k))}
+    return config.stash[_CHOSEN]
+
+
+def check(config: pytest.Config) -> None:
+    timeout(config)
+    if len(chosen := chosen_targets(config)) > 1:
+        names = map(flag, chosen) if any(map(config.getoption, chosen)) else chosen
+        raise UsageError(f"{' and '.join(names)} each say what to ask. Keep one of them.")
 
 
 def wants_details(config: pytest.Config) -> bool:
     return any(setting(config, key) for key in ("p2p_report", "p2p_baseline"))
 
 
-def replaying(config: pytest.Config) -> bool:
-    return "p2p_replay" in chosen_targets(config)
-
-
-def verifying(config: pytest.Config) -> bool:
-    return "p2p_verify" in chosen_targets(config)
-
-
 def is_offline(config: pytest.Config) -> bool:
     """The cases give the replies, so no application, judge or Phoenix is called."""
-    return replaying(config) or verifying(config)
+    return not chosen_targets(config).keys().isdisjoint(("p2p_replay", "p2p_verify"))
 
 
 def overrides_fixture(config: pytest.Config) -> bool:
-    return is_offline(config) or any(config.getoption(key) for key in TARGET_KEYS)
+    return is_offline(config) or any(config.getoption(key) for key in _TARGET_KEYS)
 
 
 def uses_fixture(item: pytest.Item, name: str) -> bool:
@@ -118,8 +124,10 @@ def uses_fixture(item: pytest.Item, name: str) -> bool:
 
 
 def is_ours(item: pytest.Item) -> bool:
-    # Not "ask_app": a suite may have an unrelated fixture of that name.
-    return uses_fixture(item, "_p2p_application") or item.get_closest_marker("p2p") is not None
+    # A suite may have an unrelated fixture named ask_app.
+    has_target = uses_fixture(item, "p2p_target") or uses_fixture(item, "_p2p_configured")
+    asks = has_target and uses_fixture(item, "ask_app")
+    return asks or item.get_closest_marker("p2p") is not None
 
 
 def code_of(item: pytest.Item) -> CodeType | None:

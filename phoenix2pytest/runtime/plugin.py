@@ -56,9 +56,9 @@ def pytest_xdist_setupnodes(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def ask_app(request: pytest.FixtureRequest, _p2p_application: object) -> "AskApp":
+def ask_app(request: pytest.FixtureRequest, p2p_target: object) -> "AskApp":
     """Ask the application a question, in the context of the test's case, and return its reply."""
-    return _run(request.config).asker(request.node, _p2p_application)
+    return _run(request.config).asker(request.node, p2p_target)
 
 
 @pytest.fixture(scope="session")
@@ -67,23 +67,18 @@ def p2p_target(_p2p_configured: object) -> object:
     return _p2p_configured
 
 
-@pytest.fixture
-def _p2p_application(p2p_target: object) -> object:
-    return p2p_target
-
-
 @pytest.fixture(scope="session")
-def _p2p_configured(pytestconfig: pytest.Config) -> object:
+def _p2p_configured(request: pytest.FixtureRequest) -> object:
     """Among a test's fixtures exactly when its target has to come from the options."""
-    return _run(pytestconfig).configured_target
+    return _run(request.config).targets.configured
 
 
 class _OverrideTarget:
     """Keeps a conftest's p2p_target, which may start the application, from being set up at all."""
 
     @pytest.fixture
-    def _p2p_application(self, _p2p_configured: object) -> object:
-        return _p2p_configured
+    def ask_app(self, request: pytest.FixtureRequest, _p2p_configured: object) -> "AskApp":
+        return _run(request.config).asker(request.node, _p2p_configured)
 
 
 def _run(config: pytest.Config) -> "Run":

@@ -1,26 +1,22 @@
 """Checks see the real reply. Whatever leaves the process gets stand-ins for its private data."""
 
 import os
-from contextlib import suppress
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 
 from phoenix2pytest.episode import Episode
-from phoenix2pytest.errors import P2PError
 from phoenix2pytest.project import nearest, table_in
 from phoenix2pytest.redact import Redactor
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.lookup import case_of
+from phoenix2pytest.runtime.lookup import case_if_readable, remembered
 
 if TYPE_CHECKING:  # the finders are loaded with the first reply that is kept or shown
     from phoenix2pytest.redact import Redaction
 
 T = TypeVar("T")
-_PRIVACY = pytest.StashKey["Privacy"]()
 _SHORTEST_PIECE = 9  # "https://" starts every link
 
 
@@ -71,14 +67,11 @@ class Privacy:
 
     @cached_property
     def _of_case(self) -> "Redaction[Episode]":
-        world = Episode()
-        with suppress(P2PError):  # the test reports that itself
-            world = case.trace if (case := case_of(self._item)) else world
-        return redactor_for(self._item.config.rootpath).redaction_of(world)
+        case = case_if_readable(self._item)
+        return redactor_of(self._item.config).redaction_of(case.trace if case else Episode())
 
 
-def privacy_of(item: pytest.Item) -> Privacy:
-    return item.stash.setdefault(_PRIVACY, Privacy(item))
+privacy_of = remembered(Privacy)
 
 
 def shown(item: pytest.Item, text: str) -> str:
@@ -86,9 +79,9 @@ def shown(item: pytest.Item, text: str) -> str:
     return text if item.config.getoption("p2p_unredacted") else privacy_of(item).data(text)
 
 
-@cache
-def redactor_for(root: Path) -> Redactor:
-    return Redactor.from_settings(table_in(nearest("pyproject.toml", root)))
+@remembered
+def redactor_of(config: pytest.Config) -> Redactor:
+    return Redactor.from_settings(table_in(nearest("pyproject.toml", config.rootpath)))
 
 
 def _without(text: str, real: str, stand_in: str) -> str:

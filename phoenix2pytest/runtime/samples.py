@@ -1,53 +1,61 @@
 """How often a test is run, and how its samples add up to one verdict."""
 
+import ast
+import linecache
+import traceback
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import pytest
 
+from phoenix2pytest.checks import tools as call_checks
+from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.errors import CouldNotTell, UsageError
+from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import options
-from phoenix2pytest.runtime.asking import Question
-from phoenix2pytest.runtime.options import count
-from phoenix2pytest.runtime.tools.gaps import is_about_calls
+from phoenix2pytest.runtime.lookup import marker_of, remembered
+from phoenix2pytest.runtime.reporting.text import is_users
+from phoenix2pytest.syntax import parse
 
 REGRESSIONS = (AssertionError, pytest.fail.Exception)
-_MARKER_KEYWORDS = {"case_id", "samples", "min_passes", "live_tools", "clock"}
 
 
-@dataclass(frozen=True)
-class Sampling:
+class Sampling(NamedTuple):
     samples: int = 1
     min_passes: int = 1
 
-    @classmethod
-    def from_options(cls, config: pytest.Config) -> Self:
-        samples = count("--p2p-samples", options.setting(config, "p2p_samples", 1))
-        needed = count("--p2p-min-passes", options.setting(config, "p2p_min_passes", samples))
-        if needed > samples:
-            raise UsageError(f"--p2p-min-passes is {needed}, but --p2p-samples is only {samples}.")
-        return cls(samples, needed)
 
-    def for_test(self, item: pytest.Item) -> "Sampling":
-        """The marker outranks the options. With its own `samples`, it needs all by default."""
-        given = marker_keywords(item)
-        samples, needed = self.samples, self.min_passes
-        if given.get("samples") is not None:
-            samples = needed = count(f"{item.nodeid}: samples", given["samples"])
-        if given.get("min_passes") is not None:
-            needed = count(f"{item.nodeid}: min_passes", given["min_passes"])
-        if needed > samples:
-            raise UsageError(f"{item.nodeid}: min_passes is {needed}, but samples is {samples}.")
-        return Sampling(samples, needed)
+@remembered
+def sampling_of(item: pytest.Item) -> Sampling:
+    """The marker outranks the options. With its own `samples`, it needs all by default."""
+    marker = marker_of(item)
+    samples = options.count(item.config, "p2p_samples", 1)
+    needed = options.count(item.config, "p2p_min_passes", samples)
+    if needed > samples:
+        raise UsageError(f"--p2p-min-passes is {needed}, but --p2p-samples is only {samples}.")
+    samples, needed = marker.samples or samples, marker.min_passes or marker.samples or needed
+    if needed > samples:
+        raise UsageError(f"{item.nodeid}: min_passes is {needed}, but samples is {samples}.")
+    return Sampling() if options.is_offline(item.config) else Sampling(samples, needed)
 
 
 @dataclass
+class Question:
+    text: str
+    session_id: str
+    reply: Reply | None = None
+    """None if the application gave no answer."""
+    gap: str = ""
+    """What the recorded world could not give the application, and the remedy."""
+
+
+@dataclass(eq=False)
 class Sample:
     """One run of a test's body."""
 
-    questions: list[Question]
-    error: BaseException | None
+    questions: list[Question] = field(default_factory=list)
+    error: BaseException | None = None
 
     @property
     def broke(self) -> bool:
@@ -58,15 +66,15 @@ class Sample:
     def doubt(self) -> str:
         """Why its failure may be that of the recorded world, and not of the application."""
         gap = next((question.gap for question in self.questions if question.gap), "")
-        return gap if gap and self.error and not is_about_calls(self.error) else ""
+        return gap if gap and self.error and not _is_about_calls(self.error) else ""
 
 
 @dataclass
 class Tally:
     plan: Sampling
     samples: list[Sample] = field(default_factory=list)
-    waited: float = 0.0
-    """The seconds of its turn in which the process had nothing to do."""
+    running: Sample = field(default_factory=Sample)
+    """The one that is not counted yet. The first also holds what fixtures asked."""
     in_body: bool = False
     """A report that is made now is that of a subtest."""
     failed_subtests: list[BaseException] = field(default_factory=list)
@@ -78,20 +86,9 @@ class Tally:
     @property
     def finished(self) -> bool:
         """Whether no further sample could change the verdict."""
-        return (
-            len(self.samples) == self.plan.samples
-            or self.passes >= self.plan.min_passes
-            or any(each.broke for each in self.samples)
-            or self._is_lost
-        )
-
-    @property
-    def _certain_failures(self) -> list[Sample]:
-        return [each for each in self.samples if each.error is not None and not each.doubt]
-
-    @property
-    def _is_lost(self) -> bool:
-        return self.plan.samples - len(self._certain_failures) < self.plan.min_passes
+        if len(self.samples) == self.plan.samples or self.passes >= self.plan.min_passes:
+            return True
+        return any(each.broke for each in self.samples) or bool(self._decisive_failure())
 
     def error(self) -> BaseException | None:
         """What the test raises. `min_passes` forgives wrong replies, never an outage."""
@@ -99,9 +96,12 @@ class Tally:
             return self.samples[-1].error
         if self.passes >= self.plan.min_passes:
             return None
-        if self._is_lost:
-            return self._certain_failures[0].error
-        return CouldNotTell(next(sample.doubt for sample in self.samples if sample.doubt))
+        doubts = (sample.doubt for sample in self.samples if sample.doubt)
+        return self._decisive_failure() or CouldNotTell(next(doubts))
+
+    def _decisive_failure(self) -> BaseException | None:
+        certain = [each.error for each in self.samples if each.error and not each.doubt]
+        return certain[0] if self.plan.samples - len(certain) < self.plan.min_passes else None
 
     def __str__(self) -> str:
         taken, plan = len(self.samples), self.plan
@@ -110,17 +110,27 @@ class Tally:
 
 
 TALLY = pytest.StashKey[Tally]()
-"""On a test from the start of its call phase until that phase is reported."""
+"""On each of our tests, from its set-up to its end."""
 
 
-def marker_keywords(item: pytest.Item) -> dict[str, Any]:
-    """Those of a test's `p2p` markers. The nearest marker outranks the others."""
-    given: dict[str, Any] = {}
-    for marker in reversed(list(item.iter_markers("p2p"))):
-        given.update(marker.kwargs)
-        if len(marker.args) > 1 or marker.kwargs.keys() - _MARKER_KEYWORDS:
-            raise UsageError(
-                f"{item.nodeid}: the p2p marker takes a case id, samples=, min_passes=,"
-                " live_tools= and clock=."
-            )
-    return given
+def _is_about_calls(error: BaseException) -> bool:
+    """Whether the assertion that failed reads a reply's calls, and nothing else of it."""
+    frames = traceback.walk_tb(error.__traceback__)
+    for frame, line in [each for each in frames if is_users(each[0].f_code.co_filename)][-1:]:
+        for node in ast.walk(parse("".join(linecache.getlines(frame.f_code.co_filename)))):
+            if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
+                return _reads(node.test, frame.f_locals) == {"calls"}
+    return False
+
+
+def _reads(node: ast.AST, variables: dict[str, Any]) -> set[str]:
+    match node:
+        case ast.Attribute(attr="tool_calls"):
+            return {"calls"}
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)):
+            if getattr(vars(call_checks).get(name), "__module__", None) == call_checks.__name__:
+                return {"calls"}
+        case ast.Name(id=name) if name in variables:
+            items = value if isinstance(value := variables[name], list) and value else [value]
+            return {"calls" if all(isinstance(item, ToolCall) for item in items) else "other"}
+    return set().union(*(_reads(child, variables) for child in ast.iter_child_nodes(node)))

@@ -8,7 +8,7 @@ from phoenix2pytest.checks.verdict import quoted
 from phoenix2pytest.errors import CallsUnseen
 from phoenix2pytest.example import Example
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.reporting.failure import assertion_message
+from phoenix2pytest.runtime.reporting.failure import message_of
 from phoenix2pytest.runtime.samples import REGRESSIONS
 from phoenix2pytest.schema import UNSTABLE
 
@@ -35,7 +35,7 @@ class Round(NamedTuple):
         if error is None:
             return None if self.example.right else f"It passes on a bad reply {reply}."
         if self.example.right:
-            return f"It fails on a right reply {reply}: {assertion_message(error)}"
+            return f"It fails on a right reply {reply}: {message_of(error)}"
         return None
 
 

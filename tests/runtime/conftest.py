@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from tests.runtime.crowd import Crowd
 from tests.runtime.project import Project
+from tests.runtime.service import Service
 
 
 @pytest.fixture
@@ -12,8 +12,8 @@ def project(pytester):
 
 
 @pytest.fixture
-def crowd():
-    with Crowd() as server:
+def service():
+    with Service() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.stopping.set()

@@ -299,3 +299,37 @@ def test_a_failed_check_is_shown_without_the_address_of_its_function(project, ch
 
     result.assert_outcomes(failed=1)
     assert "<function" not in result.stdout.str()
+
+
+APOLOGY = "Sorry, something went wrong. Please try again later."
+FORBIDDING = """
+import pytest
+
+@pytest.mark.p2p("c1")
+def test_it(ask_app):
+    reply = ask_app("Hi")
+    assert "65" not in reply and "Oops" not in reply
+"""
+
+
+@pytest.mark.parametrize(
+    ("reply", "known", "outcome"),
+    [
+        (APOLOGY, {}, "errors"),
+        (APOLOGY, {"good_outputs": ["The service is unavailable."]}, "passed"),
+        ("Oops, an error occurred.", {"llm_output": APOLOGY}, "failed"),
+        (APOLOGY, {"tool_calls": [{"name": "get", "result": "down", "failed": True}]}, "passed"),
+    ],
+)
+def test_a_bare_apology_is_an_outage_unless_it_may_be_the_answer(project, reply, known, outcome):
+    project.case(**{"tool_calls": [{"name": "get", "result": "68"}]} | known)
+    project.write("suite/test_it.py", FORBIDDING)
+    app = f"""
+        def answer(question, call_tool):
+            try:
+                call_tool("get")
+            finally:
+                return {reply!r}
+    """
+
+    project.ask(app).assert_outcomes(**{outcome: 1})

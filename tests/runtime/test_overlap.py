@@ -10,7 +10,8 @@ import time
 
 import pytest
 
-from tests.runtime.crowd import asking, echo
+from phoenix2pytest.runtime.targets import pacing
+from tests.runtime.service import asking, echo
 
 # Calls pass only in threes, so this function is stuck in a serial run.
 IN_THREES = """
@@ -23,10 +24,10 @@ def answer(question):
 
 
 @pytest.fixture
-def run(project, crowd):
+def run(project, service):
     def run(source, *arguments):
         project.write("suite/test_it.py", source)
-        return project.run("--p2p-target", crowd.url, *arguments)
+        return project.run("--p2p-target", service.url, *arguments)
 
     return run
 
@@ -36,30 +37,30 @@ def completion(text):
 
 
 @pytest.mark.parametrize(("arguments", "limit"), [((), 10), (("--p2p-concurrency=3",), 3)])
-def test_a_service_gets_calls_at_once_up_to_the_limit(run, crowd, arguments, limit):
-    crowd.gathers = limit
+def test_a_service_gets_calls_at_once_up_to_the_limit(run, service, arguments, limit):
+    service.gathers = limit
 
     run(asking(25), *arguments).assert_outcomes(passed=25)
 
-    assert (crowd.most_at_once, len(crowd.asked)) == (limit, 25)
+    assert (service.most_at_once, len(service.asked)) == (limit, 25)
 
 
-def test_so_does_a_bare_model(project, crowd, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", crowd.url)
-    crowd.gathers, crowd.respond = 4, lambda question: completion(f"Re: {question}")
+def test_so_does_a_bare_model(project, service, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", service.url)
+    service.gathers, service.respond = 4, lambda question: completion(f"Re: {question}")
     project.write("suite/test_it.py", asking(4))
 
     project.run("--p2p-model=openai/m").assert_outcomes(passed=4)
 
-    assert crowd.most_at_once == 4
+    assert service.most_at_once == 4
 
 
 @pytest.mark.parametrize("concurrency", [1, 10])
 def test_a_case_that_a_bare_model_refuses_costs_only_that_test(
-    project, crowd, monkeypatch, concurrency
+    project, service, monkeypatch, concurrency
 ):
-    monkeypatch.setenv("OPENAI_BASE_URL", crowd.url)
-    crowd.respond = lambda q: (400, {}, "no images") if q == "q0" else completion(f"Re: {q}")
+    monkeypatch.setenv("OPENAI_BASE_URL", service.url)
+    service.respond = lambda q: (400, {}, "no images") if q == "q0" else completion(f"Re: {q}")
     project.write("suite/test_it.py", asking(4))
 
     result = project.run("--p2p-model=openai/m", f"--p2p-concurrency={concurrency}")
@@ -67,14 +68,14 @@ def test_a_case_that_a_bare_model_refuses_costs_only_that_test(
     result.assert_outcomes(passed=3, errors=1)
 
 
-def test_a_projects_own_ask_app_is_not_bypassed(project, run, crowd):
+def test_a_projects_own_ask_app_is_not_bypassed(project, run, service):
     wrapper = "@pytest.fixture\ndef ask_app(ask_app):\n    return lambda q: ask_app(q.upper())"
     project.write("conftest.py", f"import pytest\n{wrapper}")
     source = "def test_it(ask_app):\n    assert ask_app('q') == 'Re: Q'"
 
     run(source, "--p2p-samples=2").assert_outcomes(passed=1)
 
-    assert crowd.asked == ["Q", "Q"]
+    assert service.asked == ["Q", "Q"]
 
 
 def test_a_test_that_ran_early_reports_how_long_it_took(project, run):
@@ -85,8 +86,8 @@ def test_a_test_that_ran_early_reports_how_long_it_took(project, run):
 
 
 @pytest.mark.parametrize("arguments", ["-vrA", "-vx", "-v --maxfail=2", "-vk1", "--p2p-samples=3"])
-def test_the_output_is_that_of_a_serial_run(run, crowd, arguments):
-    crowd.respond = lambda question: (500, {}, "down") if question == "q7" else echo(question)
+def test_the_output_is_that_of_a_serial_run(run, service, arguments):
+    service.respond = lambda question: (500, {}, "down") if question == "q7" else echo(question)
     source = asking(12, failing={3, 10})
 
     def output(concurrency):
@@ -96,7 +97,7 @@ def test_the_output_is_that_of_a_serial_run(run, crowd, arguments):
     assert output(10) == output(1)
 
 
-def test_tests_that_do_not_run_cost_no_call(run, crowd):
+def test_tests_that_do_not_run_cost_no_call(run, service):
     marks = ["skip", "skipif(True, reason='no')", "xfail(run=False)", "skipif('1 > 0')"]
     left_out = "".join(
         f"@pytest.mark.{mark}\ndef test_not_{n}(ask_app):\n    ask_app('no')\n"
@@ -106,7 +107,7 @@ def test_tests_that_do_not_run_cost_no_call(run, crowd):
 
     run(asking(3) + left_out, "-k", "not test_1").assert_outcomes(passed=6, skipped=3, xfailed=1)
 
-    assert sorted(crowd.asked) == ["q0", "q2", *["yes"] * 4]
+    assert sorted(service.asked) == ["q0", "q2", *["yes"] * 4]
 
 
 @pytest.mark.parametrize(
@@ -116,15 +117,15 @@ def test_tests_that_do_not_run_cost_no_call(run, crowd):
         "@pytest.fixture(autouse=True)\ndef gate(ran=[]):\n    ran.append(ran and pytest.skip())",
     ],
 )
-def test_nor_do_those_that_the_project_skips(project, run, crowd, conftest):
+def test_nor_do_those_that_the_project_skips(project, run, service, conftest):
     project.write("conftest.py", f"import pytest\n{conftest}")
 
     run(asking(4)).assert_outcomes(passed=1, skipped=3)
 
-    assert crowd.asked == ["q0"]
+    assert service.asked == ["q0"]
 
 
-def test_a_test_that_does_more_than_ask_runs_alone_and_in_its_turn(run, crowd):
+def test_a_test_that_does_more_than_ask_runs_alone_and_in_its_turn(run, service):
     own = (
         "STATE = []\n"
         "def test_prepare():\n    STATE.append('prepared')\n"
@@ -134,7 +135,7 @@ def test_a_test_that_does_more_than_ask_runs_alone_and_in_its_turn(run, crowd):
 
     run(asking(3) + own).assert_outcomes(passed=6)
 
-    assert crowd.asked[3:] == ["prepared", "a", "Re: a"]
+    assert service.asked[3:] == ["prepared", "a", "Re: a"]
 
 
 def test_each_value_of_a_target_fixture_gets_its_own_calls(project):
@@ -152,8 +153,8 @@ def test_each_value_of_a_target_fixture_gets_its_own_calls(project):
     project.run("--p2p-concurrency=4").assert_outcomes(passed=3, failed=3)
 
 
-def test_parametrized_and_repeated_tests_overlap(run, crowd):
-    crowd.gathers = 4
+def test_parametrized_and_repeated_tests_overlap(run, service):
+    service.gathers = 4
     source = """
         import pytest
         @pytest.mark.phoenix(repetitions=2)
@@ -164,29 +165,29 @@ def test_parametrized_and_repeated_tests_overlap(run, crowd):
 
     run(source).assert_outcomes(passed=4)
 
-    assert crowd.most_at_once == 4
+    assert service.most_at_once == 4
 
 
 @pytest.mark.parametrize("arguments", [(), ("-n1",)])
-def test_samples_overlap_and_stop_once_it_is_decided(run, crowd, arguments):
-    crowd.gathers = 3
+def test_samples_overlap_and_stop_once_it_is_decided(run, service, arguments):
+    service.gathers = 3
 
     run(asking(1), "--p2p-samples=5", "--p2p-min-passes=3", *arguments).assert_outcomes(passed=1)
 
-    assert (crowd.most_at_once, len(crowd.asked)) == (3, 3)
+    assert (service.most_at_once, len(service.asked)) == (3, 3)
 
 
-def test_stopping_at_a_failure_wastes_no_more_than_one_round(run, crowd):
+def test_stopping_at_a_failure_wastes_no_more_than_one_round(run, service):
     run(asking(40, failing={0}), "-x", "--p2p-concurrency=4").assert_outcomes(failed=1)
 
-    assert len(crowd.asked) <= 4
+    assert len(service.asked) <= 4
 
 
-def test_the_same_reply_costs_one_judge_call(project, crowd, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", crowd.url)
+def test_the_same_reply_costs_one_judge_call(project, service, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", service.url)
     monkeypatch.setenv("P2P_JUDGE_MODEL", "openai/judge")
     grades = {"grades": [{"reply": 1, "reason": "fine", "verdict": "pass"}]}
-    crowd.respond = lambda question: completion(json.dumps(grades))
+    service.respond = lambda question: completion(json.dumps(grades))
     source = """
         from phoenix2pytest import checks
         def test_it(ask_app):
@@ -197,7 +198,7 @@ def test_the_same_reply_costs_one_judge_call(project, crowd, monkeypatch):
     arguments = "--p2p-samples=3", "--p2p-concurrency=3", "--p2p-report=run.json"
     project.ask(IN_THREES, *arguments).assert_outcomes(passed=1)
 
-    assert len(crowd.asked) == 1
+    assert len(service.asked) == 1
     assert json.loads((project.path / "run.json").read_text())["tests"][0]["judge_calls"] == 1
 
 
@@ -264,9 +265,11 @@ def test_each_test_gets_the_tool_results_of_its_own_case(project, call):
     assert ("was lowered" in result.stdout.str()) == ("Thread" in call)
 
 
-def test_a_service_that_fails_in_a_crowd_gives_the_serial_outcomes(run, crowd):
-    crowd.gathers = 4
-    crowd.respond = lambda question: (500, {}, "locked") if crowd.under_way > 1 else echo(question)
+def test_a_service_that_fails_in_a_crowd_gives_the_serial_outcomes(run, service):
+    service.gathers = 4
+    service.respond = lambda question: (
+        (500, {}, "locked") if service.under_way > 1 else echo(question)
+    )
 
     result = run(asking(12))
 
@@ -275,36 +278,38 @@ def test_a_service_that_fails_in_a_crowd_gives_the_serial_outcomes(run, crowd):
 
 
 @pytest.mark.parametrize("limit", ["--timeout=1", "--p2p-timeout=1"])
-def test_a_time_limit_holds_for_a_test_that_ran_early(run, crowd, limit):
+def test_a_time_limit_holds_for_a_test_that_ran_early(run, service, limit):
     def respond(question):
-        crowd.stopping.wait({"q0": 60, "q1": 1.2}.get(question, 0))
+        service.stopping.wait({"q0": 60, "q1": 1.2}.get(question, 0))
         return echo(question)
 
-    crowd.respond = respond
+    service.respond = respond
 
     run(asking(3), limit).assert_outcomes(passed=1, errors=2)
 
 
-def test_ctrl_c_does_not_wait_for_the_calls(project, crowd):
-    crowd.respond = lambda question: crowd.stopping.wait() and echo(question)
+def test_ctrl_c_does_not_wait_for_the_calls(project, service):
+    service.respond = lambda question: service.stopping.wait() and echo(question)
     project.write("suite/test_it.py", asking(30))
-    command = [sys.executable, "-m", "pytest", "--p2p-target", crowd.url]
+    command = [sys.executable, "-m", "pytest", "--p2p-target", service.url]
 
     def heed_ctrl_c():  # which a shell turns off for a job in the background
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:  # noqa: PLW1509
-        while len(crowd.asked) < 10 and process.poll() is None:
+        while len(service.asked) < 10 and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=30)[1]
 
-    assert (process.returncode, len(crowd.asked)) == (pytest.ExitCode.INTERRUPTED, 10)
+    assert (process.returncode, len(service.asked)) == (pytest.ExitCode.INTERRUPTED, 10)
 
 
-def test_a_service_with_few_slots_slows_the_run_down(run, crowd):
-    crowd.gathers = 10
-    crowd.respond = lambda question: (429, {}, "busy") if crowd.under_way > 2 else echo(question)
+def test_a_service_with_few_slots_slows_the_run_down(run, service):
+    service.gathers = 10
+    service.respond = lambda question: (
+        (429, {}, "busy") if service.under_way > 2 else echo(question)
+    )
 
     result = run(asking(30))
 
@@ -313,14 +318,14 @@ def test_a_service_with_few_slots_slows_the_run_down(run, crowd):
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_the_wait_that_a_service_asks_for_is_kept(run, crowd, status):
+def test_the_wait_that_a_service_asks_for_is_kept(run, service, status):
     times, turns = [], itertools.count()
 
     def respond(question):
         times.append(time.monotonic())
         return echo(question) if next(turns) else (status, {"Retry-After": "1"}, "busy")
 
-    crowd.respond = respond
+    service.respond = respond
 
     run(asking(1), "--p2p-concurrency=1").assert_outcomes(passed=1)
 
@@ -328,15 +333,17 @@ def test_the_wait_that_a_service_asks_for_is_kept(run, crowd, status):
 
 
 @pytest.mark.parametrize(("headers", "calls"), [({}, 5 + 2), ({"Retry-After": "3600"}, 3)])
-def test_a_service_that_stays_busy_is_waited_for_once(run, crowd, monkeypatch, headers, calls):
-    monkeypatch.setattr("phoenix2pytest.runtime.targets.pacing.FIRST_BACKOFF_SECONDS", 0.001)
-    crowd.respond = lambda question: (503, headers, "Overloaded")
+def test_a_service_that_stays_busy_is_waited_for_once(run, service, monkeypatch, headers, calls):
+    clock = [1000.0]
+    monkeypatch.setattr(pacing, "monotonic", lambda: sum(clock))
+    monkeypatch.setattr(pacing, "sleep", clock.append)
+    service.respond = lambda question: (503, headers, "Overloaded")
 
     result = run(asking(3), "--p2p-concurrency=1")
 
     result.assert_outcomes(errors=3)
     result.stdout.fnmatch_lines(["*answered 503: *Overloaded*"])
-    assert len(crowd.asked) == calls
+    assert len(service.asked) == calls
 
 
 @pytest.mark.parametrize("value", ["0", "many", "2.5"])

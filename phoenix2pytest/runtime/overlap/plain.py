@@ -12,16 +12,12 @@ import pytest
 from phoenix2pytest.runtime import options
 from phoenix2pytest.runtime.recording import marker
 
-Body = Callable[..., object]
-"""Takes `ask_app` by keyword."""
-
 _PURE_MODULES = ("phoenix2pytest.checks", "re", "json", "math")
 _REACHING_OUT = {
     *("print", "input", "open", "breakpoint", "exec", "eval"),
     *("globals", "setattr", "delattr", "__import__"),
 }
 _SHARING = {opmap[name] for name in ("IMPORT_NAME", "STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR")}
-_OUR_FIXTURES = ("ask_app", "_p2p_application")
 _INERT_MARKS = {
     *("p2p", options.JUDGED_MARKER, marker.MARKER),
     *("parametrize", "skip", "xfail", "timeout", "flaky"),
@@ -29,17 +25,18 @@ _INERT_MARKS = {
 _HOOKS = ("runtest_protocol", "runtest_setup", "runtest_call", "pyfunc_call", "runtest_teardown")
 
 
-def plain_body(item: pytest.Item) -> Body | None:
+def plain_body(item: pytest.Item) -> Callable[..., object] | None:
     """The test's function, if it uses nothing but `ask_app`, the checks and constants."""
     function = getattr(item, "obj", None)
     if not (type(item) is pytest.Function and type(function) is FunctionType):
         return None
-    code, constants = function.__code__, _constant_parameters(item)
+    code, fixtures, given = function.__code__, _fixtures(item), _parameters(item).items()
+    constants = {name: value for name, value in given if name not in fixtures and _is_pure(value)}
     wanted = {name: constants.get(name) for name in code.co_varnames[: code.co_argcount]}
     is_special = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
     if code.co_flags & is_special or code.co_freevars or code.co_kwonlyargcount:
         return None
-    if wanted.keys() - constants.keys() != {"ask_app"} or "ask_app" in _fixtures(item):
+    if wanted.keys() - constants.keys() != {"ask_app"} or "ask_app" in fixtures:
         return None
     for each in _nested(code):
         if not (_SHARING.isdisjoint(each.co_code[::2]) and _REACHING_OUT.isdisjoint(each.co_names)):
@@ -72,51 +69,31 @@ def share_set_up(one: pytest.Item, other: pytest.Item) -> bool:
     """Whether pytest and its plugins will change nothing between the two."""
     fixtures = _fixtures(one)
     outlive_module = all(each.scope == "session" for each in fixtures.values())
-    return (
-        (one.parent is other.parent or outlive_module)
-        and fixtures == _fixtures(other)
-        and _marks(one) == _marks(other)
-        and bool(one.get_closest_marker(marker.MARKER))
-        == bool(other.get_closest_marker(marker.MARKER))
-    )
+    is_in_scope = one.parent is other.parent or outlive_module
+    return is_in_scope and fixtures == _fixtures(other) and _marks(one) == _marks(other)
 
 
-def _marks(item: pytest.Item) -> list[pytest.Mark]:
-    return [
-        mark
-        for mark in item.iter_markers()
-        if mark.name not in _INERT_MARKS or not mark.kwargs.get("run", True)
-    ]
+def _marks(item: pytest.Item) -> list[object]:
+    """Those that a plugin may act on. Of the marker for Phoenix, only its presence counts."""
+    marks = item.iter_markers()
+    active = [one for one in marks if one.name not in _INERT_MARKS or not one.kwargs.get("run", 1)]
+    return [*active, item.get_closest_marker(marker.MARKER) is None]
 
 
 def _fixtures(item: pytest.Item) -> dict[str, "pytest.FixtureDef[Any]"]:
     """Those that run code of someone else's."""
+    # pytest has no public way to a test's fixtures before it has set them up.
+    found = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
     return {
-        name: fixture
-        for name, fixture in _definitions(item).items()
-        if not _is_parameter(fixture)
-        and not (name in _OUR_FIXTURES and fixture.func.__module__.startswith("phoenix2pytest."))
+        name: last
+        for name, (*_, last) in found.items()
+        if last.func.__name__ != "get_direct_param_fixture_func"
+        and not (name == "ask_app" and last.func.__module__.startswith("phoenix2pytest."))
     }
-
-
-def _constant_parameters(item: pytest.Item) -> dict[str, object]:
-    fixtures = _fixtures(item)
-    given = _parameters(item).items()
-    return {name: value for name, value in given if name not in fixtures and _is_pure(value)}
 
 
 def _parameters(item: pytest.Item) -> dict[str, object]:
     return item.callspec.params if hasattr(item, "callspec") else {}
-
-
-def _definitions(item: pytest.Item) -> dict[str, "pytest.FixtureDef[Any]"]:
-    # pytest has no public way to a test's fixtures before it has set them up.
-    found = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-    return {name: overrides[-1] for name, overrides in found.items()}
-
-
-def _is_parameter(fixture: "pytest.FixtureDef[Any]") -> bool:
-    return fixture.func.__name__ == "get_direct_param_fixture_func"
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -3,70 +3,78 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 
+import pytest
+
+from phoenix2pytest.runtime.asking import AskApp
 from phoenix2pytest.runtime.samples import Sample, Sampling, Tally
+from phoenix2pytest.runtime.targets.target import Target
 
 
 @dataclass(eq=False)
-class SampleJob:
-    """One sample, from the moment at which a thread starts on it."""
-
+class TimedSample(Sample):
     start: float = field(default_factory=time.time)
     stop: float = 0.0
-    sample: Sample | None = None
+    """0 while it runs."""
+
+    def take(self, body: Callable[..., object], asker: AskApp) -> None:
+        try:
+            body(ask_app=asker)
+        except BaseException as error:  # noqa: BLE001 (raised in the test's turn)
+            self.error = error
 
 
 @dataclass(eq=False)
 class Order:
     """The samples of one test."""
 
-    position: int
     plan: Sampling
-    take_sample: Callable[[threading.Event], Sample]
-    """Is given `withdrawn`, and never raises."""
+    body: Callable[..., object]
+    target: Target
+    recorded: Callable[[], AbstractContextManager[None]]
     context: Context = field(default_factory=copy_context)
     withdrawn: threading.Event = field(default_factory=threading.Event)
-    jobs: list[SampleJob] = field(default_factory=list)
+    samples: list[TimedSample] = field(default_factory=list)
 
     @property
     def needs_another(self) -> bool:
         """Not if the samples under way would decide it by passing."""
-        done = Tally(self.plan, [job.sample for job in self.jobs if job.sample])
-        hoped_for = done.passes + len(self.jobs) - len(done.samples)
-        wanted = len(self.jobs) < self.plan.samples and hoped_for < self.plan.min_passes
-        return wanted and not done.finished
+        hoped_for = sum(not (each.stop and each.error) for each in self.samples)
+        if len(self.samples) == self.plan.samples or hoped_for >= self.plan.min_passes:
+            return False
+        return not Tally(self.plan, [each for each in self.samples if each.stop]).finished
 
 
 class Samplers:
     def __init__(self, limit: int) -> None:
         self.limit = limit
-        self._orders: list[Order] = []
-        self._running: set[SampleJob] = set()
-        self._held = False
-        self._changed = threading.Condition()
+        self.orders: dict[pytest.Item, Order] = {}
+        self._running: set[TimedSample] = set()
+        self._held, self._changed = False, threading.Condition()
 
-    def add(self, order: Order) -> None:
+    def add(self, item: pytest.Item, order: Order) -> None:
         with self._changed:
-            self._orders = sorted([*self._orders, order], key=lambda each: each.position)
+            self.orders[item] = order
             self._start_more()
 
-    def withdraw(self, order: Order) -> None:
-        """Its samples make no further call."""
-        order.withdrawn.set()
+    def withdraw(self, *items: pytest.Item) -> None:
+        """Their samples make no further call."""
         with self._changed:
-            self._orders.remove(order)
+            for item in self.orders.keys() & items:
+                self.orders.pop(item).withdrawn.set()
+            self._start_more()
 
-    def wait_for(self, order: Order, number: int) -> SampleJob:
+    def wait_for(self, order: Order, number: int) -> TimedSample:
         with self._changed:
             try:
-                self._changed.wait_for(lambda: any(job.sample for job in order.jobs[number:][:1]))
+                self._changed.wait_for(lambda: any(one.stop for one in order.samples[number:][:1]))
             except BaseException:  # a time limit for the test: what hangs must not hold up others
-                self._running -= set(order.jobs)
+                self._running -= set(order.samples)
                 raise
-            return order.jobs[number]
+            return order.samples[number]
 
     def wait_until_idle(self) -> None:
         with self._changed:
@@ -84,25 +92,20 @@ class Samplers:
                 self._held = False
                 self._start_more()
 
-    def resume(self) -> None:
-        with self._changed:
-            self._start_more()
-
     def _start_more(self) -> None:
-        for order in self._orders:
-            if self._held or len(self._running) >= self.limit:
-                return
-            while len(self._running) < self.limit and order.needs_another:
-                order.jobs.append(job := SampleJob())
-                self._running.add(job)
+        for item, order in self.orders.items():
+            while not self._held and len(self._running) < self.limit and order.needs_another:
+                order.samples.append(sample := TimedSample())
+                self._running.add(sample)
                 # A daemon, so that Ctrl-C does not wait for the application.
-                run = order.context.copy().run
-                threading.Thread(target=run, args=[self._work, order, job], daemon=True).start()
+                work = self._work, item, order, sample
+                threading.Thread(target=order.context.copy().run, args=work, daemon=True).start()
 
-    def _work(self, order: Order, job: SampleJob) -> None:
-        sample = order.take_sample(order.withdrawn)
+    def _work(self, item: pytest.Item, order: Order, sample: TimedSample) -> None:
+        with order.recorded():
+            sample.take(order.body, AskApp(item, order.target, sample, order.withdrawn))
         with self._changed:
-            job.sample, job.stop = sample, time.time()
-            self._running.discard(job)
+            sample.stop = time.time()
+            self._running.discard(sample)
             self._changed.notify_all()
             self._start_more()

@@ -12,11 +12,11 @@ from typing import Any
 import pytest
 
 from phoenix2pytest.runtime import options
+from phoenix2pytest.runtime.lookup import case_if_readable
 from phoenix2pytest.runtime.recording import marker
 from phoenix2pytest.runtime.recording.evaluators import name_of
 from phoenix2pytest.runtime.recording.records import DatasetExample, ExperimentPlan
 from phoenix2pytest.runtime.recording.values import to_json
-from phoenix2pytest.runtime.reporting.failure import case_if_readable
 
 FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
 # CI checks out a commit, not its branch.

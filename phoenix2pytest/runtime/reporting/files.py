@@ -41,7 +41,7 @@ class ReportFiles:
         if not self._results:
             return
         entries = [
-            Entry(test=test, outcome=one.outcome, failure_mode=one.mode, **one.details or {})
+            Entry(test=test, outcome=one.outcome, failure_mode=one.mode, **one.details)
             for test, one in sorted(self._results.items())
         ]
         stopped = session.shouldfail or exitstatus == pytest.ExitCode.INTERRUPTED

@@ -1,10 +1,9 @@
 """What became of one test. It travels on the test's report, so it is the same under xdist."""
 
-from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-import pytest
+COULD_NOT_TELL = "Could not tell: "
 
 
 class Outcome(StrEnum):
@@ -33,20 +32,10 @@ class Result(NamedTuple):
     remark: str
     """A line for the summary, if the reader has something to do or to know."""
     samples: str
-    waited: float = 0.0
-    advice: str = ""
+    seconds: float
+    advice: str
     """How it could wait together with others."""
-    details: Mapping[str, Any] | None = None
+    details: dict[str, Any]
     """Fields of an `Entry`, if a report or a baseline is asked for. They are redacted."""
-    for_review: tuple[str, list[object]] | None = None
+    for_review: tuple[str, list[object]] | None
     """The suite and the replies that `phoenix2pytest review` is to offer."""
-
-
-def attach(report: pytest.TestReport, result: Result) -> None:
-    """As plain data, which xdist can send to the controller."""
-    vars(report)["p2p"] = [str(result.outcome), str(result.mode), *result[2:]]
-
-
-def result_of(report: object) -> Result | None:
-    fields = getattr(report, "p2p", None)
-    return Result(*fields) if fields else None

@@ -21,12 +21,12 @@ def on_one_line(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]} …"
 
 
-def is_users(frame: traceback.FrameSummary) -> bool:
-    return not (frame.filename.startswith(_RUNTIME) or _MACHINERY.search(frame.filename))
+def is_users(filename: str) -> bool:
+    return not (filename.startswith(_RUNTIME) or _MACHINERY.search(filename))
 
 
 def users_traceback(error: BaseException) -> str:
     """Python's own traceback, without the frames of pytest and of this plugin."""
     shown = traceback.TracebackException.from_exception(error)
-    shown.stack[:] = filter(is_users, shown.stack)
+    shown.stack[:] = [frame for frame in shown.stack if is_users(frame.filename)]
     return "".join(shown.format()).rstrip()

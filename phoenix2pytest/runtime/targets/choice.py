@@ -1,8 +1,8 @@
 """Pick the target from the options and the `p2p_target` fixture."""
 
-import math
+import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle
 
 import pytest
@@ -11,14 +11,12 @@ from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime import options
-from phoenix2pytest.runtime.lookup import case_of
-from phoenix2pytest.runtime.targets.calling import Invoker
-from phoenix2pytest.runtime.targets.function import FunctionTarget, import_function
-from phoenix2pytest.runtime.targets.loops import FixtureLoops
+from phoenix2pytest.runtime.lookup import case_of, import_named
+from phoenix2pytest.runtime.targets.calling import FixtureLoops, Invoker
+from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.runtime.targets.target import Target
 
-_LONGEST_TIMEOUT = 1_000_000  # timers overflow on some systems
-NO_TARGET = """\
+_NO_TARGET = """\
 These tests need an application to ask, and no target is set. Choose one:
 
   pytest --p2p-target myapp.bot:answer      your function, sync or async
@@ -43,77 +41,61 @@ class Replay(Target):
 
 class Targets:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+        self._config, self._loops = config, FixtureLoops()
         self._services: dict[str, Target] = {}
-        self._fixture_loops = FixtureLoops()
-        config.pluginmanager.register(self._fixture_loops)
+        config.pluginmanager.register(self._loops)
 
-    def check_options(self) -> None:
-        chosen = options.chosen_targets(self._config)
-        if len(chosen) > 1:
-            on_command_line = any(map(self._config.getoption, chosen))
-            names = " and ".join(map(options.flag, chosen) if on_command_line else chosen)
-            raise UsageError(f"{names} each say what to ask. Keep one of them.")
-        _ = self._caller
+    @cached_property
+    def invoker(self) -> Invoker:
+        invoker = Invoker(options.timeout(self._config))
+        self._config.add_cleanup(invoker.close)
+        return invoker
 
-    def from_options(self) -> Target:
+    @cached_property
+    def configured(self) -> Target:
+        """The one that the options name."""
         match options.chosen_targets(self._config):
             case {"p2p_replay": _} | {"p2p_verify": _}:
                 return Replay()
             case {"p2p_model": spec}:
-                from phoenix2pytest.runtime.bare_model import BareModel
+                from phoenix2pytest.runtime.targets.bare_model import BareModel
 
-                model = BareModel(spec.strip(), self._caller, options.concurrency(self._config))
+                model = BareModel(spec.strip(), self.invoker, options.concurrency(self._config))
                 self._config.add_cleanup(model.close)
                 return model
             case {"p2p_target": spec}:
                 return self._named(spec.strip())
-        raise UsageError(NO_TARGET)
+        raise UsageError(_NO_TARGET)
 
     def for_test(self, item: pytest.Item, application: object) -> Target:
-        if isinstance(application, Replay):
-            case = case_of(item)
-            return Replay(case.trace.bad_replies if case else ())
-        if isinstance(application, Target):
-            return application
-        if isinstance(application, str):
-            return self._named(application)
-        if not callable(application):
-            raise UsageError(
-                "The p2p_target fixture must return the function to call or a URL,"
-                f" not {type(application).__name__}."
-            )
-        return FunctionTarget(application, self._caller, self._fixture_loops.of(application))
+        """`application` is what the `p2p_target` fixture gave."""
+        match application:
+            case Replay():
+                return Replay(case.trace.bad_replies if (case := case_of(item)) else ())
+            case Target():
+                return application
+            case str():
+                return self._named(application)
+            case function if callable(function):
+                return FunctionTarget(function, self.invoker, self._loops.of.get(id(function)))
+        raise UsageError(
+            "The p2p_target fixture must return the function to call or a URL,"
+            f" not {type(application).__name__}."
+        )
 
     def _named(self, spec: str) -> Target:
-        if "://" not in spec:
-            folders = self._config.rootpath, self._config.invocation_params.dir
-            return FunctionTarget(import_function(spec, *folders), self._caller)
-        from phoenix2pytest.runtime.targets.http import HttpTarget  # httpx is slow to import
+        if "://" in spec:
+            from phoenix2pytest.runtime.targets.http import HttpTarget  # httpx is slow to import
 
-        if spec not in self._services:
-            self._services[spec] = service = HttpTarget(
-                spec,
-                self._caller,
-                body=options.setting(self._config, "p2p_http_body"),
-                reply_path=options.setting(self._config, "p2p_http_reply"),
-                headers=options.setting(self._config, "p2p_http_header", []),
-            )
-            self._config.add_cleanup(service.close)
-        return self._services[spec]
-
-    @cached_property
-    def _caller(self) -> Invoker:
-        given = options.setting(self._config, "p2p_timeout", options.DEFAULT_TIMEOUT)
-        try:
-            timeout = float(given)
-        except ValueError:
-            timeout = math.nan
-        if not 0 < timeout <= _LONGEST_TIMEOUT:
-            raise UsageError(
-                f"--p2p-timeout must be a number of seconds above 0 and up to {_LONGEST_TIMEOUT:,},"
-                f" not {given!r}."
-            )
-        caller = Invoker(timeout)
-        self._config.add_cleanup(caller.close)
-        return caller
+            if spec not in self._services:
+                setting = partial(options.setting, self._config)
+                shape = setting("p2p_http_body"), setting("p2p_http_reply")
+                service = HttpTarget(spec, self.invoker, *shape, setting("p2p_http_header", ()))
+                self._services[spec] = service
+                self._config.add_cleanup(service.close)
+            return self._services[spec]
+        if spec.count(":") != 1 or not all(map(str.isidentifier, re.split("[.:]", spec))):
+            raise UsageError(f"The target {spec!r} is neither package.module:function nor a URL.")
+        if not callable(found := import_named(self._config, spec, "the target")):
+            raise UsageError(f"The target {spec} is not a function but {type(found).__name__}.")
+        return FunctionTarget(found, self.invoker)

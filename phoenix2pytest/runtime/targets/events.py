@@ -1,14 +1,9 @@
 """A live stream: a provider's chunks, or the events in which a service sends its own."""
 
-import json
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from pydantic_core import from_json
-
-from phoenix2pytest.conversation.calls import is_broken_json
 from phoenix2pytest.conversation.frames import Event
 from phoenix2pytest.conversation.streams import Stream, without_repeats
 from phoenix2pytest.conversation.values import as_text, first, plain_name
@@ -121,20 +116,4 @@ def _words(*names: str) -> frozenset[str]:
 def _breaks_off(events: list[Event]) -> bool:
     """Whether a stream of JSON objects stops in the middle of one."""
     last = events[-1].data if events else None
-    if not (isinstance(last, str) and is_broken_json(last)):
-        return False
-    return any(isinstance(event.data, dict) for event in events) or (
-        len(events) == 1 and _could_become_json(last)
-    )
-
-
-def _could_become_json(text: str) -> bool:
-    """Unlike text that only opens with some: JSON that is whole, or already wrong."""
-    with suppress(ValueError):
-        json.JSONDecoder().raw_decode(text)
-        return False
-    try:
-        from_json(text, allow_partial=True)
-    except ValueError:
-        return False
-    return True
+    return isinstance(last, str) and last.startswith("{") and last.count("{") > last.count("}")

@@ -4,6 +4,8 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from string import Template
 from typing import Any
 
@@ -16,133 +18,96 @@ from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
 from phoenix2pytest.llm.faults import refusal
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.reporting.text import on_one_line
+from phoenix2pytest.runtime.targets import target
 from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.events import LiveStream
-from phoenix2pytest.runtime.targets.pacing import BUSY_STATUSES, Busy, Pace
+from phoenix2pytest.runtime.targets.pacing import Busy, Pace
 from phoenix2pytest.runtime.targets.responses import REPLY_FIELDS, NoReply, ReplyReader
-from phoenix2pytest.runtime.targets.target import (
-    CONTEXT_NAMES,
-    Target,
-    context_values,
-    require_conversation,
-)
 
-_PLACEHOLDERS = ("question", *CONTEXT_NAMES)
-# A service may refuse fields that it does not know, so only a custom body sends these.
-_ON_REQUEST = ("now", "session_id")
-_STREAMS = {
-    "text/event-stream": server_sent,
-    **dict.fromkeys(
-        ("application/x-ndjson", "application/ndjson", "application/jsonl"), json_lines
-    ),
-}
+_PLACEHOLDERS = ("question", *target.CONTEXT_NAMES)
+_JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl")
+_STREAMS = {"text/event-stream": server_sent} | dict.fromkeys(_JSON_LINES, json_lines)
 _PAGE = re.compile(r"<(!doctype|html|head|body|form|script|meta|title)\b", re.IGNORECASE)
 _HEADER = re.compile(r"([\w-]+):[ \t]*([ -~]*)", re.ASCII)
 _SHORTEST_SECRET = 6
-_EXCERPT = 400
+_LONGEST_EXCERPT = 400
 
 
-class HttpTarget(Target):
+class HttpTarget(target.Target):
     is_remote = True
 
     def __init__(
-        self,
-        url: str,
-        caller: Invoker,
-        *,
-        body: str | None,
-        reply_path: str | None,
-        headers: Iterable[str],
+        self, url: str, invoker: Invoker, body: str | None, path: str | None, headers: Iterable[str]
     ) -> None:
-        self._url, self._caller, self._reply_path = _parse_url(url), caller, reply_path
+        """`body` is the template of a request, and `path` leads to the reply in a response."""
+        self._url, self._invoker, self._path, self._pace = _parse_url(url), invoker, path, Pace()
         self._name = str(self._url.copy_with(userinfo=b"", query=None, fragment=None))
-        self._body = None if body is None else _parse_body(body)
-        self._taken = _PLACEHOLDERS if body is None else Template(body).get_identifiers()
-        parsed = [_parse_header(line) for line in headers]
-        # The caller limits the time, and the run the number of calls.
+        self._body = body and _parse_body(body)
+        self._taken = Template(body).get_identifiers() if body else _PLACEHOLDERS
+        parsed = list(map(_parse_header, headers))
+        # The invoker limits the time, and the run the number of calls.
         unlimited = httpx.Limits(max_connections=None)
         self._client = httpx.Client(headers=parsed, timeout=None, limits=unlimited)
-        self._pace = Pace()
+        self.close = self._client.close
         self._secrets = [self._url.username, self._url.password, *self._url.params.values()]
         self._secrets += [word for _, value in parsed for word in value.split()]
 
     def ask(self, world: Episode) -> Reply:
-        require_conversation(world, self._taken, who="--p2p-http-body", remedy='"${}" to it')
-        values = {"question": world.user_prompt} | to_jsonable_python(context_values(world))
-        if self._body is not None:
-            body = _fill(self._body, values)
-        else:
-            # Only what the case has, so that a service which knows just "question" accepts it.
-            values["messages"] = world.images and values["messages"]
-            sent = [name for name in values if values[name] and name not in _ON_REQUEST]
-            body = {name: values[name] for name in ("question", *sent)}
-        response = self._pace.call(lambda: self._send(body))
-        return self._caller.guard(self._name, lambda: self._reply_in(response, world))
+        target.require_conversation(world, self._taken, who="--p2p-http-body", remedy='"${}" to it')
+        values = {"question": world.user_prompt} | to_jsonable_python(target.context_values(world))
+        # By default only what the case has, so that a service which knows just "question" takes it.
+        names = [n for n in target.CONVERSATION_NAMES if n != "messages" or world.images]
+        default = {"question": world.user_prompt} | {n: values[n] for n in names if values[n]}
+        post = partial(self._post, _fill(self._body, values) if self._body else default, world)
+        return self._pace.call(lambda: self._invoker.guard(self._name, post))
 
-    def close(self) -> None:
-        self._client.close()
-
-    def _send(self, body: object) -> httpx.Response:
-        response = self._caller.guard(self._name, lambda: self._post(body))
-        if response.status_code in BUSY_STATUSES:
-            asked = refusal(response.status_code, response.headers, _json_or_text(response.text))
-            advice = "It stayed busy, or asked for too long a wait."
-            raise Busy(str(self._unusable(response, advice)), asked.retry_after)
-        return response
-
-    def _post(self, body: object) -> httpx.Response:
+    def _post(self, body: object, world: Episode) -> Reply:
         try:
-            return self._client.post(self._url, json=body)
+            response = self._client.post(self._url, json=body)
         except httpx.HTTPError as error:
             reason = self._hide(str(error) or type(error).__name__)
             raise CouldNotTell(f"{self._name} did not answer: {reason}") from None
-
-    def _reply_in(self, response: httpx.Response, world: Episode) -> Reply:
+        if (status := response.status_code) in (429, 503):
+            busy = Busy(self._quote(response, "It stayed busy, or asked for too long a wait."))
+            said = _json_or_text(response.text)
+            busy.retry_after = refusal(status, response.headers, said).retry_after
+            raise busy
         if not response.is_success:
-            about_body = response.status_code in (400, 422)
-            raise self._unusable(response, "--p2p-http-body sets the request." * about_body)
-
-        if response.status_code == 204:
-            raise self._no_reply(response)
+            advice = "--p2p-http-body sets the request." if status in (400, 422) else ""
+            raise CouldNotTell(self._quote(response, advice))
         try:
             return self._read(response, ReplyReader(world, self._name, over_http=True))
         except NoReply:
-            raise self._no_reply(response) from None
+            advice = (
+                f"There is no reply at: {self._path or ', '.join(REPLY_FIELDS)}. Set"
+                " --p2p-http-reply to its path, such as data.0.answer, or to . for the whole body."
+            )
+            raise CouldNotTell(self._quote(response, advice)) from None
         except CouldNotTell as error:
             raise CouldNotTell(self._hide(str(error))) from None
 
     def _read(self, response: httpx.Response, reader: ReplyReader) -> Reply:
         kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-        path, text = self._reply_path, response.text
+        path, text = self._path, response.text
+        if response.status_code == 204:
+            raise NoReply
         if kind == "text/html" and _PAGE.search(text):
-            raise self._unusable(response, "That is a web page, not a reply.")
-        events = (
-            data_stream if "x-vercel-ai-data-stream" in response.headers else _STREAMS.get(kind)
-        )
-        if events := events or (server_sent if is_server_sent(text) else None):
-            pick = (lambda event: _follow(event, path)) if path and path != "." else None
-            return reader.read(LiveStream(self._name, pick).read(events(text)))
+            raise CouldNotTell(self._quote(response, "That is a web page, not a reply."))
+        is_vercels = "x-vercel-ai-data-stream" in response.headers
+        events = data_stream if is_vercels else _STREAMS.get(kind)
+        if events or is_server_sent(text):
+            pick = partial(_follow, path=path) if path and path != "." else None
+            return reader.read(LiveStream(self._name, pick).read((events or server_sent)(text)))
         data = _json_or_text(text) if "json" in kind or not kind or path else text
         if data is text and "json" in kind:
-            raise self._unusable(response, "That is not JSON.")
-        if not path:
-            return reader.read(data)
+            raise CouldNotTell(self._quote(response, "That is not JSON."))
         reader.refuse_outage(data)
-        return reader.read(_follow(data, path), named=True)
+        return reader.read(_follow(data, path or ""), named=bool(path))
 
-    def _no_reply(self, response: httpx.Response) -> CouldNotTell:
-        where = self._reply_path or ", ".join(REPLY_FIELDS)
-        return self._unusable(
-            response,
-            f"There is no reply at: {where}. Set --p2p-http-reply to its path, such as"
-            " data.0.answer, or to . for the whole body.",
-        )
-
-    def _unusable(self, response: httpx.Response, advice: str) -> CouldNotTell:
-        text = " ".join(self._hide(response.text).split()) or "(no body)"
-        excerpt = text if len(text) <= _EXCERPT else f"{text[:_EXCERPT]} …"
-        message = f"{self._name} answered {response.status_code}: {excerpt}\n{advice}"
-        return CouldNotTell(message.rstrip())
+    def _quote(self, response: httpx.Response, advice: str) -> str:
+        body = on_one_line(self._hide(response.text), _LONGEST_EXCERPT) or "(no body)"
+        return f"{self._name} answered {response.status_code}: {body}\n{advice}".rstrip()
 
     def _hide(self, text: str) -> str:
         """Services quote the credentials that they reject."""
@@ -153,22 +118,18 @@ class HttpTarget(Target):
 
 
 def _parse_url(url: str) -> httpx.URL:
-    try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        # The URL may hold a password, so it is not quoted.
-        raise UsageError("The target is not a valid URL of the form http[s]://host[:port]/path.")
-    return parsed
+    with suppress(httpx.InvalidURL):
+        if (parsed := httpx.URL(url)).scheme in ("http", "https") and parsed.host:
+            return parsed
+    # The URL may hold a password, so it is not quoted.
+    raise UsageError("The target is not a valid URL of the form http[s]://host[:port]/path.")
 
 
 def _parse_header(line: str) -> tuple[str, str]:
     template = Template(line.strip())
     values = {name: os.environ.get(name, "").strip() for name in template.get_identifiers()}
-    for name, value in values.items():
-        if not value:
-            raise UsageError(f"--p2p-http-header needs the variable {name}, which is not set.")
+    if unset := [name for name, value in values.items() if not value]:
+        raise UsageError(f"--p2p-http-header needs the variable {unset[0]}, which is not set.")
     if header := _HEADER.fullmatch(template.safe_substitute(values)):
         return header[1], header[2]
     raise UsageError("--p2p-http-header takes 'Name: value', on one line and in ASCII.")

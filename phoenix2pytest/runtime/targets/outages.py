@@ -23,6 +23,28 @@ _ERROR_TEXT = re.compile(
     r"|(\d{3}:? )?(internal server error|service (temporarily )?unavailable|bad gateway"
     r"|gateway time-?out|too many requests|unauthorized|forbidden)\W*\Z))"
 )
+_LONGEST_APOLOGY = 250
+# An apology for an outage says that there is a fault, and has no word that could be an answer.
+_FAULT = re.compile(
+    r"(went|gone) wrong|error (has )?occurred|error while|(encountered|there was) an? (\w+ )?error"
+    r"|unavailable|having trouble|technical|try again"
+)
+_OF_AN_APOLOGY = re.compile(
+    r"sorry|apolog\w+|o+ps|unfortunately|please|something|went|gone|wrong|errors?|problems?|issues?"
+    r"|trouble|difficult\w+|unexpected|internal|unknown|technical|temporar\w+|currently"
+    r"|unavailable|unable|(occur|happen|encounter|experienc|process|generat|respond|connect)\w*"
+    r"|complete|ran|into|ha[sd]|hav\w+|request|message|response|service|server|system|try|again"
+    r"|later|shortly|soon|right|now|moments?|few|minutes|time|contact|support|persists|inconvenience"
+    r"|i|we|it|there|this|that|you|your|our|my|the|an?|some|am|is|are|was|be|been|could|couldn|not"
+    r"|[mst]|re|ve|and|but|or|if|while|for|in|on|at|to|with|end|side"
+)
+
+
+def is_apology(text: str) -> bool:
+    """Whether it is nothing but "Sorry, something went wrong", in whichever English words."""
+    if len(text) > _LONGEST_APOLOGY or not _FAULT.search(text := text.lower()):
+        return False
+    return all(map(_OF_AN_APOLOGY.fullmatch, re.findall(r"\w+", text)))
 
 
 def is_error(value: Any, own_fields: Collection[str] = ()) -> bool:
@@ -69,10 +91,11 @@ def provider_fault(response: Any) -> str | None:
     return None
 
 
-def is_empty_response(response: Any) -> bool:
-    """A provider's whole response with no choice in it, or one that is still being written."""
+def emptiness(response: Any) -> str | None:
+    """A provider's whole response may have no choice in it, or be still in the making."""
     body = response if isinstance(response, dict) else {}
-    if body.keys() == {"choices"} or not body.keys().isdisjoint(_OF_A_PROVIDER):
-        is_pending = body.get("status") in ("queued", "in_progress") and "model" in body
-        return is_pending or any(body.get(name) == [] for name in ("choices", "candidates"))
-    return False
+    if body.get("status") in ("queued", "in_progress") and "model" in body:
+        return "the model's response is not finished"
+    is_providers = body.keys() == {"choices"} or body.keys() & _OF_A_PROVIDER
+    is_empty = is_providers and [] in (body.get("choices"), body.get("candidates"))
+    return "the model's response is empty" if is_empty else None

@@ -1,43 +1,25 @@
 """Find the reply in what an application returns, or say why there is none to judge."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from phoenix2pytest.conversation.frames import Event, is_server_sent, server_sent
-from phoenix2pytest.conversation.messages import (
-    is_message,
-    question_index,
-    turns_of,
-)
+from phoenix2pytest.conversation.messages import is_message, question_index, turns_of
 from phoenix2pytest.conversation.objects import OwnFields, SdkFields, plain, plain_chunk
 from phoenix2pytest.conversation.parts import Turn, is_part
 from phoenix2pytest.conversation.reasoning import without_reasoning
 from phoenix2pytest.conversation.responses import as_one, reply_in, steps_beside
 from phoenix2pytest.conversation.steps import Steps
 from phoenix2pytest.conversation.streams import assembled
-from phoenix2pytest.conversation.values import (
-    as_dict,
-    as_list,
-    as_text,
-    dig,
-    fields,
-    first,
-    structured,
-)
-from phoenix2pytest.episode import Episode
+from phoenix2pytest.conversation.values import as_dict, as_list, as_text, dig, fields, structured
+from phoenix2pytest.episode import Episode, calls_in_text
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.runtime.targets import outages
 from phoenix2pytest.runtime.targets.events import LiveStream
-from phoenix2pytest.runtime.targets.json_replies import JsonExpectation
-from phoenix2pytest.runtime.targets.outages import (
-    is_empty_response,
-    is_error,
-    is_error_text,
-    provider_fault,
-)
 
 REPLY_FIELDS = ("answer", "reply", "response", "output", "text", "content", "result", "message")
 _SDK_FIELDS = (*REPLY_FIELDS, "output_text", "raw_output")
@@ -48,8 +30,7 @@ class NoReply(CouldNotTell):
     """The value is in no shape that we know. Each target says how to name the reply."""
 
 
-@dataclass
-class _Found:
+class _Found(NamedTuple):
     text: str
     steps: list[Turn] | None = None
     """None if the value could not have shown a call."""
@@ -91,7 +72,19 @@ def _streamed(chunks: list[Any], who: str) -> Any:
 class ReplyReader:
     def __init__(self, world: Episode, who: str, *, over_http: bool = False) -> None:
         self._world, self._who, self._over_http = world, who, over_http
-        self._json = JsonExpectation(world)
+        self._has_case = bool(world.llm_output)
+        text = "" if calls_in_text(world.llm_output) else world.llm_output
+        self._recorded = structured(text)
+        self._shows_json = bool(world.response_format) or isinstance(self._recorded, dict | list)
+        # Where the failure is that the reply was not JSON, only words ask for it.
+        told = (world.system_prompt, world.user_prompt, getattr(world, "ideal_behavior", ""), text)
+        may_ask = self._shows_json or getattr(world, "failure_mode", None) == "format_break"
+        words = set(re.findall(r"\w+", "\n".join(map(as_text, told)) if may_ask else ""))
+        self._expects_json = self._shows_json or "json" in map(str.lower, words)
+        schema = dig(world.response_format, "json_schema", "schema", "properties")
+        self._fields = {*as_dict(self._recorded), *as_dict(schema)}
+        """The names in the JSON that the case expects."""
+        self._likely_fields = self._fields or (words if self._expects_json else set())
 
     def read(self, value: object, *, named: bool = False) -> Reply:
         """`named` says that the user pointed at the value, so it is the reply even as JSON."""
@@ -106,23 +99,21 @@ class ReplyReader:
         return reply
 
     def refuse_outage(self, data: Any) -> None:
-        if fault := provider_fault(data):
+        if fault := outages.provider_fault(data) or outages.emptiness(data):
             raise CouldNotTell(f"{self._who} gave no reply: {fault}.")
-        if is_error(data, self._json.likely_fields):
+        if outages.is_error(data, self._likely_fields):
             raise self._outage(data)
-        if is_empty_response(data):
-            raise CouldNotTell(f"{self._who} gave a model's response with no reply in it.")
 
     def _outage(self, data: Any) -> CouldNotTell:
         shown = {k: v for k, v in data.items() if v} if isinstance(data, SdkFields) else data
-        return CouldNotTell(
-            f"What {self._who} gave is an error, not a reply: {as_text(shown):.400}"
-        )
+        return CouldNotTell(f"The answer of {self._who} is an error: {as_text(shown):.400}")
 
-    def _find(self, data: Any, *, named: bool) -> _Found:
+    def _find(self, data: Any, *, named: bool = False) -> _Found:
         if isinstance(data, str):
             return _Found(self._text(data))
-        if data is None or (data is False and not (named or self._json.admits_false)):
+        # False is how a function says that it failed, unless the case's own reply is of that kind.
+        is_boolean = self._world.llm_output.strip().lower() in ("", "true", "false")
+        if data is None or (data is False and not (named or is_boolean)):
             raise NoReply
         if not isinstance(data, dict | list):
             return _Found(json.dumps(data))
@@ -139,18 +130,20 @@ class ReplyReader:
         return _Found(as_text(data))
 
     def _is_json_reply(self, data: dict[str, Any] | list[Any]) -> bool:
+        """Whether the data may be graded as its JSON text."""
         if isinstance(data, dict):
             names = data.keys() & REPLY_FIELDS
-            is_blank = names and _reply_field(data) is None and not names & self._json.likely_fields
-            if is_blank or (self._over_http and not self._json.is_expected):
+            is_blank = names and _reply_field(data) is None and not names & self._likely_fields
+            if is_blank or (self._over_http and not self._expects_json):
                 return False
-        return self._json.admits(data)
+        # An empty list is an answer only where a list was asked for.
+        is_asked_for = self._expects_json if data else type(data) is type(self._recorded) is list
+        return is_asked_for or not self._has_case
 
     def _text(self, text: str) -> str:
-        world = self._world
-        if self._json.has_case and (
-            is_error_text(text, world.llm_output, world.user_prompt)
-            or is_error(structured(text), self._json.likely_fields)
+        if self._has_case and (
+            outages.is_error_text(text, self._world.llm_output, self._world.user_prompt)
+            or outages.is_error(structured(text), self._likely_fields)
         ):
             raise self._outage(text)
         answer = without_reasoning(text)
@@ -160,22 +153,22 @@ class ReplyReader:
         """An agent's state or result, of whose messages only those since the question count."""
         if isinstance(data, list):
             data = {"messages": data if all(map(is_message, data)) else []}
-        if "messages" in self._json.fields and not isinstance(data, SdkFields):
+        if "messages" in self._fields and not isinstance(data, SdkFields):
             return None
         turns = self._this_turn(turns_of(list(filter(is_message, as_list(data.get("messages"))))))
         spoke_last = bool(turns) and turns[-1].role == "assistant"
         final = data.get("final_output") if isinstance(data, SdkFields) else None
-        if final is None and turns and (self._json.is_stated or not spoke_last):
+        if final is None and turns and (self._shows_json or not spoke_last):
             final = data.get("structured_response")
         if final is not None:
-            return _Found(self._find(final, named=False).text, turns)
+            return _Found(self._find(final).text, turns)
         if not turns:
             return None
         if spoke_last:
             said = takewhile(lambda turn: turn.role == "assistant", reversed(turns))
             return _Found(next((turn.text for turn in said if turn.text), ""), turns)
         if name := _reply_field(data):
-            return _Found(self._find(data[name], named=False).text, turns)
+            return _Found(self._find(data[name]).text, turns)
         if turns[-1].failed:
             raise self._outage(turns[-1].text)
         return _Found(turns[-1].text, turns)  # a tool that answers the user directly
@@ -193,21 +186,24 @@ class ReplyReader:
         steps, name = steps_beside(data), _reply_field(data)
         made = [call for turn in steps or [] for call in turn.calls]
         if as_list(data.get("tool_calls")) and not made:
-            raise CouldNotTell(
-                f'{self._who} returned a tool call with no name. Use {{"name", "arguments"}}.'
-            )
-        if self._json.is_stated and data.get("structured_response") is not None:
+            raise CouldNotTell(f'{self._who} gave a call with no name. Use "name" and "arguments".')
+        if self._shows_json and data.get("structured_response") is not None:
             name = "structured_response"
         if name is None:
             return _Found("", steps) if made else None
         is_ours = not isinstance(data, OwnFields) and data.keys() == {"text"}
         is_envelope = is_ours or steps is not None or isinstance(data, SdkFields)
-        if not is_envelope and (
-            named or self._json.is_whole(data, name, over_http=self._over_http)
-        ):
+        if not is_envelope and (named or self._is_one_field(data, name)):
             return None
-        inner = self._find(data[name], named=not self._json.has_case)
+        inner = self._find(data[name], named=not self._has_case)
         return _Found(inner.text, steps if made or inner.steps is None else inner.steps)
+
+    def _is_one_field(self, data: dict[str, Any], name: str) -> bool:
+        """Whether `name` is only a part of a reply in JSON. In a service's body it mostly isn't."""
+        if not self._expects_json:
+            return not (self._has_case or self._over_http)
+        names = self._fields if self._over_http else self._likely_fields
+        return len(names & data.keys()) > len(names & as_dict(data[name]).keys())
 
 
 def _reply_field(data: dict[str, Any]) -> str | None:
@@ -240,7 +236,7 @@ def _in_response(data: Any) -> _Found | None:
 
 def _is_from_a_model(data: dict[str, Any]) -> bool:
     """Tell a response from the application's own JSON that uses the same words."""
-    for choice in map(as_dict, as_list(first(data, "choices", "candidates"))[:1]):
+    for choice in map(as_dict, as_list(data.get("choices") or data.get("candidates"))[:1]):
         inner = choice.get("message") or dig(choice, "content", "parts")
         return isinstance(inner, dict | list) or "finish_reason" in choice
     return not data.keys().isdisjoint(_BODIES)

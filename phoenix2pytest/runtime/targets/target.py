@@ -1,29 +1,27 @@
 """What every target is, and the context that it can be given."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection
 from copy import deepcopy
 from datetime import UTC, datetime
 from typing import Any
-from uuid import uuid4
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.tools.active import observer
+from phoenix2pytest.runtime.tools.playback import observer
 
 CONVERSATION_NAMES = ("history", "system_prompt", "documents", "tools", "messages")
 CONTEXT_NAMES = (*CONVERSATION_NAMES, "now", "session_id")
 """The last two go only to a target that names them, since a strict one would refuse them."""
 
 
-class Target(ABC):
+class Target:
     is_remote = False
     """It runs in another process, which expects several calls at once."""
 
-    @abstractmethod
     def ask(self, world: Episode) -> Reply:
         """Answer the world's question. Raise CouldNotTell if there is no reply to judge."""
+        raise NotImplementedError
 
 
 def context_values(world: Episode) -> dict[str, Any]:
@@ -33,7 +31,6 @@ def context_values(world: Episode) -> dict[str, Any]:
     system = [{"role": "system", "content": world.system_prompt}] if world.system_prompt else []
     images = [{"type": "image_url", "image_url": {"url": url}} for url in world.images]
     content = [{"type": "text", "text": question}, *images] if images else question
-    playback = observer()
     return {
         "history": history,
         "system_prompt": world.system_prompt,
@@ -41,19 +38,14 @@ def context_values(world: Episode) -> dict[str, Any]:
         "tools": deepcopy(world.tools),
         "messages": [*system, *map(dict, history), {"role": "user", "content": content}],
         "now": world.time or datetime.now(UTC),
-        "session_id": playback.session_id if playback else str(uuid4()),
+        "session_id": playback.session_id if (playback := observer()) else "",
     }
 
 
 def require_conversation(world: Episode, taken: Collection[str], *, who: str, remedy: str) -> None:
     """Refuse to test a different conversation. `remedy` has a `{}` for the name to take."""
-    if "messages" in taken:
-        return
-    if world.images:
-        needed, names = "an image", ["messages"]
-    elif world.history and "history" not in taken:
-        needed, names = "the earlier turns of its conversation", ["history", "messages"]
-    else:
-        return
-    remedies = " or ".join(remedy.format(name) for name in names)
-    raise CouldNotTell(f"This case needs {needed}, which {who} cannot take. Add {remedies}.")
+    names = ["messages"] if world.images else ["history", "messages"]
+    if (world.images or world.history) and set(names).isdisjoint(taken):
+        needed = "an image" if world.images else "the earlier turns of its conversation"
+        remedies = " or ".join(map(remedy.format, names))
+        raise CouldNotTell(f"This case needs {needed}, which {who} cannot take. Add {remedies}.")

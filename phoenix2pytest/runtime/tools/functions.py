@@ -1,22 +1,21 @@
 """Tools that belong to no framework: `--p2p-tools`, and a target's `call_tool`."""
 
 import inspect
-from collections.abc import Callable
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
-from phoenix2pytest.errors import CouldNotTell, UsageError
-from phoenix2pytest.runtime.tools.active import observer
+from phoenix2pytest.errors import UsageError
 from phoenix2pytest.runtime.tools.intercepting import Invocation, intercepted
-from phoenix2pytest.runtime.tools.values import recorded_error, restored
+from phoenix2pytest.runtime.tools.playback import observer, refuse
+from phoenix2pytest.runtime.tools.values import replayed
 
 _DETOUR = "_phoenix2pytest_detour"
 
 
 def hold_functions(spec: str, found: object) -> list[str]:
     """Intercept a function, or the public ones of a module or class. Returns their names."""
-    members = [found]
+    members: list[Any] = [found]
     if isinstance(found, ModuleType | type):
         home = found.__name__ if isinstance(found, ModuleType) else found.__module__
         members = [
@@ -24,7 +23,10 @@ def hold_functions(spec: str, found: object) -> list[str]:
             for name, member in inspect.getmembers(found, callable)
             if name[0] != "_" and f"{getattr(member, '__module__', '')}.".startswith(f"{home}.")
         ]
-    functions = [function for member in members if (function := _function_in(member))]
+    # A function may be inside a method, or inside a decorator's object.
+    members = [getattr(member, "__func__", member) for member in members]
+    members = [inspect.unwrap(member, stop=inspect.isfunction) for member in members]
+    functions = [member for member in members if isinstance(member, FunctionType)]
     if not functions:
         raise UsageError(
             f"--p2p-tools {spec} names no plain function. Name a module of functions, or"
@@ -40,13 +42,6 @@ def is_held(function: object) -> bool:
     return _DETOUR in (getattr(function, "__kwdefaults__", None) or {})
 
 
-def _function_in(member: Any) -> FunctionType | None:
-    """The function itself, or the one in a method or in a decorator's object."""
-    member = getattr(member, "__func__", member)
-    member = inspect.unwrap(member, stop=inspect.isfunction)
-    return member if isinstance(member, FunctionType) else None
-
-
 def _detour(function: FunctionType) -> None:
     """Change the function in place: the application holds it in imports and tables of its own."""
     code, signature = function.__code__, inspect.signature(function)
@@ -57,7 +52,7 @@ def _detour(function: FunctionType) -> None:
     real.__annotations__ = function.__annotations__
     vars(real).update(vars(function))
     is_async = inspect.iscoroutinefunction(function)
-    replay = partial(_replay, real)
+    replay = partial(replayed, function=real)
 
     def describe(*args: Any, **kwargs: Any) -> Invocation:
         arguments: dict[str, Any] = {}
@@ -84,37 +79,20 @@ def _detour(function: FunctionType) -> None:
     vars(function).update(__signature__=signature, __wrapped__=real)
 
 
-def _replay(function: Callable[..., object], text: str, failed: bool) -> Any:
-    if failed:
-        raise recorded_error(text, function)
-    return restored(text, function)
-
-
-def tool_caller(default: object) -> Callable[..., Any]:
+def tool_caller(default: object) -> Any:
     """A target's `call_tool`. The parameter's default, if it has one, runs the live tools."""
-    playback = observer()
-    if playback:
+    if playback := observer():
         playback.watched = True
 
     def run_live(name: str, arguments: object = None) -> object:
-        if callable(default):
-            return default(name, arguments)
-        problem = (
-            f"The tool {name} is to run live, and call_tool cannot run it. Give the parameter the"
-            " application's own function as its default."
-        )
-        if playback:
-            playback.obstacle = problem
-        raise CouldNotTell(problem)
-
-    def replay(text: str, failed: bool) -> str:
-        if failed:
-            raise recorded_error(text)
-        return text
+        if not callable(default):
+            refuse(
+                f"The tool {name} is to run live, and call_tool cannot run it. Give the parameter"
+                " the application's own function as its default."
+            )
+        return default(name, arguments)
 
     def describe(name: str, arguments: dict[str, Any] | str | None = None) -> Invocation:
-        return Invocation(name, arguments or {}, replay, playback=playback)
+        return Invocation(name, arguments or {}, replayed, playback=playback)
 
-    is_async = inspect.iscoroutinefunction(default)
-    call_tool: Callable[..., Any] = intercepted(run_live, describe, is_async=is_async)
-    return call_tool
+    return intercepted(run_live, describe, is_async=inspect.iscoroutinefunction(default))

@@ -5,13 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import wraps
-from typing import Any
+from functools import partial, wraps
+from typing import Any, NamedTuple
 
-from phoenix2pytest.episode import ToolCall
-from phoenix2pytest.runtime.tools.active import observer, playback_for
-from phoenix2pytest.runtime.tools.playback import Playback
+from phoenix2pytest.runtime.tools.playback import Playback, observer, playback_for
 from phoenix2pytest.runtime.tools.values import plain_arguments, result_text
 
 _INSIDE: ContextVar[tuple[str, object] | None] = ContextVar("phoenix2pytest_tool", default=None)
@@ -23,8 +20,7 @@ _AGENT_CLASSES = {
 _HAND_OFF = re.compile(r"\bgoto=|\.transfer_to_agent\b")
 
 
-@dataclass
-class Invocation:
+class Invocation(NamedTuple):
     """A call that is about to reach a tool."""
 
     name: str
@@ -50,14 +46,14 @@ Describe = Callable[..., Invocation | None]
 def intercepted(original: Callable[..., Any], describe: Describe, *, is_async: bool) -> Any:
     @wraps(original)
     def call(*args: Any, **kwargs: Any) -> Any:
-        with _step(describe(*args, **kwargs), original) as (run, finish):
-            return finish(run() if run else original(*args, **kwargs))
+        with _step(describe(*args, **kwargs), original) as (replay, note):
+            return note(replay() if replay else original(*args, **kwargs))
 
     @wraps(original)
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        with _step(describe(*args, **kwargs), original) as (run, finish):
-            value = run() if run else original(*args, **kwargs)
-            return finish(await value if inspect.isawaitable(value) else value)
+        with _step(describe(*args, **kwargs), original) as (replay, note):
+            value = replay() if replay else original(*args, **kwargs)
+            return note(await value if inspect.isawaitable(value) else value)
 
     return call_async if is_async else call
 
@@ -83,28 +79,36 @@ def intercept_method(base: type, name: str, describe: Describe, *, is_async: boo
     base.__init_subclass__ = classmethod(on_subclass)  # type: ignore[assignment,method-assign]
 
 
-def watch_method(owner: type, name: str) -> None:
-    """Its use shows that an agent is at work whose calls we would see, should it make none."""
+def follow(owner: type, name: str, then: Callable[[Any, Any], Any]) -> None:
+    """Pass what a method returns through `then`, which also gets the method's object."""
     original = getattr(owner, name)
 
-    @wraps(original)
-    async def watched(*args: Any, **kwargs: Any) -> Any:
+    def followed(self: object, *args: Any, **kwargs: Any) -> Any:
+        return then(self, original(self, *args, **kwargs))
+
+    async def followed_async(self: object, *args: Any, **kwargs: Any) -> Any:
+        return then(self, await original(self, *args, **kwargs))
+
+    is_async = inspect.iscoroutinefunction(original)
+    setattr(owner, name, wraps(original)(followed_async if is_async else followed))
+
+
+def watch_method(owner: type, name: str) -> None:
+    """Its use shows that an agent is at work whose calls we would see, should it make none."""
+
+    def note(_: object, returned: object) -> object:
         if playback := observer():
             playback.watched = True
-        return await original(*args, **kwargs)
+        return returned
 
-    setattr(owner, name, watched)
+    follow(owner, name, note)
 
 
 @contextmanager
-def _step(
-    call: Invocation | None, seam: object
-) -> Iterator[tuple[Callable[[], Any] | None, Callable[[Any], Any]]]:
+def _step(call: Invocation | None, seam: object) -> Iterator[tuple[Any, Callable[[Any], Any]]]:
     """Yields what to run instead of the tool, if anything, and what to pass the result through."""
-    playback = None
-    if call and not _is_same_call(call, seam):
-        playback = call.playback or playback_for(call.name)
-    if call is None or playback is None:
+    is_new = call is not None and not _is_same_call(call, seam)
+    if not (call and is_new and (playback := call.playback or playback_for(call.name))):
         yield None, lambda value: value
         return
     given = call.arguments
@@ -112,23 +116,17 @@ def _step(
     if not (call.steers or playback.is_live(call.name)):
         playback.answer(step, call.signature)
         if call.function and _leads_to_an_agent(call.function):
-            playback.skipped_agents.append(call.name)
-        yield lambda: call.replay(step.result or "", step.failed), lambda value: value
+            playback.skipped_agent = call.name
+        yield partial(call.replay, step.result or "", step.failed), lambda value: value
         return
 
     def note(value: Any) -> Any:
         step.result = result_text(call.read(value))
         return value
 
-    with _running(step, None if call.steers else (call.name, seam)):
-        yield None, note
-
-
-@contextmanager
-def _running(step: ToolCall, tool: tuple[str, object] | None) -> Iterator[None]:
-    token = _INSIDE.set(tool)
+    token = _INSIDE.set(None if call.steers else (call.name, seam))
     try:
-        yield
+        yield None, note
     except Exception as error:
         step.result, step.failed = f"{type(error).__name__}: {error}", True
         raise
@@ -147,8 +145,7 @@ def _is_same_call(call: Invocation, seam: object) -> bool:
 def _leads_to_an_agent(function: Callable[..., object]) -> bool:
     try:
         function = inspect.unwrap(function)
-        used = inspect.getclosurevars(function)
-        source = inspect.getsource(function)
+        used, source = inspect.getclosurevars(function), inspect.getsource(function)
     except (TypeError, ValueError, OSError):
         return False
     values = [*used.nonlocals.values(), *used.globals.values()]

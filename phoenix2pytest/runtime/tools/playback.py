@@ -1,16 +1,24 @@
-"""The recorded tools of one `ask_app` call, and what the application did with them."""
+"""The recorded tools of one `ask_app` call, and which such call a tool's call belongs to."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from inspect import Signature
-from typing import Any
+from typing import Any, NoReturn
+from weakref import WeakSet
 
-from phoenix2pytest.conversation.values import as_dict, dig, first
 from phoenix2pytest.episode import Episode, ToolCall
-from phoenix2pytest.runtime.tools.matching import likeness
+from phoenix2pytest.errors import CouldNotTell
+from phoenix2pytest.runtime.tools.matching import RecordedTool
 from phoenix2pytest.runtime.tools.values import NEUTRAL
+
+_OWN: "ContextVar[Playback | None]" = ContextVar("phoenix2pytest_playback", default=None)
+_running: list["Playback"] = []
+_askers: WeakSet[threading.Thread] = WeakSet()
+"""The threads that have called `ask_app` since a test of another kind last ran."""
 
 
 @dataclass(eq=False)
@@ -19,32 +27,24 @@ class Playback:
     live_tools: Collection[str] = ()
     """Names or patterns of the tools that really run."""
     session_id: str = ""
+    visible: set[str] = field(default_factory=set)
+    """Tools whose calls we would see, though the application may have others."""
+    watched: bool = False
+    """An agent is at work whose every call we would see."""
     steps: list[ToolCall] = field(default_factory=list)
     """The calls that were intercepted, as they began."""
     requested: dict[str, ToolCall] = field(default_factory=dict)
     """The calls that a model was seen to ask for, by id."""
     spans: list[Any] = field(default_factory=list)
-    spans_lost: bool = False
-    """A span ended that may belong to this call or to another."""
-    guessed: bool = False
-    """It was taken for the owner of a thread's work only because it was running."""
-    unanswered: list[ToolCall] = field(default_factory=list)
-    """The steps that got the neutral result."""
-    skipped_agents: list[str] = field(default_factory=list)
-    """Tools that lead to another agent, which did not run."""
-    watched: bool = False
-    """An agent is at work whose every call we would see."""
-    visible: set[str] = field(default_factory=set)
-    """Tools whose calls we would see, though the application may have others."""
+    """With None for one that may belong to this call or to another."""
+    skipped_agent: str = ""
+    """A tool that leads to another agent, which did not run."""
     obstacle: str = ""
     """Why there can be no verdict. Kept here, since frameworks swallow what a tool raises."""
-    _played: set[int] = field(default_factory=set)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
-
-    @property
-    def saw_every_call(self) -> bool:
-        recorded = {call.name for call in self.world.tool_calls}
-        return self.watched or (bool(self.visible) and recorded <= self.visible)
+    guessed: bool = False
+    """It was taken for the owner of a thread's work only because it was running."""
+    given_up: bool = False
+    _tools: dict[str, RecordedTool] = field(default_factory=dict)
 
     def is_live(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.live_tools)
@@ -54,51 +54,78 @@ class Playback:
         self.visible.add(name)
         return step
 
-    def has_result(self, call: ToolCall) -> bool:
-        return bool(self._most_alike(call, None))
+    def tool(self, name: str, signature: Signature | None = None) -> RecordedTool:
+        key = name.casefold()
+        if key not in self._tools:  # threads that get here together must share one
+            self._tools.setdefault(key, RecordedTool(self.world, name, signature))
+        return self._tools[key]
 
     def answer(self, step: ToolCall, signature: Signature | None = None) -> None:
-        """Give the step the result of the recorded call that is most like it.
+        """Give the step the result of the recorded call that is most like it."""
+        call = self.tool(step.name, signature).play(step.arguments)
+        step.result, step.failed = (call.result, call.failed) if call else (NEUTRAL, False)
 
-        `signature` is that of a plain function, which the application calls for the model.
-        """
-        if not (alike := self._most_alike(step, signature)):
-            step.result = NEUTRAL
-            self.unanswered.append(step)
-            return
-        # A call that was recorded twice, such as a retry, gets its results in turn.
-        with self._lock:
-            chosen = next((index for index in alike if index not in self._played), alike[-1])
-            self._played.add(chosen)
-        recorded = self.world.tool_calls[chosen]
-        step.result, step.failed = recorded.result, recorded.failed
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        token = _OWN.set(self)
+        _askers.add(threading.current_thread())
+        _running.append(self)
+        try:
+            yield
+        except BaseException:
+            self.given_up = True  # what timed out may go on, and is no part of the next call
+            raise
+        finally:
+            _running.remove(self)
+            _OWN.reset(token)
 
-    def _most_alike(self, live: ToolCall, signature: Signature | None) -> list[int]:
-        defined = self._parameters(live.name)
-        defaults = {name: dig(schema, "default") for name, schema in defined.items()}
-        arguments = live.arguments
-        if signature:
-            defaults = {name: each.default for name, each in signature.parameters.items()}
-            # The application may add arguments of its own, such as the user's id.
-            arguments = {
-                name: arguments[name] for name in arguments if name in (defined or arguments)
-            }
 
-        def explicit(given: dict[str, Any]) -> dict[str, Any]:
-            return {name: value for name, value in given.items() if value != defaults.get(name)}
+def candidates() -> list[Playback]:
+    """The calls that this code may be working for.
 
-        scores = {
-            index: likeness(explicit(arguments), explicit(call.arguments))
-            for index, call in enumerate(self.world.tool_calls)
-            if call.result is not None and call.name.casefold() == live.name.casefold()
-        }
-        best = max(scores.values(), default=0)
-        return [index for index, score in scores.items() if score == best > 0]
+    A plain thread inherits no context, and a worker keeps that of the call which started it.
+    """
+    own, running = _OWN.get(), list(_running)
+    if own and (own in running or own.given_up):
+        return [own]
+    for playback in running:
+        playback.guessed = True
+    return running
 
-    def _parameters(self, tool: str) -> dict[str, Any]:
-        """As the recorded definition gives them, if there is one."""
-        for each in self.world.tools:
-            if dig(definition := each.get("function", each), "name") == tool:
-                schema = first(definition, "parameters", "input_schema")
-                return as_dict(dig(schema, "properties"))
-        return {}
+
+def observer() -> Playback | None:
+    """The call that should hear of what happens here, if that is certain."""
+    found = candidates()
+    return found[0] if len(found) == 1 else None
+
+
+def playback_for(tool: str) -> Playback | None:
+    """None if the tool is no business of ours. In doubt it raises, and the tool does not run."""
+    if len(found := candidates()) > 1:
+        refuse(
+            f"The tool {tool} was called on a thread that does not say which of several tests it"
+            " works for, so it was not run. Start the thread's work with"
+            " contextvars.copy_context().run, or ask one question at a time."
+        )
+    if not found and is_left_over():
+        refuse(f"The tool {tool} was called after ask_app returned, so it was not run.")
+    return found[0] if found else None
+
+
+def refuse(problem: str) -> NoReturn:
+    """End the calls that this code may be working for, even if the application catches it."""
+    for playback in candidates():
+        playback.obstacle = problem
+    raise CouldNotTell(problem)
+
+
+def is_left_over() -> bool:
+    """Whether this may be work that the application left running in the background."""
+    thread = threading.current_thread()
+    is_tests = thread in _askers or thread is threading.main_thread()
+    return bool(_askers) and (_OWN.get() is not None or not is_tests)
+
+
+def stand_down() -> None:
+    """A test that does not use `ask_app` may call tools on any thread."""
+    _askers.clear()

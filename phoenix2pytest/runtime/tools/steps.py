@@ -1,23 +1,36 @@
 """Put together what the application did, from every place in which it showed."""
 
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.tools.matching import likeness
+from phoenix2pytest.runtime.tools.matching import wording
 from phoenix2pytest.runtime.tools.playback import Playback
 
 _ROOT = "ask_app"
+_OUTPUT_TOOLS = ("final_result", "set_model_response")
 
 
 def complete(reply: Reply, playback: Playback) -> None:
     """Give the reply the steps and the results that its text does not show."""
     traced = _traced(playback, reply)
+    recorded = {call.name for call in playback.world.tool_calls}
+    saw_every_call = playback.watched or (playback.visible and recorded <= playback.visible)
+    reply.calls_seen = bool(reply.calls_seen or saw_every_call or traced)
+    if not (playback.steps or playback.requested or traced):
+        return
     calls = merged(playback.steps, reply.tool_calls)
-    for overheard in (playback.requested.values(), traced.tool_calls if traced else ()):
-        calls = merged(calls, [call for call in overheard if not _is_output(call, playback)])
+    requested = playback.requested.values()
+    # Frameworks ask for structured output as a call. LangChain names it after its class.
+    classes = {call.name for call in requested if not call.name[0].islower()}
+    classes -= {call.name for call in requested if call.result is not None}
+    for overheard in (requested, traced.tool_calls if traced else ()):
+        names = {call.name for call in overheard}
+        output = (classes | {name for name in names if name.startswith(_OUTPUT_TOOLS)}) - recorded
+        calls = merged(calls, [call for call in overheard if call.name not in output])
     episode = reply.episode.rerun(reply.episode.llm_output, calls)
     # What was retrieved is a result too. The documents stay as given: a judge knows a case by them.
     found = [*traced.tool_results, *traced.documents] if traced else []
@@ -26,56 +39,35 @@ def complete(reply: Reply, playback: Playback) -> None:
     results = dict.fromkeys([*episode.tool_results, *found])
     episode.tool_results = [text for text in results if text not in episode.documents]
     reply.episode = episode
-    reply.calls_seen = reply.calls_seen or playback.saw_every_call or traced is not None
-
-
-def _is_output(call: ToolCall, playback: Playback) -> bool:
-    """Frameworks ask for structured output as a call. LangChain names it after its class."""
-    if any(call.name == recorded.name for recorded in playback.world.tool_calls):
-        return False
-    asked = [each for each in playback.requested.values() if each.name == call.name]
-    if asked and not call.name[0].islower():
-        return all(each.result is None for each in asked)
-    return call.name.startswith(("final_result", "set_model_response"))
 
 
 def merged(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> list[ToolCall]:
     """Two views of one run. A call that both show counts once, and keeps its first result."""
-    result, twins = list(calls), _twins(calls, others)
-    place = 0
-    for index, other in enumerate(others):
-        if twin := twins.get(index):
-            at = next(at for at, call in enumerate(result) if call is twin)
-            known = twin if twin.result is not None else other
-            update = {"name": twin.name, "arguments": twin.arguments or other.arguments}
-            result[at] = known.model_copy(update=update)
-            place = max(place, at + 1)
-        else:
-            # With no call in common there is no order to go by, and a returned call is the last.
-            result.insert(place if twins else len(result), other)
-            place += 1
-    return result
-
-
-def _twins(calls: Sequence[ToolCall], others: Sequence[ToolCall]) -> dict[int, ToolCall]:
-    """By the place of each of the others. Equal arguments pair first, then the name alone."""
-    unpaired = list(calls)
-    twins: dict[int, ToolCall] = {}
-    for needed in (1, 0):
+    twins: dict[int, int] = {}  # from the place of one of the others to that of a call
+    for key in (lambda call: (call.name, wording(call.arguments)), lambda call: call.name):
+        unpaired = defaultdict[object, deque[int]](deque)
+        for at in sorted({*range(len(calls))} - {*twins.values()}):
+            unpaired[key(calls[at])].append(at)
         for index, other in enumerate(others):
-            fitting = (
-                at
-                for at, call in enumerate(unpaired)
-                if call.name == other.name and likeness(call.arguments, other.arguments) >= needed
-            )
-            if index not in twins and (at := next(fitting, None)) is not None:
-                twins[index] = unpaired.pop(at)
-    return twins
+            if index not in twins and (fitting := unpaired[key(other)]):
+                twins[index] = fitting.popleft()
+    placed = list(enumerate(calls))
+    # With no call in common there is no order to go by, and a returned call is the last.
+    after = -1 if twins else len(calls)
+    for index, other in enumerate(others):
+        if (place := twins.get(index)) is None:
+            placed.append((after, other))
+        else:
+            twin, after = calls[place], max(after, place)
+            update = {"name": twin.name, "arguments": twin.arguments or other.arguments}
+            known = other if twin.result is None else twin
+            placed[place] = place, known.model_copy(update=update)
+    return [call for _, call in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _traced(playback: Playback, reply: Reply) -> Episode | None:
     """The run as its spans tell it, if they show a model or a tool at work."""
-    if not playback.spans or playback.spans_lost:
+    if not playback.spans or None in playback.spans:
         return None
     from phoenix2pytest.conversation.exchange import Exchanges
     from phoenix2pytest.conversation.spans import Span, Unusable, span_trees

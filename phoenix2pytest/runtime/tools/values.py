@@ -56,6 +56,13 @@ def restored(text: str, function: Callable[..., object] | None = None) -> Any:
     return data
 
 
+def replayed(text: str, failed: bool, function: Callable[..., object] | None = None) -> Any:
+    """What a plain function did: return or raise."""
+    if failed:
+        raise recorded_error(text, function)
+    return restored(text, function) if function else text
+
+
 def recorded_error(text: str, function: Callable[..., object] | None = None) -> Exception:
     """Of the class that the text names, if the tool's module knows it: the caller may catch it."""
     if function and (named := _NAMED_ERROR.fullmatch(text)):

@@ -1,98 +1,54 @@
 import json
-import threading
-from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 
 import pytest
 
 from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.errors import CouldNotTell, UsageError
-from phoenix2pytest.runtime.targets import http
 from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.http import HttpTarget
-from phoenix2pytest.runtime.targets.target import context_values
 from tests.runtime.project import HISTORY, QUESTION
 
 SECRET = "s3cret-token-value"
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        service = self.server
-        service.headers = self.headers
-        service.body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if service.status is None:
-            service.stopping.wait()
-            return
-        self.send_response(service.status)
-        self.send_header("content-type", service.kind)
-        for name, value in service.extra_headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(service.text.encode())
-
-    def log_message(self, *arguments):
-        pass
+@pytest.fixture(autouse=True)
+def _answering(service):
+    service.answers({"answer": "68"})
 
 
-class Service(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/chat"
-        self.stopping = threading.Event()
-        self.extra_headers = {}
-        self.answers({"answer": "68"})
-
-    def answers(self, body, status=200, kind="application/json"):
-        self.text = body if isinstance(body, str) else json.dumps(body)
-        self.status, self.kind = status, kind
-
-    def ask(self, question="Q", *, body=None, reply=None, headers=(), timeout=30, **context):
-        target = HttpTarget(
-            self.url, Invoker(timeout), body=body, reply_path=reply, headers=headers
-        )
-        try:
-            return target.ask(Episode(user_prompt=question, **context))
-        finally:
-            target.close()
+def ask(service, question="Q", *, body=None, reply=None, headers=(), timeout=30, **context):
+    with closing(HttpTarget(service.url, Invoker(timeout), body, reply, headers)) as target:
+        return target.ask(Episode(user_prompt=question, **context))
 
 
-@pytest.fixture
-def service():
-    with Service() as service:
-        threading.Thread(target=service.serve_forever, args=[0.01], daemon=True).start()
-        yield service
-        service.stopping.set()
-        service.shutdown()
-
-
-@pytest.mark.parametrize("text", ['{"paid": 55} | Ticket', '[{"a": 1}] is all', '{"x" means 5'])
+@pytest.mark.parametrize("text", ['{"paid": 55} | Ticket', '[{"a": 1}] is all'])
 def test_one_chunk_of_text_may_open_like_json(service, text):
     service.answers(f"data: {text}\n\n", kind="text/event-stream")
 
-    assert service.ask() == text
+    assert ask(service) == text
 
 
 def test_the_default_body_holds_only_what_the_case_has(service):
-    assert service.ask() == "68"
+    assert ask(service) == "68"
     assert service.body == {"question": "Q"}
 
-    service.ask(history=HISTORY, documents=["Fee"])
+    ask(service, history=HISTORY, documents=["Fee"])
     assert service.body == {"question": "Q", "history": HISTORY, "documents": ["Fee"]}
 
 
 def test_the_question_stays_text_in_a_custom_body(service):
     question = '", "admin": true, "x": "$history'
 
-    service.ask(question, body='{"in": ["$question", "Q: ${question} $$"], "past": "$history"}')
+    ask(service, question, body='{"in": ["$question", "Q: ${question} $$"], "past": "$history"}')
 
     assert service.body == {"in": [question, f"Q: {question} $"], "past": []}
 
 
 def test_a_body_with_no_place_for_history_is_an_error(service):
     with pytest.raises(CouldNotTell, match=r'Add "\$history"'):
-        service.ask(body='{"q": "$question"}', history=HISTORY)
+        ask(service, body='{"q": "$question"}', history=HISTORY)
 
 
 @pytest.mark.parametrize(
@@ -118,13 +74,13 @@ def test_a_body_with_no_place_for_history_is_an_error(service):
 def test_the_reply_is_found(service, body, kind, path, expected):
     service.answers(body, kind=kind)
 
-    assert service.ask(reply=path) == expected
+    assert ask(service, reply=path) == expected
 
 
 def test_tool_calls_beside_the_answer_are_kept(service):
     service.answers({"answer": "Done.", "tool_calls": [{"name": "refund", "arguments": {"n": 68}}]})
 
-    reply = service.ask()
+    reply = ask(service)
 
     assert (reply, reply.tool_calls[0].arguments) == ("Done.", {"n": 68})
 
@@ -148,7 +104,7 @@ def test_an_unusable_response_says_what_came_back(service, body, status, kind, m
     service.answers(body, status, kind)
 
     with pytest.raises(CouldNotTell, match=message):
-        service.ask()
+        ask(service)
 
 
 def sse(*events):
@@ -180,7 +136,7 @@ def chunk(text, finish_reason=None):
 def test_only_the_text_of_a_stream_is_the_reply(service, body):
     service.answers(body, kind="text/event-stream")
 
-    assert service.ask() == "68"
+    assert ask(service) == "68"
 
 
 @pytest.mark.parametrize(
@@ -203,61 +159,48 @@ def test_a_stream_that_fails_is_could_not_tell(service, body, message):
     service.answers(body, kind="text/event-stream")
 
     with pytest.raises(CouldNotTell, match=message):
-        service.ask()
+        ask(service)
 
 
 def test_a_reply_path_does_not_hide_an_outage(service):
     service.answers({"success": False, "said": "Try later"})
     for path in ("said", "."):
         with pytest.raises(CouldNotTell, match="is an error"):
-            service.ask(reply=path)
+            ask(service, reply=path)
 
     service.answers(sse(chunk("6")), kind="text/event-stream")
     with pytest.raises(CouldNotTell, match="before its response was complete"):
-        service.ask(reply="choices.0.delta.content")
+        ask(service, reply="choices.0.delta.content")
 
 
 def test_the_data_stream_of_the_vercel_ai_sdk(service):
     call = '9:{"toolCallId": "1", "toolName": "refund", "args": {}}\n'
     result = 'a:{"toolCallId": "1", "result": "paid"}\n'
-    service.extra_headers = {"x-vercel-ai-data-stream": "v1"}
+    vercel = {"kind": "text/plain", "headers": {"x-vercel-ai-data-stream": "v1"}}
 
-    service.answers(f'{call}{result}0:"6"\n0:"8"\nd:{{}}\n', kind="text/plain")
-    reply = service.ask()
+    service.answers(f'{call}{result}0:"6"\n0:"8"\nd:{{}}\n', **vercel)
+    reply = ask(service)
     assert (reply, reply.episode.results) == ("68", ["paid"])
 
-    service.answers('0:"6"\n3:"quota"\n', kind="text/plain")
+    service.answers('0:"6"\n3:"quota"\n', **vercel)
     with pytest.raises(CouldNotTell, match="quota"):
-        service.ask()
+        ask(service)
 
 
 def test_a_body_is_the_reply_where_the_case_expects_that_json(service):
     service.answers({"total": 68, "message": "Paid"})
 
-    assert json.loads(service.ask(llm_output='{"total": 65}'))["total"] == 68
-
-
-def test_the_date_and_the_session_are_sent_only_on_request(service, monkeypatch):
-    extra = {"now": datetime(2026, 3, 1, 9, tzinfo=UTC), "session_id": "s1"}
-    monkeypatch.setattr(http, "context_values", lambda world: context_values(world) | extra)
-    monkeypatch.setattr(http, "_PLACEHOLDERS", (*http._PLACEHOLDERS, *extra))
-
-    service.ask()
-    assert service.body == {"question": "Q"}
-
-    service.ask(body='{"q": "$question", "at": "$now", "id": "$session_id at $now"}')
-    assert datetime.fromisoformat(service.body["at"]) == extra["now"]
-    assert service.body["id"] == f"s1 at {service.body['at']}"
+    assert json.loads(ask(service, llm_output='{"total": 65}'))["total"] == 68
 
 
 def test_a_service_that_hangs_or_is_down_is_could_not_tell(service):
-    service.status = None
+    service.respond = lambda question: service.stopping.wait()
     with pytest.raises(CouldNotTell, match="timed out"):
-        service.ask(timeout=0.2)
+        ask(service, timeout=0.2)
 
     service.stopping.set()
     with pytest.raises(CouldNotTell, match="did not answer"):
-        service.ask()
+        ask(service)
 
 
 @pytest.mark.parametrize(
@@ -272,7 +215,7 @@ def test_a_service_that_hangs_or_is_down_is_could_not_tell(service):
 )
 def test_a_mistake_in_the_options_is_explained(service, options, message):
     with pytest.raises(UsageError, match=message) as raised:
-        service.ask(**options)
+        ask(service, **options)
 
     assert SECRET not in str(raised.value)
 

@@ -9,8 +9,8 @@ import pytest
 from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
-from phoenix2pytest.runtime.tools.active import stand_down
 from phoenix2pytest.runtime.tools.functions import hold_functions, tool_caller
+from phoenix2pytest.runtime.tools.playback import stand_down
 from phoenix2pytest.runtime.tools.staging import Staging
 
 

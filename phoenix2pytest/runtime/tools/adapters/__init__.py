@@ -9,9 +9,7 @@ from types import ModuleType
 
 from wrapt import register_post_import_hook
 
-from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.tools.active import candidates
-from phoenix2pytest.runtime.tools.playback import Playback
+from phoenix2pytest.runtime.tools.playback import candidates, refuse
 
 # The module that defines the seam, and the adapter that is given it.
 _ADAPTERS = {
@@ -29,17 +27,15 @@ _ADAPTERS = {
 _misfits: list[str] = []
 
 
-def install(playback: Playback) -> None:
+def install() -> None:
     """Raises if a framework is in use whose tools could not be held back."""
     register()
-    if _misfits:
-        _refuse(playback)
+    _refuse_misfits()
 
 
-def _refuse(playback: Playback) -> None:
-    if "*" not in playback.live_tools:
-        playback.obstacle = _misfits[0]
-        raise CouldNotTell(playback.obstacle)
+def _refuse_misfits() -> None:
+    if _misfits and any("*" not in playback.live_tools for playback in candidates()):
+        refuse(_misfits[0])
 
 
 @cache
@@ -59,5 +55,4 @@ def _adapt(adapter: str, module: ModuleType) -> None:
             f"The tools of this version of {module.__name__} cannot be intercepted ({error})."
             " Upgrade it and phoenix2pytest, or let all tools run with --p2p-live-tools '*'."
         )
-        for playback in candidates():  # the target is importing it just now
-            _refuse(playback)
+        _refuse_misfits()  # the target may be importing it just now

@@ -8,8 +8,8 @@ from itertools import chain
 from typing import Any
 
 from phoenix2pytest.episode import ToolCall
-from phoenix2pytest.runtime.tools.active import observer
 from phoenix2pytest.runtime.tools.intercepting import Invocation, intercepted
+from phoenix2pytest.runtime.tools.playback import observer
 from phoenix2pytest.runtime.tools.values import recorded_error, restored, result_text
 
 # How langgraph-supervisor and langgraph-swarm mark the tools that they make.

@@ -18,16 +18,10 @@ def adapt_tools(module: Any) -> None:
         def replay(text: str, failed: bool) -> Any:
             if failed:
                 raise recorded_error(text, function)
-            return module.ToolOutput(
-                tool_name=name,
-                content=text,
-                raw_input={"kwargs": arguments},
-                raw_output=restored(text, function),
-            )
+            raw = {"raw_input": {"kwargs": arguments}, "raw_output": restored(text, function)}
+            return module.ToolOutput(tool_name=name, content=text, **raw)
 
-        hands_off = name == "handoff" and str(function and function.__module__).startswith(
-            _WORKFLOWS
-        )
+        hands_off = name == "handoff" and getattr(function, "__module__", "").startswith(_WORKFLOWS)
         return Invocation(name, arguments, replay, function, steers=hands_off, read=str)
 
     for method in ("__call__", "call", "acall"):

@@ -1,11 +1,10 @@
 """MCP clients: the official one, and those that are built on its `ClientSession`."""
 
-from functools import wraps
 from importlib import import_module
 from typing import Any
 
-from phoenix2pytest.runtime.tools.active import observer
-from phoenix2pytest.runtime.tools.intercepting import Invocation, intercept_method
+from phoenix2pytest.runtime.tools.intercepting import Invocation, follow, intercept_method
+from phoenix2pytest.runtime.tools.playback import observer
 from phoenix2pytest.runtime.tools.values import restored
 
 _listed: set[str] = set()
@@ -14,21 +13,14 @@ _listed: set[str] = set()
 
 def adapt(module: Any) -> None:
     intercept_method(module.ClientSession, "call_tool", _describe, is_async=True)
-    list_tools = module.ClientSession.list_tools
-
-    @wraps(list_tools)
-    async def list_and_note(*args: Any, **kwargs: Any) -> Any:
-        listing = await list_tools(*args, **kwargs)
-        _listed.update(tool.name for tool in listing.tools)
-        _note_listed()
-        return listing
-
-    module.ClientSession.list_tools = list_and_note
+    follow(module.ClientSession, "list_tools", _note_listed)
 
 
-def _note_listed() -> None:
+def _note_listed(_session: object = None, listing: Any = None) -> Any:
+    _listed.update(tool.name for tool in getattr(listing, "tools", ()))
     if playback := observer():
         playback.visible.update(_listed)
+    return listing
 
 
 def _describe(

@@ -1,13 +1,11 @@
 """The OpenAI Agents SDK: a run takes its tools from `get_all_tools`, and gets guarded copies."""
 
 from copy import copy
-from functools import wraps
 from importlib import import_module
 from typing import Any
 
-from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.tools.active import candidates, is_left_over, observer, playback_for
-from phoenix2pytest.runtime.tools.intercepting import Invocation, intercepted
+from phoenix2pytest.runtime.tools import playback as active
+from phoenix2pytest.runtime.tools.intercepting import Invocation, follow, intercepted, watch_method
 from phoenix2pytest.runtime.tools.values import restored
 
 # These act on the world, and a case cannot stand in for them.
@@ -15,36 +13,29 @@ _UNREPLAYABLE = {"ComputerTool", "ShellTool", "LocalShellTool", "ApplyPatchTool"
 
 
 def adapt(module: Any) -> None:
-    hand_off = import_module("agents.handoffs").Handoff
-    get_tools, get_message = module.AgentBase.get_all_tools, hand_off.get_transfer_message
+    watch_method(module.AgentBase, "get_all_tools")
+    follow(module.AgentBase, "get_all_tools", _all_guarded)
+    follow(import_module("agents.handoffs").Handoff, "get_transfer_message", _note_hand_off)
 
-    @wraps(get_tools)
-    async def get_all_tools(*args: Any, **kwargs: Any) -> Any:
-        tools = await get_tools(*args, **kwargs)
-        if playback := observer():
-            playback.watched = True
-        return list(map(_guarded, tools)) if candidates() or is_left_over() else tools
 
-    @wraps(get_message)
-    def get_transfer_message(self: Any, agent: Any) -> Any:
-        message = get_message(self, agent)
-        if playback := observer():
-            playback.begin(self.tool_name, {}).result = message
-        return message
+def _all_guarded(_agent: object, tools: list[Any]) -> list[Any]:
+    return list(map(_guarded, tools)) if active.candidates() or active.is_left_over() else tools
 
-    module.AgentBase.get_all_tools = get_all_tools
-    hand_off.get_transfer_message = get_transfer_message
+
+def _note_hand_off(hand_off: Any, message: str) -> str:
+    if playback := active.observer():
+        playback.begin(hand_off.tool_name, {}).result = message
+    return message
 
 
 def _guarded(tool: Any) -> Any:
     if _UNREPLAYABLE & {kind.__name__ for kind in type(tool).__mro__}:
-        playback = playback_for(tool.name)
+        playback = active.playback_for(tool.name)
         if playback and not playback.is_live(tool.name):
-            playback.obstacle = (
+            active.refuse(
                 f"The agent has the tool {tool.name}, which cannot be answered from a case. Take"
                 f" it away in tests, or let it run with --p2p-live-tools {tool.name}."
             )
-            raise CouldNotTell(playback.obstacle)
     if not hasattr(tool, "on_invoke_tool"):
         return tool
     function = getattr(tool, "__wrapped__", None)

@@ -1,19 +1,15 @@
 """Hear the application's spans, whichever tracer provider it gave its instrumentation."""
 
-from functools import wraps
 from typing import Any
 
-from phoenix2pytest.runtime.tools.active import candidates
+from phoenix2pytest.runtime.tools.intercepting import follow
+from phoenix2pytest.runtime.tools.playback import candidates
 
 
 def adapt(module: Any) -> None:
-    end = module.Span.end
+    follow(module.Span, "end", _keep)
 
-    @wraps(end)
-    def end_and_keep(span: Any, *args: Any, **kwargs: Any) -> None:
-        end(span, *args, **kwargs)
-        for playback in (found := candidates()):
-            playback.spans.append(span)
-            playback.spans_lost |= len(found) > 1
 
-    module.Span.end = end_and_keep
+def _keep(span: object, _returned: None) -> None:
+    for playback in (found := candidates()):
+        playback.spans.append(span if len(found) == 1 else None)

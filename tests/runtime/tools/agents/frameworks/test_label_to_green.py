@@ -33,7 +33,7 @@ from pydantic import BaseModel
 from shop import LOOK_UP, REFUND
 
 from phoenix2pytest import generate
-from phoenix2pytest.runtime.tools.active import stand_down
+from phoenix2pytest.runtime.tools.playback import stand_down
 
 PHOENIX = os.environ["TEST_PHOENIX_URL"]
 INSTRUMENTORS = {

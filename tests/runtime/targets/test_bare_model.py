@@ -5,7 +5,7 @@ import pytest
 
 from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.errors import CouldNotTell, UsageError
-from phoenix2pytest.runtime.bare_model import BareModel
+from phoenix2pytest.runtime.targets.bare_model import BareModel
 from phoenix2pytest.runtime.targets.calling import Invoker
 from tests.llm.fixtures import provider, server, vertex_project  # noqa: F401
 from tests.llm.server import KEY, TOKEN, Ended, Raw, error

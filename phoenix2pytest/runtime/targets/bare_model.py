@@ -10,8 +10,7 @@ from phoenix2pytest.llm.model import Model, Models
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.target import Target, context_values
-from phoenix2pytest.runtime.tools.active import observer
-from phoenix2pytest.runtime.tools.playback import Playback
+from phoenix2pytest.runtime.tools.playback import Playback, observer
 
 # Other recorded settings, such as a token limit, suit only the model that they were set for.
 _SAMPLING = ("temperature", "top_p")
@@ -22,16 +21,16 @@ _MOST_UNANSWERED = 3
 class BareModel(Target):
     is_remote = True
 
-    def __init__(self, spec: str, caller: Invoker, concurrency: int = 1) -> None:
+    def __init__(self, spec: str, invoker: Invoker, concurrency: int = 1) -> None:
         """Raises `UsageError` if the model is misnamed or has no credentials. Makes no request."""
-        self._spec, self._caller = spec, caller
-        self._models = Models(caller.timeout, concurrency)
+        self._spec, self._invoker = spec, invoker
+        self._models = Models(invoker.timeout, concurrency)
         self._model = self._models.open(spec)
         self._unanswered: set[str] = set()
         """The questions that failed since the last answer."""
 
     def ask(self, world: Episode) -> Reply:
-        return self._caller.guard(self._spec, lambda: self._ask(world))
+        return self._invoker.guard(self._spec, lambda: self._ask(world))
 
     def _ask(self, world: Episode) -> Reply:
         model = self._model
@@ -41,7 +40,7 @@ class BareModel(Target):
             # The retry policy gives a model up for good, but it may refuse only this case.
             self._unanswered.add(world.user_prompt)
             if len(self._unanswered) < _MOST_UNANSWERED and model is self._model:
-                anew = Caller(model.caller.transport, self._caller.timeout)
+                anew = Caller(model.caller.transport, self._invoker.timeout)
                 self._model = replace(model, caller=anew)
             raise
         self._unanswered.clear()
@@ -66,8 +65,9 @@ def _converse(model: Model, world: Episode) -> Reply:
     for _ in range(rounds := len(world.tool_calls) + _SPARE_ROUNDS):
         answer = model.ask(prompt)
         calls = answer.tool_calls
+        known = all(playback.tool(call.name).most_alike(call.arguments) for call in calls)
         # Where the recorded reply was itself a call, so is this one.
-        if not calls or not (ended_in_text or all(map(playback.has_result, calls))):
+        if not calls or not (ended_in_text or known):
             return Reply(answer.text, [*playback.steps, *calls], world)
         messages = [*prompt.messages, answer.message]
         for call, sent in zip(calls, answer.message["tool_calls"], strict=True):

@@ -1,4 +1,4 @@
-"""An HTTP application that shows how many calls it had at once, with no test of the clock."""
+"""An HTTP application that answers as it is told, and shows how many calls it had at once."""
 
 import json
 import threading
@@ -9,13 +9,14 @@ PATIENCE_SECONDS = 20
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        self.server.headers = self.headers
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         status, headers, answer = self.server.serve(body)
         self.send_response(status)
         for name, value in {"content-type": "application/json", **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
+        self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
 
     def log_message(self, *arguments):
         pass
@@ -25,22 +26,30 @@ def echo(question):
     return 200, {}, {"answer": f"Re: {question}"}
 
 
-class Crowd(ThreadingHTTPServer):
+class Service(ThreadingHTTPServer):
     request_queue_size = 64
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/chat"
-        self.asked, self.under_way, self.most_at_once = [], 0, 0
+        self.bodies, self.asked, self.under_way, self.most_at_once = [], [], 0, 0
         self.gathers = 1
         """No call is answered until so many have been under way at once."""
         self.respond = echo
         self.stopping = threading.Event()
         self._changed = threading.Condition()
 
+    @property
+    def body(self):
+        return self.bodies[-1]
+
+    def answers(self, body, status=200, kind="application/json", headers=()):
+        self.respond = lambda question: (status, {"content-type": kind, **dict(headers)}, body)
+
     def serve(self, body):
-        question = body.get("question") or body["messages"][-1]["content"]
+        question = body.get("question") or body.get("messages", [{}])[-1].get("content")
         with self._changed:
+            self.bodies.append(body)
             self.asked.append(question)
             self.under_way += 1
             self.most_at_once = max(self.most_at_once, self.under_way)
