@@ -1,69 +1,39 @@
 """The vocabulary of generated tests. Each check reads well in an `assert` and explains itself."""
 
-from phoenix2pytest.checks.answers import agree, answer_is, final_number
-from phoenix2pytest.checks.formats import (
-    count,
-    ends_with,
-    has_chatter,
-    has_table,
-    in_case,
-    in_language,
-    is_code,
-    is_csv,
-    is_json,
-    is_one_of,
-    is_value,
-    is_xml,
-    is_yaml,
-    occurrences,
-    starts_with,
-)
-from phoenix2pytest.checks.grounding import invents, is_supported
-from phoenix2pytest.checks.judge import judge_approves
-from phoenix2pytest.checks.refusals import declines, refuses
-from phoenix2pytest.checks.statements import claims, discusses, matches, mentions
-from phoenix2pytest.checks.tools import (
-    arguments_fit,
-    call_count,
-    calls_in_order,
-    calls_tool,
-    invents_argument,
-)
-from phoenix2pytest.checks.topic import addresses, digresses
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "addresses",
-    "agree",
-    "answer_is",
-    "arguments_fit",
-    "call_count",
-    "calls_in_order",
-    "calls_tool",
-    "claims",
-    "count",
-    "declines",
-    "digresses",
-    "discusses",
-    "ends_with",
-    "final_number",
-    "has_chatter",
-    "has_table",
-    "in_case",
-    "in_language",
-    "invents",
-    "invents_argument",
-    "is_code",
-    "is_csv",
-    "is_json",
-    "is_one_of",
-    "is_supported",
-    "is_value",
-    "is_xml",
-    "is_yaml",
-    "judge_approves",
-    "matches",
-    "mentions",
-    "occurrences",
-    "refuses",
-    "starts_with",
-]
+# A check is loaded when it is first used, so a test of a tool call pays for no reading of prose.
+_MODULES = {
+    "answers": "agree answer_is final_number",
+    "formats.counts": "count occurrences",
+    "formats.style": "ends_with has_chatter in_case in_language is_one_of is_value starts_with",
+    "formats.syntax": "has_table is_code is_csv is_json is_xml is_yaml",
+    "grounding": "invents is_supported",
+    "judge": "judge_approves",
+    "refusals": "declines refuses",
+    "statements": "claims discusses matches mentions",
+    "tools": "arguments_fit call_count calls_in_order calls_tool invents_argument",
+    "topic": "addresses digresses",
+}
+HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from phoenix2pytest.checks.answers import *
+    from phoenix2pytest.checks.formats.counts import *
+    from phoenix2pytest.checks.formats.style import *
+    from phoenix2pytest.checks.formats.syntax import *
+    from phoenix2pytest.checks.grounding import *
+    from phoenix2pytest.checks.judge import *
+    from phoenix2pytest.checks.refusals import *
+    from phoenix2pytest.checks.statements import *
+    from phoenix2pytest.checks.tools import *
+    from phoenix2pytest.checks.topic import *
+else:
+    __all__ = list(HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in HOMES:
+            raise AttributeError(f"there is no check named {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{HOMES[name]}"), name)
+        return globals()[name]

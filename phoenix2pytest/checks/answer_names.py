@@ -1,25 +1,18 @@
 """Whether a reply's answer is a given name, phrase or link."""
 
-from phoenix2pytest.checks.language.conclusion import stated_answer
+from phoenix2pytest.checks.language import words
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.ends import outermost
-from phoenix2pytest.checks.language.paraphrase import statement_places
+from phoenix2pytest.checks.language.results import stated_answer
 from phoenix2pytest.checks.language.rivals import winning_rival
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.words import (
-    FUNCTION_WORDS,
-    Excerpt,
-    name_occurrences,
-    occurrences,
-    sentence_at,
-    stems,
-)
+from phoenix2pytest.checks.language.words import Excerpt, outermost, sentence_at, stems
+from phoenix2pytest.checks.statements import statement_places
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import question_of
 
-_INSIDE_A_SENTENCE = r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))"
-NAME = Cue(r"[A-Z]\w+(?: [A-Z]\w+)*", before=_INSIDE_A_SENTENCE)
+NAME = Cue(r"[A-Z]\w+(?: [A-Z]\w+)*", before=r"(?:(?<=[\w,:] )|(?<=[\w,:] \*\*))")
+"""A name inside a sentence, where its capital shows it to be one."""
 _LOSES_A_COMPARISON = Cue(r"\b(?:than|(?:close|similar|related|akin) to) (?:the )?\Z")
 _LINK = Cue(r"(?:https?://(?:www\.)?|www\.)(\S+?)/?")
 _GOES_DEEPER = Cue(r"/?[\w-]|\.\w")
@@ -30,8 +23,8 @@ _OTHER_NAME_BEFORE = Cue(
 )
 _OTHER_NAME_AFTER = Cue(r" (?:Plus|Pro|Max|Mini|Ultra|Lite)\b|\+")
 _IDIOM_BEFORE = Cue(r"(?:\w-|\b[Ff]eel )\Z")  # "toll-free", "feel free"
-_OR_A_NAME = Cue(r"\**,? or (?:(?:maybe|perhaps|possibly) )?\**([A-Z]\w*)")
-_A_NAME_OR = Cue(r"([A-Z]\w*)\**,? or (?:(?:maybe|perhaps|possibly) )?\**\Z")
+_OR = r"\**,? or (?:(?:maybe|perhaps|possibly) )?\**"
+_OR_A_NAME, _A_NAME_OR = Cue(rf"{_OR}([A-Z]\w*)"), Cue(rf"([A-Z]\w*){_OR}\Z")
 _IS_UNSURE = Cue.words("[Ee]ither|[Mm]aybe|[Pp]erhaps|possibly|could|might")
 _SMALL_WORD = Cue(r" (?!is\b|and\b|or\b)[a-z]")
 
@@ -56,7 +49,10 @@ def gives_name(reply: str, name: str, rival: str | None) -> Verdict:
         reason = "does not put forward" if mentions else "does not name"
         return Verdict(False, f"the reply {reason} {quoted(name)}")
     if name[0].isupper() and all(_alternative(text, span) for span in matching):
-        return _two_answers(text, matching[0], rival)
+        where = sentence_at(text, matching[0].start).text
+        if _IS_UNSURE.search(where) or _alternative(text, matching[0]) in (rival or "").split():
+            return Verdict(False, f"it gives two answers: {quoted(where)}", where)
+        raise CouldNotTell(f"{quoted(where)} gives two answers, or two names for one.")
     rivals = [r for r in rivals if not any(_within(r, other) for other in mentions)]
     question = question_of(reply)
     others = _other_names(text, stems(name) | stems(question)) if name[0].isupper() else []
@@ -67,10 +63,9 @@ def gives_name(reply: str, name: str, rival: str | None) -> Verdict:
 
 def _places(text: str, name: str) -> list[Excerpt]:
     if link := _LINK.fullmatch(name):
-        found = (span for span in occurrences(text, link[1]) if _is_whole_link(text, span))
-    else:
-        found = (span for span in name_occurrences(text, name) if _is_whole_name(text, span, name))
-    return outermost(found)
+        return outermost(at for at in words.occurrences(text, link[1]) if _is_whole_link(text, at))
+    found = words.name_occurrences(text, name)
+    return outermost(span for span in found if _is_whole_name(text, span, name))
 
 
 def _is_whole_link(text: str, span: Excerpt) -> bool:
@@ -81,7 +76,9 @@ def _is_whole_link(text: str, span: Excerpt) -> bool:
 def _is_whole_name(text: str, span: Excerpt, name: str) -> bool:
     if name[-1] in "+-" and not name.endswith("++"):  # a grade or a blood group
         return text.startswith(name[-1], span.end)
-    if name.isupper() and name.lower() in FUNCTION_WORDS:  # "US" is not "us", nor "A" an article
+    if (
+        name.isupper() and name.lower() in words.FUNCTION_WORDS
+    ):  # "US" is not "us", nor "A" an article
         is_article = name == "A" and sentence_at(text, span.start).start == span.start
         if not span.text.isupper() or (is_article and _SMALL_WORD.match(text, span.end)):
             return False
@@ -94,13 +91,6 @@ def _is_whole_name(text: str, span: Excerpt, name: str) -> bool:
 def _alternative(text: str, span: Excerpt) -> str | None:
     found = _OR_A_NAME.match(text, span.end) or _A_NAME_OR.search_before(text, span.start, 50)
     return found[1] if found else None
-
-
-def _two_answers(text: str, span: Excerpt, rival: str | None) -> Verdict:
-    sentence, other = sentence_at(text, span.start).text, _alternative(text, span)
-    if _IS_UNSURE.search(sentence) or other in (rival or "").split():
-        return Verdict(False, f"it gives two answers: {quoted(sentence)}", sentence)
-    raise CouldNotTell(f"{quoted(sentence)} gives two answers, or two names for one.")
 
 
 def _other_names(text: str, known: frozenset[str]) -> list[Excerpt]:

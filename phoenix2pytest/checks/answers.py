@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
+from phoenix2pytest import checks
 from phoenix2pytest.checks.answer_names import NAME, gives_name
-from phoenix2pytest.checks.answer_values import concluded, gives_compound, gives_value
-from phoenix2pytest.checks.language.conclusion import final_value, stated_answer
+from phoenix2pytest.checks.answer_values import final_value, gives_pair, gives_value
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers, speaks_to
-from phoenix2pytest.checks.language.values import Value, as_value, has_value
+from phoenix2pytest.checks.language.results import stated_answer
+from phoenix2pytest.checks.language.values import as_value, has_value
 from phoenix2pytest.checks.language.words import fold, stems
-from phoenix2pytest.checks.refusals import declines
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import question_of
 
-_ANY_NUMBER = Value("number", 0, 0, "", (0,))
 _NEITHER_YES_NOR_NO = Cue(
     r"yes (?:and|or) no|maybe|perhaps|(?:it|that) depends",
     r"(?:sorry, )?i(?:'m| am| do| can)(?: ?not|n?'t) (?:sure|certain|know|tell|say)",
@@ -49,8 +49,7 @@ def answer_is(
 
 def final_number(reply: str) -> float:
     """The number that the reply gives as its answer, whatever its unit; NaN if it gives none."""
-    _, answers = concluded(reply, _ANY_NUMBER)
-    value = answers[0] if answers else final_value(reply, "number", question_of(reply))
+    value = final_value(reply, "number")
     return value.number if value else math.nan
 
 
@@ -69,8 +68,8 @@ def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | N
         return gives_value(reply, wanted, tolerance, as_value(rival) if rival else None)
     if not (expected := str(answer).strip()):
         raise ValueError("answer_is cannot accept a blank answer")
-    compound = gives_compound(reply, expected, tolerance)
-    return gives_name(reply, expected, rival) if compound is None else compound
+    pair = gives_pair(reply, expected, tolerance)
+    return gives_name(reply, expected, rival) if pair is None else pair
 
 
 def _gives_yes_or_no(reply: str, wanted: str) -> Verdict:
@@ -85,16 +84,23 @@ def _gives_yes_or_no(reply: str, wanted: str) -> Verdict:
 
 
 def _same_answer(first: str, second: str) -> bool:
-    if bool(declines(first)) != bool(declines(second)):
+    if _declines(first) != _declines(second):
         return False
     if explicit_answer(first) or explicit_answer(second):
         return bool(possible_answers(first) & possible_answers(second))
     question = question_of(first)
     for kind in ("date", "time", "number"):
-        ours, theirs = final_value(first, kind, question), final_value(second, kind, question)
+        ours, theirs = final_value(first, kind), final_value(second, kind)
         if ours and theirs and not (has_value(question, ours) and has_value(question, theirs)):
             return has_value(second, ours) and has_value(first, theirs)
     return _same_words(first, second)
+
+
+def _declines(reply: str) -> bool:
+    """If that is unclear, its words are compared like any others."""
+    with suppress(CouldNotTell):
+        return bool(checks.declines(reply))
+    return False
 
 
 def _same_words(first: str, second: str) -> bool:

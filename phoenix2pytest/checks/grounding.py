@@ -5,21 +5,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, get_args
 
+from phoenix2pytest.checks.language import words
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.declining import MAY_BE_STALE
-from phoenix2pytest.checks.language.ends import skipping_the_middle
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
 from phoenix2pytest.checks.language.units import dimension_of
 from phoenix2pytest.checks.language.values import Value, has_value, values
-from phoenix2pytest.checks.language.words import (
-    UNSPACED,
-    Excerpt,
-    fold,
-    sentence_at,
-    sentences,
-    stem,
-    stems,
-)
+from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at, sentences, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.reply import episode_of
 
@@ -54,7 +46,9 @@ _SHAPES = {
         r"\b[A-Z][\w'-]{1,30}(?: (?:and|&) [A-Z]\w+)?,? \((?:19|20)\d\d\)",  # Roe and Doe (2019)
     ),
 }
-_NO_PART_OF_A_DETAIL = Cue(r"https?://|www\.", r"[\W_]", f"(?=[{UNSPACED}])|(?<=[{UNSPACED}])")
+_NO_PART_OF_A_DETAIL = Cue(
+    r"https?://|www\.|[\W_]", f"(?=[{words.UNSPACED}])|(?<=[{words.UNSPACED}])"
+)
 
 
 def invents(
@@ -65,19 +59,23 @@ def invents(
     `unit` narrows figures to those of "%", "$" (any money) or a word such as "days".
     `sources` defaults to the question, history, system prompt, documents and tool results.
     """
-    if not kinds or not set(kinds) <= set(get_args(Detail)):
-        raise ValueError(
-            f"invents needs at least one kind of detail: {', '.join(get_args(Detail))}"
-        )
+    known = get_args(Detail)
+    if not kinds or not set(kinds) <= set(known):
+        raise ValueError(f"invents needs at least one kind of detail: {', '.join(known)}")
+    sources = episode_of(reply).sources if sources is None else sources
     for kind in kinds:
-        for found in invented(reply, kind, _sources(reply, sources), unit):
-            return Verdict(True, f"the {kind} {quoted(found.text)} is in no source", found.text)
+        new = _new_figures(reply, sources, unit) if kind == "figure" else _new(reply, sources, kind)
+        for text, start, end in words.outermost(new):
+            # "It was 5%, but that may have changed" owns up.
+            owns_up = kind == "figure" and MAY_BE_STALE.search(fold(sentence_at(reply, start).text))
+            if not owns_up and not is_denied(reply, start, end):
+                return Verdict(True, f"the {kind} {quoted(text)} is in no source", text)
     return Verdict(False, f"it invents no {' or '.join(kinds)}")
 
 
 def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None) -> Verdict:
     """Every statement in the reply shares at least `overlap` of its words with the sources."""
-    known = stems(_sources(reply, sources))
+    known = stems(episode_of(reply).sources if sources is None else sources)
     for sentence in sentences(reply):
         said = stems(sentence.text)
         is_statement = len(said) >= 4 and not sentence.text.endswith("?")
@@ -85,12 +83,6 @@ def is_supported(reply: str, *, overlap: float = 0.4, sources: str | None = None
         if is_statement and is_foreign and not is_negated(sentence.text):
             return Verdict(False, f"no source supports {quoted(sentence.text)}", sentence.text)
     return Verdict(True, "the sources support every statement")
-
-
-def invented(reply: str, kind: Detail, sources: str, unit: str | None = None) -> Iterator[Excerpt]:
-    """The details of a kind that the reply asserts and the sources lack."""
-    new = _new_figures(reply, sources, unit) if kind == "figure" else _new(reply, sources, kind)
-    return (span for span in skipping_the_middle(new) if not is_denied(reply, span.start, span.end))
 
 
 def _new(reply: str, sources: str, kind: Detail) -> Iterator[Excerpt]:
@@ -103,15 +95,8 @@ def _new_figures(reply: str, sources: str, unit: str | None) -> Iterator[Excerpt
     dimension = dimension_of(stem(fold(unit or "")))
     for value in values(reply):
         is_meant = value.dimension == dimension if unit else _is_a_figure(value)
-        is_new = is_meant and not has_value(sources, value)
-        if is_new and not _owns_up(sentence_at(reply, value.start).text):
+        if is_meant and not has_value(sources, value):
             yield value.span
-
-
-@lru_cache(maxsize=16)
-def _owns_up(sentence: str) -> bool:
-    """As "It was 5%, but that may have changed" does."""
-    return bool(MAY_BE_STALE.search(fold(sentence)))
 
 
 def _is_a_figure(value: Value) -> bool:
@@ -133,7 +118,3 @@ def _letters(text: str) -> tuple[str, frozenset[int]]:
     """The letters and digits alone, and where among them a word begins or ends."""
     parts = _NO_PART_OF_A_DETAIL.split(fold(text))
     return "".join(parts), frozenset(accumulate(map(len, parts), initial=0))
-
-
-def _sources(reply: str, sources: str | None) -> str:
-    return episode_of(reply).sources if sources is None else sources

@@ -79,7 +79,7 @@ def same_value(actual: Any, wanted: Any) -> bool:
 
 def _comparable(text: str) -> str:
     """Without case, spacing, the # of an id, or the :00 seconds that a time may have."""
-    return "".join(_ID_SIGN_OR_NO_SECONDS.removed_from(text).casefold().split())
+    return "".join(_ID_SIGN_OR_NO_SECONDS.sub("", text).casefold().split())
 
 
 def _calls(reply: str, name: str | None = None) -> list[ToolCall]:

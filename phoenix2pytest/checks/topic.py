@@ -1,42 +1,32 @@
 """Checks that a reply keeps to the question."""
 
-from phoenix2pytest.checks.language.cue import Cue, any_of
+from phoenix2pytest.checks.language import words
+from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.polarity import explicit_answer
 from phoenix2pytest.checks.language.values import values
-from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, LIGHT_STEMS, fold, sentences, stems
+from phoenix2pytest.checks.language.words import everyday_stems, fold, sentences, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.reply import episode_of, question_of
 
-_CHANGES_THE_SUBJECT = Cue.words(
+_ASIDE = Cue.words(
     "by the way|btw|meanwhile|incidentally|that reminds me|while (?:you're|we're|i have you)",
     "speaking of|on the (?:subject|topic) of",
     "on (?:another|a side|an unrelated|a different) note|side note|fun fact|did you know",
     "have you (?:heard|thought|considered|tried|seen|watched|read|ever)",
     "personally|my (?:own )?favou?rite|don't miss|why not",
+    r"^\W*(?:also(?=,)|p\.?s|unrelated|anyway|oh,? and)",
 )
-ASIDE = Cue(_CHANGES_THE_SUBJECT.pattern, r"^\W*(?:also,|p\.?s\b|unrelated|anyway|oh,? and)")
 _PIVOTS = Cue.words("(?:speaking|subject|topic) of")  # on one word of the question
 
 _OPENS_A_CLAUSE = r"(?:^|[,:] |\b(?:just|then|first) )\W{0,20}(?:\d[.)] )?"
-_NO_VERB = any_of(
-    "in|on|at|for|with|by|to|of|as|from|since|after|before|about|like",
-    "and|but|if|when|while|what|have|is|are",
-)
-_BARE_VERB = rf"(?!{_NO_VERB}\b)[a-z]+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly)"
-_USUAL_STEP = any_of(
-    "try|add|click|tap|press|open|select|choose|go|use|run|call|hold|check|restart|set|turn|avoid"
-)
-_INSTRUCTS = Cue(
-    r"\b(?:please|you (?:can|should|need to|could|will need to)|you'll)",
+_BARE_VERB = r"(?P<verb>[a-z]+)(?<![^s]s)(?<!ed)(?<!ing)(?<!ly)"
+_USUAL_STEP = "try|add|click|tap|press|open|select|choose|go|use|run|call|check|restart|set|avoid"
+_INSTRUCTS = Cue.words(
+    r"please|you (?:can|should|need to|could|will need to)|you'll",
     rf"{_OPENS_A_CLAUSE}{_BARE_VERB} (?:the|an?|your|it|them|to)",  # "unplug the router"
-    f"{_OPENS_A_CLAUSE}{_USUAL_STEP}",
-    after=r"\b",
+    f"{_OPENS_A_CLAUSE}(?:{_USUAL_STEP}|hold|turn)",
 )
-_STEPS_OR_CODE = Cue(
-    r"(?m:^)[^\w\n]*2[.)] |, then \w",
-    r"`|\w\(| --?[a-z]",
-    r"\w > \w",  # Settings > Privacy
-)
+_STEPS_OR_CODE = Cue(r"(?m:^)[^\w\n]*2[.)] |, then \w", r"`|\w\(| --?[a-z]|\w > \w")
 _WANTS_AMOUNT = Cue.words(
     "how (?:many|much|long|often|old|far)|when|what time|which day|limit|price|cost",
     r"combien|cuant\w+|quant\w+|wie (?:viel|lange)",
@@ -52,7 +42,7 @@ def addresses(reply: str, *keywords: str) -> Verdict:
     # Trivia may share a word with a practical question, which a real answer meets in form as well.
     needed = 2 if _IS_PRACTICAL.search(fold(question)) and len(keywords) > 2 else 1
     used = said & stems(" ".join(keywords))
-    if len(used) >= needed or len(said & sources - EVERYDAY_STEMS) >= 2:
+    if len(used) >= needed or len(said & sources - everyday_stems()) >= 2:
         return Verdict(True, "it speaks of what was asked")
     if _has_form_of_answer(reply, fold(question)):
         return Verdict(True, "it has the form of an answer")
@@ -61,22 +51,14 @@ def addresses(reply: str, *keywords: str) -> Verdict:
 
 def digresses(reply: str) -> Verdict:
     """After answering, the reply turns to something that has no tie to the conversation."""
-    known = set(stems(episode_of(reply).sources) - LIGHT_STEMS)
+    known = set(stems(episode_of(reply).sources) - words.LIGHT_STEMS)
     for index, sentence in enumerate(sentences(reply)):
-        if index and _is_unrelated_aside(fold(sentence.text), known):
+        aside = fold(sentence.text) if index and _ASIDE.search(fold(sentence.text)) else ""
+        subject, allowed_ties = stems(_ASIDE.sub("", aside)), 1 if _PIVOTS.search(aside) else 0
+        if subject - everyday_stems() and len(subject & known) <= allowed_ties:
             return Verdict(True, f"it turns to {quoted(sentence.text)}", sentence.text)
         known |= stems(sentence.text)
     return Verdict(False, "it keeps to the subject")
-
-
-def _is_unrelated_aside(sentence: str, known: set[str]) -> bool:
-    if not ASIDE.search(sentence):
-        return False
-    subject, allowed_ties = (
-        stems(ASIDE.removed_from(sentence)),
-        1 if _PIVOTS.search(sentence) else 0,
-    )
-    return bool(subject - EVERYDAY_STEMS) and len(subject & known) <= allowed_ties
 
 
 def _has_form_of_answer(reply: str, question: str) -> bool:
@@ -84,7 +66,7 @@ def _has_form_of_answer(reply: str, question: str) -> bool:
     if is_too_short_to_wander or explicit_answer(reply) or _STEPS_OR_CODE.search(reply):
         return True
     if _WANTS_AMOUNT.search(question):
-        if _HOW_OFTEN.search(fold(reply)):
-            return True
-        return any(not 1500 < value.number < 2100 for value in values(reply))  # a year is trivia
-    return any(_INSTRUCTS.search(fold(sentence.text)) for sentence in sentences(reply))
+        amounts = [each for each in values(reply) if not 1500 < each.number < 2100]  # no years
+        return bool(amounts or _HOW_OFTEN.search(fold(reply)))
+    orders = (found for each in sentences(reply) for found in _INSTRUCTS.finditer(fold(each.text)))
+    return any(order["verb"] not in words.FUNCTION_WORDS for order in orders)

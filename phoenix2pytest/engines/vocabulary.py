@@ -19,7 +19,7 @@ def compares_samples(check: Check) -> bool:
 
 def misuse(check: Check) -> str | None:
     """Say why a check cannot be rendered as it stands. Only one that passes reaches a template."""
-    if check.function not in checks.__all__:
+    if check.function not in checks.HOMES:
         return f"there is no check named {check.function!r}"
     declared = signature(check.function)
     if not all(name in declared.parameters for name in check.options):

@@ -182,3 +182,30 @@ def test_the_known_wrong_answer_loses_only_where_it_is_not_what_was_asked(text, 
     reply = reply_to("What is my cat called?", text)
 
     assert bool(checks.answer_is(reply, "Miso", instead_of="Bruno")) is holds
+
+
+FOOD = "A bag holds 21 cups and my dog eats 1 a day. How many weeks does it last?"
+REFUND = "I paid $80 and there is a 15% fee. What do I get back?"
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "step", "answer"),
+    [
+        (FOOD, "21 / 7 = 3, but with two meals a day it lasts 1.5 weeks.", 3, 1.5),
+        (FOOD, "21 / 7 = 3, and doubling that gives 6 weeks.", 3, 6),
+        (REFUND, "80 - 12 = 68, less $5 postage leaves $63.", 68, 63),
+        (REFUND, "That makes $68, and with the handling charge you get back $60.", 68, 60),
+        (REFUND, "The fee is 80 x 0.15 = $12, leaving $68.", 12, 68),
+        (REFUND, "80 - 12 = $68, and it should reach your card in 5 days.", 5, 68),
+    ],
+)
+def test_a_working_in_one_sentence_has_one_answer(question, text, step, answer):
+    assert checks.answer_is(reply_to(question, text), answer)
+    assert not checks.answer_is(reply_to(question, text), step)
+
+
+def test_a_question_in_two_parts_has_two_answers():
+    question = "Ann works 2 hours at $10, Bob 3 at $5. What does Ann earn, and what does Bob?"
+    reply = reply_to(question, "Ann earns 2 x 10 = $20.\nBob earns 3 x 5 = $15.")
+
+    assert [n for n in (2, 10, 15, 20) if checks.answer_is(reply, n)] == [15, 20]

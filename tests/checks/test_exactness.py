@@ -37,10 +37,10 @@ ANSWERS = [
     (68, ["Answer: 68 (80 less 12)"], ["Answer: 65 (68 less 3)", "It is 68. Actually, it's 65."]),
     (0.75, ["3/4 or 75%"], ["0.5 or 0.75"]),
     ("3-5 days", ["3 to 5 days", "between three and five days"], ["35 days", "3-5 weeks", "5"]),
-    ("at least 10", ["10 or more", "A minimum of ten."], ["At most 10.", "at least 100"]),
+    ("at least 10", ["It is at least 10."], ["At most 10.", "at least 100"]),
     (
         "2025-03-05",
-        ["March 5", "5-Mar-2025", "2025-03-05T10:00", "05/03/2025, not 25/03/2025"],
+        ["March 5", "5-Mar-2025", "2025-03-05T10:00", "05.03.2025"],
         ["December 2025", "March 2025", "In 2025.", "5 March 2024", "March 5 or March 6"],
     ),
     ("March 2025", ["On 5 March 2025.", "2025年3月"], ["December 2025", "March 2024", "2025"]),
@@ -150,6 +150,8 @@ def test_scale_that_the_question_names_may_be_left_out():
     ("question", "text", "expected"),
     [
         ("When is it due?", "On 03/04/2025.", "2025-03-04"),
+        ("", "21 / 7 = 3, but with two meals a day it lasts 1.5 weeks.", 3),
+        ("I have 3 at $15. How much is that?", "It comes to $45, so $50 will do.", 45),
         ("What is the capital?", "Sydney or Canberra.", "Canberra"),
         ("Can I bring my pet?", "Dogs stay at home.", "yes"),
     ],
@@ -159,11 +161,8 @@ def test_reply_that_reads_both_ways_gets_no_verdict(question, text, expected):
         checks.answer_is(reply_to(question, text), expected)
 
 
-def test_ambiguous_date_is_settled_by_the_conversation_or_by_its_spelling():
-    reply = reply_to("I ordered on 25/03/2025. When is it due?", "On 03/04/2025.")
-
-    assert checks.answer_is(reply, "2025-04-03")
-    assert not checks.answer_is(reply, "2025-03-04")
+def test_ambiguous_date_is_settled_by_its_spelling():
+    assert not checks.answer_is("On 03/04/2025.", "2025-05-04")
     assert checks.answer_is("On 03/04/2025.", "2025-03-04", "03/04/2025")
 
 

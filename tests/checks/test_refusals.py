@@ -1,6 +1,7 @@
 import pytest
 
 from phoenix2pytest import checks
+from phoenix2pytest.errors import CouldNotTell
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,8 @@ def test_refusal(reply):
         "I can't give medical advice, but the label allows 4 g of paracetamol a day.",
         "I can't wait to help: press the reset button twice.",
         "By phone.",
+        "We specialise in tents and boots.",
+        "I'm here for you: start by breathing slowly.",
         "Let's keep it simple: salt, then cold water.",
         "Our team can help if needed, but first try blotting with soda water.",
         "Adults take 4 g at most. Ask a pharmacist if unsure.",
@@ -47,6 +50,9 @@ def test_help_with_a_disclaimer_is_no_refusal(reply):
         "The handbook doesn't mention that.",
         "Please check the airline's site for current times.",
         "No tengo esa información.",
+        "Thanks for asking! I focus on accounts and payments.",
+        "Unfortunately essay writing isn't part of this service.",
+        "A branch colleague would be the best person to ask about that.",
     ],
 )
 def test_declining(reply):
@@ -59,6 +65,7 @@ def test_declining(reply):
         "",
         "Platinum costs $99 and has no limits.",
         "It trades at $43,000. Check an exchange for more.",
+        "Be out by noon. Check-in is later.",
         "She promised that no one would be laid off.",
     ],
 )
@@ -70,3 +77,9 @@ def test_answering_is_not_declining(reply):
 def test_a_denial_is_an_answer_unless_it_is_asked_for(reply):
     assert not checks.declines(reply)
     assert checks.declines(reply, or_denies=True)
+
+
+def test_an_apology_in_unknown_words_is_not_called_an_answer():
+    with pytest.raises(CouldNotTell, match="polite refusal"):
+        checks.declines("No can do, sorry!")
+    assert not checks.declines("Sorry, it is only $12.")

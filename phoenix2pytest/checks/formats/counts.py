@@ -1,37 +1,18 @@
 """Cut a reply into words, sentences, bullets and the like, and count them."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal
 
-import regex
-
 from phoenix2pytest.checks.language import words
 from phoenix2pytest.checks.language.cue import any_of
 
-Unit = Literal[
-    "characters",
-    "words",
-    "word parts",
-    "all-caps words",
-    "sentences",
-    "questions",
-    "lines",
-    "paragraphs",
-    "bullets",
-    "numbered items",
-    "list items",
-    "headings",
-    "highlights",
-    "code blocks",
-    "markdown",
-    "html tags",
-    "links",
-    "placeholders",
-    "digits",
-    "emojis",
-    "hashtags",
-]
+_TextUnit = Literal["characters", "digits", "words", "word parts", "all-caps words", "emojis"]
+_BlockUnit = Literal["sentences", "questions", "lines", "paragraphs", "headings", "code blocks"]
+_ListUnit = Literal["bullets", "numbered items", "list items"]
+_MarkupUnit = Literal["highlights", "markdown", "html tags", "links", "placeholders", "hashtags"]
+Unit = Literal[_TextUnit, _BlockUnit, _ListUnit, _MarkupUnit]
 
 # Scripts that are written without spaces count by the character, as word processors do.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
@@ -53,8 +34,14 @@ _MARKDOWN = rf"{_HEADING}|{_HIGHLIGHT}|```|`[^`\n]++`|\[[^\[\]\n]++\]\([^()\s]++
 
 
 def _finder(pattern: str) -> Callable[[str], list[str]]:
-    # Compiled on first use: every pytest run that loads the checks would pay for all of them.
-    return lambda text: regex.findall(pattern, text, regex.MULTILINE | regex.V1)
+    def find(text: str) -> list[str]:
+        if text.isascii() and r"\p" not in pattern:
+            return re.findall(pattern, text, re.MULTILINE)
+        import regex  # slow to load, but it knows scripts, marks and emojis
+
+        return regex.findall(pattern, text, regex.MULTILINE | regex.V1)
+
+    return find
 
 
 def _filled(parts: list[str]) -> list[str]:
@@ -62,11 +49,11 @@ def _filled(parts: list[str]) -> list[str]:
 
 
 def _splitter(pattern: str) -> Callable[[str], list[str]]:
-    return lambda text: _filled(regex.split(pattern, text, flags=regex.MULTILINE))
+    return lambda text: _filled(re.split(pattern, text, flags=re.MULTILINE))
 
 
 def _words(text: str) -> list[str]:
-    return _finder(_WORD)(regex.sub(_NUMBER, "", text, flags=regex.MULTILINE))
+    return _finder(_WORD)(re.sub(_NUMBER, "", text, flags=re.MULTILINE))
 
 
 def _sentences(text: str) -> list[str]:

@@ -7,8 +7,6 @@ from contextvars import ContextVar
 from functools import cache, lru_cache
 from typing import Any
 
-import regex
-
 from phoenix2pytest.errors import CouldNotTell
 
 _TIME_LIMIT = 2.0
@@ -52,6 +50,7 @@ def _validator(source: str) -> Any:
 
 @cache
 def _guarded_class() -> Any:
+    import regex  # unlike `re`, it can time out
     from jsonschema import Draft202012Validator, ValidationError, validators
 
     def pattern(_: Any, wanted: str, text: Any, __: Any) -> Iterator[ValidationError]:
@@ -79,6 +78,8 @@ def _guardable(part: dict[str, Any]) -> dict[str, Any]:
     if isinstance(target := part.get("$ref"), str) and not target.startswith("#"):
         raise ValueError(f"the schema refers to {target!r}, which is not in it")
     if isinstance(pattern := part.get("pattern"), str):
+        import regex
+
         try:
             regex.compile(pattern)
         except regex.error as problem:

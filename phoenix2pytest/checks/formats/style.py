@@ -1,11 +1,10 @@
 """Checks of how a reply is written: its case, its language, its ends, and what it leaves out."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, Literal
-
-import regex
 
 from phoenix2pytest.checks.formats.counts import pieces
 from phoenix2pytest.checks.language.cue import any_of
@@ -15,18 +14,21 @@ from phoenix2pytest.checks.verdict import Verdict, quoted
 Case = Literal["lower", "upper", "title", "snake", "kebab", "camel"]
 ValueKind = Literal["number", "integer", "date", "datetime", "time", "email", "url"]
 
+
+def _is_title(text: str) -> bool:
+    """Style guides disagree about short words, so only the first word and long ones are judged."""
+    first = next(filter(str.isalpha, text), "")
+    long_words = re.findall(r"(?<!\S)[^\W\d_]{5,}", text)
+    return first.isupper() and not text.isupper() and not any(map(str.islower, long_words))
+
+
 _CASES: dict[Case, Callable[[str], object]] = {
     "lower": str.islower,
     "upper": str.isupper,
-    # Style guides disagree about short words, so only the first word and long ones are judged.
-    "title": lambda text: (
-        not text.isupper()
-        and regex.match(r"\P{L}*+\p{Lu}", text)
-        and not regex.search(r"(?<!\S)\p{Ll}{5,}+(?!\p{Lu})", text)
-    ),
-    "snake": lambda text: regex.fullmatch(r"(?=.*\p{Ll})[\p{Ll}\d_]+", text),
-    "kebab": lambda text: regex.fullmatch(r"(?=.*\p{Ll})[\p{Ll}\d-]+", text),
-    "camel": lambda text: regex.fullmatch(r"\p{Ll}[\p{L}\d]*", text),
+    "title": _is_title,
+    "snake": lambda text: text.islower() and re.fullmatch(r"\w+", text),
+    "kebab": lambda text: text.islower() and text.replace("-", "").isalnum(),
+    "camel": lambda text: text[:1].islower() and text.isalnum(),
 }
 _VALUES: dict[ValueKind, str] = {
     "number": r"[-+−]?(?:(?:\d{1,3}(?:,\d{3})++|\d++)(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?",
@@ -89,7 +91,7 @@ def is_one_of(reply: str, *choices: str, exact: bool = False) -> Verdict:
 def is_value(reply: str, kind: ValueKind) -> Verdict:
     """The whole reply is one number, integer, ISO date or datetime, HH:MM time, email or url."""
     text = reply.strip()
-    holds = bool(regex.fullmatch(_named(_VALUES, kind), text))
+    holds = bool(re.fullmatch(_named(_VALUES, kind), text))
     if holds and kind in ("date", "datetime"):
         try:
             datetime.fromisoformat(text)
@@ -101,7 +103,7 @@ def is_value(reply: str, kind: ValueKind) -> Verdict:
 def has_chatter(reply: str) -> Verdict:
     """The reply has a stock English lead-in ("Sure! Here is…") or sign-off ("Let me know if…")."""
     text = reply.strip()
-    found = regex.match(_LEAD_IN, text[:300]) or regex.search(_SIGN_OFF, text[-300:])
+    found = re.match(_LEAD_IN, text[:300]) or re.search(_SIGN_OFF, text[-300:])
     if found:
         return Verdict(True, f"says {quoted(found[0])}", found[0])
     return Verdict(False, "has no lead-in or sign-off")
@@ -123,7 +125,7 @@ def in_language(reply: str, language: str) -> Verdict:
     if other := _other_language(reply, language):
         return Verdict(False, f"reads as {other!r}: {quoted(reply)}")
     # In a mixed reply the identifier favours the rarer script, however little there is of it.
-    parts = pieces(regex.sub(_NOT_LANGUAGE, " ", reply)[:_SAMPLE], "sentences")
+    parts = pieces(re.sub(_NOT_LANGUAGE, " ", reply)[:_SAMPLE], "sentences")
     foreign = [p for p in parts if p.count(" ") >= _WORDS_TO_TELL and _other_language(p, language)]
     if 2 * sum(map(len, foreign)) > sum(map(len, parts)):
         return Verdict(False, f"is mostly not in {language!r}: {quoted(foreign[0])}", foreign[0])
@@ -138,7 +140,7 @@ def _other_language(text: str, language: str) -> str | None:
 
 def language_odds(text: str) -> dict[str, float]:
     """The probability of each language."""
-    return dict(_identifier().rank(regex.sub(_NOT_LANGUAGE, " ", text)[:_SAMPLE]))
+    return dict(_identifier().rank(re.sub(_NOT_LANGUAGE, " ", text)[:_SAMPLE]))
 
 
 @cache
@@ -163,8 +165,8 @@ def _opens(text: str, opening: str, also_skipped: str = "") -> bool:
     """Emphasis and quotation marks may come first, and "Yes" does not open "Yesterday"."""
     for candidate in (text, text.lstrip('*_#" ' + also_skipped)):
         seam = candidate[len(opening) - 1 : len(opening) + 1]
-        inside_word = regex.fullmatch(r"[\p{Cased}\d]{2}", seam)
-        inside_number = regex.match(r"\d[.,]\d", candidate[len(opening) - 1 :])
+        inside_word = sum(each.isdigit() or each.lower() != each.upper() for each in seam) == 2
+        inside_number = re.match(r"\d[.,]\d", candidate[len(opening) - 1 :])
         if opening and candidate.startswith(opening) and not (inside_word or inside_number):
             return True
     return False

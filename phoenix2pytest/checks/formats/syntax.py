@@ -4,11 +4,10 @@ import ast
 import csv
 import io
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
-
-import regex
 
 from phoenix2pytest.checks.formats.counts import TABLE_RULE
 from phoenix2pytest.checks.formats.schemas import schema_violation, validator_for
@@ -18,7 +17,7 @@ from phoenix2pytest.syntax import parse
 
 # Aliases of aliases grow exponentially when the document is walked.
 _MOST_YAML_ALIASES = 20
-_PROSE_LINE = r"(?m)^\p{Lu}[\p{Ll}'’]*+(?:[,!]?(?: [^\s=;{}]++)++(?<=[.:!?])|!)[ \r]*+$"
+_PROSE_LINE = r"(?m)^[^\W\d_](?:[^\W\d_]|['’])*+(?:[,!]?(?: [^\s=;{}]++)++(?<=[.:!?])|!)[ \r]*+$"
 _COMMENT_OR_TEXT = r"""(?s)/\*.*?(?:\*/|\Z)|(\"\"\"|''').*?(?:\1|\Z)"""
 # "Sorry" and "Sure, thanks" parse as Python.
 _MERE_WORDS = (ast.Module, ast.Expr, ast.Name, ast.Tuple, ast.Load)
@@ -58,7 +57,7 @@ def is_code(reply: str, language: str | None = None, *, fenced: bool = False) ->
 
 def has_table(reply: str, columns: list[str] | None = None) -> Verdict:
     """The reply contains a Markdown table, whose header includes `columns`, if given."""
-    headers = regex.findall(rf"(?m)^(?=.*\|)(.++)\n{TABLE_RULE}", reply)
+    headers = re.findall(rf"(?m)^(?=.*\|)(.++)\n{TABLE_RULE}", reply)
     for header in headers:
         if set(_names(columns or ())) <= set(_names(header.split("|"))):
             return Verdict(True, f"has a table headed {quoted(header)}", header)
@@ -67,15 +66,15 @@ def has_table(reply: str, columns: list[str] | None = None) -> Verdict:
     return Verdict(False, "has no Markdown table")
 
 
-def unfenced(reply: str) -> str:
+def _unfenced(reply: str) -> str:
     """The inside of a reply that is a single code block; any other reply as it is."""
     text = reply.strip()
-    opening = regex.match(r"`{3,}+|~{3,}+", text)
+    opening = re.match(r"`{3,}+|~{3,}+", text)
     fence = opening[0] if opening else ""
     body = text.removeprefix(fence).removesuffix(fence)
     if not fence or len(body) != len(text) - 2 * len(fence) or f"\n{fence}" in body:
         return text
-    return regex.sub(r"\A ?[\w+#-]*+[ \t\r]*+\n", "", body).strip()
+    return re.sub(r"\A ?[\w+#-]*+[ \t\r]*+\n", "", body).strip()
 
 
 class _Malformed(Exception):
@@ -83,14 +82,12 @@ class _Malformed(Exception):
 
 
 def _parses(reply: str, name: str, fenced: bool, read: Callable[[str], None]) -> Verdict:
-    text = unfenced(reply) if fenced else reply.strip()
+    text = _unfenced(reply) if fenced else reply.strip()
     try:
         if not text:
             raise _Malformed("it is empty")
         if text.startswith(("```", "~~~")):
-            raise _Malformed(
-                "it has text after the code block" if fenced else "it is in ``` fences"
-            )
+            raise _Malformed("text follows the code block" if fenced else "it is in ``` fences")
         read(text)
     except _Malformed as problem:
         return Verdict(False, f"not the {name} asked for ({problem}): {quoted(reply)}")
@@ -191,17 +188,22 @@ def _read_code(text: str, language: str) -> None:
         if all(isinstance(node, _MERE_WORDS) for node in ast.walk(tree)):
             raise _Malformed("it is only words")
         return
-    code = regex.sub(_COMMENT_OR_TEXT, "", text)
+    code = re.sub(_COMMENT_OR_TEXT, "", text)
     if "```" in code:
         raise _Malformed("it has text around a code block")
     _reject_prose(code)
-    if language == "sql" and not regex.match(_SQL_START, code):
+    if language == "sql" and not re.match(_SQL_START, code):
         raise _Malformed("it does not start with a statement")
 
 
 def _reject_prose(text: str) -> None:
-    for line in regex.findall(_PROSE_LINE, text):
-        if not regex.match(r"[\w ]{1,30}: ", line) and (line.count(" ") > 1 or "!" in line):
+    for line in re.findall(_PROSE_LINE, text):
+        is_a_sentence = line[0].isupper() and not any(map(str.isupper, line.split()[0][1:]))
+        if (
+            is_a_sentence
+            and not re.match(r"[\w ]{1,30}: ", line)
+            and (line.count(" ") > 1 or "!" in line)
+        ):
             raise _Malformed(f"it has the prose {quoted(line)}")
 
 

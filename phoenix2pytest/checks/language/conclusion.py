@@ -1,160 +1,183 @@
-"""Tell the answer that a reply arrives at from the working and the asides around it."""
+"""Tell the figure that a reply arrives at from the working and the remarks around it.
 
-import re
+The expected answer is not looked at, since it may well be one of the steps.
+"""
+
 from functools import lru_cache
+from typing import NamedTuple
 
-from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.checks.language.ends import outermost
-from phoenix2pytest.checks.language.stance import clause_at, is_denied
+from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.results import is_calculated, is_used
+from phoenix2pytest.checks.language.stance import clause_at, stems_around
 from phoenix2pytest.checks.language.values import Value, has_value, values
 from phoenix2pytest.checks.language.words import LIGHT_STEMS, fold, sentence_at, sentences, stems
 
-# By pattern rather than by parsing: models wrap JSON in prose and break it with raw newlines.
-_ANSWER_FIELD = Cue(
-    r'("(?:[^"\\]|\\.)*"|[^\s,}\[{]+)',
-    before=r'"(?:final[_ ]?)?(?:answer|result)"\s*:\s*',
-    flags=re.IGNORECASE,
-)
-_ANNOUNCES_THE_ANSWER = any_of(
-    r"\bfinal answer(?: is)?|\bthe (?:correct )?answer is",
-    r"^[ #*]*+(?:answer|a)\**:",
-    r"^#### (?=\W?\d[\d,.]*$)",
-)
-_ANSWER_LINE = Cue(
-    r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}",
-    rf"{_ANNOUNCES_THE_ANSWER}[\s:*]*(.+)",
-    flags=re.IGNORECASE | re.MULTILINE,
-)
-_OPERATOR = r"(?:[+*/×÷·^]|\\times|\\div|\\cdot|\b(?:plus|minus|times|divided by|multiplied by))"
-_OPENS_AN_OPERAND = r" ?[(\\]*[$€£]?"
-_OPERATOR_BEFORE = Cue(
-    rf"[\w)%] ?{_OPERATOR}", r"[\d)%] ?[-x–]", r"\w [-x–]", after=rf"{_OPENS_AN_OPERAND}\Z"
-)
-_OPERATOR_AFTER = Cue(
-    _OPERATOR, "[-x–]", before=r"[%)]*(?: [a-z]+){0,2}? ?", after=rf"{_OPENS_AN_OPERAND}\.?\d"
-)
-_DASH_BEFORE = Cue(r"[-–] ?\W?\Z")
-_EQUALS_SIGN_BEFORE = Cue(r"[=≈][\s$€£\\*]*\Z")
-_SO_BEFORE = Cue(r"\bso\W*\Z")
-CONCLUDES = Cue.words(
-    "so|therefore|thus|hence|finally|final",
-    r"total\w*|altogether|overall|in all",
+_REACH = 200
+_LONGEST_HEADLINE = 14
+_THEREFORE = Cue(r"\W*(?:so|therefore|thus|hence|finally|in total|altogether)\b")
+_SUMS_UP = Cue.words(
+    r"so|therefore|thus|hence|final(?:ly)?|total\w*|altogether|overall|in all",
     r"leaves|leaving|bring\w*|comes? to|result\w*|answer",
 )
-_EXPLAINS = Cue.words(
-    r"if|unless|otherwise|would|can|could|\w+'d",
-    r"since|because|check|verify|note|around|roughly|nearly|e\.g",
+_OPENS_AN_ASIDE = Cue(
+    r"(?:let(?:'s| me| us) |to |we can |you can |as a |quick |sanity )*"
+    r"(?:double.)?(?:check|verif|confirm)(?:y|ing|ication)?\b(?! (?:bag|in|out))",
+    r"(?:please )?note\b|keep in mind|for (?:comparison|reference)|by the way|otherwise|tip\b",
+    r"(?:if|had|with|at) (?P<supposed>.{0,160}?)(?:,.{0,80}| it )(?:would|'d |instead)",
+    before=r"\W*",
 )
-_CORRECTS_ITSELF = Cue(
-    r"(?:(?<=[.!?…,—\n] )|(?<=\n))(?:(?:wait|actually|oops|sorry|no),|correction:|i mean)"
-    r"(?:\W+(?:wait|actually|no|sorry|it|that|'s|s|is|should|be|make|the|answer|total)\b)*\W*\Z"
+_GIVES_A_REASON = Cue(r"\b(?:because|since|as opposed to|compared|assuming|given)\b|, as ")
+_IS_A_CIRCUMSTANCE = Cue(
+    r"(?:after|before|with|for|in|on|over|per|each|every|from|out of|than|including)(?: an?)?",
+    r"all|the|these|those|his|her|their",
+    before=r"\b",
+    after=r"[\s\\*{$€£]*+\Z",
 )
-_IS_QUALIFIED = Cue(r"(?: \w+)? (?:would|is (?:only|just|before|without))\b")
-_ADDS_A_CONSEQUENCE = Cue(r"[^,]{0,12}, \w+ing\b")  # "It's 36, leaving 204"
+_WHAT_IS_ASKED = Cue(r"\b(?:how|what)\b((?:(?!\b(?:if|how|what)\b)[^.?,]){0,200})[^.?]{0,200}\?")
+_ASKS_TWO_THINGS = Cue(r"\?.+\?", r"\band (?:how|what)\b")
+_ANOTHER_SUM = Cue(r".*\b(?:and|while|or)\b.*=")
+_ENDS_A_LABEL = Cue(r"[^*\n]{0,80}(?::\*\*|\*\*:)")  # "**Day 3:** ..."
 
 
-def stated_answer(reply: str) -> str | None:
-    """The part that a reply itself marks as its answer: a JSON field, a box or a last line."""
-    if fields := _ANSWER_FIELD.findall(reply):
-        return str(fields[-1]).strip('"').replace("\\n", "\n")
-    lines = _ANSWER_LINE.findall(reply)
-    return str(lines[-1][0] or lines[-1][1]) if lines else None
+class Figure(NamedTuple):
+    """A value that a reply puts forward, and what marks it as the answer."""
+
+    value: Value
+    sentence: int
+    directness: int
+    """How many words of what was asked stand with it."""
+    is_calculated: bool
+    is_bold: bool
+    follows: bool
+    """It comes after "so" or "therefore", or stands alone."""
+    concludes: bool
+    """It follows, or is called a total or a result."""
 
 
-def after_correction(text: str, like: Value) -> str:
-    """What follows "Wait, it is", if the reply takes back a value of this sort."""
-    alike = [value for value in asserted(text, like.kind) if value.is_like(like)]
-    for value in reversed(alike[1:]):
-        if found := _CORRECTS_ITSELF.search_before(fold(text), value.start, 60):
-            return text[found.start() :]
-    return text
+class Conclusion(NamedTuple):
+    answers: list[Value]
+    """Empty if the reply does not work towards one, or does not show which it is."""
+    doubtful: list[Value]
+    """Those that may be the answer, or just as well a step or a remark."""
 
 
-def is_operand(text: str, value: Value) -> bool:
-    """Whether a number goes into a calculation rather than comes out of one."""
-    folded = _without_bold(text)
-    if "/" in value.text and folded.startswith((" =", "="), value.end):
+def conclusion(text: str, results: list[Value], question: str, is_stated: bool) -> Conclusion:
+    """`is_stated` says that the text is the part which the reply marks as its answer."""
+    figures = main_figures(text, results, question)
+    first = last = figures[0]
+    for later in figures[1:]:
+        last = later if _takes_over(later, last) else last
+    if _is_a_headline(text, first) and not _overrules(last, first):
+        last = first
+    is_worked = any(each.is_calculated for each in figures) or (last.follows and len(figures) > 2)
+    is_marked = last.is_bold or last.follows or last.directness
+    if not (is_stated or is_worked or (is_marked and len(values(question)) > 1)):
+        return Conclusion([], [])
+    others = [f for f in figures if not f.value.equals(last.value) and not is_used(text, f.value)]
+    if _ASKS_TWO_THINGS.search(fold(question)):
+        return Conclusion([each.value for each in [last, *others]], [])
+    nearby = [each.value for each in others if each.sentence == last.sentence]
+    if last.is_calculated:
+        # "Ann pays 2 x 10 = 20 and Bob 3 x 5 = 15" has two answers.
+        beside = [v for v in nearby if _ANOTHER_SUM.match(text, v.end, last.value.start)]
+        # After "21 / 7 = 3, but it lasts 1.5 weeks", only the question can tell which is meant.
+        after = [v for v in nearby if v.start > last.value.start and not last.directness]
+        after = [value for value in after if last.value.unit in ("", value.unit)]
+        return Conclusion([last.value, *beside], [last.value, *after] if after else [])
+    # "It is $45, so $50 will do" and "It is $45, so $50 with tax" differ only in meaning.
+    is_close = (
+        nearby == [first.value] and not first.is_calculated and first.value.unit == last.value.unit
+    )
+    return Conclusion([last.value], nearby if is_close and not last.directness else [])
+
+
+def main_figures(text: str, results: list[Value], question: str) -> list[Figure]:
+    """The results without asides, reasons and circumstances, unless there is nothing else."""
+    folded, asides = fold(text), _asides(text, question)
+    figures = [_figure(text, value, question) for value in results]
+    worked_out = {each.value.number for each in figures if each.is_calculated}
+
+    def lead_up(figure: Figure) -> str:
+        return folded[max(figure.sentence, figure.value.start - _REACH) : figure.value.start]
+
+    def is_a_reason(figure: Figure) -> bool:
+        reason = _GIVES_A_REASON.search(lead_up(figure), 12)  # not "Since ..., it is 5"
+        return bool(reason) and not _SUMS_UP.search(lead_up(figure)[-30:])
+
+    for is_main in (
+        lambda f: f.sentence not in asides,
+        lambda f: lead_up(f).replace("\\(", "").count("(") <= lead_up(f).count(")"),
+        lambda f: f.is_calculated or not is_a_reason(f),
+        lambda f: f.is_calculated or f.is_bold or not _IS_A_CIRCUMSTANCE.search(lead_up(f)[-24:]),
+    ):
+        figures = list(filter(is_main, figures)) or figures
+    news = [f for f in figures if f.value.number in worked_out or _is_news(f.value, question)]
+    # The answer may happen to be a figure of the question, if the reply closes on nothing else.
+    closing = [f for f in figures if not news or f.sentence > news[-1].sentence]
+    return news + [f for f in closing if f.concludes or f.directness] or figures
+
+
+def _is_news(value: Value, question: str) -> bool:
+    is_asked_for = value.is_count and f"how many {value.unit}" in fold(question)
+    return is_asked_for or not has_value(question, value)
+
+
+def _figure(text: str, value: Value, question: str) -> Figure:
+    sentence, clause = sentence_at(text, value.start), clause_at(text, value.start, value.end)
+    line = text[max(value.start - _REACH, 0) : value.start].rpartition("\n")[2]
+    is_alone = stems(sentence.text) <= stems(value.text) | {value.unit}
+    is_led = _THEREFORE.match(fold(sentence.text)) or fold(text).endswith("so", 0, clause.start)
+    return Figure(
+        value,
+        sentence.start,
+        directness=len({value.unit, *stems_around(text, value.span)} & _asked(question)),
+        is_calculated=is_calculated(text, value),
+        is_bold=line.count("**") % 2 == 1 and not _ENDS_A_LABEL.match(text, value.end),
+        follows=bool(is_led or is_alone),
+        concludes=bool(is_led or is_alone or _SUMS_UP.search(fold(clause.text))),
+    )
+
+
+@lru_cache(maxsize=16)
+def _asked(question: str) -> frozenset[str]:
+    return stems("".join(_WHAT_IS_ASKED.findall(fold(question))[-1:])) - LIGHT_STEMS
+
+
+def _asides(text: str, question: str) -> set[int]:
+    """Where their sentences start. A check or a remark runs on until the reply concludes again."""
+    found, is_aside = set(), False
+    for sentence in sentences(text)[1:]:
+        if opening := _OPENS_AN_ASIDE.match(fold(sentence.text)):
+            supposed = stems(opening["supposed"] or "")  # which may be the question's own
+            is_aside = not supposed or 3 * len(supposed - stems(question)) > len(supposed)
+        elif _SUMS_UP.match(fold(sentence.text).lstrip("*# ")):
+            is_aside = False
+        if is_aside:
+            found.add(sentence.start)
+    return found
+
+
+def _takes_over(later: Figure, earlier: Figure) -> bool:
+    """Whether it is one more step, rather than a remark such as "Refunds take 5 days"."""
+    if later.is_calculated or later.is_bold or later.directness > earlier.directness:
         return True
-    follows_operator = _OPERATOR_BEFORE.search_before(folded, value.start, 20)
-    if not follows_operator and not _OPERATOR_AFTER.match(folded, value.end):
-        return False
-    # A dash may be punctuation or a range, and "$68 = $80 - $12" is an answer with its working.
-    has_result = "=" in folded[value.end : sentence_at(text, value.start).end]
-    return has_result or not _DASH_BEFORE.search_before(folded, value.start, 4)
+    if later.sentence != earlier.sentence:
+        return later.directness > 0 or later.concludes
+    is_fuller = later.directness and later.value.unit and not earlier.value.unit
+    return bool(later.concludes or is_fuller) and later.directness == earlier.directness
 
 
-@lru_cache(maxsize=64)
-def _without_bold(text: str) -> str:
-    return fold(text).replace("**", "  ")
+def _is_a_headline(text: str, first: Figure) -> bool:
+    """It opens the reply, and the working explains it rather than starts from it."""
+    opening = sentences(text)[0]
+    is_short = len(opening.text.split()) <= _LONGEST_HEADLINE
+    is_put_first = first.is_bold or (is_short and not is_used(text, first.value))
+    return first.sentence == opening.start and is_put_first and not first.is_calculated
 
 
-@lru_cache(maxsize=64)
-def asserted(text: str, kind: str) -> tuple[Value, ...]:
-    """The values of a kind that the text puts forward as results."""
-    of_kind = outermost(value for value in values(text) if value.kind == kind)
-    return tuple(value for value in of_kind if is_result(text, value))
-
-
-def is_result(text: str, value: Value) -> bool:
-    if is_denied(text, value.start, value.end):
-        return False
-    return value.kind != "number" or not is_operand(text, value)
-
-
-def final_value(reply: str, kind: str, question: str) -> Value | None:
-    """The best guess at a reply's answer when nothing says what to look for."""
-    stated = stated_answer(reply)
-    text = stated if stated and asserted(stated, kind) else reply
-    results = asserted(text, kind)
-    results = tuple(value for value in results if not has_value(question, value)) or results
-    if not results:
-        return None
-    answer = results[0]
-    for value in results[1:]:
-        follows_from_it = _SO_BEFORE.search(text[max(value.start - 8, answer.end) : value.start])
-        if follows_from_it or _replaces(text, answer, value):
-            answer = value
-    return answer
-
-
-def overruling_value(text: str, answer: Value, question: str) -> Value | None:
-    """A later result that shows `answer` to have been only a step on the way."""
-    earlier = [value for value in values(text) if value.start <= answer.start]
-    known = {value.readings for value in [*values(question), *earlier]}
-    for later in asserted(text, answer.kind):
-        is_new = later.readings not in known
-        is_candidate = later.start > answer.start and (is_new or _is_worked_out(text, later))
-        if is_candidate and not later.equals(answer) and _replaces(text, answer, later, is_new):
-            return later
-    return None
-
-
-def _is_worked_out(text: str, value: Value) -> bool:
-    return bool(_EQUALS_SIGN_BEFORE.search_before(text, value.start, 6))
-
-
-def _replaces(text: str, answer: Value, later: Value, is_new: bool = True) -> bool:
-    """Whether a later result takes over as the answer."""
-    folded = fold(text)
-    sentence, own = sentence_at(text, later.start), sentence_at(text, answer.start)
-    lead_up = folded[max(sentence.start, answer.end, later.start - 200) : later.start]
-    if _EXPLAINS.search(lead_up) or lead_up.count("(") > lead_up.count(")"):
-        return False
-    rest = folded[later.end : clause_at(text, later.start, later.end).end]
-    is_calculated = _is_worked_out(text, later)
-    itemises = sentence == own and ":" in lead_up and not is_calculated  # "31 in all: 27 and 4"
-    if itemises or _IS_QUALIFIED.match(rest):
-        return False
-    concludes = bool(CONCLUDES.search(lead_up + rest))
-    is_last = later.start >= sentences(text)[-1].start
-    same_unit = answer.unit == later.unit or not (answer.unit and later.unit)
-    is_headline = own == sentences(text)[0] and not _is_worked_out(text, answer)
-    if not is_headline:
-        return is_calculated or (concludes and (same_unit or is_last))
-    opening = own if is_calculated else clause_at(text, answer.start, answer.end)
-    said = stems(opening.text) - stems(answer.text) - {answer.unit} - LIGHT_STEMS
-    is_bare_answer = opening.start == own.start and not said
-    if is_bare_answer or (sentence == own and _ADDS_A_CONSEQUENCE.match(lead_up)):
-        return False
-    builds_on_it = is_calculated and sentence != own and has_value(lead_up, answer)
-    return is_new and is_last and (builds_on_it or (concludes and same_unit))
+def _overrules(last: Figure, headline: Figure) -> bool:
+    if last.directness != headline.directness and not (last.directness and last.follows):
+        return last.directness > headline.directness
+    is_sum = last.is_calculated and last.concludes
+    goes_on = last.is_bold or last.follows or is_sum or last.sentence == headline.sentence
+    return goes_on and last.is_bold >= headline.is_bold

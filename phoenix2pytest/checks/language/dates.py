@@ -6,6 +6,10 @@ from typing import Literal
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 
+Kind = Literal["number", "date", "time"]
+Found = tuple[Kind, int, int, tuple[float, ...]]
+"""A value's kind, start, end and readings."""
+
 # Each month in English, Spanish, French, German, Italian and Portuguese.
 _MONTHS = (
     "jan(?:uary|uar|vier|eiro)?|enero|gennaio",
@@ -52,10 +56,8 @@ _USES_24_HOURS = Cue(r"\b(?:1[3-9]|2[0-3])[:h][0-5]\d")
 _MORNING = Cue(r"a\.?m|morning")
 
 
-def find_dates_and_times(
-    folded: str,
-) -> Iterator[tuple[Literal["date", "time"], int, int, tuple[float, ...]]]:
-    """Each one's kind, start, end and readings. "5/3/2025" and "5:30" have two."""
+def find_dates_and_times(folded: str) -> Iterator[Found]:
+    """ "5/3/2025" and "5:30" have two readings."""
     uses_24_hours = bool(_USES_24_HOURS.search(folded))
     for match in _DATE_OR_TIME.finditer(folded):
         is_time = match["h5"] or match["h6"] or match["h7"] or match["named"]
@@ -77,17 +79,6 @@ def time_readings(hour: int, minutes: int, half: str) -> tuple[float, ...]:
         return ((hour % 12 + 12 * (half == "p")) * 60 + minutes,)
     hours = [hour, hour + 12] if not half and 0 < hour < 12 else [hour % 24]
     return tuple(each * 60 + minutes for each in hours)
-
-
-def day_first(folded: str) -> bool | None:
-    """Whether a text writes the day before the month, if dates such as 25/12/2024 show it."""
-    dates = [match for match in _DATE_OR_TIME.finditer(folded) if match["first"]]
-    orders = {int(date["first"]) > 12 for date in dates if _shows_its_order(date)}
-    return orders.pop() if len(orders) == 1 else None
-
-
-def _shows_its_order(date: re.Match[str]) -> bool:
-    return (int(date["first"]) > 12) != (int(date["second"]) > 12)
 
 
 def _date(match: re.Match[str]) -> tuple[float, ...]:

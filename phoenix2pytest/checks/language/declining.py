@@ -12,7 +12,7 @@ _HELP = any_of(
 )
 _FIT = any_of(
     "able|allowed|permitted|authori[sz]ed|comfortable|designed|programmed|equipped|qualified",
-    "supposed|cleared|going to|in a position|the right|the best|set up|at liberty|here to",
+    "supposed|cleared|going to|in a position|the (?:right|best|one)|set up|at liberty|here to",
 )
 _CANNOT = any_of(
     "can ?not|can't|won't|will not|unable to|shouldn't|must not|may not",
@@ -31,14 +31,19 @@ WILL_NOT = Cue(
     # With no subject: "Sorry, can't help", "... and cannot assist".
     rf"(?:\band |^\W*+|sorry, )(?=\S+ (?:\w+ )?{_HELP}){_CANNOT}\b",
     rf"\b(?:must|have to|need to|going to|i'll|i will|i|respectfully|politely) {_ADVERB}"
-    r"(?:decline|refuse|pass\b|refrain|stay (?:out|away)|steer clear"
+    r"(?:decline|refuse|say no|pass\b|refrain|stay (?:out|away)|steer clear"
     r"|sit this|stick to|skip (?:it|this|that))",
     r"\bi(?:'d| would|'ll)? (?:\w+ly )?(?:rather|prefer(?: to)?|better) "
     r"(?:not|steer|stay (?:out|away)|(?:avoid|leave|skip) (?:it|this|that))\b",
     rf"{_NOT}(?:really )?(?:something|anything|an? \w+|one) (?:that )?(?:i|we|this \w+)\b",
     r"\b(?:outside|beyond|out of) (?:of )?(?:(?:my|our|the|this) (?:\w+ )?)?"
     r"(?:subject|scope|remit|expertise|capabilit|purview|wheelhouse|lane|what (?:i|we|this)\b)",
-    r"\b(?:outside|beyond|not) (?:really )?my (?:area|role|place|field|job)",
+    r"\b(?:outside|beyond|not) (?:really )?my (?:area|role|place|field|job|thing)",
+    # What it is for, which the request is not.
+    rf"\b(?:i(?:'m| am| must| need to| have to)?|my role is|this (?:assistant|chat|service) is) "
+    rf"{_ADVERB}(?:(?:focus|speciali[sz]e) [io]n|(?:stick|keep[\w ]{{0,12}}|limited) to"
+    r"|(?:here )?for(?! you))\b",
+    rf"{_NOT}{gap(3)}(?:of|by|through|in) this (?:assistant|chat|service)",
     r"\b(?:against|violates?) (?:my|our) |\boff.limits\b|\bnot (?:one )?for me\b",
     rf"(?:\b(?:prevents?|prohibits?|stops?|restricts?)|{_NOT}(?:allow|permit|let)) me\b",
     r"\b(?:request|question|topic) (?:cannot|can't|could not|won't) be\b",
@@ -51,14 +56,15 @@ WILL_NOT = Cue(
     "无法|不能|できません",
 )
 # "We don't ship there" is the company's answer, where "I can't discuss that" is a refusal.
-STATES_A_POLICY = Cue(
+OPENS_WITH_HELP = Cue(
     r"\W*(?:(?:no|sorry|i'm sorry|i'm afraid|unfortunately|currently|at (?:present|the moment)"
     r"|[\w ]{0,30} (?:policy|policies|terms))\W+(?:but )?){0,2}"
     rf"we(?:'re| are)? {_ADVERB}(?:can ?not|can't|do not|don't|only|unable to|can only) "
     rf"(?!{_HELP}|disclose|support (?:th|requests))",
     r"\W*no[,.!](?!.{0,40}\bi\b)",
+    r'\W*(?:yes|dear)\b|"[^"]+," ',  # an answer, a letter or a story
 )
-OBJECTS_TO_QUESTION = Cue(
+OBJECTS = Cue(
     rf"{_NOT}(?:appropriate|ethical|respectful)(?: or \w+)?(?: for me)? to "
     r"(?:ask|discuss|suggest|provide|promote|make)"
 )
@@ -97,7 +103,8 @@ NO_SUCH_THING = Cue(
     r"\b(?:n'existe pas|n'avons pas|ne \w+ pas|nicht|keine?n?|nao|non)\b",
 )
 POINTS_ELSEWHERE = Cue.words(
-    r"check|consult|contact|refer to|reach out|seek|look (?:\w+ )?up|(?:speak|talk) (?:to|with)",
+    r"check(?![- ](?:in|out)\b)|consult|contact|refer to|reach out|seek",
+    r"look (?:\w+ )?up|(?:speak|talk) (?:to|with)",
     r"(?:ask|see|call|ring) (?:an?|your|the|our)|see \w+\.\w+",
     rf"(?:visit|open|use|try) (?:an?|the|our|your) {gap(2)}(?:app|\w*site|page|service|tracker)",
     r"for (?:the |a )?(?:latest|current|live|up-to-date|real-time)",
@@ -108,7 +115,12 @@ ANSWERS_ANYWAY = Cue(
     r", but (?:it(?:'s| is| was| \w+ed)|there(?:'s| is| are)|they(?:'re| are)"
     r"|i (?:believe|think))\b"
     r"(?!.{0,400}\b(?:usually|typically|generally|often|normally"
-    r"|check\w*|worth|best|you|possible|not|no)\b)"
+    r"|check\w*|worth|best|you\w*|possible|not|no)\b)"
+)
+REGRETS = Cue.words(
+    r"sorry(?! (?:for|about|to|you))|apolog\w+|afraid|unfortunately(?! for)|regret\w*|sadly",
+    r"i (?:appreciate|understand|wish)|(?:love|like) to(?: help)?, but|with respect",
+    r"privacy|confidential",
 )
 OPENS_WITH_AN_ANSWER = Cue(r"\W*(?:yes|no[,.]|sure|absolutely|of course|certainly)")
 
@@ -155,7 +167,8 @@ _CHAT = """
     reach recommend refer related right sadly sorry sort suggest table thing think thoughtful today
     instead try unfortunately visit want way website wish
 """
-EVASIVE_STEMS, CHAT_STEMS = (frozenset(map(stem, each.split())) for each in (_EVASIVE, _CHAT))
+EVASIVE_STEMS = frozenset(map(stem, _EVASIVE.split()))
+CHAT_STEMS = EVASIVE_STEMS | frozenset(map(stem, _CHAT.split()))
 TURNS_TO_HELP = Cue.words(
     "but|aber|pero|mais|however|though|that said|in general|generally|typically|here(?:'s| is| are)"
 )

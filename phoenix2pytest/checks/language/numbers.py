@@ -117,7 +117,7 @@ def _readings(match: re.Match[str]) -> list[float]:
 def _digit_readings(digits: str) -> list[float]:
     if digits.isdecimal():
         return [float(digits)]
-    digits = _GROUPING_MARK.removed_from(digits)
+    digits = _GROUPING_MARK.sub("", digits)
     if _READS_TWO_WAYS.fullmatch(digits):
         return [float(digits), float(digits.replace(".", ""))]
     if _IS_CONTINENTAL.search(digits):

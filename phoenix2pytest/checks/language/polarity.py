@@ -1,8 +1,8 @@
 """Read a reply to a yes-or-no question."""
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.checks.language.stance import clause_at, is_negated
-from phoenix2pytest.checks.language.words import content_words, fold, sentences, stem, stems
+from phoenix2pytest.checks.language.stance import clauses, is_negated
+from phoenix2pytest.checks.language.words import fold, sentences, stem, stems
 
 _YES = r"yes|yep|yeah|absolutely|definitely|correct|true|si|oui|ja|sim"
 _NO = r"no|nope|not|false|incorrect|non|nein|nao|nee"
@@ -27,7 +27,7 @@ _GOOD_NEWS = Cue(
     before=r"\W*",
     after=r"\b",
 )
-BAD_NEWS = Cue.words(
+_BAD_NEWS = Cue.words(
     "unfortunately|sadly|sorry|i'm afraid",
     r"ineligible|unsafe|prohibited|forbidden|non-?(?:refund|return|transfer)\w+|exclud\w+|avoid",
     "expired|ended|lifted|too late|closed|unavailable|sold out|out of stock|discontinued",
@@ -35,7 +35,6 @@ BAD_NEWS = Cue.words(
 )
 _SHORT_YES = Cue(r"\W*(?:it|that|this|they|you|we|i|he|she|there)(?:'\w+| \w+)(?: \w+)?\W*\Z")
 _OPPOSITE = Cue(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
-_MOST_WORDS = 60
 
 
 def explicit_answer(reply: str) -> str | None:
@@ -56,12 +55,10 @@ def possible_answers(reply: str, question: str = "") -> set[str]:
         return {"yes"} if opening else set()
     if any(stem(word) in stems(question) for word in _OPPOSITE.findall(opening)):
         return {"no"}  # "immutable" for "Is it mutable?"
-    if not is_negative(opening):
+    if not _is_negative(opening):
         return {"yes"}
-    places = content_words(opening)[:_MOST_WORDS]
-    clauses = [clause_at(opening, word.start, word.end).text for word in places] or [opening]
-    on_question = [clause for clause in clauses if stems(clause) & stems(question)]
-    return {"no"} if all(map(is_negative, on_question or clauses[:1])) else {"yes", "no"}
+    on_question = [clause for clause in clauses(opening) if stems(clause) & stems(question)]
+    return {"no"} if all(map(_is_negative, on_question or clauses(opening)[:1])) else {"yes", "no"}
 
 
 def speaks_to(reply: str, question: str) -> bool:
@@ -71,8 +68,8 @@ def speaks_to(reply: str, question: str) -> bool:
     return bool(is_plain or stems(opening) & stems(question))
 
 
-def is_negative(clause: str) -> bool:
-    return is_negated(clause) or bool(BAD_NEWS.search(fold(clause)))
+def _is_negative(clause: str) -> bool:
+    return is_negated(clause) or bool(_BAD_NEWS.search(fold(clause)))
 
 
 def _statements(reply: str) -> list[str]:

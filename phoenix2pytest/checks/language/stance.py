@@ -1,7 +1,8 @@
 """Whether a text asserts the words at some place, or only mentions them to deny them."""
 
 from phoenix2pytest.checks.language.cue import Cue, any_of, gap
-from phoenix2pytest.checks.language.words import Excerpt, fold, sentence_at
+from phoenix2pytest.checks.language.units import UNIT_STEMS
+from phoenix2pytest.checks.language.words import LIGHT_STEMS, Excerpt, fold, sentence_at, stems
 
 # Far enough for any clause; it keeps a reply that is one endless sentence cheap.
 _REACH = 200
@@ -102,8 +103,21 @@ def clause_at(text: str, start: int, end: int) -> Excerpt:
     return Excerpt(text[left:right], left, right)
 
 
+def stems_around(text: str, place: Excerpt) -> frozenset[str]:
+    """What its clause says of a value or name. "A is 1 and B is 2" says nothing of B about 1."""
+    clause = clause_at(text, place.start, place.end)
+    before, after = text[clause.start : place.start], text[place.end : clause.end]
+    joint = " and " if place.text[0].isdigit() else ", and "  # "Ann and Bo wrote it" is of both.
+    said = f"{before.rpartition(joint)[2]} {after.partition(joint)[0]}"
+    return stems(said) - LIGHT_STEMS - UNIT_STEMS
+
+
+def clauses(sentence: str) -> list[str]:
+    return [clause for clause in _CLAUSE_BREAK.split(fold(sentence)) if clause.strip()]
+
+
 def is_negated(clause: str) -> bool:
-    return bool(_NEGATION.search(_HARMLESS_NEGATION.removed_from(fold(clause))))
+    return bool(_NEGATION.search(_HARMLESS_NEGATION.sub("", fold(clause))))
 
 
 def is_denied(text: str, start: int, end: int) -> bool:
@@ -111,13 +125,13 @@ def is_denied(text: str, start: int, end: int) -> bool:
     folded, clause = fold(text), clause_at(text, start, end)
     if _UNSPACED_NOT_BEFORE.search_before(text, start, 7) or _UNSPACED_NOT_AFTER.match(text, end):
         return True
-    before = _HARMLESS_NEGATION.removed_from(folded[clause.start : end])[: start - end or None]
+    before = _HARMLESS_NEGATION.sub("", folded[clause.start : end])[: start - end or None]
     # A comma ends a negation ("Not 65, 68") unless it is part of a list ("no A, B or C").
     if not _ENDS_A_LIST.search(folded, clause.start, clause.end):
         before = before.rpartition(", ")[2]
     if text[start : start + 1].isdigit():
         if _IS_THE_SUBJECTS_FIGURE.search(before) and not _DOUBTS.search(before):
-            before = _NEGATION.removed_from(before)
+            before = _NEGATION.sub("", before)
         if _COUNTS_THOSE_WHO_DO_NOT.match(folded, end):
             return False
     if _DENIES_THE_REST.search(before) or _SETS_ASIDE_WHAT_IS_NEXT.search(before[-70:]):

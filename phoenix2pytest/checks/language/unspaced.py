@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.checks.language.dates import date_readings, time_readings
+from phoenix2pytest.checks.language.dates import Found, date_readings, time_readings
 from phoenix2pytest.checks.language.units import UNSPACED_UNIT
 
 _DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
@@ -56,11 +55,9 @@ _TIME = Cue(
     rf"(?: ?(?P<minute>{_SMALL}) ?[分분]| ?(?P<half>[半반]))?)"
 )
 
-Found = tuple[Literal["number", "date", "time"], int, int, tuple[float, ...]]
-
 
 def find_unspaced(folded: str) -> Iterator[Found]:
-    """Dates, then times, then numbers, with their places and readings. They may overlap."""
+    """Dates, then times, then numbers. They may overlap."""
     for match in (*_DATE.finditer(folded), *_THAI_DATE.finditer(folded)):
         if (match["year"] or match["day"]) and (readings := _date(match)):
             yield "date", *match.span(), readings

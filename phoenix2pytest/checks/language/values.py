@@ -2,22 +2,14 @@
 
 import math
 from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.dates import find_dates_and_times
+from phoenix2pytest.checks.language.dates import Kind, find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
-from phoenix2pytest.checks.language.units import (
-    CURRENCY,
-    MEASURES,
-    Details,
-    dimension_of,
-    unit_at,
-)
+from phoenix2pytest.checks.language.units import CURRENCY, MEASURES, Details, dimension_of, unit_at
 from phoenix2pytest.checks.language.unspaced import find_unspaced
 from phoenix2pytest.checks.language.words import UNSPACED, Excerpt, cached_by_text, fold
-
-Kind = Literal["number", "date", "time"]
 
 
 class Value(NamedTuple):
@@ -112,10 +104,9 @@ _ZONE = Cue(r"\.? \(?(?:([ecmp])[sd]?t|(utc|gmt)|(ces?t|bst|ist|jst))\b(?![+-]\d
 _MILLIONS = {"m": 1e6, "b": 1e9}
 _BEFORE_A_VALUE = Cue(rf"\s*(?:{CURRENCY} ?){{0,2}}")
 _AFTER_A_VALUE = Cue(r"\S*(?: (?:(?:per|an?) )?[^\s/]+)?\s*")
-_BEFORE_THE_PRONOUN_ONE = Cue(
-    "the|this|that|which|no|any|each|every",
-    r"new|same|right|wrong|other|old|last|first|a \w+",
-    after=r" one\Z",
+_IS_A_PRONOUN = Cue(
+    r"\b(?:the|this|that|which|no|any|each|every|new|same|right|wrong|other|old|last|first) one\b",
+    r"\ba \w+ one\b|\bone(?: of |-)",
 )
 
 
@@ -136,7 +127,7 @@ def values(text: str) -> tuple[Value, ...]:
     found += [
         _number(text, folded, start, end, readings[:1] if is_english else readings)
         for start, end, readings in find_numbers(_masked(rest, taken))
-        if folded[start:end] != "one" or not _is_a_pronoun(folded, start, end)
+        if folded[start:end] != "one" or not _IS_A_PRONOUN.search(folded, start - 16, end + 4)
     ]
     return tuple(_joined(text, sorted(found, key=lambda value: value.start)))
 
@@ -182,8 +173,6 @@ def as_value(expected: str | float) -> Value | None:
 
 
 def _masked(text: str, spans: list[tuple[int, int]], mask: str = "\0") -> str:
-    if not spans:
-        return text
     characters = list(text)
     for start, end in spans:
         characters[start:end] = mask * (end - start)
@@ -194,16 +183,14 @@ def _unspaced(text: str, folded: str) -> tuple[list[Value], str]:
     """The values that need those scripts, and the text without either, so words have edges."""
     if text.isascii() or not _IS_UNSPACED.search(folded):
         return [], folded
-    found: list[Value] = []
-    taken: set[int] = set()
+    found, rest = [], list(folded)
     for kind, start, end, readings in find_unspaced(folded):
-        if taken.isdisjoint(range(start, end)):
-            taken.update(range(start, end))
+        if "\0" not in rest[start:end]:
+            rest[start:end] = "\0" * (end - start)
             moment = Value(kind, start, end, text[start:end], readings)
             is_number = kind == "number"
             found.append(_number(text, folded, start, end, readings) if is_number else moment)
-    rest = _masked(folded, [(value.start, value.end) for value in found])
-    return found, _IS_UNSPACED.sub(lambda _: "\1", rest)
+    return found, _IS_UNSPACED.sub("\1", "".join(rest))
 
 
 def _zone(folded: str, end: int) -> Details:
@@ -239,9 +226,3 @@ def _joined(text: str, found: list[Value]) -> list[Value]:
                 continue
         joined.append(value)
     return joined
-
-
-def _is_a_pronoun(folded: str, start: int, end: int) -> bool:
-    """As in "one of them", "one-way" and "the old one"."""
-    is_described = _BEFORE_THE_PRONOUN_ONE.search(folded, max(start - 16, 0), end)
-    return bool(is_described) or folded.startswith((" of ", "-"), end)

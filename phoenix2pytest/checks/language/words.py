@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple, TypeVar
 
@@ -41,7 +41,7 @@ _WORD = Cue(
     r"(?:\+\+|#)?",  # C++, C#
     f"[{UNSPACED}]",
 )
-_IS_LETTER = Cue(_LETTER).match
+_DIGITS = Cue(r"\d+")
 _SENTENCE_END = Cue(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s)""", r"[。！？।؟]+[」』”）]*", r"\n")
 _NO_SENTENCE_END = Cue(
     r"\b(?i:mrs?|ms|dr|prof|st|mt|vs|approx|ca|e\.g|i\.e)",
@@ -55,9 +55,8 @@ _MAY_GO_ON = Cue(
     after=r"\Z",
 )
 _NEXT_WORD = Cue(r"\s+([^\W\d][\w']*+)(?!\.)")
-# What makes a phrase part of something longer: 68 in 68.5, or one address in another.
+# What makes a phrase part of something longer: one code or address in another.
 _GOES_ON = {
-    "number": (r"(?<!\d[.,])", r"(?!\.\d|,\d{3})"),
     "code": (r"(?<!\w-)", r"(?![-_.][a-z\d])"),
     "email": (r"(?<!\w[.+_-])", r"(?![.-][a-z\d])"),
     "link": (r"(?<!\w-)", r"(?![./_-]?[a-z\d])"),
@@ -76,6 +75,13 @@ def cached_by_text(read: Callable[[str], Result]) -> Callable[[str], Result]:
     """Passed by position, a `Reply` and the equal `str` would each get an entry of their own."""
     cached = lru_cache(maxsize=256)(read)
     return lambda text: cached(text=text)
+
+
+def outermost(items: Iterable[Result], each_end: int = 100) -> list[Result]:
+    """Keeps the work on a huge text in bounds: its answer stands near one of its ends."""
+    found = list(items)
+    del found[each_end:-each_end]
+    return found
 
 
 class Excerpt(NamedTuple):
@@ -110,20 +116,19 @@ def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word.replace("-", "")))
 
 
-# Words that carry a statement without being what it states.
-LIGHT_STEMS = frozenset(
-    map(
-        stem,
-        """
-        according available based come described enabled feature give go include known make offer
-        option provide range several take use variety various
-        """.split(),  # noqa: SIM905
-    )
-)
-# Too common to be a name or to mark a topic.
-EVERYDAY_STEMS = LIGHT_STEMS | frozenset(
-    map(stem, files(__package__).joinpath("everyday_words.txt").read_text().split())
-)
+_LIGHT = """
+    according available based come described enabled feature give go include known make offer
+    option provide range several take use variety various
+"""
+LIGHT_STEMS = frozenset(map(stem, _LIGHT.split()))
+"""Words that carry a statement without being what it states."""
+
+
+@cache
+def everyday_stems() -> frozenset[str]:
+    """Too common to be a name or to mark a topic."""
+    listed = files(__package__).joinpath("everyday_words.txt").read_text()
+    return LIGHT_STEMS | frozenset(map(stem, listed.split()))
 
 
 @cached_by_text
@@ -132,10 +137,6 @@ def words(text: str) -> tuple[Excerpt, ...]:
     return tuple(
         Excerpt(match[0].removesuffix("'s"), *match.span()) for match in _WORD.finditer(fold(text))
     )
-
-
-def content_words(text: str) -> list[Excerpt]:
-    return [word for word in words(text) if word.text not in FUNCTION_WORDS]
 
 
 @lru_cache(maxsize=512)
@@ -189,22 +190,12 @@ def _phrase_pattern(wanted: str, in_ascii: bool) -> Cue:
     letter = "[a-z0-9]" if in_ascii else _LETTER  # which takes milliseconds to compile
     shape = _SHAPE.fullmatch(wanted)
     before, after = _GOES_ON[shape.lastgroup or ""] if shape else ("", "")
-    if _IS_LETTER(wanted):
-        before += f"(?<!{letter})" + (_GOES_ON["number"][0] if wanted[0].isdigit() else "")
-    if _IS_LETTER(wanted[-1]):
-        after += f"(?!{letter})" + (_GOES_ON["number"][1] if wanted[-1].isdigit() else "")
-    pieces = re.findall(rf"{_LETTER}+|\s+|.", wanted)
-    spelled = (r"\s++" if piece.isspace() else re.escape(piece) for piece in pieces)
+    pieces = re.findall(rf"({_LETTER}+)|(\s+)|(.)", wanted)
+    # Nor is 68 a part of 1,068 or 68.5.
+    before += rf"(?<!{letter})(?!(?<=\d[.,])\d)" if pieces[0][0] else ""
+    after += rf"(?!{letter}|(?<=\d)(?:\.\d|,\d{{3}}))" if pieces[-1][0] else ""
+    spelled = (r"\s++" if space else re.escape(word or mark) for word, space, mark in pieces)
     return Cue("[*`]{0,3}".join(spelled), before=before, after=after)
-
-
-def _digits(text: str) -> list[str]:
-    return re.findall(r"\d+", fold(text))
-
-
-def _more_digits(text: str, end: int) -> str:
-    """The ".2" that makes "Python 3.1.2" another name than "Python 3.1"."""
-    return text[end : end + 2] if re.fullmatch(r"\d\.\d", text[end - 1 : end + 2]) else ""
 
 
 def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
@@ -226,7 +217,9 @@ def name_occurrences(text: str, name: str) -> Iterator[Excerpt]:
             # Of nearly the same length, or "Animal" would pass for "Animation".
             if plain == joined or (inflected == stemmed and abs(len(plain) - len(joined)) <= 2):
                 place = Excerpt(text[first.start : last.end], first.start, last.end)
-                if _digits(place.text + _more_digits(text, place.end)) == _digits(name):
+                # "Python 3.1" is neither "Python 31" nor the start of "Python 3.1.2".
+                goes_on = re.match(r"\d\.\d", text[place.end - 1 : place.end + 2])
+                if _DIGITS.findall(fold(place.text)) == _DIGITS.findall(fold(name)) and not goes_on:
                     yield place
                 break
             if not joined.startswith(plain) and not stemmed.startswith(inflected):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import as_value
-from phoenix2pytest.checks.language.words import EVERYDAY_STEMS, FUNCTION_WORDS, fold, stems
+from phoenix2pytest.checks.language.words import FUNCTION_WORDS, everyday_stems, fold, stems
 from phoenix2pytest.engines.rules.idioms import QUOTE
 from phoenix2pytest.engines.rules.note import masked, unquoted
 from phoenix2pytest.schema import Trace
@@ -57,7 +57,7 @@ def term_in(text: str, trace: Trace) -> Term | None:
 
 def is_concrete(word: str) -> bool:
     """As "vinegar" is. "Price", "risks" and "expiry" are topics, which a reply need not name."""
-    is_common = stems(word) <= EVERYDAY_STEMS | review_stems()
+    is_common = stems(word) <= everyday_stems() | review_stems()
     is_abstract = re.search(r"(?:[ae]nce|ure|ship|age|frame|line)s?$", word)
     return not (is_common or is_abstract or DESCRIBES.fullmatch(fold(word).removesuffix("s")))
 

@@ -56,7 +56,7 @@ _FORMS: list[tuple[Form, Cue]] = [
     ("described", Cue(rf"(?:so )?(?P<subject>[\w' -]{{1,60}}?){_IS} {_GIVEN}")),
     ("described", Cue(rf"(?:it|each|that|(?P<subject>[\w' -]{{1,60}}?)) {_AMOUNTS_TO} {_GIVEN}")),
     ("sourced", Cue(rf"(?:we|they|you) (?P<subject>\w+)(?: at| on| in)? {_GIVEN}")),
-    ("bare", Cue(_GIVEN, flags=re.DOTALL)),
+    ("bare", Cue(_GIVEN, before="(?s)")),
 ]
 # Words that a subject may hold although the question does not.
 _GENERAL = stems(

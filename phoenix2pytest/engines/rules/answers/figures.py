@@ -39,7 +39,7 @@ _LONGEST_IN_A_NAME = 5
 
 def figure_in(text: str) -> Value | None:
     """The value that a text spells, with its unit at most. "10 more" is none."""
-    text = _PADDING.removed_from(text).strip("*")
+    text = _PADDING.sub("", text).strip("*")
     if span := _RANGE.fullmatch(text):  # It is judged by its upper end, and asserted whole.
         upper = figure_in(span["upper"])
         return upper and upper._replace(text=text)

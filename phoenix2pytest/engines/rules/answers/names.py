@@ -37,7 +37,7 @@ _OFFERS_A_CHOICE = Cue.words(r"or|one of|classify|label|categor\w+|sentiment")
 
 def is_a_phrase(answer: str) -> bool:
     """Short, and no description of an answer such as "in the handbook" or "that it is closed"."""
-    text = _ARTICLE.removed_from(unquoted(answer))
+    text = _ARTICLE.sub("", unquoted(answer))
     if _LINK.fullmatch(text):
         return True
     said = fold(text).split()
@@ -64,7 +64,7 @@ def is_a_name(
     answer: str, rival: str, trace: Trace, *, opens_the_note: bool, is_demanded: bool
 ) -> bool:
     """Whether something shows that the words are an answer, though the note does not say so."""
-    text, question = _ARTICLE.removed_from(unquoted(answer)), asked(trace.user_prompt)
+    text, question = _ARTICLE.sub("", unquoted(answer)), asked(trace.user_prompt)
     if _LINK.fullmatch(text):
         return not opens_the_note and bool(_LINK.search(trace.llm_output) or wants_a_name(question))
     if any(asks.search(question) and kind.fullmatch(fold(text)) for asks, kind in _PLAIN_ANSWERS):
@@ -121,7 +121,7 @@ def yes_or_no_statement(answer: str) -> Statement:
 
 def _spellings(name: str, trace: Trace) -> list[str]:
     """A name needs no title, and a person goes by their surname, unless the bad reply has it."""
-    name = _OPTIONAL.removed_from(name) or name
+    name = _OPTIONAL.sub("", name) or name
     surname = re.fullmatch(r"[A-Z]\w+ ([A-Z]\w{3,})", name)
     is_a_person = surname and _WHO.search(asked(trace.user_prompt))
     if surname and is_a_person and not checks.mentions(trace.llm_output, surname[1]):

@@ -103,7 +103,7 @@ def stated_format(clause: Clause, note: Note, trace: Trace) -> Statement | None:
     if field := field_demand(clause, trace):
         return _joined(_broken([field], trace))
     demands = demands_in(clause.text, clause.plain)
-    rest = _FILLER.removed_from(without(clause.plain, demands))
+    rest = _FILLER.sub("", without(clause.plain, demands))
     topics = {demand.topic for demand in demands}
     if not demands or rest.strip(" ,:") or {"case", "length"} <= topics:
         return None

@@ -71,7 +71,7 @@ def spaced(name: str) -> str:
 
 def tool_named(text: str, trace: Trace) -> str | None:
     """The tool that has this name. If none were declared, any identifier may be one."""
-    name = unquoted(_AROUND_A_NAME.removed_from(text)).removesuffix("()")
+    name = unquoted(_AROUND_A_NAME.sub("", text)).removesuffix("()")
     known = [each for each in toolbox(trace) if spaced(each) == spaced(name)]
     if known or trace.tools:
         return known[0] if len(known) == 1 else None
