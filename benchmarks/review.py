@@ -12,8 +12,8 @@ from phoenix2pytest.schema import Trace
 SIZES = (10, 2000)
 APP = "def answer(question): return f'That makes {int(question.split()[2]) + 100}.'\n"
 KEEP_NOTHING = """
-from phoenix2pytest.runtime.reporting import outcome
-outcome.attach_replies = lambda *_: None
+from unittest.mock import patch
+patch("phoenix2pytest.runtime.reporting.outcome.for_review", lambda *_: None).start()
 """
 
 

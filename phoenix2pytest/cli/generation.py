@@ -25,7 +25,7 @@ def run(report: str | None = None, strict: bool = False, **options: Any) -> int:
             result = generate(**options, log=say, progress=progress)
     finally:
         signal.signal(signal.SIGTERM, previous)
-    if report:  # before any printing, which ends the process if its pipe is closed
+    if report is not None:  # before any printing, which ends the process if its pipe is closed
         try:
             Path(report).parent.mkdir(parents=True, exist_ok=True)
             Path(report).write_text(result.to_json(), encoding="utf-8")
