@@ -1,8 +1,11 @@
-"""The user's `[tool.phoenix2pytest]` table, which the command and the plugin both read."""
+"""The user's `[tool.phoenix2pytest]` table and `.env`, which the command and the plugin read."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
+
+from dotenv.main import DotEnv
 
 from phoenix2pytest.errors import UsageError
 
@@ -25,3 +28,18 @@ def table_in(path: Path | None) -> dict[str, Any]:
         return {key.replace("-", "_"): value for key, value in table.items()}
     except (OSError, ValueError, AttributeError) as error:
         raise UsageError(f"Cannot read [tool.phoenix2pytest] from {path}: {error}") from None
+
+
+def variables_in(path: Path | None, *, interpolate: bool = True) -> dict[str, str]:
+    """Those of a file such as `.env`. A missing file has none."""
+    try:
+        values = DotEnv(path, encoding="utf-8-sig", interpolate=interpolate, override=False).dict()
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"Cannot read {path} as UTF-8 text: {error}") from None
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def load_variables(path: Path | None) -> None:
+    """Add the file's variables to the environment. Those that are already set win."""
+    for name, value in variables_in(path).items():
+        os.environ.setdefault(name, value)

@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from phoenix2pytest.runtime.recording import live
-from phoenix2pytest.runtime.recording.live import NotInMarkedTest
-from phoenix2pytest.runtime.recording.scores import readable_by_key, score_from
+from phoenix2pytest.runtime.recording.live import NotInMarkedTest, current
+from phoenix2pytest.runtime.recording.scores import readable_by_key
 
 __all__ = ["NotInMarkedTest", "evaluate", "log_evaluation", "log_output"]
 
 
 def log_output(value: Any) -> None:
     """Make `value` the output of this run. The last call wins."""
-    live.log_output(value)
+    current("log_output").log_output(value)
 
 
 def log_evaluation(
@@ -25,12 +24,7 @@ def log_evaluation(
 ) -> None:
     """Attach a score, a label or an explanation to this run. For each name, the last call wins."""
     fields = {"score": score, "label": label, "explanation": explanation, "metadata": metadata}
-    if official := live.official_functions():
-        official.log_evaluation(name=name, annotator_kind=annotator_kind, **fields)
-        return
-    run = live.current_run("log_evaluation")
-    if result := score_from(fields | {"name": name, "kind": annotator_kind}, "evaluation"):
-        run.log_score(result)
+    current("log_evaluation").log_evaluation(name=name, annotator_kind=annotator_kind, **fields)
 
 
 def evaluate(evaluator: Any, /, **fields: Any) -> Any:
@@ -38,6 +32,4 @@ def evaluate(evaluator: Any, /, **fields: Any) -> Any:
 
     An exception is recorded and raised again.
     """
-    if official := live.official_functions():
-        return readable_by_key(official.evaluate(evaluator, **fields))
-    return readable_by_key(live.current_run("evaluate").evaluate(evaluator, fields))
+    return readable_by_key(current("evaluate").evaluate(evaluator, **fields))

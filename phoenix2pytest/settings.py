@@ -7,14 +7,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from dotenv import load_dotenv
 from pydantic import Field, ValidationError
 
 from phoenix2pytest.engines import EngineName, EngineSettings
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.llm.providers import is_spec
-from phoenix2pytest.project import nearest, table_in
+from phoenix2pytest.project import load_variables, nearest, table_in
 from phoenix2pytest.redact import SETTING_KEYS, Redactor
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -67,12 +66,7 @@ def load_settings(**overrides: Any) -> tuple[Settings, Redactor]:
 
 
 def load_environment() -> None:
-    """Variables that are already set win."""
-    if path := nearest(".env", Path.cwd()):
-        try:
-            load_dotenv(path, encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise UsageError(f"Cannot read {path}: {error}") from None
+    load_variables(nearest(".env", Path.cwd()))
 
 
 def moment(since: str | datetime | timedelta) -> datetime:

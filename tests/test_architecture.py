@@ -9,6 +9,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "phoenix2pytest"
 # What both halves use. Each may import only those before it.
 SHARED = [
+    *("retries", "surrogates"),
     *("errors", "syntax", "digests", "fields", "episode", "reply", "example", "schema"),
     *("project", "conversation", "redact", "phoenix", "llm", "material", "judge"),
     *("checks", "candidate", "strategies", "case"),

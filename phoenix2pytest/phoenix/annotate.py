@@ -18,12 +18,6 @@ def annotate_spans(client: "PhoenixClient", tests: Mapping[str, str]) -> list[st
 
     Doing it again replaces the annotation.
     """
-    pairs = list(tests.items())
-    batches = (pairs[start : start + BATCH] for start in range(0, len(pairs), BATCH))
-    return [span_id for batch in batches for span_id in _annotate(client, batch)]
-
-
-def _annotate(client: "PhoenixClient", pairs: list[tuple[str, str]]) -> list[str]:
     rows = [
         {
             "span_id": span_id,
@@ -32,16 +26,18 @@ def _annotate(client: "PhoenixClient", pairs: list[tuple[str, str]]) -> list[str
             "identifier": "phoenix2pytest",
             "result": {"label": test.rpartition("::")[2], "explanation": test},
         }
-        for span_id, test in pairs
+        for span_id, test in tests.items()
     ]
-    try:
-        client.post("/v1/span_annotations", {"data": rows}, {"sync": "true"})
-    except PhoenixError as error:
-        if error.status != 404:
-            raise
-        # One unknown span fails its whole batch.
-        if len(pairs) == 1:
-            return [pairs[0][0]]
-        half = len(pairs) // 2
-        return _annotate(client, pairs[:half]) + _annotate(client, pairs[half:])
-    return []
+    batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
+    unknown = []
+    for batch in batches:
+        try:
+            client.post("/v1/span_annotations", {"data": batch}, {"sync": "true"})
+        except PhoenixError as error:
+            if error.status != 404:
+                raise
+            if half := len(batch) // 2:  # one unknown span fails its whole batch
+                batches += [batch[:half], batch[half:]]
+            else:
+                unknown.append(str(batch[0]["span_id"]))
+    return unknown

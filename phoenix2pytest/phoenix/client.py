@@ -1,15 +1,17 @@
 """A small client for Phoenix's REST and GraphQL routes."""
 
 import ssl
-import time
-from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
 from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.phoenix.connection import Connection
+from phoenix2pytest.retries import retried
 
 Params = Mapping[str, Any] | None
 
@@ -23,7 +25,7 @@ TRANSIENT_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 TURNED_AWAY_STATUSES = frozenset({429, 503})
 
 
-class PhoenixClient:
+class PhoenixClient(AbstractContextManager["PhoenixClient"]):
     """Safe to share between threads. Paths start with a slash; replies are the whole JSON body.
 
     A transient failure is tried `attempts` times in all. A write is repeated only when the
@@ -34,6 +36,9 @@ class PhoenixClient:
         self.connection = connection
         self._timeout = timeout
         self._attempts = attempts
+        self._name = f"Phoenix at {connection.base_url}"
+        self.on_answer: Callable[[httpx.Response], None] = lambda response: None
+        """Told of each response that has the look of Phoenix's API."""
         url = urlsplit(connection.base_url)
         # Phoenix takes longer to compress a page than this machine takes to copy it.
         encoding = {"accept-encoding": "identity"} if url.hostname in LOOPBACK_HOSTS else {}
@@ -43,13 +48,7 @@ class PhoenixClient:
             verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._http.close()
 
     def get(self, path: str, params: Params = None) -> Any:
@@ -99,52 +98,31 @@ class PhoenixClient:
         numbers = reply.text.strip().split(".")[:2]
         return tuple(map(int, numbers)) if all(map(str.isdecimal, numbers)) else ()
 
-    @property
-    def _name(self) -> str:
-        return f"Phoenix at {self.connection.base_url}"
-
     def _send(
-        self,
-        method: str,
-        path: str,
-        params: Params = None,
-        json: Any = None,
-        writes: bool = False,
-        timeout: float | None = None,
+        self, method: str, path: str, writes: bool = False, timeout: float = 0, **parts: Any
     ) -> httpx.Response:
-        url = self.connection.base_url + path
-        timeout = timeout or self._timeout
+        url, timeout = self.connection.base_url + path, timeout or self._timeout
         limits = httpx.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT_SECONDS))
-        attempt = 0
-        while True:
-            pause = FIRST_PAUSE_SECONDS * 2**attempt
-            attempt += 1
-            try:
-                response = self._http.request(method, url, params=params, json=json, timeout=limits)
-            except (httpx.ReadTimeout, httpx.WriteTimeout, httpx.PoolTimeout) as cause:
-                raise self._unreachable(cause, waited=timeout) from None
-            except (httpx.RequestError, httpx.InvalidURL) as cause:
-                error = self._unreachable(cause)
-                untouched = isinstance(cause, httpx.ConnectError | httpx.ConnectTimeout)
-            else:
-                if response.is_success:
-                    return response
-                error = self._refused(response)
-                untouched = response.status_code in TURNED_AWAY_STATUSES
-                if (asked := response.headers.get("retry-after", "")).isdecimal():
-                    pause = max(pause, int(asked))
-            if attempt >= self._attempts or not error.transient or (writes and not untouched):
-                raise error
-            time.sleep(min(pause, LONGEST_PAUSE_SECONDS))
+        try:
+            return retried(
+                lambda: self._http.request(method, url, timeout=limits, **parts).raise_for_status(),
+                partial(_delay_after, writes=writes),
+                FIRST_PAUSE_SECONDS,
+                self._attempts,
+            )
+        except httpx.HTTPStatusError as refusal:
+            raise self._refused(refusal.response) from None
+        except (httpx.RequestError, httpx.InvalidURL) as cause:
+            raise self._unreachable(cause, timeout) from None
 
     def _json(self, response: httpx.Response) -> Any:
-        if not response.content:
-            return None
         try:
-            return response.json()
+            content = response.json() if response.content else None
         except ValueError:
             # Phoenix answers any GET that it does not know with its UI and status 200.
             raise self._not_phoenix("an HTML page" if _is_html(response) else "text") from None
+        self.on_answer(response)
+        return content
 
     def _not_phoenix(self, what: str) -> PhoenixError:
         return PhoenixError(
@@ -154,15 +132,15 @@ class PhoenixClient:
             status=200,
         )
 
-    def _unreachable(self, cause: Exception, waited: float | None = None) -> PhoenixError:
+    def _unreachable(self, cause: Exception, timeout: float) -> PhoenixError:
         if urlsplit(self.connection.base_url).port == GRPC_PORT:
             return PhoenixError(
                 f"Cannot reach {self._name}: {GRPC_PORT} is the gRPC port. Set PHOENIX_ENDPOINT "
                 "to the HTTP address, usually on port 6006."
             )
-        if waited:
+        if isinstance(cause, httpx.ReadTimeout | httpx.WriteTimeout | httpx.PoolTimeout):
             return PhoenixError(
-                f"{self._name} did not answer within {waited:g} s. Check that it is running "
+                f"{self._name} did not answer within {timeout:g} s. Check that it is running "
                 "properly, or try again when it is less busy.",
                 transient=True,
             )
@@ -209,6 +187,19 @@ class PhoenixClient:
             if len(secret := value.rpartition(" ")[2]) > 3:
                 text = text.replace(secret, "***")
         return " ".join(text.split())[:300]
+
+
+def _delay_after(error: BaseException, writes: bool) -> float | None:
+    match error:
+        case httpx.HTTPStatusError(response=response):
+            asked = response.headers.get("retry-after", "")
+            if response.status_code in (TURNED_AWAY_STATUSES if writes else TRANSIENT_STATUSES):
+                return min(int(asked), LONGEST_PAUSE_SECONDS) if asked.isdecimal() else 0
+        case httpx.ConnectError() | httpx.ConnectTimeout():
+            return 0
+        case httpx.RequestError() if not (writes or isinstance(error, httpx.TimeoutException)):
+            return 0
+    return None
 
 
 def _is_html(response: httpx.Response) -> bool:

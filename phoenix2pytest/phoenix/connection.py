@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
-from dotenv import dotenv_values
-
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.project import variables_in
 
 DEFAULT_PORT = "6006"
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT}"
@@ -23,7 +22,7 @@ ADDRESS_VARIABLES = (
     "OTEL_EXPORTER_OTLP_ENDPOINT",
     "PHOENIX_BASE_URL",
 )
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\n[ -~]*", re.ASCII)  # its name, then its value
 
 
 @dataclass(frozen=True)
@@ -40,30 +39,25 @@ class Connection:
     def from_environment(cls, endpoint: str | None = None) -> Self:
         """Take each setting from the process's environment, else from `.env.phoenix`."""
         process, file = _non_blank(os.environ), _non_blank(_settings_file())
-        variables = file | process
         address = (endpoint or "").strip() or _address(process) or _address(file)
         base_url, login = _split_address(address or DEFAULT_URL)
         return cls(
             base_url=base_url,
-            headers=login | _headers(variables),
+            headers=login | _headers(file | process),
             configured=bool(address),
             project=_project(process) or _project(file),
         )
 
 
-def _non_blank(variables: Mapping[str, str | None]) -> dict[str, str]:
-    return {name: value.strip() for name, value in variables.items() if value and value.strip()}
+def _non_blank(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value.strip() for name, value in variables.items() if value.strip()}
 
 
-def _settings_file() -> Mapping[str, str | None]:
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        path = folder / SETTINGS_FILE
-        try:
-            # Someone else's file in a shared parent folder must not decide where a key is sent.
-            if path.is_file() and (os.name != "posix" or path.stat().st_uid == os.getuid()):
-                return dotenv_values(path, encoding="utf-8-sig", interpolate=False)
-        except (OSError, UnicodeDecodeError) as error:
-            raise UsageError(f"Cannot read {path}: {error}") from None
+def _settings_file() -> Mapping[str, str]:
+    for path in (folder / SETTINGS_FILE for folder in (Path.cwd(), *Path.cwd().parents)):
+        # Someone else's file in a shared parent folder must not decide where a key is sent.
+        if os.path.isfile(path) and (os.name != "posix" or path.stat().st_uid == os.getuid()):
+            return variables_in(path, interpolate=False)
     return {}
 
 
@@ -108,29 +102,22 @@ def _split_address(address: str) -> tuple[str, dict[str, str]]:
 
 
 def _headers(variables: Mapping[str, str]) -> dict[str, str]:
-    headers = _parse_headers(variables.get("PHOENIX_CLIENT_HEADERS", ""))
+    text = variables.get("PHOENIX_CLIENT_HEADERS", "")
+    try:
+        if text.startswith("{"):
+            pairs = json.loads(text).items()
+        else:
+            pairs = (map(unquote, pair.split("=", 1)) for pair in text.split(",") if pair.strip())
+        headers = {name.strip().lower(): str(value).strip() for name, value in pairs}
+    except ValueError:
+        problem = "PHOENIX_CLIENT_HEADERS must be name=value,name=value or a JSON object."
+        raise UsageError(problem) from None
     if key := variables.get("PHOENIX_API_KEY"):
         headers.setdefault("authorization", f"Bearer {key}")
     # httpx would reject these too, but its message quotes the value.
-    if not all(value.isascii() and value.isprintable() for value in headers.values()):
+    if not all(_HEADER.fullmatch(f"{name}\n{value}") for name, value in headers.items()):
         raise UsageError(
             "PHOENIX_API_KEY or PHOENIX_CLIENT_HEADERS holds a character that cannot be sent in "
             "an HTTP header. Copy the value again."
         )
-    return headers
-
-
-def _parse_headers(text: str) -> dict[str, str]:
-    problem = UsageError("PHOENIX_CLIENT_HEADERS must be name=value,name=value or a JSON object.")
-    try:
-        if text.startswith("{"):
-            pairs = json.loads(text)
-        else:
-            items = (item.split("=", 1) for item in text.split(",") if item.strip())
-            pairs = {unquote(name): unquote(value) for name, value in items}
-    except ValueError:
-        raise problem from None
-    headers = {name.strip().lower(): str(value).strip() for name, value in pairs.items()}
-    if not all(map(_HEADER_NAME.fullmatch, headers)):
-        raise problem
     return headers

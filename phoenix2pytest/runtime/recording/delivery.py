@@ -5,129 +5,117 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from phoenix2pytest.errors import P2PError
-from phoenix2pytest.phoenix.experiments import Experiment, Row, add_spans, sync_dataset
-from phoenix2pytest.runtime.recording import wire
-from phoenix2pytest.runtime.recording.records import (
-    EVALUATORS_PROJECT,
-    ExperimentPlan,
-    ExperimentRun,
-    Receipt,
-)
-from phoenix2pytest.runtime.recording.request_queue import Job, RequestQueue
+from phoenix2pytest.phoenix import experiments
+from phoenix2pytest.runtime.recording import records, wire
+from phoenix2pytest.runtime.recording.request_queue import RequestQueue
 
-RUNS_PER_SPAN_BATCH = 50
+RUNS_PER_SPAN_BATCH = 100
 
 
 @dataclass
 class _Progress:
-    run: ExperimentRun
-    run_id: str | None = None
-    stored_scores: int = 0
-    spans_sent: bool = False
+    run: records.ExperimentRun
+    stored: list[str] = field(default_factory=list)
+    """A word for each part that the server has acknowledged."""
 
     @property
-    def done(self) -> bool:
-        return self.spans_sent and self.stored_scores == len(self.run.evaluations)
+    def is_whole(self) -> bool:
+        # The run, each score, and its spans in each of two projects.
+        return len(self.stored) == 1 + len(self.run["evaluations"]) + 2
 
 
 @dataclass
 class Delivery:
-    plan: ExperimentPlan
-    is_gone: Callable[[Row], bool] = lambda example: False
+    plan: records.ExperimentPlan
+    queue: RequestQueue
+    may_exist: bool = False
+    """Whether an earlier attempt may have created the experiment."""
+    is_gone: Callable[[experiments.Row], bool] = lambda example: False
     """Says which of the dataset's other examples to prune."""
-    on_open: Callable[[Experiment | None], None] = lambda experiment: None
-    """Told of the experiment, or that opening it has failed more than once."""
-    resumed: bool = False
-    """Whether the experiment may exist already."""
-    problem: str | None = None
+    on_open: Callable[[str | None], None] = lambda project: None
+    """Told of the experiment's project, or that opening it has failed for more than a moment."""
 
-    _queue: RequestQueue | None = None
-    _experiment: Experiment | None = None
+    _experiment: experiments.Experiment | None = None
+    _has_failed: bool = False
     _runs: list[_Progress] = field(default_factory=list)
     _without_spans: list[_Progress] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def start(self, queue: RequestQueue) -> None:
-        self._queue = queue
-        queue.add(Job(partial(self._open, queue), self._not_opened))
-
-    def add(self, run: ExperimentRun) -> None:
+    def add(self, run: records.ExperimentRun) -> None:
         with self._lock:
             self._runs.append(progress := _Progress(run))
-            self._enqueue(progress)
+            if self._experiment:
+                self.queue.add(partial(self._send_run, self._experiment, progress))
 
-    def unsent(self) -> list[ExperimentRun] | None:
+    def open(self) -> None:
+        """The job that starts the delivery."""
+        try:
+            experiment = self._find_or_create()
+        except Exception as error:
+            if self._has_failed or not getattr(error, "transient", False):
+                self.on_open(None)
+            self._has_failed = True
+            raise
+        self.on_open(experiment.project)
+        with self._lock:
+            self._experiment = experiment
+            for progress in self._runs:
+                self.queue.add(partial(self._send_run, experiment, progress))
+
+    def unsent(self) -> list[records.ExperimentRun] | None:
         """None if everything has arrived. Empty if only the dataset has not."""
-        runs = [progress.run for progress in self._runs if not progress.done]
+        runs = [progress.run for progress in self._runs if not progress.is_whole]
         return runs if runs or not self._experiment else None
 
-    def receipt(self) -> Receipt:
-        scores = [each.result for progress in self._runs for each in progress.run.evaluations]
-        silence = "Phoenix stopped answering, or the upload was interrupted."
-        return Receipt(
-            dataset=self.plan.dataset,
-            runs=len(self._runs),
-            stored_runs=sum(progress.run_id is not None for progress in self._runs),
-            scores=len(scores),
-            stored_scores=sum(progress.stored_scores for progress in self._runs),
-            evaluator_errors=sum(score.error is not None for score in scores),
-            url=self._experiment.url if self._experiment else None,
-            problem=None if self.unsent() is None else self.problem or silence,
-        )
+    def counts(self) -> str:
+        def count(noun: str, total: int) -> str:
+            stored = sum(progress.stored.count(noun) for progress in self._runs)
+            number = stored if self.unsent() is None else f"{stored} of {total}"
+            return f"{number} {noun}{'' if total == 1 else 's'}"
 
-    def _open(self, queue: RequestQueue) -> None:
-        client, plan = queue.client, self.plan
-        experiment = Experiment.find(client, plan.dataset, plan.id) if self.resumed else None
-        if not experiment:
-            examples = [example.model_dump() for example in plan.examples]
-            description = plan.dataset_description
-            version = sync_dataset(client, plan.dataset, description, examples, self.is_gone)
-            self.resumed = True
-            experiment = Experiment.create(client, version, plan.id, wire.experiment_body(plan))
-        self.on_open(experiment)
+        scores = [each["result"] for progress in self._runs for each in progress.run["evaluations"]]
+        text = f"{count('run', len(self._runs))} and {count('score', len(scores))}"
+        if errors := sum(score["error"] is not None for score in scores):
+            text += f" ({errors} errored)"
+        link = f": {self._experiment.url}" if self._experiment else "."
+        return f"Phoenix: recorded {text} in {self.plan['dataset']}{link}"
+
+    def _find_or_create(self) -> experiments.Experiment:
+        client, plan, name = self.queue.client, self.plan, self.plan["dataset"]
+        if self.may_exist and (found := experiments.find_experiment(client, name, plan["id"])):
+            return found
+        dataset = {"name": name, "description": plan["dataset_description"]}
+        version = experiments.sync_dataset(client, dataset, plan["examples"], self.is_gone)
+        self.may_exist, body = True, wire.experiment_body(plan)
+        return experiments.create_experiment(client, version, plan["id"], body)
+
+    def _send_run(self, experiment: experiments.Experiment, progress: _Progress) -> None:
+        run_id = experiment.add_run(progress.run["example_id"], wire.run_body(progress.run))
+        progress.stored.append("run")
+        for evaluation in progress.run["evaluations"]:
+            body = wire.evaluation_body(evaluation, run_id)
+            self.queue.add(partial(self._send_score, body, progress))
+        # Spans go last: while Phoenix stores them, it is slow to take runs and scores.
         with self._lock:
-            self._experiment, self.problem = experiment, None
-            for progress in self._runs:
-                self._enqueue(progress)
+            if not self._without_spans:
+                self.queue.defer(partial(self._batch_spans, experiment.project))
+            self._without_spans.append(progress)
 
-    def _not_opened(self, error: Exception) -> None:
-        if self.problem or not getattr(error, "transient", False):
-            self.on_open(None)
-        self._note(error)
+    def _send_score(self, body: records.Json, progress: _Progress) -> None:
+        self.queue.client.post("/v1/experiment_evaluations", body)
+        progress.stored.append("score")
 
-    def _enqueue(self, progress: _Progress) -> None:
-        if not (self._queue and self._experiment):
-            return
-        self._queue.add(Job(partial(self._send_run, self._experiment, progress), self._note))
-        self._without_spans.append(progress)
-        # Spans wait for the runs, and whichever job gets its turn takes all that have gathered.
-        send_spans = partial(self._send_spans, self._queue, self._experiment, [])
-        self._queue.add(Job(send_spans, self._note, priority=1))
-
-    def _send_run(self, experiment: Experiment, progress: _Progress) -> None:
-        run = progress.run
-        if not progress.run_id:
-            progress.run_id = experiment.add_run(run.example_id, run.repetition, wire.run_body(run))
-        for evaluation in run.evaluations[progress.stored_scores :]:
-            experiment.add_evaluation(progress.run_id, wire.evaluation_body(evaluation))
-            progress.stored_scores += 1
-
-    def _send_spans(
-        self, queue: RequestQueue, experiment: Experiment, batch: list[_Progress]
-    ) -> None:
+    def _batch_spans(self, project: str) -> None:
         with self._lock:
-            if not batch:  # else this is a second try
-                batch += self._without_spans[:RUNS_PER_SPAN_BATCH]
-                del self._without_spans[:RUNS_PER_SPAN_BATCH]
-        runs = [progress.run for progress in batch]
-        tasks = [wire.task_span(run, run.span) for run in runs if run.span]
-        evaluators = [wire.evaluator_span(each) for run in runs for each in run.evaluations]
-        add_spans(queue.client, experiment.project, tasks)
-        add_spans(queue.client, EVALUATORS_PROJECT, evaluators)
+            waiting, self._without_spans = self._without_spans, []
+        for start in range(0, len(waiting), RUNS_PER_SPAN_BATCH):
+            batch = waiting[start : start + RUNS_PER_SPAN_BATCH]
+            tasks = [wire.task_span(each.run) for each in batch if each.run["span"]]
+            scores = [wire.evaluator_span(one) for each in batch for one in each.run["evaluations"]]
+            self.queue.add(partial(self._send_spans, project, tasks, batch))
+            self.queue.add(partial(self._send_spans, records.EVALUATORS_PROJECT, scores, batch))
+
+    def _send_spans(self, project: str, spans: list[records.Json], batch: list[_Progress]) -> None:
+        experiments.add_spans(self.queue.client, project, spans)
         for progress in batch:
-            progress.spans_sent = True
-
-    def _note(self, error: Exception) -> None:
-        known = isinstance(error, P2PError)
-        self.problem = str(error) if known else f"Phoenix gave an unexpected answer ({error!r})."
+            progress.stored.append("spans")

@@ -7,17 +7,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from phoenix2pytest.runtime.recording.records import Kind
-from phoenix2pytest.runtime.recording.scores import as_kind
-from phoenix2pytest.runtime.targets.calling import Invoker
-
 BOUND_BY_NAME = ("input", "output", "expected", "reference", "metadata", "example", "trace_id")
 NO_TIME_LIMIT = 86_400.0
 
 Fields = Mapping[str, Any]
-Binder = Callable[[Callable[..., Any], Fields], Callable[[], Any]]
 
-_idle_callers: list[Invoker] = []
+_idle_invokers: list[Any] = []
 
 
 def name_of(evaluator: Any) -> str:
@@ -29,78 +24,57 @@ def name_of(evaluator: Any) -> str:
     return qualified.rpartition("<locals>.")[2]
 
 
-def kind_of(evaluator: Any) -> Kind:
-    # arize-phoenix-evals warns when `source` is read, so that is only a fallback.
-    kind = getattr(evaluator, "kind", None) or getattr(evaluator, "source", None)
-    return "LLM" if as_kind(kind) == "LLM" else "CODE"
-
-
-def call_inline(evaluator: Any, fields: Fields) -> Any:
-    return _call(evaluator, fields, lambda function, fields: partial(function, **fields))
-
-
-def call_from_marker(evaluator: Any, fields: Fields) -> Any:
-    return _call(evaluator, {name: _copy(value) for name, value in fields.items()}, _bind_by_name)
-
-
-def check_signature(evaluator: Any) -> None:
-    """Raise TypeError if the marker could not call this evaluator."""
-    _prepared(evaluator, "evaluate", {}, _bind_by_name)
-
-
-def _call(evaluator: Any, fields: Fields, bind: Binder) -> Any:
+def call(evaluator: Any, fields: Fields, on_marker: bool) -> Any:
+    if on_marker:
+        fields = {name: _copy(value) for name, value in fields.items()}
     try:
-        return _settled(_prepared(evaluator, "evaluate", fields, bind)())
+        return _settled(prepared(evaluator, fields, on_marker)())
     except NotImplementedError:
         if not hasattr(evaluator, "async_evaluate"):
             raise
-    return _settled(_prepared(evaluator, "async_evaluate", fields, bind)())
+    return _settled(prepared(evaluator, fields, on_marker, "async_evaluate")())
 
 
-def _prepared(evaluator: Any, method: str, fields: Fields, bind: Binder) -> Callable[[], Any]:
-    function = getattr(evaluator, method, None) or getattr(evaluator, "async_evaluate", None)
-    if function is None:
-        return bind(evaluator, fields)
-    first = next(iter(inspect.signature(function).parameters.values()), None)
-    if first and first.kind <= first.VAR_POSITIONAL and not _names_a_field(function, first.name):
+def prepared(
+    evaluator: Any, fields: Fields, on_marker: bool, method: str = "evaluate"
+) -> Callable[[], Any]:
+    """The call, with its arguments. Raises TypeError if the marker could not make it."""
+    function = getattr(evaluator, method, None) or getattr(evaluator, "async_evaluate", evaluator)
+    if function is not evaluator and _takes_one_dict(inspect.signature(function)):
         return partial(function, dict(fields))
-    return bind(function, fields)
+    return _bound_by_name(function, fields) if on_marker else partial(function, **fields)
 
 
-def _names_a_field(function: Callable[..., Any], first: str) -> bool:
-    """`evaluate(self, output, expected)` wants fields; `evaluate(self, input)` wants them all."""
-    parameters = inspect.signature(function).parameters.values()
-    required = [parameter for parameter in parameters if _is_required(parameter)]
-    return len(required) > 1 or first == "output"
+def _takes_one_dict(signature: inspect.Signature) -> bool:
+    """`evaluate(self, input)` wants all fields in one; `evaluate(self, output)` names a field."""
+    first = next(iter(signature.parameters.values()), None)
+    if not first or first.kind > first.VAR_POSITIONAL or first.name == "output":
+        return False
+    return sum(one.default is one.empty for one in _named(signature)) <= 1
 
 
-def _bind_by_name(function: Callable[..., Any], fields: Fields) -> Callable[[], Any]:
+def _bound_by_name(function: Callable[..., Any], fields: Fields) -> Callable[[], Any]:
     signature = inspect.signature(function)
-    named = [p for p in signature.parameters.values() if not _is_variadic(p)]
-    required = [parameter for parameter in named if _is_required(parameter)] or named
-    sole = required[0] if len(required) == 1 and "output" not in signature.parameters else None
-    arguments = signature.bind_partial()
-    for parameter in named:
-        if parameter.name in BOUND_BY_NAME:
-            known = parameter.name != "example"
-            arguments.arguments[parameter.name] = fields.get(parameter.name) if known else None
-        elif parameter is sole:
-            arguments.arguments[parameter.name] = fields.get("output")
-        elif _is_required(parameter):
+    named, bound = _named(signature), signature.bind_partial()
+    required = [one.name for one in named if one.default is one.empty]
+    wanted = required or [one.name for one in named]
+    for name in (one.name for one in named):
+        if name in BOUND_BY_NAME:
+            bound.arguments[name] = None if name == "example" else fields.get(name)
+        elif wanted == [name] and "output" not in signature.parameters:
+            bound.arguments[name] = fields.get("output")
+        elif name in required:
             raise TypeError(
-                f"{name_of(function)}() requires {parameter.name!r}, but an evaluator on the "
-                f"marker can only take {', '.join(BOUND_BY_NAME)}"
+                f"{name_of(function)}() requires {name!r}, but an evaluator on the marker can "
+                f"only take {', '.join(BOUND_BY_NAME)}"
             )
-    arguments.apply_defaults()
-    return partial(function, *arguments.args, **arguments.kwargs)
+    bound.apply_defaults()
+    return partial(function, *bound.args, **bound.kwargs)
 
 
-def _is_variadic(parameter: inspect.Parameter) -> bool:
-    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-
-
-def _is_required(parameter: inspect.Parameter) -> bool:
-    return parameter.default is parameter.empty and not _is_variadic(parameter)
+def _named(signature: inspect.Signature) -> list[inspect.Parameter]:
+    parameters = signature.parameters.values()
+    return [one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
 
 
 def _copy(value: Any) -> Any:
@@ -114,12 +88,14 @@ def _settled(result: Any) -> Any:
     """Await a result on a loop that is used again, since async clients are bound to their first."""
     if not inspect.isawaitable(result):
         return result
+    from phoenix2pytest.runtime.targets.calling import Invoker
+
     try:
-        caller = _idle_callers.pop()
+        invoker = _idle_invokers.pop()
     except IndexError:
-        caller = Invoker(NO_TIME_LIMIT)
-        atexit.register(caller.close)
+        invoker = Invoker(NO_TIME_LIMIT)
+        atexit.register(invoker.close)
     try:
-        return caller.finish(result)
+        return invoker.finish(result)
     finally:
-        _idle_callers.append(caller)
+        _idle_invokers.append(invoker)

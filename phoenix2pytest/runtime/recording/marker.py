@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from phoenix2pytest.errors import UsageError
 from phoenix2pytest.runtime.options import is_offline
 
 MARKER = "phoenix"
@@ -19,7 +20,7 @@ MESSAGE = "phoenix_message"
 """The attribute in which a report carries records, from an xdist worker too."""
 
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-_DOTENV = pytest.StashKey[dict[str, str | None]]()
+_DOTENV = pytest.StashKey[dict[str, str]]()
 
 
 def option_of(item: pytest.Item, name: str) -> Any:
@@ -27,18 +28,9 @@ def option_of(item: pytest.Item, name: str) -> Any:
     return marker.kwargs.get(name) if marker else None
 
 
-def parameters_of(item: pytest.Item) -> dict[str, Any]:
-    parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return {name: value for name, value in parameters.items() if name != REPETITION}
-
-
 def repetition_of(item: pytest.Item) -> int | None:
     """Which repetition this is, from 0; None if the test is not repeated."""
     return item.callspec.params.get(REPETITION) if hasattr(item, "callspec") else None
-
-
-def repetition_id(index: int) -> str:
-    return f"phxrep{index}"
 
 
 def repetitions_of(item: pytest.Item) -> int:
@@ -84,9 +76,9 @@ def is_tracking(config: pytest.Config) -> bool:
 def _variable(config: pytest.Config, name: str) -> str:
     """From the environment, else from the `.env` in which the sender also looks for the server."""
     if _DOTENV not in config.stash:
-        from dotenv import dotenv_values
+        from phoenix2pytest.project import variables_in
 
         config.stash[_DOTENV] = {}
-        with suppress(OSError, ValueError):  # the sender reports a file that cannot be read
-            config.stash[_DOTENV] = dotenv_values(config.rootpath / ".env", encoding="utf-8-sig")
-    return (os.environ.get(name, config.stash[_DOTENV].get(name)) or "").strip()
+        with suppress(UsageError):  # the sender reports a file that cannot be read
+            config.stash[_DOTENV] = variables_in(config.rootpath / ".env")
+    return os.environ.get(name, config.stash[_DOTENV].get(name, "")).strip()

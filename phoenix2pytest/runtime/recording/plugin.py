@@ -68,7 +68,7 @@ class MarkerPlugin:
         with suppress(pytest.UsageError):
             if (count := marker.repetitions_of(metafunc.definition)) > 1:
                 metafunc.fixturenames.append(marker.REPETITION)
-                metafunc.parametrize(marker.REPETITION, range(count), ids=marker.repetition_id)
+                metafunc.parametrize(marker.REPETITION, range(count), ids="phxrep{}".format)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._collectors.append(report)

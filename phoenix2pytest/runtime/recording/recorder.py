@@ -1,25 +1,21 @@
 """The hooks around each marked test. They gather records and leave them on the test's reports."""
 
+import json
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
-from functools import partial
 
 import pytest
 
 from phoenix2pytest.runtime.options import is_ours
-from phoenix2pytest.runtime.privacy import privacy_of
-from phoenix2pytest.runtime.recording import live, marker
-from phoenix2pytest.runtime.recording.destinations import Destinations
-from phoenix2pytest.runtime.recording.evaluators import check_signature
+from phoenix2pytest.runtime.recording import evaluators, marker, records, tracing
+from phoenix2pytest.runtime.recording.live import LiveRun
 from phoenix2pytest.runtime.recording.plans import inputs_of, place_tests
-from phoenix2pytest.runtime.recording.records import Evaluation, ExperimentRun, Notice
-from phoenix2pytest.runtime.recording.tracing import current_span, watch_spans
-from phoenix2pytest.runtime.recording.verdicts import Phase, verdict_of
-
-_RUN = pytest.StashKey[live.LiveRun]()
-_PHASES = pytest.StashKey[list[Phase]]()
+from phoenix2pytest.runtime.recording.scores import new_score
+from phoenix2pytest.runtime.recording.values import to_json
+from phoenix2pytest.runtime.recording.verdicts import REPLIES, Phase, verdict_of
 
 Wrapper = Generator[None, None, None]
 
@@ -27,77 +23,59 @@ Wrapper = Generator[None, None, None]
 class Rehearsal:
     """Lets the recording functions work, and keeps nothing."""
 
-    traced = False
-
     def __init__(self, items: Sequence[pytest.Item]) -> None:
         self._items = set(items)
-        self._early: dict[pytest.Item, live.LiveRun] = {}
-        self._current: pytest.Item | None = None
+        self._runs: dict[pytest.Item, LiveRun] = {}
         _warn_of_unusable_evaluators(items)
 
-    def on_behalf_of(self, item: pytest.Item) -> Callable[[], AbstractContextManager[None]]:
-        if item not in self._items:
-            return nullcontext
-        if item is self._current:
-            return partial(self._aside, item, item.stash[_RUN])
-        run = self._early[item] = live.LiveRun(traced=self.traced)
-        return partial(self._aside, item, run)
+    def run_of(self, item: pytest.Item) -> LiveRun | None:
+        """It begins at the test's setup, or before that if the test runs ahead."""
+        if item in self._items and item not in self._runs:
+            self._runs[item] = self._begin(item)
+        return self._runs.get(item)
 
-    @contextmanager
-    def _aside(self, item: pytest.Item, run: live.LiveRun) -> Iterator[None]:
-        with live.running_here(run), self._span(item, run):
-            yield
-
-    def _span(self, item: pytest.Item, run: live.LiveRun) -> AbstractContextManager[None]:
-        return nullcontext()
+    def _begin(self, item: pytest.Item) -> LiveRun:
+        return LiveRun()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
-        self._current = item
-        if item in self._items:
-            # Afresh each time, since a plugin may run a test again.
-            item.stash[_RUN] = self._early.pop(item, live.LiveRun(traced=self.traced))
-            item.stash[_PHASES], item.stash[live.REPLIES] = [], []
-        return (yield from self._phase(item))
+        with run.running() if (run := self.run_of(item)) else nullcontext():
+            return (yield)
+
+    pytest_runtest_teardown = pytest_runtest_setup
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
-        return (yield from self._phase(item))
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
-        return (yield from self._phase(item))
-
-    def _phase(self, item: pytest.Item) -> Wrapper:
-        with live.running(item.stash[_RUN]) if _RUN in item.stash else nullcontext():
+        if not (run := self.run_of(item)):
+            return (yield)
+        with run.running(), tracing.current_span(run.span, run.project):
             return (yield)
 
 
 class Recorder(Rehearsal):
-    traced = True
-
     def __init__(
         self,
         items: Sequence[pytest.Item],
         session_id: str,
-        collected_files: list[str] | None,
+        whole_suite: list[str] | None,
         send: Callable[[str], None] | None,
     ) -> None:
         """`send` reaches the sender at once. An xdist worker has only its reports for that."""
         super().__init__(items)
-        self._send = send
-        self._places = place_tests(items, session_id)
-        self._collected_files = collected_files
-        self._destinations = Destinations(session_id)
+        self._places, self._whole_suite = place_tests(items, session_id), whole_suite
+        self._destinations = tracing.Destinations(session_id)
+        self._phases: dict[pytest.Item, list[Phase]] = defaultdict(list)
         self._announced: set[str] = set()
-        watch_spans()  # now, so that its imports do not count towards the first test's latency
+        self._outbox: list[str] = []
+        self._send = send or self._outbox.append
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
-        if _RUN not in item.stash:
-            return (yield)
-        with self._span(item, item.stash[_RUN]):
-            return (yield from self._phase(item))
+    def _begin(self, item: pytest.Item) -> LiveRun:
+        plan, _ = self._places[item]
+        if plan["id"] not in self._announced:
+            self._announced.add(plan["id"])
+            self._send(_line(plan=plan, whole_suite=self._whole_suite))
+        tracing.watch_spans()  # now, so that its imports do not count towards the test's latency
+        return LiveRun(lambda: self._destinations.wait_for(plan["id"]).get("project"))
 
     # Outermost, to see the outcome as xfail and other plugins leave it.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -105,95 +83,66 @@ class Recorder(Rehearsal):
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if _RUN not in item.stash:
+        if item not in self._runs:
             return report
-        item.stash[_PHASES].append(Phase(report, call.excinfo.value if call.excinfo else None))
-        message = None
+        self._phases[item].append((report, call.excinfo.value if call.excinfo else None))
         if call.when == "setup":
-            message = self._announce(item)
+            setattr(report, marker.MESSAGE, "\n".join(self._outbox))
+            self._outbox.clear()
         elif call.when == "call" and report.failed:
             self._add_trace_section(item, report)
         elif call.when == "teardown":
-            message = Notice(run=self._finished_run(item))
-            del item.stash[_RUN], item.stash[_PHASES]
-        if message:
-            setattr(report, marker.MESSAGE, message.model_dump_json())
+            # Forget this attempt, since a plugin may run the test again.
+            if run := self._finish(item, self._runs.pop(item), self._phases.pop(item)):
+                setattr(report, marker.MESSAGE, _line(run=run))
+            item.stash[REPLIES] = []
         return report
 
-    def _announce(self, item: pytest.Item) -> Notice | None:
-        """Tell the sender of the test's plan. Returns the message if a report has to carry it."""
-        plan, _ = self._places[item]
-        if plan.id in self._announced:
-            return None
-        message = Notice(plan=plan, collected_files=self._collected_files)
-        if self._send:
-            self._send(message.model_dump_json())
-        self._announced.add(plan.id)
-        return None if self._send else message
-
-    def _span(self, item: pytest.Item, run: live.LiveRun) -> AbstractContextManager[None]:
-        return current_span(run.span, partial(self._project, item))
-
-    def _project(self, item: pytest.Item) -> str | None:
-        self._announce(item)  # a test that runs early may be the first of its dataset
-        destination = self._destinations.wait_for(self._places[item][0].id)
-        return destination.project if destination else None
-
     def _add_trace_section(self, item: pytest.Item, report: pytest.TestReport) -> None:
-        trace_id = item.stash[_RUN].span.trace_id
+        trace_id = self._runs[item].span["trace_id"]
         text = f"trace_id: {trace_id}"
-        if destination := self._destinations.wait_for(self._places[item][0].id):
-            if not destination.project:
+        if destination := self._destinations.wait_for(self._places[item][0]["id"]):
+            if not (project := destination["project"]):
                 return
-            text += f"\nproject: {destination.project}"
-            text += f"\n{destination.base_url}/redirects/traces/{trace_id}"
+            text += f"\nproject: {project}\n{destination['url']}/redirects/traces/{trace_id}"
         report.sections.append(("phoenix trace", text))
 
-    def _finished_run(self, item: pytest.Item) -> ExperimentRun | None:
-        run, phases = item.stash[_RUN], item.stash[_PHASES]
-        if not (verdict := verdict_of(phases, item.stash[live.REPLIES])):
+    def _finish(
+        self, item: pytest.Item, live: LiveRun, phases: list[Phase]
+    ) -> records.ExperimentRun | None:
+        if not (verdict := verdict_of(item, phases)):
             return None
-        score, failure = verdict
-        main = phases[-2].report
-        body_ran = main.when == "call"
-        if body_ran:
-            _run_marker_evaluators(item, run)
-        plan, example = self._places[item]
-        start, end = (datetime.fromtimestamp(time, UTC) for time in (main.start, main.stop))
-        finished = ExperimentRun(
-            plan_id=plan.id,
-            example_id=example.id,
+        (plan, example), (main, _) = self._places[item], phases[-2]
+        if body_ran := main.when == "call":
+            inputs = inputs_of(item)
+            fields = {**inputs, "output": live.output, "trace_id": live.span["trace_id"]}
+            for evaluator in marker.evaluators_of(item):
+                live.evaluate_from_marker(evaluator, {"input": inputs} | fields)
+        start, end = (datetime.fromtimestamp(at, UTC).isoformat() for at in (main.start, main.stop))
+        score, span = new_score(records.VERDICT, verdict[0], "CODE"), records.new_span()
+        passed = records.Evaluation(result=score, input=None, start=end, end=end, span=span)
+        run = records.ExperimentRun(
+            plan_id=plan["id"],
+            example_id=example["id"],
             repetition=1 + (marker.repetition_of(item) or 0),
             test=item.nodeid,
-            input=example.input,
-            output=run.stored_output if body_ran else None,
-            failure=failure,
+            input=example["input"],
+            output=live.stored_output if body_ran else None,
+            failure=verdict[1],
             start=start,
             end=end,
-            span=run.span if body_ran else None,
-            evaluations=[Evaluation(result=score, start=end, end=end), *run.evaluations.values()],
+            span=live.span if body_ran else None,
+            evaluations=[passed, *live.evaluations.values()],
         )
-        return _redacted(item, finished) if is_ours(item) else finished
+        if is_ours(item):
+            from phoenix2pytest.runtime.recording import replies
+
+            replies.redact(item, run)
+        return run
 
 
-def _redacted(item: pytest.Item, run: ExperimentRun) -> ExperimentRun:
-    privacy = privacy_of(item)
-    run.output = privacy.data(run.output)
-    if failure := run.failure:
-        failure.message, failure.summary = privacy.data([failure.message, failure.summary])
-    for evaluation in run.evaluations:
-        score = evaluation.result
-        evaluation.input, score.metadata = privacy.data((evaluation.input, score.metadata))
-        score.explanation, score.error = privacy.data([score.explanation, score.error])
-    return run
-
-
-def _run_marker_evaluators(item: pytest.Item, run: live.LiveRun) -> None:
-    inputs = inputs_of(item)
-    fields = {"input": inputs, **inputs, "output": run.output, "trace_id": run.span.trace_id}
-    with live.running(run):
-        for evaluator in marker.evaluators_of(item):
-            run.evaluate_from_marker(evaluator, fields)
+def _line(**notice: object) -> str:
+    return json.dumps(to_json(notice))
 
 
 def _warn_of_unusable_evaluators(items: Sequence[pytest.Item]) -> None:
@@ -201,17 +150,7 @@ def _warn_of_unusable_evaluators(items: Sequence[pytest.Item]) -> None:
     users = {id(each): (each, item) for item in items for each in marker.evaluators_of(item)}
     for evaluator, item in users.values():
         try:
-            check_signature(evaluator)
+            evaluators.prepared(evaluator, {}, on_marker=True)
         except (TypeError, ValueError) as error:
-            warning = pytest.PytestWarning(f"Unusable phoenix evaluator: {error}")
-            line = (item.location[1] or 0) + 1
-            message = warnings.WarningMessage(warning, type(warning), str(item.path), line)
-            # Not `warnings.warn`: under `-W error` that would change the exit code.
-            item.config.hook.pytest_warning_recorded.call_historic(
-                kwargs={
-                    "warning_message": message,
-                    "when": "collect",
-                    "nodeid": "",
-                    "location": None,
-                }
-            )
+            with warnings.catch_warnings(action="always"):  # `-W error` would change the exit code
+                item.warn(pytest.PytestWarning(f"Unusable phoenix evaluator: {error}"))

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
-from phoenix2pytest.runtime.recording.records import KINDS, Kind, Score
+from phoenix2pytest.runtime.recording.records import Kind, Score
 from phoenix2pytest.runtime.recording.values import describe, to_json
 
-FIELDS = ("name", "score", "label", "explanation", "metadata", "kind")
+RESULT = ("score", "label", "explanation")
 
 
 class _Scores(list[Any]):
@@ -18,43 +17,40 @@ class _Scores(list[Any]):
 
 def readable_by_key(result: Any) -> Any:
     """Let `result["score"]` read the first of a list of Scores, as Phoenix's guide writes it."""
-    if type(result) is list and result and hasattr(result[0], "score"):
-        return _Scores(result)
-    return result
+    are_scores = type(result) is list and result and hasattr(result[0], "score")
+    return _Scores(result) if are_scores else result
 
 
-def scores_in(result: Any, name: str, kind: Kind) -> list[Score]:
+def scores_in(result: Any, name: str, kind: Kind = "CODE") -> list[Score]:
     """Empty if the result is no score. Those without a name or kind of their own get these."""
     if isinstance(result, list):
-        found = [
-            score_from(fields, f"{name}-{number}", kind)
-            for number, fields in enumerate(map(_named_fields, result), start=1)
-        ]
+        found = {f"{name}-{number}": _named_fields(one) for number, one in enumerate(result, 1)}
     else:
-        found = [score_from(_fields(result), name, kind)]
-    return [score for score in found if score]
+        found = {name: _fields(result)}
+    return [
+        new_score(fields.get("name") or default, fields, kind)
+        for default, fields in found.items()
+        if any(fields.get(key) is not None for key in RESULT)
+    ]
 
 
-def score_from(fields: Mapping[str, Any], name: str, kind: Kind = "CODE") -> Score | None:
+def new_score(name: object, fields: Mapping[str, Any], kind: Kind, error: Any = None) -> Score:
     """Never raises: a score that is not a number becomes an errored evaluation."""
-    number, label, explanation = (fields.get(key) for key in ("score", "label", "explanation"))
-    if number is None and label is None and explanation is None:
-        return None
-    metadata = to_json(fields.get("metadata"))
-    if not isinstance(metadata, dict):
+    given, label, metadata = fields.get("score"), fields.get("label"), fields.get("metadata")
+    if not isinstance(metadata := to_json(metadata), dict):
         metadata = {} if metadata is None else {"value": metadata}
-    value, error = _number(number), None
-    if value is None and number is not None:
-        error = f"The score must be a number, not {describe(number)}."
-    elif value is not None and not math.isfinite(value):
-        # JSON cannot carry it as a number.
-        metadata["score"], value = to_json(value), None
+    try:
+        number = None if given is None else float(given)
+    except (TypeError, ValueError, OverflowError):
+        number, error = None, f"The score must be a number, not {describe(given)}."
+    if number is not None and not math.isfinite(number):  # JSON cannot carry it as a number
+        metadata["score"], number = to_json(number), None
         label = metadata["score"] if label is None else label
     return Score(
-        name=_text(fields.get("name")) or name,
-        score=value,
+        name=str(to_json(name)),
+        score=number,
         label=_text(label),
-        explanation=_text(explanation),
+        explanation=_text(fields.get("explanation")),
         error=error,
         kind=as_kind(fields.get("kind")) or kind,
         metadata=metadata,
@@ -62,7 +58,7 @@ def score_from(fields: Mapping[str, Any], name: str, kind: Kind = "CODE") -> Sco
 
 
 def as_kind(value: object) -> Kind | None:
-    return next((kind for kind in KINDS if kind == (_text(value) or "").upper()), None)
+    return next((kind for kind in get_args(Kind) if kind == str(_text(value)).upper()), None)
 
 
 def _fields(result: Any) -> Mapping[str, Any]:
@@ -74,20 +70,14 @@ def _fields(result: Any) -> Mapping[str, Any]:
         case str():
             return {"label": result}
         case tuple() if not hasattr(result, "score"):
-            return dict(zip(("score", "label", "explanation"), result, strict=False))
+            return dict(zip(RESULT, result, strict=False))
     return {"score": result} if hasattr(type(result), "__float__") else _named_fields(result)
 
 
 def _named_fields(result: Any) -> Mapping[str, Any]:
     if isinstance(result, Mapping):
         return result
-    return {field: getattr(result, field, None) for field in FIELDS}
-
-
-def _number(value: Any) -> float | None:
-    with suppress(TypeError, ValueError, OverflowError):
-        return float(value)
-    return None
+    return {field: getattr(result, field, None) for field in (*RESULT, "name", "metadata", "kind")}
 
 
 def _text(value: object) -> str | None:

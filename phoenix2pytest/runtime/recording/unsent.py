@@ -1,14 +1,16 @@
 """Results that did not reach Phoenix: keep them on disk, and send them later."""
 
+import json
 import os
+from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from typing_extensions import TypedDict
 
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.runtime.recording.delivery import Delivery
-from phoenix2pytest.runtime.recording.records import ExperimentPlan, ExperimentRun, Receipt
+from phoenix2pytest.runtime.recording.records import ExperimentPlan, ExperimentRun
 from phoenix2pytest.runtime.recording.request_queue import RequestQueue
 
 FOLDER = Path(".phoenix2pytest", "unsent")
@@ -16,7 +18,7 @@ UPLOAD_PATIENCE_SECONDS = 20.0
 """Longer than pytest's, so that what a very slow server missed can still reach it."""
 
 
-class Unsent(BaseModel):
+class Unsent(TypedDict):
     """Holds neither the server's address nor its key: `upload` takes both from its environment."""
 
     format_version: Literal[1]
@@ -24,55 +26,72 @@ class Unsent(BaseModel):
     runs: list[ExperimentRun]
 
 
-def keep(root: Path, plan: ExperimentPlan, runs: list[ExperimentRun]) -> None:
-    folder = root / FOLDER
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")
-    _write(folder / f"{plan.started:%Y%m%d-%H%M%S}-{plan.id}.json", plan, runs)
+class Receipt(NamedTuple):
+    counts: str
+    problem: str | None = None
+
+    def line(self) -> str:
+        return "\n".join(filter(None, self))
 
 
-def upload(start: Path | None = None, endpoint: str | None = None) -> list[Receipt]:
+def keep(root: Path, delivery: Delivery) -> str:
+    """Returns what to tell the user."""
+    folder, started = root / FOLDER, datetime.fromisoformat(delivery.plan["started"])
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        _write(folder / f"{started:%Y%m%d-%H%M%S}-{delivery.plan['id']}.json", delivery)
+    except OSError as error:
+        return f"The rest is lost: cannot write to {folder} ({error.strerror})."
+    return f"The rest is kept in {folder}. Send it with: phoenix2pytest upload"
+
+
+def upload(start: Path, endpoint: str | None = None) -> list[Receipt]:
     """Send what is kept in `start` or above it, oldest first. What fails stays, and is not doubled
     by another try. Nothing is pruned, since the suite may have grown since."""
-    start = (start or Path.cwd()).resolve()
+    start, connection = start.resolve(), Connection.from_environment(endpoint)
     paths = [path for root in (start, *start.parents) for path in (root / FOLDER).glob("*.json")]
-    connection = Connection.from_environment(endpoint)
-    receipts: list[Receipt] = []
-    outage = None
+    receipts, outage = [], None
     for path in sorted(paths, key=lambda path: path.name):
-        try:
-            unsent = Unsent.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError) as error:
-            receipts.append(Receipt(dataset=path.name, problem=_unreadable(path, error)))
+        if isinstance(unsent := _read(path), str):
+            receipts.append(Receipt("", unsent))
             continue
-        delivery = Delivery(unsent.plan, resumed=True, problem=outage)
-        for run in unsent.runs:
+        queue = RequestQueue(lambda: connection, UPLOAD_PATIENCE_SECONDS)
+        delivery = Delivery(unsent["plan"], queue, may_exist=True)
+        for run in unsent["runs"]:
             delivery.add(run)
-        if not outage:
-            with RequestQueue(connection, UPLOAD_PATIENCE_SECONDS) as queue:
-                delivery.start(queue)
-                queue.wait()
-            if not queue.client.last_progress:  # the other files would only wait as long
-                outage = delivery.receipt().problem
-        receipts.append(receipt := delivery.receipt())
-        if receipt.problem:
-            _write(path, unsent.plan, delivery.unsent() or [])
-            receipt.problem += f"\nThe rest is still kept in {path}."
-        else:
+        if not outage:  # else this file would only wait as long as the last
+            queue.add(delivery.open)
+            queue.finish()
+            outage = None if queue.was_answered else queue.problem
+        if delivery.unsent() is None:
             path.unlink(missing_ok=True)
+            receipts.append(Receipt(delivery.counts()))
+        else:
+            _write(path, delivery)
+            problem = f"{outage or queue.problem}\nThe rest is still kept in {path}."
+            receipts.append(Receipt(delivery.counts(), problem))
     return receipts
 
 
-def _write(path: Path, plan: ExperimentPlan, runs: list[ExperimentRun]) -> None:
+def _write(path: Path, delivery: Delivery) -> None:
+    unsent = Unsent(format_version=1, plan=delivery.plan, runs=delivery.unsent() or [])
     draft = path.with_suffix(f".{os.getpid()}.tmp")
     draft.touch(mode=0o600)
-    draft.write_bytes(Unsent(format_version=1, plan=plan, runs=runs).model_dump_json().encode())
+    draft.write_text(json.dumps(unsent, ensure_ascii=False), "utf-8")
     draft.replace(path)
 
 
-def _unreadable(path: Path, error: OSError | ValidationError) -> str:
-    if isinstance(error, OSError):
+def _read(path: Path) -> Unsent | str:
+    """The file's content, or why it has none."""
+    from pydantic import TypeAdapter, ValidationError  # the sender only writes
+
+    try:
+        return TypeAdapter(Unsent).validate_json(path.read_bytes())
+    except OSError as error:
         return f"Cannot read {path}: {error.strerror}."
-    if any(e["loc"] == ("format_version",) and e["type"] != "missing" for e in error.errors()):
+    except ValidationError as error:
+        first = error.errors()[0]
+    if (first["loc"], first["type"]) == (("format_version",), "literal_error"):
         return f"{path} was written by a newer phoenix2pytest. Upgrade to send it."
-    return f"{path} is damaged ({error.errors()[0]['msg']}). Repair or delete it."
+    return f"{path} is damaged ({first['msg']}). Repair or delete it."

@@ -10,94 +10,73 @@ from datetime import date, time
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel
+from phoenix2pytest.surrogates import encodable
 
-MAX_DEPTH = 50
+MAX_DEPTH = 60
 LARGEST_EXACT_INTEGER = 2**53 - 1
 _ADDRESS = re.compile(r"( at 0x[0-9a-fA-F]+| id='\d+')(?=>)")
-
-
-def storable_text(value: object) -> str:
-    """UTF-8 has no lone surrogates and PostgreSQL no NUL, so both become escapes."""
-    text = str.__str__(value) if isinstance(value, str) else str(value)
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 
 def describe(value: object) -> str:
     """The repr, without the memory addresses that would make each run look like a change."""
     try:
-        return storable_text(_ADDRESS.sub("", repr(value)))
+        return _ADDRESS.sub("", repr(value))
     except Exception:  # noqa: BLE001 - runs the code of any class
         return f"<{type(value).__qualname__}>"
 
 
-def to_json(value: object, *, open_objects: bool = True) -> Any:
+def to_json(value: Any, *, open_objects: bool = True, parents: tuple[int, ...] = ()) -> Any:
     """Never raises. Without `open_objects`, an object that is not plain data becomes its repr.
 
     That is for parameters, which are often clients with a key among their attributes.
     """
+    if id(value) in parents:
+        return "<circular reference>"
+    if len(parents) > MAX_DEPTH:
+        return "<nested too deeply>"
 
-    def convert(value: object, parents: tuple[int, ...]) -> Any:
-        if id(value) in parents:
-            return "<circular reference>"
-        if len(parents) > MAX_DEPTH:
-            return "<nested too deeply>"
-        parents = (*parents, id(value))
-        try:
-            match plain := _unwrapped(value, open_objects):
-                case Mapping():
-                    return {
-                        _key(convert(key, parents)): convert(item, parents)
-                        for key, item in plain.items()
-                    }
-                case list() | tuple():
-                    return [convert(item, parents) for item in plain]
-                case set() | frozenset():
-                    return sorted((convert(item, parents) for item in plain), key=json.dumps)
-            return _scalar(plain)
-        except Exception:  # noqa: BLE001 - runs the code of any class
-            return describe(value)
+    def inner(part: object) -> Any:
+        return to_json(part, open_objects=open_objects, parents=(*parents, id(value)))
 
-    return convert(value, ())
+    try:
+        match value:
+            case Enum():
+                return inner(value.value)
+            case None | bool():
+                return value
+            case str():
+                return encodable(value).replace("\0", "\\x00")  # PostgreSQL stores no NUL
+            case int():
+                return int(value) if abs(value) <= LARGEST_EXACT_INTEGER else str(value)
+            case float():
+                return float(value) if math.isfinite(value) else json.dumps(float(value))
+            case date() | time():
+                return value.isoformat()
+            case Mapping():
+                return {_key(inner(key)): inner(item) for key, item in value.items()}
+            case list() | tuple():
+                return [*map(inner, value)]
+            case set() | frozenset():
+                return sorted(map(inner, value), key=json.dumps)
+        if hasattr(type(value), "tolist"):  # NumPy and pandas
+            return inner(value.tolist())
+        attributes = _attributes(value, open_objects).items()
+        public = {name: item for name, item in attributes if not name.startswith("_")}
+        return inner(public or _ADDRESS.sub("", str(value)))
+    except Exception:  # noqa: BLE001 - runs the code of any class
+        return to_json(describe(value))
 
 
-def _unwrapped(value: Any, open_objects: bool) -> Any:
-    """The data inside an object, one level deep."""
-    if isinstance(value, Enum):
-        return value.value
-    if isinstance(value, str | int | float | Mapping | list | tuple | set | frozenset):
-        return value
+def _attributes(value: Any, open_objects: bool) -> Mapping[str, Any]:
     if inspect.isclass(value) or inspect.isroutine(value) or inspect.ismodule(value):
-        return value
-    if hasattr(type(value), "tolist"):  # NumPy and pandas
-        return value.tolist()
-    if isinstance(value, BaseModel):
-        fields = type(value).model_fields
+        return {}
+    if (fields := getattr(type(value), "model_fields", None)) is not None:  # pydantic
         hidden = {name for name, field in fields.items() if field.exclude or not field.repr}
-        attributes = {name: item for name, item in value if name not in hidden}
-    elif dataclasses.is_dataclass(value):
-        shown = [field.name for field in dataclasses.fields(value) if field.repr]
-        attributes = {name: getattr(value, name) for name in shown}
-    elif open_objects and type(value).__module__ not in ("uuid", "pathlib"):
-        attributes = getattr(value, "__dict__", {})
-    else:
-        attributes = {}
-    return {name: item for name, item in attributes.items() if not name.startswith("_")} or value
-
-
-def _scalar(value: object) -> Any:
-    match value:
-        case None | bool():
-            return value
-        case str():
-            return storable_text(value)
-        case int():
-            return int(value) if abs(value) <= LARGEST_EXACT_INTEGER else str(value)
-        case float():
-            return float(value) if math.isfinite(value) else json.dumps(float(value))
-        case date() | time():
-            return value.isoformat()
-    return storable_text(_ADDRESS.sub("", str(value)))
+        return {name: item for name, item in value if name not in hidden}
+    if dataclasses.is_dataclass(value):
+        return {one.name: getattr(value, one.name) for one in dataclasses.fields(value) if one.repr}
+    is_open = open_objects and type(value).__module__ not in ("uuid", "pathlib")
+    return getattr(value, "__dict__", {}) if is_open else {}
 
 
 def _key(key: Any) -> str:

@@ -3,57 +3,47 @@
 import re
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import pytest
 
 from phoenix2pytest.errors import CouldNotTell
-from phoenix2pytest.runtime.recording.records import VERDICT, RunError, Score
+from phoenix2pytest.runtime.recording.records import Json, RunError
 from phoenix2pytest.runtime.recording.values import describe
 from phoenix2pytest.runtime.reporting.result import Outcome
 
+REPLIES = pytest.StashKey[list[Any]]()
 
-@dataclass(frozen=True)
-class Phase:
-    report: pytest.TestReport
-    error: BaseException | None
+Phase = tuple[pytest.TestReport, BaseException | None]
 
 
-def verdict_of(
-    phases: Sequence[Phase], replies: Sequence[object]
-) -> tuple[Score, RunError | None] | None:
-    """None for a test that was skipped."""
+def verdict_of(item: pytest.Item, phases: Sequence[Phase]) -> tuple[Json, RunError | None] | None:
+    """The score's fields and the run's error. None for a test that was skipped."""
     # The body's report is the last before teardown; those of its subtests come first.
-    decisive = next((phase for phase in phases if phase.report.failed), None)
-    decisive = decisive or [phase for phase in phases if phase.report.when != "teardown"][-1]
-    report = decisive.report
+    report, error = next((phase for phase in phases if phase[0].failed), phases[-2])
     if report.passed:
-        return Score(name=VERDICT, score=1.0, label="pass"), None
+        return {"score": 1, "label": "pass"}, None
     expected = getattr(report, "wasxfail", None)
     if report.skipped and (expected is None or "[NOTRUN]" in expected):
         return None
-    failure = _failure(decisive, replies)
+    failure = _failure(report, error, item.stash.get(REPLIES, []))
+    fields = {"score": 0, "label": "fail", "explanation": failure["message"]}
+    outcome = getattr(report, "p2p", ())[:1]  # for a test of ours
     if report.skipped:
-        failure.summary = f"Expected failure: {failure.summary}"
-        why = expected or failure.message
-        return Score(name=VERDICT, score=0.0, label="xfail", explanation=why), failure
-    if isinstance(decisive.error, CouldNotTell) or _is_undecided(report):
+        failure["summary"] = f"Expected failure: {failure['summary']}"
+        fields |= {"label": "xfail", "explanation": expected or failure["message"]}
+    elif isinstance(error, CouldNotTell) or Outcome.COULD_NOT_TELL in outcome:
         # No score, so that an outage does not pull the experiment's pass rate down.
-        return Score(
-            name=VERDICT, label=Outcome.COULD_NOT_TELL, explanation=failure.message
-        ), failure
-    return Score(name=VERDICT, score=0.0, label="fail", explanation=failure.message), failure
+        fields |= {"score": None, "label": Outcome.COULD_NOT_TELL}
+    return fields, failure
 
 
-def _is_undecided(report: pytest.TestReport) -> bool:
-    return Outcome.COULD_NOT_TELL in getattr(report, "p2p", ())[:1]
-
-
-def _failure(phase: Phase, replies: Sequence[object]) -> RunError:
-    if (error := phase.error) is None:  # such as a strict xfail that passed
-        return RunError(type="Failed", message=phase.report.longreprtext, summary="test failed")
-    message = "".join(traceback.format_exception_only(error)).strip()
-    summary = describe(error)
+def _failure(
+    report: pytest.TestReport, error: BaseException | None, replies: Sequence[object]
+) -> RunError:
+    if error is None:  # such as a strict xfail that passed
+        return RunError(type="Failed", message=report.longreprtext, summary="test failed")
+    message, summary = "".join(traceback.format_exception_only(error)).strip(), describe(error)
     if replies:
         # Phoenix shows a run's error in place of its output, so the error has to quote the reply.
         message = re.sub(r"\n +\+ +(where|and) .*", "", message)

@@ -14,13 +14,13 @@ FIELDS = {"input": {"q": "hi"}, "q": "hi", "expected": ["x"], "output": "out", "
 
 @pytest.fixture
 def run():
-    with live.running(run := live.LiveRun(traced=False)):
+    with (run := live.LiveRun()).running():
         yield run
 
 
 def scores(run):
     return {
-        name: evaluation.result.model_dump(exclude_defaults=True, exclude={"name"})
+        name: {k: v for k, v in evaluation["result"].items() if v not in (None, {}, "CODE", name)}
         for name, evaluation in run.evaluations.items()
     }
 

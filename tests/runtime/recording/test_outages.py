@@ -10,11 +10,12 @@ import time
 
 import pytest
 
+from phoenix2pytest.errors import PhoenixError
 from phoenix2pytest.phoenix.connection import Connection
+from phoenix2pytest.phoenix.experiments import Experiment
 from phoenix2pytest.runtime.recording import request_queue
-from phoenix2pytest.runtime.recording.records import Notice
 from phoenix2pytest.runtime.recording.sender import Sender
-from phoenix2pytest.runtime.recording.unsent import FOLDER, Unsent, upload
+from phoenix2pytest.runtime.recording.unsent import FOLDER, upload
 
 EIGHT = """
     @marked
@@ -126,7 +127,8 @@ def test_uploading_twice_doubles_nothing(unsent, pytester, stored):
     unsent.write_bytes(copy)
     [receipt] = upload(pytester.mkdir("subfolder"))
 
-    assert (receipt.problem, receipt.stored_runs) == (None, 8)
+    assert receipt.problem is None
+    assert "recorded 8 runs and 16 scores" in receipt.counts
     assert_all_stored(stored)
     assert len(stored.spans(project, trace_id)) == 1
     assert upload(pytester.path) == []
@@ -153,16 +155,43 @@ def test_a_slow_server_gets_everything(unsent, pytester, proxy, stored, monkeypa
 
 def test_a_server_that_is_slow_from_the_start_is_given_longer(proxy):
     answers = []
-    with request_queue.RequestQueue(Connection(proxy.url), patience=0.01) as queue:
+    queue = request_queue.RequestQueue(lambda: Connection(proxy.url), patience=0.01)
 
-        def ask_twice():
-            for name, proxy.latency in [("a", 1.5), ("b", 0.1)]:
-                answers.append(queue.client.get("/v1/datasets", {"name": name}))
+    def ask_twice():
+        for name, proxy.latency in [("a", 1.5), ("b", 0.1)]:
+            answers.append(queue.client.get("/v1/datasets", {"name": name}))
 
-        queue.add(request_queue.Job(ask_twice, pytest.fail))
-        queue.wait()
+    queue.add(ask_twice)
+    queue.finish()
 
     assert len(answers) == 2
+
+
+def test_requests_that_always_fail_hold_up_no_others(unsent, pytester, proxy, stored, monkeypatch):
+    monkeypatch.setattr(request_queue, "THREADS", 1)
+    monkeypatch.setattr(request_queue, "FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("phoenix2pytest.runtime.recording.unsent.UPLOAD_PATIENCE_SECONDS", 4)
+    first = json.loads(unsent.read_text())["runs"][0]["example_id"]
+    add_run = Experiment.add_run
+
+    def refuse_the_first(experiment, example_id, body):
+        if example_id == first:
+            raise PhoenixError("It broke.", status=500, transient=True)
+        return add_run(experiment, example_id, body)
+
+    monkeypatch.setattr(Experiment, "add_run", refuse_the_first)
+    [receipt] = upload(pytester.path)
+
+    assert "7 of 8 runs and 14 of 16 scores" in receipt.counts
+    assert "It broke." in receipt.problem
+    assert [run["example_id"] for run in json.loads(unsent.read_text())["runs"]] == [first]
+
+
+def test_spans_go_last_and_in_one_request_for_each_project(unsent, pytester, proxy):
+    upload(pytester.path)
+
+    assert [request.endswith("/spans") for request in proxy.requests[-3:]] == [False, True, True]
+    assert proxy.count("POST", "/spans") == 2
 
 
 def test_only_what_was_refused_stays(unsent, pytester, proxy, stored):
@@ -193,9 +222,9 @@ def test_files_that_cannot_be_read_stay_and_hold_up_nothing(unsent, pytester, st
 def test_without_an_address_or_a_server_nothing_is_kept(unsent, tmp_path, nowhere, monkeypatch):
     default = Connection(nowhere, configured=False)
     monkeypatch.setattr(Connection, "from_environment", lambda: default)
-    results = Unsent.model_validate_json(unsent.read_bytes())
-    messages = [Notice(plan=results.plan), *(Notice(run=run) for run in results.runs)]
-    lines = (message.model_dump_json().encode() for message in messages)
+    results = json.loads(unsent.read_bytes())
+    notices = [results | {"whole_suite": None}, *({"run": run} for run in results["runs"])]
+    lines = (f"{json.dumps(notice)}\n".encode() for notice in notices)
 
     [(line, is_warning)] = Sender(tmp_path, "no-server").run(lines)
     assert "not recorded" in line

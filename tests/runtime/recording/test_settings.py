@@ -121,6 +121,20 @@ def test_a_suite_without_the_marker_is_left_alone(suite, pytester, proxy):
     assert not list(pytester.path.glob(".phoenix*"))
 
 
+def test_recording_loads_neither_pydantic_nor_the_rest_of_the_runtime(suite, pytester, stored):
+    suite("""
+        import sys
+
+        @marked
+        def test_it():
+            import phoenix2pytest.runtime.recording.sender
+            assert not {"pydantic", "phoenix2pytest.runtime.privacy"} & set(sys.modules)
+    """)
+
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+    assert len(stored.runs) == 1
+
+
 def test_a_usage_error_under_xdist(suite, pytester):
     suite("@marked(repetitions=0)\ndef test_it(): pass")
     result = pytester.runpytest("-n1")
