@@ -67,7 +67,8 @@ class Mending:
                     ]
                     check = _also_taking(check, answer)
                 elif check.function == "mentions" and check.expect == "false":
-                    check = check.model_copy(update={"function": "claims"})  # denying it is fine
+                    # Denying it is fine.
+                    check = check.model_copy(update={"function": "claims", "options": {}})
                 elif check.function == "mentions" and _is_short(example.text, _WORDS_IN_A_PHRASE):
                     # Which of its words make it right is unknown, so it is taken whole.
                     check = _also_taking(check, _bare(example.text))

@@ -13,7 +13,8 @@ from phoenix2pytest.example import Example
 from phoenix2pytest.syntax import parse
 
 _CALL = re.compile(r"`?([\w.:/-]+)\s*(?:\((.*)\))?`?", re.DOTALL)
-_JSON_WORDS = {"true": True, "false": False, "null": None}
+# A quoted text is matched only so that nothing inside it is.
+_BARE_VALUE = re.compile(r"""(?:"(?:\\.|[^"])*"|'(?:\\.|[^'])*')|=\s*([\w@.:/+-]+)(?=\s*(?:,|$))""")
 
 
 def tool_names(world: Episode) -> list[str]:
@@ -58,13 +59,17 @@ def as_typed(reply: Example) -> str:
 def _arguments(text: str) -> Any:
     if text.startswith("{"):
         return json.loads(text)
-    match parse(f"call({text})").body:
+    match parse(f"call({_BARE_VALUE.sub(_as_literal, text)})").body:
         case [ast.Expr(ast.Call(ast.Name(), [], keywords))] if all(one.arg for one in keywords):
-            return {keyword.arg: _value(keyword.value) for keyword in keywords}
+            return {keyword.arg: ast.literal_eval(keyword.value) for keyword in keywords}
     raise ValueError(text)
 
 
-def _value(node: ast.expr) -> Any:
-    if isinstance(node, ast.Name):  # a word without its quotes
-        return _JSON_WORDS.get(node.id, node.id)
-    return ast.literal_eval(node)
+def _as_literal(found: re.Match[str]) -> str:
+    """People leave the quotes off an id or a date, as in `card=0093` and `day=2026-03-28`."""
+    if found[1] in (None, "True", "False", "None"):
+        return found[0]
+    try:
+        return f"={json.loads(found[1])!r}"
+    except ValueError:
+        return f"={found[1]!r}"

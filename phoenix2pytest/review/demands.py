@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from phoenix2pytest.candidate import Candidate, Check
+from phoenix2pytest.candidate import Candidate, Check, Expectation
+from phoenix2pytest.checks.language.values import as_value
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.prove.mending import with_checks
@@ -21,7 +22,7 @@ class Form(NamedTuple):
     function: str
     expected: str
     name: str
-    """For the test's name, so it holds nothing that the reviewer typed."""
+    """For the test's name. Of what was typed, only a tool's name is sure to be public."""
     mode: FailureMode
     """For a failure that was labelled with none."""
 
@@ -31,14 +32,14 @@ class Form(NamedTuple):
 
 
 FORMS = {
-    "the answer is": Form("answer_is", "The answer is {}.", "right answer", "wrong_reasoning"),
-    "must say": Form("mentions", 'It says "{}".', "says what it must", "incomplete_answer"),
+    "the answer is": Form("answer_is", "The answer is {}.", "answer is right", "wrong_reasoning"),
+    "must say": Form("mentions", 'It says "{}".', "has the required phrase", "incomplete_answer"),
     "must not say": Form(
-        "not mentions", 'It does not say "{}".', "avoids a phrase", "hallucination"
+        "not mentions", 'It does not say "{}".', "avoids the banned phrase", "hallucination"
     ),
-    "must call": Form("calls_tool", "It calls {}.", "calls the tool", "tool_use_error"),
+    "must call": Form("calls_tool", "It calls {}.", "calls {}", "tool_use_error"),
     "must not call": Form(
-        "not calls_tool", "It does not call {}.", "avoids a call", "tool_use_error"
+        "not calls_tool", "It does not call {}.", "does not call {}", "tool_use_error"
     ),
     "must decline": Form("declines", "It declines.", "declines", "policy_violation"),
     "must help": Form("not refuses", "It does not refuse.", "does not refuse", "refusal_bug"),
@@ -67,7 +68,8 @@ def confirmed_test(
         fields = dict(accepted)
     else:
         form = FORMS[demands[0].form]
-        fields = {"failure_mode": form.mode, "name": form.name, "strategy": "substring_required"}
+        name = form.name.format(*checks[0].arguments)
+        fields = {"failure_mode": form.mode, "name": name, "strategy": "substring_required"}
     fields["failure_mode"] = trace.failure_mode or fields["failure_mode"]
     if fields["failure_mode"] == UNSTABLE:
         fields["strategy"] = SAMPLED
@@ -94,4 +96,7 @@ def _check(form: Form, texts: list[str], trace: Trace) -> Check:
             nearest = ", ".join(get_close_matches(call.name, known, n=8, cutoff=0))
             raise UsageError(f"The application has no tool named {call.name!r}. It has: {nearest}.")
         arguments = [call.name, call.arguments] if call.arguments else [call.name]
-    return Check(function=function, arguments=arguments, expect="false" if ban else "true")
+    # "$75" is also said as "75 dollars", and "March 19" as "3/19".
+    options = {"any_spelling": True} if function == "mentions" and as_value(texts[0]) else {}
+    expect: Expectation = "false" if ban else "true"
+    return Check(function=function, arguments=arguments, options=options, expect=expect)

@@ -31,6 +31,8 @@ REFUSAL = changed(VAGUE, llm_output="I'm sorry, but I can't help with that.")
         (VAGUE, ["--answer-is", "68", "--answer-is", "$68"], 'answer_is(reply, 68, "$68")'),
         (VAGUE, ["--must-say", '"your card"'], 'assert checks.mentions(reply, "your card")'),
         (VAGUE, ["--must-not-say", "store credit"], 'not checks.mentions(reply, "store credit")'),
+        (VAGUE, ["--must-say", "$12"], 'assert checks.mentions(reply, "$12", any_spelling=True)'),
+        (AGENT, ["--must-not-call", "refund"], "def test_does_not_call_refund_"),
         (VAGUE, ["--must-decline"], "assert checks.declines(reply)"),
         (REFUSAL, ["--must-help"], "assert not checks.refuses(reply)"),
         (AGENT, ["--must-call", "cancel_order(order_id=123)"], '"cancel_order", {"order_id": 123}'),

@@ -40,6 +40,11 @@ def test_any_text_comes_back_as_it_was(phrase, reply, note):
         ("`cancel_order(why=late, now=true)`\nDone.", {"why": "late", "now": True}, "Done."),
         ('cancel_order({"order_id": "A-1"})', {"order_id": "A-1"}, ""),
         ('[{"name": "cancel_order", "arguments": {}}]\nDone.', {}, "Done."),
+        (
+            'cancel_order(card=0093, id=A-7, day=2026-10-12, why="a=b, c", sum=-1.5)',
+            {"card": "0093", "id": "A-7", "day": "2026-10-12", "why": "a=b, c", "sum": -1.5},
+            "",
+        ),
         ("print(end=1)", None, "print(end=1)"),
     ],
 )
