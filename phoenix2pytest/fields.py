@@ -28,9 +28,13 @@ class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-def problem_in(error: OSError | ValueError) -> str:
-    """Why a stored file could not be read as its model, in one line."""
+def problem_in(error: Exception) -> str:
+    """Why something could not be read as its model, in one line."""
     if not isinstance(error, ValidationError):
         return str(error)
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'content'}: {first['msg']}"
+    problems = []
+    for problem in error.errors()[:3]:
+        message = problem["msg"].removeprefix("Value error, ")
+        message = "is blank or missing" if problem["type"] == "missing" else message
+        problems.append(f"{'.'.join(map(str, problem['loc'])) or 'content'}: {message}")
+    return "; ".join(problems)

@@ -11,7 +11,7 @@ from phoenix2pytest.conversation.parts import Turn
 from phoenix2pytest.conversation.spans import Span, SpanTree, Unusable, span_trees
 from phoenix2pytest.conversation.texts import words
 from phoenix2pytest.conversation.trace import may_lack_history, trace_of
-from phoenix2pytest.read.failures import reason_in
+from phoenix2pytest.fields import problem_in
 from phoenix2pytest.schema import Trace
 
 _EXCHANGES_RECALLED = 50
@@ -75,7 +75,7 @@ class Conversations:
         try:
             return trace_of(exchange, turns)
         except (Unusable, ValidationError) as error:
-            return reason_in(error)
+            return problem_in(error)
 
 
 def turn_meant(note: str, turns: Sequence[Sequence[Turn]]) -> int:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
-from pydantic import ValidationError
-
 from phoenix2pytest.read.census import Seen
 from phoenix2pytest.schema import ExtractorResponse, FailureMode, Trace
 
@@ -62,14 +60,3 @@ class Reading:
             else:
                 reading.unreadable.append(outcome)
         return reading
-
-
-def reason_in(error: Exception) -> str:
-    if not isinstance(error, ValidationError):
-        return str(error)
-    problems = []
-    for problem in error.errors():
-        message = problem["msg"].removeprefix("Value error, ")
-        message = "is blank or missing" if problem["type"] == "missing" else message
-        problems.append(f"{'.'.join(map(str, problem['loc']))}: {message}")
-    return "; ".join(problems[:3])

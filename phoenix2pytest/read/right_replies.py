@@ -19,7 +19,7 @@ RIGHT_REPLY_NAMES = (
 _MARKERS = ("corrected", "edited", "provided", *RIGHT_REPLY_NAMES)
 _ANSWERS = ("yes", "no", "true", "false")  # to "is this the correct answer?"
 _WORDS_IN_A_VALUE = 4
-_DEMAND = re.compile(r"(?i)((the )?(bot|model|agent|assistant|reply) )?(should|must)\b(?! I\b)")
+_DEMAND = re.compile(r"(?i)((the\s)?(bot|model|agent|assistant|reply)\s)?(should|must)\b(?!\sI\b)")
 
 
 def correction_in(annotation: Annotation) -> str:

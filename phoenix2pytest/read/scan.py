@@ -68,6 +68,10 @@ class Scan:
             survey.add(spans, self.annotations(targets))
         return survey
 
+    def finish(self, survey: Survey, read: Sequence[Span]) -> list[str]:
+        """Complete the survey, given the spans that were read. Says what was not looked at."""
+        return []
+
     def approved_traces(self, inputs: Collection[str]) -> set[str]:
         """Approved traces that the survey did not name, and that may have one of these inputs."""
         return set()

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,11 +27,16 @@ from phoenix2pytest.read.wanted import Wanted
 
 FILTERS_SINCE = (20, 12)  # an older server ignores a filter without a word
 FEW_APPROVALS = 200
+SPANS_SAMPLED = 200
 _INPUTS_PER_REQUEST = 500
 _NAMES_PER_REQUEST = 20  # Phoenix allows 50 aliases, and SQLite 64 joins
 _LONGEST_LABEL_LIST = 2000
 _LONGEST_FILTER = 4000
 _LONGEST_INPUT = 20_000
+_UNSEARCHED = (
+    "Phoenix cannot search span events, so only the newest %d spans and the labelled traces were "
+    "checked for evaluation events. --from-file reads all of them."
+)
 
 # Spelled as one dotted key, an attribute silently matches nothing.
 _CARRIES_LABELS = " or ".join(
@@ -47,6 +52,10 @@ _SPANS = """spans(
 ) {
   edges { node { context { span_id: spanId trace_id: traceId } %s } }
   pageInfo { hasNextPage endCursor } }"""
+
+
+class NeedsScan(Exception):
+    """The project's spans have evaluation events, which no filter can see."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +87,6 @@ class FilteredSearch(Scan):
     Databases disagree on how to ignore case outside ASCII, so none is asked to.
     """
 
-    spans_sampled = 200
-
     def survey(self, wanted: Wanted) -> Survey:
         survey = Survey(wanted)
         with ThreadPoolExecutor() as pool:
@@ -92,11 +99,14 @@ class FilteredSearch(Scan):
             survey.census.labels.update(counts)
         return survey
 
-    def sample(self) -> tuple[int, bool]:
-        """The number of spans, and whether the newest have evaluation events."""
-        found = self._ask(f"recordCount {_NEWEST_EVENTS % self.spans_sampled}")
-        events = (event for edge in found["spans"]["edges"] for event in edge["node"]["events"])
-        return found["recordCount"], any(event["name"] == EVALUATION_EVENT for event in events)
+    def finish(self, survey: Survey, read: Sequence[Span]) -> list[str]:
+        found = self._ask(f"recordCount {_NEWEST_EVENTS % SPANS_SAMPLED}")
+        events = [event for edge in found["spans"]["edges"] for event in edge["node"]["events"]]
+        events += [event for span in read for event in span.events]
+        if any(event.get("name") == EVALUATION_EVENT for event in events):
+            raise NeedsScan
+        survey.census.spans = found["recordCount"]
+        return [_UNSEARCHED % SPANS_SAMPLED] if survey.census.spans > SPANS_SAMPLED else []
 
     def approved_traces(self, inputs: Collection[str]) -> set[str]:
         try:

@@ -10,13 +10,18 @@ from typing import Any
 
 from phoenix2pytest.errors import PhoenixError, UsageError
 from phoenix2pytest.phoenix.client import PhoenixClient
-from phoenix2pytest.read.annotations import EVALUATION_EVENT, Annotation
+from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.census import Census
 from phoenix2pytest.read.conversations import Conversations
 from phoenix2pytest.read.failures import Failure, Outcome, Reading, Unreadable
 from phoenix2pytest.read.right_replies import add_approved
-from phoenix2pytest.read.scan import PAGE_SIZE, Scan, Survey, targets_in
-from phoenix2pytest.read.search import FILTERS_SINCE, FilteredSearch, raise_unless_refused
+from phoenix2pytest.read.scan import PAGE_SIZE, Scan, targets_in
+from phoenix2pytest.read.search import (
+    FILTERS_SINCE,
+    FilteredSearch,
+    NeedsScan,
+    raise_unless_refused,
+)
 from phoenix2pytest.read.selection import Selection
 from phoenix2pytest.read.wanted import Wanted, ids_in
 
@@ -48,15 +53,14 @@ def read_project(
     if span_ids:
         return _read_spans(client, span_ids, project, wanted)
     search = open_project(client, project)
-    try:
-        if isinstance(search, FilteredSearch) and (reading := _searched(search, wanted)):
-            return reading
-    except PhoenixError as error:
-        raise_unless_refused(error)
-    scan = Scan(client, search.project_id, search.project, search.version)
-    survey = scan.survey(wanted)
-    selection = select(scan, survey.traces | scan.session_traces(survey.sessions), wanted)
-    return _reading(scan, survey, selection, _outcomes(scan, selection, survey.approved))
+    if isinstance(search, FilteredSearch):
+        try:
+            return _read_labelled(search, wanted)
+        except PhoenixError as error:
+            raise_unless_refused(error)
+        except NeedsScan:
+            pass
+    return _read_labelled(Scan(client, search.project_id, search.project, search.version), wanted)
 
 
 def open_project(client: PhoenixClient, project: str | None) -> Scan:
@@ -96,30 +100,13 @@ def _search_in(client: PhoenixClient, project_id: str, name: str, version: tuple
     return (FilteredSearch if version >= FILTERS_SINCE else Scan)(client, project_id, name, version)
 
 
-def _searched(search: FilteredSearch, wanted: Wanted) -> Reading | None:
-    """None if spans turn out to have evaluation events, which no filter can see."""
+def _read_labelled(search: Scan, wanted: Wanted) -> Reading:
     survey = search.survey(wanted)
     selection = select(search, survey.traces | search.session_traces(survey.sessions), wanted)
-    with ThreadPoolExecutor() as pool:
-        sample = pool.submit(search.sample)  # last, when the server would otherwise be idle
+    with ThreadPoolExecutor() as pool:  # the server would otherwise be idle now
+        unsearched = pool.submit(search.finish, survey, selection.conversations.spans)
         outcomes = _outcomes(search, selection, survey.approved)
-    survey.census.spans, has_events = sample.result()
-    spans = selection.conversations.spans
-    if has_events or any(span.events_named(EVALUATION_EVENT) for span in spans):
-        return None
-    reading = _reading(search, survey, selection, outcomes)
-    if (sampled := search.spans_sampled) < survey.census.spans:
-        reading.notices.append(
-            f"Phoenix cannot search span events, so only the newest {sampled} spans and the "
-            "labelled traces were checked for evaluation events. --from-file reads all of them."
-        )
-    return reading
-
-
-def _reading(
-    search: Scan, survey: Survey, selection: Selection, outcomes: list[Outcome]
-) -> Reading:
-    wanted, census, notices = survey.wanted, survey.census, selection.notices
+    census, notices = survey.census, [*selection.notices, *unsearched.result()]
     if not outcomes:
         notices.append(census.nothing_matched(f"project {search.project}", wanted.since))
     seen = census.seen(wanted, selection.remarks_heard())

@@ -108,6 +108,7 @@ def spelling(text: str) -> str:
 
 def is_praise(note: str) -> bool:
     """Whether a note opens by approving of the reply, and takes nothing back."""
+    note = " ".join(note.split())  # pasted text may have spaces that do not break
     is_english_praise = _PRAISE.match(note) and not _RESERVATION.search(note)
     return bool(is_english_praise or _SHORT_PRAISE.fullmatch(note))
 

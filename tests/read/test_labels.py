@@ -231,6 +231,7 @@ def test_categories_and_wildcards(name, label, options, expected):
         ("not good", True),
         ("Très bien !", False),
         ("很好", False),
+        ("no\xa0issues", False),
         ("Sehr gut, aber der Preis stimmt nicht", True),
         ("Wrong", True),
     ],

@@ -23,6 +23,7 @@ def right_replies(read):
         ("correction", "edited", RIGHT, "HUMAN", [RIGHT]),
         ("correction", None, RIGHT, "LLM", []),
         ("correction", None, "Should be 36, not 12.", "HUMAN", []),
+        ("correction", None, "The\xa0bot\xa0should say 36.", "HUMAN", []),
         ("correction", None, ANSWER, "HUMAN", []),
         ("correct_answer", "no", None, "HUMAN", []),
         ("expected_output", "36 months", "12 is the toaster's", "HUMAN", []),

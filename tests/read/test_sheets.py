@@ -66,6 +66,7 @@ def test_a_bare_word_in_the_notes_needs_a_verdict(read):
 
     assert [failure.trace.llm_output for failure in reading.failures] == [WRONG]
     assert "line 2: its note 'Hienoa' may be praise" in reading.unreadable[0].reason
+    assert reading.seen.ignored == []
     assert replies(read(sheet("verdict,notes", "fail,Twelve", "pass,Hienoa"))) == [(WRONG, [RIGHT])]
 
 

@@ -116,15 +116,15 @@ def test_evaluation_events_are_found_or_said_to_be_unsearched(client, unique_nam
     store(client, unique_name, [judged_in_an_event(), later])
 
     found = read_project(client, unique_name)
-    monkeypatch.setattr(search.FilteredSearch, "spans_sampled", 2)
+    monkeypatch.setattr(search, "SPANS_SAMPLED", 2)
     missed = read_project(client, unique_name)
 
     assert (replies(found), found.notices) == (["judged"], [])
-    assert "cannot search span events" in missed.notices[-1]
+    assert "cannot search span events" in missed.notices[0]
 
 
 def test_an_event_in_a_labelled_trace_has_all_events_read(client, unique_name, monkeypatch):
-    monkeypatch.setattr(search.FilteredSearch, "spans_sampled", 2)
+    monkeypatch.setattr(search, "SPANS_SAMPLED", 2)
     later = answered(start=START + timedelta(days=1))
     store(client, unique_name, [judged_in_an_event(), judged_in_an_event().label(), later])
 

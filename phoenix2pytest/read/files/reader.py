@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from phoenix2pytest.conversation.spans import Span, Unusable
 from phoenix2pytest.conversation.values import as_text
 from phoenix2pytest.errors import InputError
+from phoenix2pytest.fields import problem_in
 from phoenix2pytest.read.annotations import Annotation
 from phoenix2pytest.read.census import Census
 from phoenix2pytest.read.conversations import Conversations
-from phoenix2pytest.read.failures import Failure, Outcome, Reading, Unreadable, reason_in
+from phoenix2pytest.read.failures import Failure, Outcome, Reading, Unreadable
 from phoenix2pytest.read.files.columns import Columns
 from phoenix2pytest.read.files.exports import exported_in
 from phoenix2pytest.read.files.records import records_in
@@ -85,7 +86,7 @@ class _FileReader:
                     undecided += not self._add_row(row, sheet)
             except (Unusable, ValidationError) as error:
                 line = row.source.line
-                reason = f"{name}, line {line}: {reason_in(error)}"
+                reason = f"{name}, line {line}: {problem_in(error)}"
                 modes = (self._wanted.meaning(label).mode for label in sheet.labels_of(row))
                 mode = next(filter(None, modes), None)
                 self._outcomes.append(Unreadable(row.id or f"{path.name}:{line}", reason, mode))
@@ -133,9 +134,10 @@ class _FileReader:
         self._census.rows += 1
         self._census.count(*(given or row.remarks))
         self._ids |= row.phoenix_ids
+        for note in [] if given else row.remarks:
+            if not wanted.labels or wanted.selects(note) or wanted.meaning(note).outcome == "good":
+                self._notes_heard.append(note)
         verdict = sheet.verdict(row, given)
-        if not given and verdict != UNDECIDED:
-            self._notes_heard += row.remarks
         if verdict == PASSED:
             with suppress(Unusable, ValidationError):  # it would only have been an example
                 self._passed.append(row.trace(verdict))
