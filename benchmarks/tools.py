@@ -36,5 +36,5 @@ def seconds_for(count: int) -> float:
 
 
 if __name__ == "__main__":
-    for count in (0, 5, 50, 200):
+    for count in (0, 5, 50, 200, 2000):
         print(f"{count:>4} calls of one tool: {seconds_for(count) * 1000:8.2f} ms of CPU time")

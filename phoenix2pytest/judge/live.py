@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Lock
-from weakref import WeakValueDictionary
 
 from phoenix2pytest.digests import digest
 from phoenix2pytest.errors import CouldNotTell, P2PError
@@ -13,8 +12,7 @@ from phoenix2pytest.material import Asker, done_by, given_to
 from phoenix2pytest.reply import Reply, Ruling
 from phoenix2pytest.schema import Trace
 
-_BEING_ASKED: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
-_LOOKING_UP = Lock()
+_BEING_ASKED: dict[str, Lock] = {}
 
 
 class VerdictsInMemory(dict[str, object]):
@@ -59,9 +57,8 @@ class LiveJudge:
         case = [self.failure and self.failure.ideal_behavior, *map(dict, self.examples)]
         asked = digest(judge.spec, criterion, given_to(reply.episode), done_by(reply), case)
         key = f"phoenix2pytest/verdicts/{asked}"
-        with _LOOKING_UP:
-            being_asked = _BEING_ASKED.setdefault(key, Lock())
-        with being_asked:  # another thread with the same reply waits, and finds the verdict
+        # Another thread with the same reply waits, and finds the verdict.
+        with _BEING_ASKED.setdefault(key, Lock()):
             if stored := self.verdicts.get(key, None):
                 return Grade.model_validate(stored)
             verdict = self._checked(judge, criterion, reply, known)

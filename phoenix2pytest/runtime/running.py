@@ -20,9 +20,9 @@ from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
 from phoenix2pytest.runtime.samples import TALLY, Sample, Tally, sampling_of
-from phoenix2pytest.runtime.targets.choice import Replay, Targets
+from phoenix2pytest.runtime.targets.choice import Targets
 from phoenix2pytest.runtime.tools.playback import stand_down
-from phoenix2pytest.runtime.verifying import rounds
+from phoenix2pytest.runtime.verifying import objection, rounds
 
 _NAME = "phoenix2pytest-run"
 _LISTING_OPTIONS = ("collectonly", "showfixtures", "show_fixtures_per_test", "setupplan")
@@ -98,10 +98,10 @@ class Run:
         vars(item)["repr_failure"] = partial(describe_failure, item)
         if (case := case_of(item)) and self._verifying:
             objections = []
-            for number, each in enumerate(rounds(case)):
+            for number, (example, replay) in enumerate(rounds(case)):
                 if asker := item.stash.get(ASKER, None):
-                    asker.target = Replay(each.replies)
-                objections.append(each.objection((yield from _sample(item, not number)).error))
+                    asker.target = replay
+                objections.append(objection(example, (yield from _sample(item, not number)).error))
             if any(objections):
                 raise AssertionError("\n".join(["The test is unsound.", *filter(None, objections)]))
             return None

@@ -1,60 +1,60 @@
 """A run's report in GitHub's Markdown. Users' text goes in code spans, where it stays text."""
 
 import re
-from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
-from phoenix2pytest.runtime.reporting.changes import Change, Entry, RunReport
 from phoenix2pytest.runtime.reporting.result import FINE, Outcome
 from phoenix2pytest.runtime.reporting.text import on_one_line
 
+CHANGES = ("newly broken", "newly fixed", "still failing", "flaky", "new")
 # GitHub shows no job summary above 1 MiB.
 _MOST_ROWS = 100
 _LONGEST_CELL = 300
 
 
-def as_markdown(report: RunReport) -> str:
-    totals = [f"{report.totals[each]} {each}" for each in Outcome if each in report.totals]
+def line_of_changes(report: dict[str, Any]) -> str:
+    counts = [f"{count} {change}" for change, count in report["changes"].items() if count]
+    if undecided := report["totals"][Outcome.COULD_NOT_TELL]:
+        counts.append(f"{undecided} not compared (could not tell)")
+    return f"Since the baseline: {', '.join(counts) or 'no change'}."
+
+
+def as_markdown(report: dict[str, Any]) -> str:
+    totals = [f"{count} {each}" for each in Outcome if (count := report["totals"][each])]
     parts = [f"## phoenix2pytest: {', '.join(totals)}"]
-    if not report.complete:
+    if not report["complete"]:
         parts.append("The run stopped before its last test.")
-    if report.changes is not None:
-        parts.append(report.line_of_changes())
-    rest = [entry for entry in report.tests if not entry.change]
-    groups = {str(change): report.that_are(change) for change in Change}
-    groups |= {each: [one for one in rest if one.outcome == each] for each in Outcome}
-    folded = []
-    for name, entries in groups.items():
-        title = f"{name.capitalize()} ({len(entries)})"
-        if entries and name in FINE:
-            folded.append(f"<details><summary>{title}</summary>\n\n{_table(entries)}\n\n</details>")
-        elif entries:
-            parts.append(f"### {title}\n\n{_table(entries)}")
-    return "\n\n".join([*parts, *folded]) + "\n"
+    if report["changes"]:
+        parts.append(line_of_changes(report))
+    for name in sorted([*CHANGES, *Outcome], key=FINE.__contains__):
+        if tests := [one for one in report["tests"] if name == (one["change"] or one["outcome"])]:
+            title, table = f"{name.capitalize()} ({len(tests)})", _table(tests)
+            folded = f"<details><summary>{title}</summary>\n\n{table}\n\n</details>"
+            parts.append(folded if name in FINE else f"### {title}\n\n{table}")
+    return "\n\n".join(parts) + "\n"
 
 
-def _table(entries: Sequence[Entry]) -> str:
-    rows = [_cells(entry) for entry in entries[:_MOST_ROWS]]
+def _table(tests: list[dict[str, Any]]) -> str:
+    rows = list(map(_cells, tests[:_MOST_ROWS]))
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [columns, ["---"] * len(columns), *([row[name] for name in columns] for row in rows)]
     table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    more = len(entries) - len(rows)
+    more = len(tests) - len(rows)
     return f"{table}\n\nThe JSON report has the other {more:,}." if more else table
 
 
-def _cells(entry: Entry) -> dict[str, str]:
-    test = _code(entry.test.rpartition("/")[2] if "[" not in entry.test else entry.test)
-    if entry.link and entry.link.startswith(("http://", "https://")):
-        test = f"[{test}]({quote(entry.link, safe=':/?&=%#')})"
-    attempts = f", at attempt {entry.attempts}" if entry.attempts > 1 else ""
+def _cells(test: dict[str, Any]) -> dict[str, str]:
+    name, link = _code(re.sub(r"^[^[]*/", "", test["test"])), test["link"] or ""
+    attempts = f", at attempt {test['attempts']}" if test["attempts"] > 1 else ""
     return {
-        "Test": test,
-        "Outcome": entry.outcome,
-        "Passed": f"{entry.passes} of {entry.samples}{attempts}" if entry.samples else "",
-        "Reply before": _code(entry.before.reply if entry.before and entry.change else None),
-        "Reply": _code(entry.reply),
-        "Reason": _code(entry.reason),
-        "Judge calls": str(entry.judge_calls or ""),
+        "Test": f"[{name}]({quote(link, ':/?&=%#')})" if re.match("https?://", link) else name,
+        "Outcome": test["outcome"],
+        "Passed": f"{test['passes']} of {test['samples']}{attempts}" if test["samples"] else "",
+        "Reply before": _code(test["change"] and test["before"] and test["before"]["reply"]),
+        "Reply": _code(test["reply"]),
+        "Reason": _code(test["reason"]),
+        "Judge calls": str(test["judge_calls"] or ""),
     }
 
 

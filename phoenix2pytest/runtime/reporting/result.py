@@ -36,6 +36,6 @@ class Result(NamedTuple):
     advice: str
     """How it could wait together with others."""
     details: dict[str, Any]
-    """Fields of an `Entry`, if a report or a baseline is asked for. They are redacted."""
+    """What a report file says of it, if a report or a baseline is asked for."""
     for_review: tuple[str, list[object]] | None
     """The suite and the replies that `phoenix2pytest review` is to offer."""

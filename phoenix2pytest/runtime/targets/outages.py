@@ -29,7 +29,7 @@ _FAULT = re.compile(
     r"(went|gone) wrong|error (has )?occurred|error while|(encountered|there was) an? (\w+ )?error"
     r"|unavailable|having trouble|technical|try again"
 )
-_OF_AN_APOLOGY = re.compile(
+_WORD_OF_AN_APOLOGY = (
     r"sorry|apolog\w+|o+ps|unfortunately|please|something|went|gone|wrong|errors?|problems?|issues?"
     r"|trouble|difficult\w+|unexpected|internal|unknown|technical|temporar\w+|currently"
     r"|unavailable|unable|(occur|happen|encounter|experienc|process|generat|respond|connect)\w*"
@@ -44,7 +44,7 @@ def is_apology(text: str) -> bool:
     """Whether it is nothing but "Sorry, something went wrong", in whichever English words."""
     if len(text) > _LONGEST_APOLOGY or not _FAULT.search(text := text.lower()):
         return False
-    return all(map(_OF_AN_APOLOGY.fullmatch, re.findall(r"\w+", text)))
+    return all(re.fullmatch(_WORD_OF_AN_APOLOGY, word) for word in re.findall(r"\w+", text))
 
 
 def is_error(value: Any, own_fields: Collection[str] = ()) -> bool:

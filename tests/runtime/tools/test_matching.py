@@ -1,6 +1,7 @@
 import pytest
 
 from phoenix2pytest.episode import Episode, ToolCall
+from phoenix2pytest.runtime.tools import matching
 from phoenix2pytest.runtime.tools.matching import likeness
 from phoenix2pytest.runtime.tools.playback import Playback
 from phoenix2pytest.runtime.tools.steps import merged
@@ -85,3 +86,13 @@ def test_two_views_of_a_run_are_merged_in_order():
     steps = [(step.name, step.result) for step in merged(intercepted, traced)]
 
     assert steps == [("a", "1"), ("b", "4"), ("a", "2"), ("c", "3"), ("c", None)]
+
+
+def test_a_call_with_another_remark_is_compared_only_with_its_like(monkeypatch):
+    compared = []
+    monkeypatch.setattr(matching, "likeness", lambda *pair: compared.append(pair) or 0.5)
+    recorded = [call(result=str(n), id=n, reason="Lost") for n in range(50)]
+
+    found = results(recorded, *(call(id=n, reason="Late") for n in range(50)))
+
+    assert (found, len(compared)) == ([each.result for each in recorded], 50)
