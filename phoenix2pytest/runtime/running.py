@@ -19,7 +19,7 @@ from phoenix2pytest.runtime.reporting.failure import describe_failure
 from phoenix2pytest.runtime.reporting.outcome import settle
 from phoenix2pytest.runtime.reporting.summary import WORKER_ERROR, Summary
 from phoenix2pytest.runtime.reporting.text import printable
-from phoenix2pytest.runtime.samples import TALLY, Sample, Tally, sampling_of
+from phoenix2pytest.runtime.samples import TALLY, Sample, Sampling, Tally, sampling_of
 from phoenix2pytest.runtime.targets.choice import Targets
 from phoenix2pytest.runtime.tools.playback import stand_down
 from phoenix2pytest.runtime.verifying import objection, rounds
@@ -67,6 +67,7 @@ class Run:
             session.items.clear()
 
     def asker(self, item: pytest.Item, application: object) -> AskApp:
+        item.stash.setdefault(TALLY, Tally(Sampling()))  # it may ask for the fixture as it runs
         item.stash[ASKER] = AskApp(item, self.targets.for_test(item, application))
         return item.stash[ASKER]
 

@@ -30,6 +30,13 @@ def test_a_test_without_a_case_can_ask_with_its_own_context(project):
     replayed.stdout.fnmatch_lines(["*no reply to replay*"])
 
 
+def test_a_test_may_ask_for_the_fixture_as_it_runs(project):
+    body = "assert request.getfixturevalue('ask_app')('Hi') == '68'"
+    project.write("suite/test_it.py", f"def test_it(request): {body}")
+
+    project.ask(replying("'68'")).assert_outcomes(passed=1)
+
+
 def test_a_keyword_replaces_the_cases_context_for_one_call(project):
     project.case(history=HISTORY, documents=["Fee"])
     project.write(

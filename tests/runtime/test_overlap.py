@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from phoenix2pytest.judge.setting import JudgeSetting
 from phoenix2pytest.runtime.targets import pacing
 from tests.runtime.service import asking, echo
 
@@ -186,6 +187,8 @@ def test_stopping_at_a_failure_wastes_no_more_than_one_round(run, service):
 def test_the_same_reply_costs_one_judge_call(project, service, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", service.url)
     monkeypatch.setenv("P2P_JUDGE_MODEL", "openai/judge")
+    queues, open_judge = [], JudgeSetting.open
+    monkeypatch.setattr(JudgeSetting, "open", lambda it, n: queues.append(n) or open_judge(it, n))
     grades = {"grades": [{"reply": 1, "reason": "fine", "verdict": "pass"}]}
     service.respond = lambda question: completion(json.dumps(grades))
     source = """
@@ -200,6 +203,7 @@ def test_the_same_reply_costs_one_judge_call(project, service, monkeypatch):
 
     assert len(service.asked) == 1
     assert json.loads((project.path / "run.json").read_text())["tests"][0]["judge_calls"] == 1
+    assert queues == [3]  # how many calls its connections are ready to wait behind
 
 
 def test_a_function_stays_on_the_tests_thread_and_the_option_is_suggested(project, monkeypatch):
