@@ -81,6 +81,7 @@ class Attempts:
         try:
             if (real := self._real.get(group.first)) and not attempt.search.kept:
                 real.require_answerable()
+                attempt.search.veto = real.objection_to
             attempt.search.try_rules(group.failure.details)
         except Exception as error:  # noqa: BLE001 - one odd trace must not stop the others
             attempt.error = error
@@ -119,8 +120,6 @@ class Attempts:
             self._notices[str(error)] = None
             search.obstacle, error = str(error), None
         outcome = error or search.outcome(has_model=self._engines.model is not None)
-        if isinstance(outcome, ProvenTest) and (real := self._real.get(attempt.group.first)):
-            outcome = real.objection_to(outcome) or outcome
         if attempt.job:
             files.keep_answers(attempt.id, attempt.answers if error else {})
             if isinstance(outcome, Unprovable):

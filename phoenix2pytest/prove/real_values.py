@@ -26,13 +26,12 @@ class RealValues:
                 f" application would be sent a stand-in for it. {_REMEDY}"
             )
 
-    def objection_to(self, test: ProvenTest) -> Unprovable | None:
+    def objection_to(self, test: ProvenTest) -> str | None:
         """A person who confirmed a test saw the stand-ins, and knows what the application says."""
         if test.candidate.basis == "confirmed" or self._is_the_same_unredacted(test):
             return None
         kinds = ", ".join(self.redaction.counts)
-        reason = f"Replacing private data ({kinds}) would change what its test accepts. {_REMEDY}"
-        return Unprovable(reason, rejected=test.rejected)
+        return f"Replacing private data ({kinds}) would change what its test accepts. {_REMEDY}"
 
     def _is_the_same_unredacted(self, test: ProvenTest) -> bool:
         candidate, trace = test.candidate, self.original.trace
@@ -42,5 +41,8 @@ class RealValues:
         if test.engine == BY_RULES:
             real = Search(trace).try_rules(self.original.details)
             return real is not None and real.candidate.checks == exact
-        # A judge is only ever shown redacted replies.
-        return candidate.judged or tells_apart(trace, candidate.strategy, exact)
+        if not exact:  # a judge is only ever shown redacted replies
+            return True
+        # Beside a judge, exact checks need not catch the failure, but then with neither value.
+        catches = not candidate.judged or tells_apart(test.trace, candidate.strategy, exact)
+        return tells_apart(trace, candidate.strategy, exact) == catches

@@ -1,6 +1,6 @@
 """Find a failure's test: what is stated costs nothing, so a model gets only the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -38,6 +38,8 @@ class Search:
     kept: Candidate | None = None
     """A test that is to stay, mended if need be. No other is looked for."""
     kept_engine: str = BY_RULES
+    veto: Callable[[ProvenTest], str | None] = lambda test: None
+    """Why a test that passed the proof may still not be written."""
     test: ProvenTest | None = None
     rejected: list[tuple[str, str]] = field(default_factory=list)
     """The engine and the objection of each candidate that the proof turned down."""
@@ -105,8 +107,11 @@ class Search:
         try:
             for candidate in candidates:
                 try:
-                    self.test = self._mending.prove(candidate, engine, judge)
-                    return
+                    test = self._mending.prove(candidate, engine, judge)
+                    if not (reason := self.veto(test)):
+                        self.test = test
+                        return
+                    self.obstacle = reason
                 except Objection as objection:
                     self._missed = objection.example
                     self.rejected.append((engine, str(objection)))

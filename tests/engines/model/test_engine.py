@@ -324,3 +324,19 @@ def test_the_catalogue_describes_the_exact_checks_alone(server):
 )
 def test_arguments_take_the_type_of_their_parameter(sent, meant):
     assert repr(ProposedCheck(**sent).as_check()) == repr(meant)
+
+
+def test_a_check_that_only_fits_a_stand_in_gives_way_to_the_judge(server):
+    trace = changed(user_prompt="Reset my access.", llm_output="Write to ida.berg@corp.io, Ida.")
+    server.respond = scripted(
+        slots(check("matches", "ex.mple", expect="false")),
+        judge=lambda request: grades(request, lambda text: "@" not in text),
+        evidence="Write to",
+        expected_behavior="It gives no e-mail address.",
+        right_replies=written("Done.", "It is reset."),
+        wrong_replies=written("Try someone@example.com."),
+    )
+
+    case, _ = run("openai", trace)
+
+    assert asserted(case) == ["assert checks.judge_approves(reply, 'It gives no e-mail address.')"]
