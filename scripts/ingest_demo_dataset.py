@@ -26,7 +26,7 @@ from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.errors import InputError, ModelError, P2PError, PhoenixError, UsageError
 from phoenix2pytest.llm.chat import Json, Prompt, UnusableReply
 from phoenix2pytest.llm.gemini import FAST_MODEL
-from phoenix2pytest.llm.model import Model, open_model
+from phoenix2pytest.llm.model import Model, Models
 from phoenix2pytest.phoenix.client import PhoenixClient
 from phoenix2pytest.phoenix.connection import Connection
 from phoenix2pytest.runtime.targets.target import context_values
@@ -214,7 +214,7 @@ def ingest(rows: Sequence[Json], client: PhoenixClient, name: str, model_id: str
     failed: dict[str, list[str]] = {}
     if live := {key: row for key, row in new.items() if key not in ready}:
         try:
-            model = open_model(f"gemini/{model_id}", TIMEOUT_SECONDS)
+            model = Models(TIMEOUT_SECONDS).open(f"gemini/{model_id}")
         except UsageError as error:
             raise ModelError(f"{error} Or pass --skip-real, which needs no model.") from None
         say(f"Asking {model_id} for {len(live)} replies. It may get some of them right.")

@@ -2,18 +2,17 @@
 
 import json
 import mimetypes
+import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.errors import P2PError
-from phoenix2pytest.llm.servers import Server
 
 Json = dict[str, Any]
 
-TRUNCATED = "was truncated at the output token limit"
 NATIVE = "native"
 """The key under which a turn keeps its provider's own form, signed reasoning included."""
 
@@ -36,10 +35,27 @@ class Prompt:
     sampling: Mapping[str, Any] = field(default_factory=dict)
 
     @property
-    def schema(self) -> Json | None:
-        """The JSON Schema that the reply must fit."""
-        schema: Json | None = (self.response_format or {}).get("json_schema", {}).get("schema")
-        return schema
+    def wants_json(self) -> bool:
+        return bool(self.response_format and self.response_format.get("type") != "text")
+
+    @property
+    def schema(self) -> Any:
+        """The JSON Schema that the reply must fit, if any."""
+        return (self.response_format or {}).get("json_schema", {}).get("schema")
+
+    def in_turns(self, convert: Callable[[Json], list[Json]]) -> tuple[list[Json], list[Any]]:
+        """For protocols that want roles to alternate: the converted parts of the system prompt,
+        and the other turns as whether the model speaks and its parts."""
+        system, turns = list[Json](), list[tuple[bool, list[Json]]]()
+        for said in self.messages:
+            parts, is_models = convert(said), said["role"] == "assistant"
+            if said["role"] in ("system", "developer"):
+                system += parts
+            elif turns and turns[-1][0] == is_models:
+                turns[-1][1].extend(parts)
+            elif parts:
+                turns.append((is_models, [*parts]))
+        return system, turns
 
 
 @dataclass(frozen=True)
@@ -47,11 +63,11 @@ class Answer:
     message: Json
     """The assistant's turn. To go on, append it unchanged to the messages, and after it one
     turn of role "tool" for each of its calls, with that call's id as `tool_call_id`."""
-    flaw: str | None = None
-    """Why the reply is not whole, worded to follow "The reply"."""
-    version: str | None = None
-    input_tokens: int = 0
-    output_tokens: int = 0
+    stopped_by: str | None
+    """The provider's word for why the reply is not whole."""
+    version: str | None
+    input_tokens: int
+    output_tokens: int
 
     @property
     def text(self) -> str:
@@ -62,16 +78,16 @@ class Answer:
         """In the order of the message's calls."""
         return [tool_call(call) for call in self.message.get("tool_calls", [])]
 
-
-class Transport(Protocol):
-    """A thread-safe way to a server. It makes one attempt, and raises `CallFailed`."""
-
     @property
-    def server(self) -> Server: ...
-
-    def send(self, model: str, prompt: Prompt) -> Answer: ...
-
-    def close(self) -> None: ...
+    def flaw(self) -> str | None:
+        """Worded to follow "The reply"."""
+        if (reason := self.stopped_by) is None:
+            return None
+        if re.search("length|max_tokens|continuation", reason, re.IGNORECASE):
+            return "was truncated at the output token limit"
+        if re.search("safety|block|prohibited|recitation|spii|filter|refusal", reason.lower()):
+            return f"was blocked ({reason})"
+        return f"was broken off ({reason})" if reason else "was empty or unfinished"
 
 
 def message(role: str, content: str) -> Json:
@@ -101,28 +117,23 @@ def tool_call(call: Json) -> ToolCall:
     return ToolCall.parse(call["function"]["name"], call["function"].get("arguments"))
 
 
-def parts_of(said: Json) -> list[Json]:
+def tokens(usage: Json | None, *kinds: str) -> int:
+    return sum(int((usage or {}).get(kind) or 0) for kind in kinds)
+
+
+class Picture:
+    def __init__(self, url: str) -> None:
+        self.url, self.media_type = url, mimetypes.guess_type(url)[0] or "image/jpeg"
+        self.base64 = url.partition(",")[2] if url.startswith("data:") else None
+
+
+def parts_of(said: Json) -> list[str | Picture]:
     """A turn's texts and images, without the empty texts that providers refuse."""
     content = said.get("content") or []
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return [part for part in parts if "image_url" in part or part["text"]]
+    given: list[Json] = [{"text": content}] if isinstance(content, str) else content
+    parts = (Picture(p["image_url"]["url"]) if "image_url" in p else p["text"] for p in given)
+    return [part for part in parts if part]
 
 
 def text_of(said: Json) -> str:
-    return "\n\n".join(part["text"] for part in parts_of(said) if "image_url" not in part)
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An image part of a turn."""
-
-    url: str
-
-    @property
-    def media_type(self) -> str:
-        return mimetypes.guess_type(self.url)[0] or "image/jpeg"
-
-    @property
-    def base64(self) -> str | None:
-        """None if the image is only linked to."""
-        return self.url.partition(",")[2] if self.url.startswith("data:") else None
+    return "\n\n".join(part for part in parts_of(said) if isinstance(part, str))

@@ -1,17 +1,35 @@
-"""Asking again without what a model refuses. No list of ids could say which model takes what."""
+"""What a request can do without if a model refuses it. No list of ids says which takes what."""
 
 import json
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
+from typing import Any
 
-from phoenix2pytest.llm.chat import Answer, Prompt, message
-from phoenix2pytest.llm.faults import CallFailed, Fault
-from phoenix2pytest.llm.structured import with_bounds_in_words
+from phoenix2pytest.llm.chat import Prompt, message
+
+_BOUNDS = (
+    *("minItems", "maxItems", "uniqueItems", "minLength", "maxLength", "multipleOf"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+)
 
 
-def _without_sampling(prompt: Prompt) -> Prompt:
-    return replace(prompt, sampling={})
+def with_bounds_in_words(schema: Any) -> Any:
+    """A schema as Claude enforces it: objects are closed, and bounds can only be described."""
+    if not isinstance(schema, dict):
+        return schema
+    node = {word: value for word, value in schema.items() if word not in _BOUNDS}
+    if bounds := [f"{word}: {schema[word]}" for word in _BOUNDS if word in schema]:
+        node["description"] = f"{schema.get('description', '')} ({', '.join(bounds)})".lstrip()
+    if "properties" in node:
+        node.setdefault("additionalProperties", False)
+    for word, value in node.items():
+        if word == "items":
+            node[word] = with_bounds_in_words(value)
+        elif word in ("anyOf", "allOf"):
+            node[word] = [*map(with_bounds_in_words, value)]
+        elif word in ("properties", "$defs", "definitions"):
+            node[word] = {name: with_bounds_in_words(part) for name, part in value.items()}
+    return node
 
 
 def _without_bounds(prompt: Prompt) -> Prompt:
@@ -22,59 +40,28 @@ def _without_bounds(prompt: Prompt) -> Prompt:
 
 
 def _schema_in_words(prompt: Prompt) -> Prompt:
-    if not prompt.schema:
-        return prompt
     demand = message("user", f"Reply with JSON of this schema: {json.dumps(prompt.schema)}")
-    return replace(
-        prompt, messages=[*prompt.messages, demand], response_format={"type": "json_object"}
-    )
+    asked = replace(prompt, messages=[*prompt.messages, demand], response_format=_JSON_MODE)
+    return asked if prompt.schema else prompt
 
 
 def json_in_words(prompt: Prompt) -> Prompt:
-    if (prompt.response_format or {}).get("type") != "json_object":
-        return prompt
     demand = message("user", "Reply with one JSON object, and no code fence or other text.")
-    return replace(prompt, messages=[*prompt.messages, demand], response_format=None)
+    asked = replace(prompt, messages=[*prompt.messages, demand], response_format=None)
+    return asked if (prompt.response_format or {}).get("type") == "json_object" else prompt
 
 
+_JSON_MODE = {"type": "json_object"}
 # What the server's refusal mentions, and what is then given up. The smallest loss comes first.
-_CONCESSIONS: dict[str, Callable[[Prompt], Prompt]] = {
-    r"temperature|top_p": _without_sampling,
+CONCESSIONS: dict[str, Callable[[Prompt], Prompt]] = {
+    r"temperature|top_p": lambda prompt: replace(prompt, sampling={}),
     r"maxItems|minItems": _without_bounds,
     r"response_format|json_schema|output_config|output format": _schema_in_words,
     r"response_format|json_object": json_in_words,
 }
 
 
-class Concessions:
-    """Remembers, for each model, what had to be given up before it answered."""
-
-    def __init__(self, send: Callable[[str, Prompt], Answer]) -> None:
-        self._send = send
-        self._needed: dict[str, frozenset[str]] = {}
-
-    def send(self, model: str, prompt: Prompt) -> Answer:
-        made = self._needed.get(model, frozenset())
-        while True:
-            asked = _conceding(made, prompt)
-            try:
-                answer = self._send(model, asked)
-            except CallFailed as failure:
-                helpful = [
-                    sign
-                    for sign in _CONCESSIONS
-                    if re.search(sign, str(failure)) and _conceding(made | {sign}, prompt) != asked
-                ]
-                if failure.fault is not Fault.REQUEST or not helpful:
-                    raise
-                made |= {helpful[0]}
-            else:
-                self._needed[model] = made | self._needed.get(model, frozenset())
-                return answer
-
-
-def _conceding(signs: frozenset[str], prompt: Prompt) -> Prompt:
-    for sign, concede in _CONCESSIONS.items():
-        if sign in signs:
-            prompt = concede(prompt)
+def conceding(signs: Container[str], prompt: Prompt) -> Prompt:
+    for sign, concede in CONCESSIONS.items():
+        prompt = concede(prompt) if sign in signs else prompt
     return prompt

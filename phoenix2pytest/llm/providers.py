@@ -1,47 +1,29 @@
-"""The providers that `PROVIDER/MODEL` can name, and the variables that set each one up."""
+"""The providers that `PROVIDER/MODEL` can name, set up by the variables of their own SDKs."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from phoenix2pytest.errors import UsageError
+from phoenix2pytest.llm import gemini, openai
 from phoenix2pytest.llm.anthropic import AnthropicTransport
-from phoenix2pytest.llm.chat import Transport
-from phoenix2pytest.llm.gemini import FAST_MODEL, STRONG_MODEL
-from phoenix2pytest.llm.gemini_sdk import GeminiTransport
-from phoenix2pytest.llm.openai import OPENAI_ADDRESS, SERVED_MODEL, OpenAITransport
-from phoenix2pytest.llm.servers import (
-    AzureServer,
-    GeminiServer,
-    HttpServer,
-    Server,
-    checked_address,
-    secret,
-    shown,
-    variable,
-)
+from phoenix2pytest.llm.servers import Server, variable
+from phoenix2pytest.llm.transport import Transport
 
 _BEARER = "authorization"
-_OLLAMA_PORT = 11434
 
 
 @dataclass(frozen=True)
 class Provider:
     name: str
     title: str
-    example_model: str
     keys: Mapping[str, str]
     """Each variable that may hold the key, with the header that carries it. The first wins."""
-    address_variable: str | None = None
-    default_address: str | None = None
-    needs_key: bool = True
-    """At the default address. A server of the user's own decides for itself."""
-    header_variables: Mapping[str, str] = field(default_factory=dict)
-    options: Mapping[str, object] = field(default_factory=dict)
-    protocol: Callable[[HttpServer, float], Transport] = OpenAITransport
-    serves_a_model: bool = False
-    """A server may have just one model, which then needs no id."""
-    model_variable: str | None = None
+    address_variable: str
+    default_address: str = ""
+    transport: type[Transport] = openai.OpenAITransport
+    example_model: str = "MODEL"
+    other_headers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def example(self) -> str:
@@ -50,146 +32,121 @@ class Provider:
 
     def default_models(self) -> tuple[str, str] | None:
         """The ids of the extractor and the synthesiser. None if the user must name a model."""
-        served = variable(self.model_variable) if self.model_variable else None
-        return (served or SERVED_MODEL,) * 2 if self.serves_a_model else None
+        return {
+            "gemini": (gemini.FAST_MODEL, gemini.STRONG_MODEL),
+            "openai": (variable("OPENAI_MODEL") or openai.SERVED_MODEL,) * 2,
+            "ollama": (openai.SERVED_MODEL,) * 2,
+        }.get(self.name)
+
+    def address(self) -> str | None:
+        return variable(self.address_variable)
 
     def has_address(self) -> bool:
-        return bool(self._address())
+        return bool(self.address())
 
     def is_configured(self) -> bool:
-        return self.has_address() or bool(variable(*self.keys))
+        return bool(self.address() or variable(*self.keys))
 
-    def describe(self, server: Server) -> str:
-        return f"{self.title} at {shown(server.base_url)}"
+    def server(self, base_url: str | None) -> Server:
+        """Raises `UsageError` if the provider is not set up."""
+        holder, headers = next(filter(variable, self.keys), ""), {}
+        for name, header in {**self.other_headers, holder: self.keys.get(holder, "")}.items():
+            if value := variable(name):
+                # An HTTP library's complaint about a header would quote the key.
+                if not (value.isascii() and value.isprintable()):
+                    raise UsageError(f"{name} holds a character that no key has. Copy it again.")
+                headers[header] = f"Bearer {value}" if header == _BEARER else value
+        address = self._address_to_call(base_url or self.address(), has_key=bool(holder))
+        return Server(self.name, address.rstrip("/"), variable(holder) or "", headers)
 
-    def transport(self, base_url: str | None, socket_timeout: float) -> Transport:
-        """It connects at its first call. Raises `UsageError` if the provider is not set up."""
-        base_url = base_url or self._address()
-        holder = next(filter(variable, self.keys), None)
-        if not base_url and (not self.default_address or (self.needs_key and not holder)):
-            raise UsageError(f"{self.name}/ models are not set up. Set {self._to_set()}.")
-        headers = {h: value for name, h in self.header_variables.items() if (value := secret(name))}
-        if key := holder and secret(holder):
-            header = self.keys[holder]
-            headers[header] = f"Bearer {key}" if header == _BEARER else key
-        server = self._server(base_url or self.default_address or "", key, headers)
-        return self.protocol(server, socket_timeout)
+    def _address_to_call(self, given: str | None, has_key: bool) -> str:
+        """A server of the user's own decides for itself whether it wants a key."""
+        if not (given or has_key):
+            key, address = next(iter(self.keys)), self.address_variable
+            raise self._not_set_up(f"{key}, or {address} for your own server")
+        return given or self.default_address
 
-    def _address(self) -> str | None:
-        return variable(self.address_variable) if self.address_variable else None
-
-    def _to_set(self) -> str:
-        key = next(iter(self.keys))
-        if not self.default_address:
-            return f"{self.address_variable} and {key}"
-        return key + f", or {self.address_variable} for your own server" * bool(
-            self.address_variable
-        )
-
-    def _server(self, address: str, key: str | None, headers: dict[str, str]) -> HttpServer:
-        if key and "api-version=" in address:  # Azure, which would take a bearer for a token
-            headers["api-key"] = key
-            headers.pop(_BEARER, None)
-        return HttpServer(self.name, checked_address(address), key, headers, self.options)
+    def _not_set_up(self, variables: str) -> UsageError:
+        return UsageError(f"{self.title} has no credentials. Set {variables}.")
 
 
 class _Azure(Provider):
-    def _server(self, address: str, key: str | None, headers: dict[str, str]) -> HttpServer:
-        if not key:
-            raise UsageError(f"Azure has no credentials. Set {' or '.join(self.keys)}.")
-        version = variable("OPENAI_API_VERSION")
-        return AzureServer(self.name, checked_address(address), key, headers, {}, version)
+    def _address_to_call(self, given: str | None, has_key: bool) -> str:
+        if not (given and has_key):
+            raise self._not_set_up("AZURE_OPENAI_ENDPOINT and AZURE_OPENAI_API_KEY")
+        return given
 
 
 class _Ollama(Provider):
-    def _server(self, address: str, key: str | None, headers: dict[str, str]) -> HttpServer:
+    def _address_to_call(self, given: str | None, has_key: bool) -> str:
         """As Ollama's own client does, take a bare host, a bare `:port`, or both."""
-        if "://" not in address:
-            parts = urlsplit(
-                checked_address(f"http://{'127.0.0.1' * (address[0] == ':')}{address}")
-            )
-            port = "" if parts.port else f":{_OLLAMA_PORT}"
-            address = parts._replace(netloc=parts.netloc + port).geturl()
-        return super()._server(f"{address.rstrip('/').removesuffix('/v1')}/v1", key, headers)
+        address = given or ""
+        if bare := re.fullmatch(r"(\[.*\]|[^:/]*)(:[^/]+)?(/.*)?", address):
+            address = f"http://{bare[1] or '127.0.0.1'}{bare[2] or ':11434'}{bare[3] or ''}"
+        return f"{address.rstrip('/').removesuffix('/v1')}/v1"
 
 
 class _Gemini(Provider):
-    def default_models(self) -> tuple[str, str]:
-        return FAST_MODEL, STRONG_MODEL
+    def address(self) -> str | None:
+        return variable("GOOGLE_VERTEX_BASE_URL" if gemini.on_vertex() else self.address_variable)
 
     def is_configured(self) -> bool:
         """An address is not enough, as the SDK wants credentials wherever it calls."""
-        return GeminiServer.has_credentials()
+        return bool(gemini.vertex_project() or variable(*self.keys))
 
-    def describe(self, server: Server) -> str:
-        on_vertex = isinstance(server, GeminiServer) and server.vertex
-        return f"{self.title} on Vertex" if on_vertex else self.title
-
-    def transport(self, base_url: str | None, socket_timeout: float) -> Transport:
-        return GeminiTransport(GeminiServer.from_environment(base_url), socket_timeout)
-
-    def _address(self) -> str | None:
-        return GeminiServer.own_address()
+    def _address_to_call(self, given: str | None, has_key: bool) -> str:
+        if not self.is_configured():
+            vertex = "GOOGLE_GENAI_USE_VERTEXAI=true and GOOGLE_CLOUD_PROJECT"
+            raise self._not_set_up(f"GEMINI_API_KEY, or for Vertex set {vertex}")
+        return given or ""
 
 
 _ROWS = (
     _Gemini(
         "gemini",
         "Gemini",
-        FAST_MODEL,
-        keys=dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "x-goog-api-key"),
+        dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "x-goog-api-key"),
+        "GOOGLE_GEMINI_BASE_URL",
+        transport=gemini.GeminiTransport,
+        example_model=gemini.FAST_MODEL,
     ),
     Provider(
         "openai",
         "OpenAI-compatible server",
-        "MODEL",
-        keys={"OPENAI_API_KEY": _BEARER},
-        address_variable="OPENAI_BASE_URL",
-        default_address=OPENAI_ADDRESS,
-        header_variables={
+        {"OPENAI_API_KEY": _BEARER},
+        "OPENAI_BASE_URL",
+        openai.OPENAI_ADDRESS,
+        other_headers={
             "OPENAI_ORG_ID": "openai-organization",
             "OPENAI_PROJECT_ID": "openai-project",
         },
-        serves_a_model=True,
-        model_variable="OPENAI_MODEL",
     ),
     Provider(
         "anthropic",
         "Anthropic",
-        "claude-sonnet-5-5",
-        keys={"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": _BEARER},
-        address_variable="ANTHROPIC_BASE_URL",
-        default_address="https://api.anthropic.com",
-        header_variables={"ANTHROPIC_WORKSPACE_ID": "anthropic-workspace-id"},
-        protocol=AnthropicTransport,
+        {"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": _BEARER},
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+        AnthropicTransport,
+        example_model="claude-sonnet-5-5",
+        other_headers={"ANTHROPIC_WORKSPACE_ID": "anthropic-workspace-id"},
     ),
     _Azure(
         "azure",
         "Azure OpenAI",
-        "DEPLOYMENT",
-        keys={"AZURE_OPENAI_API_KEY": "api-key", "AZURE_OPENAI_AD_TOKEN": _BEARER},
-        address_variable="AZURE_OPENAI_ENDPOINT",
+        {"AZURE_OPENAI_API_KEY": "api-key", "AZURE_OPENAI_AD_TOKEN": _BEARER},
+        "AZURE_OPENAI_ENDPOINT",
+        example_model="DEPLOYMENT",
     ),
     Provider(
         "openrouter",
         "OpenRouter",
-        "VENDOR/MODEL",
-        keys={"OPENROUTER_API_KEY": _BEARER},
-        address_variable="OPENROUTER_BASE_URL",
-        default_address="https://openrouter.ai/api/v1",
-        # Or it may drop the middle of a prompt that does not fit.
-        options={"plugins": [{"id": "context-compression", "enabled": False}]},
+        {"OPENROUTER_API_KEY": _BEARER},
+        "OPENROUTER_BASE_URL",
+        "https://openrouter.ai/api/v1",
+        example_model="VENDOR/MODEL",
     ),
-    _Ollama(
-        "ollama",
-        "Ollama",
-        "MODEL",
-        keys={"OLLAMA_API_KEY": _BEARER},
-        address_variable="OLLAMA_HOST",
-        default_address="127.0.0.1",
-        needs_key=False,
-        serves_a_model=True,
-    ),
+    _Ollama("ollama", "Ollama", {"OLLAMA_API_KEY": _BEARER}, "OLLAMA_HOST"),
 )
 PROVIDERS = {row.name: row for row in _ROWS}
 

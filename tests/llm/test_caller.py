@@ -12,7 +12,7 @@ from phoenix2pytest.errors import ModelError
 from phoenix2pytest.llm.caller import ATTEMPTS, ModelRefused
 from phoenix2pytest.llm.chat import Prompt, UnusableReply, message
 from phoenix2pytest.llm.faults import Fault, refusal
-from phoenix2pytest.llm.model import open_model
+from phoenix2pytest.llm.model import Models
 from tests.llm.server import Raw, error, model_server
 
 TRANSPORTS = ["gemini", "openai", "anthropic"]
@@ -23,7 +23,7 @@ def connect(server):
     callers = []
 
     def connect(transport="openai", timeout=60):
-        callers.append(open_model(f"{transport}/m", timeout).caller)
+        callers.append(Models(timeout).open(f"{transport}/m").caller)
         return callers[-1]
 
     yield connect

@@ -103,7 +103,8 @@ def test_recorded_calls_and_images_are_carried(server, model):
     ]
 
     assert model.ask(Prompt(messages, TOOLS)).text == "Hello."
-    assert all(text in json.dumps(server.requests[0].body) for text in ("QUJD", "Oslo", "3 C"))
+    sent = json.dumps(server.requests[0].body)
+    assert all(text in sent for text in ("QUJD", "Oslo", "3 C", r"Warm? \\ud83d"))
 
 
 def test_a_turn_can_go_on_with_another_provider(server, models, model):

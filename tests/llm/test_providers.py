@@ -8,7 +8,7 @@ import pytest
 
 from phoenix2pytest.errors import ModelError, UsageError
 from phoenix2pytest.llm.chat import Prompt, message
-from phoenix2pytest.llm.model import Models, open_model
+from phoenix2pytest.llm.model import Models
 from phoenix2pytest.llm.providers import PROVIDERS, configured, is_spec, split_spec
 from tests.llm.server import KEY, TOKEN
 from tests.llm.services import variables
@@ -91,7 +91,7 @@ def test_a_mangled_key_is_not_shown(monkeypatch, name):
 def test_ollamas_host_may_be_short(monkeypatch, host, address):
     monkeypatch.setenv("OLLAMA_HOST", host)
 
-    assert open_model("ollama/m", 1).where == f"Ollama at {address}/v1"
+    assert Models(1).open("ollama/m").where == f"Ollama at {address}/v1"
 
 
 def test_opening_loads_no_client_and_makes_no_request(server):
@@ -172,6 +172,24 @@ def test_vertex_with_a_project(server, models, vertex_project):
     assert request.path.startswith("/v1beta1/projects/shop/locations/eu/publishers/google/models/")
     assert request.headers["authorization"] == f"Bearer {TOKEN}"
     assert "x-goog-api-key" not in request.headers
+
+
+@pytest.mark.parametrize(
+    ("changed", "host"),
+    [
+        ({}, "aiplatform.eu.rep"),
+        ({"GOOGLE_CLOUD_LOCATION": ""}, "aiplatform"),
+        ({"GOOGLE_CLOUD_PROJECT": ""}, "aiplatform"),
+        ({"GOOGLE_GENAI_USE_VERTEXAI": ""}, "generativelanguage"),
+    ],
+)
+def test_googles_sdk_chooses_its_own_address(vertex_project, monkeypatch, changed, host):
+    for name, value in (changed | {"GEMINI_API_KEY": KEY}).items():
+        monkeypatch.setenv(name, value)
+
+    # The client is only made, and sends nothing.
+    with Models(60).open("gemini/m").caller.transport._connect() as client:
+        assert client._api_client._http_options.base_url == f"https://{host}.googleapis.com/"
 
 
 def test_vertex_with_a_key(server, models, monkeypatch):
