@@ -55,6 +55,8 @@ class Scan:
     project_id: str
     project: str
     version: tuple[int, ...]
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """All the annotations' names at each level where they are known, and few enough for a URL."""
 
     def survey(self, wanted: Wanted) -> Survey:
         survey = Survey(wanted)
@@ -95,13 +97,15 @@ class Scan:
         return gather(
             self._annotations(level, batch)
             for level, ids in ids_by_level.items()
+            if self.names.get(level) != []
             for batch in batches(ids)
         )
 
     def _annotations(self, level: str, ids: list[str]) -> Iterator[Annotation]:
+        # With the names, SQLite walks the annotations and not every span of the project.
+        query = {f"{level}_ids": ids, "include_annotation_names": self.names.get(level, [])}
         try:
-            rows = self._rows(f"{level}_annotations", {f"{level}_ids": ids})
-            yield from map(Annotation.from_rest, rows)
+            yield from map(Annotation.from_rest, self._rows(f"{level}_annotations", query))
         except PhoenixError as error:
             unknown_sessions = level == "session" and error.status == 404
             # A server without the route answers with its UI.

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from phoenix2pytest.conversation.spans import Span
 from phoenix2pytest.errors import PhoenixError
@@ -31,6 +31,7 @@ SPANS_SAMPLED = 200
 _INPUTS_PER_REQUEST = 500
 _NAMES_PER_REQUEST = 20  # Phoenix allows 50 aliases, and SQLite 64 joins
 _LONGEST_LABEL_LIST = 2000
+_LONGEST_NAME_LIST = 700
 _LONGEST_FILTER = 4000
 _LONGEST_INPUT = 20_000
 _UNSEARCHED = (
@@ -97,6 +98,10 @@ class FilteredSearch(Scan):
         survey.add(carriers.result())
         for counts in in_use.values():
             survey.census.labels.update(counts)
+        for level in LEVELS:
+            names = [name for at, name in in_use if at == level]
+            if len(urlencode({"include_annotation_names": names}, doseq=True)) < _LONGEST_NAME_LIST:
+                self.names[level] = names
         return survey
 
     def finish(self, survey: Survey, read: Sequence[Span]) -> list[str]:
