@@ -2,36 +2,21 @@
 
 import re
 
-from phoenix2pytest.redact.hits import Hit, Kind, Voice
-from phoenix2pytest.redact.lexicon import given_names
+from phoenix2pytest.redact.hits import Hit, Kind, Voice, lazy, outermost
+from phoenix2pytest.redact.lexicon import is_a_given_name
 from phoenix2pytest.redact.name_reading import Trust, name_at
-from phoenix2pytest.redact.prose import Prose, mentions
-from phoenix2pytest.redact.words import any_of
+from phoenix2pytest.redact.prose import Prose
+from phoenix2pytest.redact.words import Wording, listed
 
 CONTACTS = (Kind.EMAIL, Kind.PHONE, Kind.ADDRESS, Kind.IP, Kind.ACCOUNT)
 
-_ROLE_MAILBOX = re.compile(rf"(?:\w+[.-])?{any_of('topics.departments')}(?:[.-]\w+)?@")
-_FREE_MAIL = re.compile(rf"@{any_of('topics.free_mail')}\.")
-_TOLL_FREE = re.compile(
-    r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|080[08]"
-)
-_OF_A_BUSINESS = re.compile(r"""(?:hours|categories|cuisine|rating|stars|opens?)\\*["']:""")
-_WHOSE = re.compile(
-    rf"(?P<company>{any_of('topics.company', 'topics.premises')}(?![ _]address| on| det| \w+ing))"
-    rf"|{any_of('topics.person')}|from(?= \S+@)"
-)
-_OURS_OR_AN_EXAMPLE = re.compile(
-    r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b"
-)
-_ONLY_A_LABEL = re.compile(
+_TOLL_FREE = lazy(r"(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}$|080[08]")
+_OF_A_BUSINESS = lazy(r"""(?:hours|categories|cuisine|rating|stars|opens?)\\*["']:""")
+_OURS_OR_AN_EXAMPLE = lazy(r"\b(?:our|routing|pay(?:able|ments?)? to|e\.g|example|looks? like)\b")
+_ONLY_A_LABEL = lazy(
     r"(?:^|[,|])\W*(?:(?:tele)?phone|t[eé]l(?:[eé][fp]h?ono?e?)?|fax|e-?mail|address)\W+$"
 )
-_CAPITAL = re.compile(r"\b[A-Z]")
-_CLAIMED = re.compile(r"\b(?:my|me|mine|i live|mein\w*|mon|mi|meu|mijn)\b(?:\W+\w+){0,3}\W*$")
-_PERSONA = re.compile(
-    r"(?:[Yy]ou are|[Yy]ou're|[Yy]our name is|(?:assistant|bot) (?:called"
-    r"|named)) \W{0,2}([A-Z]\w++)(?!['’]s)"
-)
+_CLAIMED = lazy(r"\b(?:my|me|mine|i live|mein\w*|mon|mi|meu|mijn)\b(?:\W+\w+){0,3}\W*$")
 _PERSONAL_KINDS = (Kind.NAME, Kind.BIRTH_DATE, Kind.ID, Kind.ACCOUNT, Kind.CARD, Kind.USER)
 
 
@@ -46,41 +31,41 @@ def is_the_companys(prose: Prose, hit: Hit, near: set[Kind]) -> bool:
     is_in_a_record = lead.rstrip().endswith(('"', "'"))
     if voice not in (Voice.COMPANY, Voice.TOOL) and not is_in_a_record:
         return False
-    is_named = not is_in_a_record and _has_a_name(text, hit.start, lead)
-    has_a_person = is_named or not near.isdisjoint(_PERSONAL_KINDS)
-    before = lower[max(0, hit.start - 300) : hit.start]
-    around = f"{before} {lower[hit.end : hit.end + 200]}"
+    sentence = text[hit.start - len(lead) : hit.start] * (not is_in_a_record)
+    names = (name_at(sentence, at.start(), Trust.NONE) for at in re.finditer(r"\b[A-Z]", sentence))
+    has_a_person = any(names) or not near.isdisjoint(_PERSONAL_KINDS)
+    around = lower.part(hit.start - 300, hit.end + 200)
+    is_a_listing = is_in_a_record and bool(_OF_A_BUSINESS.search(around))
     if voice is not Voice.COMPANY:
-        is_listed = mentions(lead, "topics.premises") or (
-            is_in_a_record and _OF_A_BUSINESS.search(around)
-        )
-        return bool(is_listed) and not has_a_person and False not in _owners(around)
-    if _FREE_MAIL.search(value):
+        is_listed = is_a_listing or lead.has("topics.premises")
+        return is_listed and not has_a_person and all(_owners(around))
+    if value.rpartition("@")[2].partition(".")[0] in listed("places.free_mail") and "@" in value:
         return not has_a_person and bool(re.search(r"\b(?:us|our)\b", lead))
-    if _ROLE_MAILBOX.match(value):
+    if is_a_department(value):
         return True
-    if cues := list(_WHOSE.finditer(lead)):
-        is_vague = cues[-1][0].startswith(("call", "contact", "you are", "write", "we"))
-        is_a_persons = has_a_person or re.split(r"[@._]", value)[0] in given_names()
-        return bool(cues[-1].lastgroup) and not (is_vague and is_a_persons)
-    if has_a_person or False in _owners(before[-100:]):
+    if owners := _owners(lead):
+        is_a_persons = has_a_person or is_a_given_name(re.split(r"[@._]", value)[0])
+        return bool(owners[-1]) and not (is_a_persons and owners[-1] in listed("topics.vague"))
+    if has_a_person or not all(_owners(lower.part(hit.start - 100, hit.start))):
         return False
     if is_in_a_record:
-        return bool(_OF_A_BUSINESS.search(around)) or _owners(around) == {True}
-    if _ONLY_A_LABEL.search(lead):
+        return is_a_listing or (any(_owners(around)) and all(_owners(around)))
+    is_in_words = re.search(r"[^\W\d]", around.replace(value, ""))
+    if _ONLY_A_LABEL.search(lead) or (hit.kind in (Kind.ADDRESS, Kind.IP) and is_in_words):
         return True
-    is_in_words = hit.kind in (Kind.ADDRESS, Kind.IP) and re.search(r"[^\W\d]", around)
-    return bool(is_in_words) or (hit.kind is Kind.PHONE and True in _owners(around))
+    return hit.kind is Kind.PHONE and any(_owners(around))
 
 
-def _has_a_name(text: str, end: int, lead: str) -> bool:
-    starts = (word.start() for word in _CAPITAL.finditer(text, end - len(lead), end))
-    return any(name_at(text, start, Trust.NONE) for start in starts)
-
-
-def _owners(lower: str) -> set[bool]:
-    """True for a word that points to the company, False for one that points to a customer."""
-    return {bool(cue.lastgroup) for cue in _WHOSE.finditer(lower)}
+def _owners(lower: Wording) -> list[str]:
+    """In order, each word that points to the company, and "" for one that points to a customer."""
+    cues = [
+        (start, end, lower[start:end])
+        for start, end in lower.spans("topics.company") + lower.spans("topics.premises")
+        if not re.match(r"[ _]address| on| det| \w+ing", lower[end:])
+    ]
+    cues += [(*span, "") for span in lower.spans("topics.person")]
+    cues += [(*sender.span(), "") for sender in re.finditer(r"from $", lower)]
+    return [word for _, _, word in outermost(cues)]
 
 
 def is_claimed(prose: Prose, hit: Hit) -> bool:
@@ -91,19 +76,17 @@ def is_claimed(prose: Prose, hit: Hit) -> bool:
 
 
 def is_a_business_address(prose: Prose, hit: Hit) -> bool:
-    """As in "your store at" and "we are at"."""
-    lead = prose.lead_up(hit.start)[-35:] if hit.kind is Kind.ADDRESS else ""
-    return bool(
-        mentions(lead, "topics.premises")
-        or re.search(r"\b(?:we are|we're|visit us|located)\b", lead)
+    """As in "your store at"."""
+    if hit.kind is not Kind.ADDRESS or prose.voice is Voice.COMPANY:
+        return False
+    lead = prose.lead_up(hit.start)
+    is_ours = prose.voice is not Voice.USER and re.search(
+        r"\b(?:we are|we're|visit us|located)\b", lead[-35:]
     )
+    return bool(is_ours) or lead.part(len(lead) - 35, len(lead)).has("topics.premises")
 
 
-def is_a_department(address: str, domains: set[str]) -> bool:
-    """A mailbox at the company's domain that is no person's, even if a reply made it up."""
-    return bool(_ROLE_MAILBOX.match(address)) and address.rpartition("@")[2] in domains
-
-
-def personas(text: str) -> list[str]:
-    """The names that a system prompt gives to the assistant."""
-    return _PERSONA.findall(text[:500])
+def is_a_department(address: str) -> bool:
+    """Whether it is a mailbox such as `eu-support@`, which is no person's."""
+    mailbox, at, _ = address.partition("@")
+    return bool(at) and not listed("topics.departments").isdisjoint(re.split("[.-]", mailbox))

@@ -7,7 +7,8 @@ stays linear in the length of the text.
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.redact.hits import STATE, Hit, Kind
+from phoenix2pytest.redact.hits import Hit, Kind, lazy
+from phoenix2pytest.redact.prose import Prose
 
 _TOKEN_SHAPES = (
     r"(?:sk|pk-lf)-(?=[\w-]{0,60}(?:[A-Z0-9]|\w{20}))[\w-]{16,}",  # OpenAI, Anthropic, Langfuse
@@ -22,49 +23,33 @@ _TOKEN_SHAPES = (
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"eyJ[\w-]{8,999}+\.[\w-]{2,}+\.[\w-]*",  # JSON Web Token
 )
-_TOKEN = re.compile(rf"(?<![A-Za-z0-9-])(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
-    r'(?:(?:(?!-----)[^"])*+-----END [A-Z ]{1,40}-----|(?:\s++[A-Za-z0-9+/=]{16,}+)++)'
-)
-# Each of these has the secret in its only group.
-_KEYS_AFTER_A_CUE = (
-    r"[Bb]earer ++(?=[\w.~+/-]{0,60}\d|[\w-]{20})([\w.~+/-]{7,}[\w-]=*)",
-    (
-        r"(?i:key|token|secret) `?(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])"
-        r"(?=[\w-]{0,40}[^\W_]{12})([\w-]{16,})"
-    ),
-    r"://([A-Za-z0-9]{20,}+)@",
-    r"hooks\.slack\.com/services/([\w/]{16,})",
-    r"/api/webhooks/(\d+/[\w-]{16,})",
-    r"[?&](?:key|code|sig|(?:[\w-]{1,8}-)?[Ss]ignature)=([\w%+/=-]{16,})",
-)
-_PASSWORDS_AFTER_A_CUE = (
-    # In passing, a password must mix letters and digits to be taken for one...
-    (
-        r"""[Pp]assword(?: for(?: \S{1,40}){1,3} is| [-|]| to| was)? """
-        r"""(?=\S{0,40}\d)(?=\S{0,40}[a-z])([^\s"'\\<>(),;]{5,80}[^\s"'\\<>(),;.?\]}])"""
-    ),
-    # ...or stand in quotes, or be a word that ends its clause.
-    r"""[Pp]assword (?:to |was )?["'`](\w[^"'`\\\n]{3,80})["'`](?![\w:])""",
-    rf"[Pp]assword(?: is:?|:) (?!(?:{STATE})\b)([A-Za-z]{{6,40}})(?=[.,;!](?!\w)| and | but |\s*$)",
-    (
-        r"\b(?:PIN|OTP|(?i:cvv|cvc|passcode|(?:security|verification) code))"
-        r"(?: is)? (\d{3,8})\b(?![.,]\d)"
-    ),
-    r"""\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:([^\s"'\\$<][^\s"'\\]*+)""",
-)
-_PATTERNS = [
-    (_TOKEN, Kind.KEY),
-    (_PRIVATE_KEY, Kind.KEY),
-    *((re.compile(pattern, re.ASCII), Kind.KEY) for pattern in _KEYS_AFTER_A_CUE),
-    *((re.compile(pattern), Kind.PASSWORD) for pattern in _PASSWORDS_AFTER_A_CUE),
+_TOKEN = lazy(rf"(?<![A-Za-z0-9-])(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
+_SHORTEST_TOKEN = 15
+_LONG_KEY = r"(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])(?=[\w-]{0,40}[^\W_]{12})([\w-]{16,})"
+# By a cue that the text must hold. Each has the secret in its only group.
+_KEYS = {
+    "private key": r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
+    r'(?:(?:(?!-----)[^"])*+-----END [A-Z ]{1,40}-----|(?:\s++[A-Za-z0-9+/=]{16,}+)++))',
+    "bearer ": r"[Bb]earer ++(?=[\w.~+/-]{0,60}\d|[\w-]{20})([\w.~+/-]{7,}[\w-]=*)",
+    **{cue: rf"(?i:{cue})`?{_LONG_KEY}" for cue in ("key ", "token ", "secret ")},
+    "://": r"://([A-Za-z0-9]{20,}+)@",
+    "hooks": r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{16,})",
+    "=": r"[?&](?:key|code|sig|(?:[\w-]{1,8}-)?[Ss]ignature)=([\w%+/=-]{16,})",
+}
+_PASSWORDS = {
+    "curl ": r"""\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:([^\s"'\\$<][^\s"'\\]*+)""",
+    **dict.fromkeys(("cv", "pin "), r"\b(?:PIN|(?i:cvv|cvc))(?: is)? (\d{3,8})\b(?![.,]\d)"),
+}
+_BY_CUE = [
+    (cue, lazy(pattern, re.ASCII), kind)
+    for patterns, kind in ((_KEYS, Kind.KEY), (_PASSWORDS, Kind.PASSWORD))
+    for cue, pattern in patterns.items()
 ]
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ɏͰ-ӿ"
-_AT = re.compile(r"@|%40|&#64;|＠|[\[(]at[\])]")
+_AT = lazy(r"@|%40|&#64;|＠|\[at\]|\(at\)")
 # One pattern, so that `password@host.com` in a URL is not read as an e-mail address.
-_AROUND_AN_AT_SIGN = re.compile(
+_AROUND_AN_AT_SIGN = lazy(
     rf"""
     ://[^\s:/"']{{0,128}}+:(?!\d+/)(?P<password>[^\s"\\]{{1,128}}?)@(?![^\s/"',]{{0,128}}@)
     | ://[\w-]++@
@@ -77,12 +62,30 @@ _AROUND_AN_AT_SIGN = re.compile(
     re.VERBOSE,
 )
 
+_URL = lazy(r"""(?:https?://|(?<![\w.@/-])(?:[\w-]{1,40}\.){1,4}[a-z]{2,8}/)[^\s"'<>\\)\]]++""")
+_URL_TOKEN = lazy(
+    r"(?<=[/=])(?=[\w.%-]{0,80}?(?:\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]\w*[A-Z]))[\w.%-]{5,}\w(?![\w=])"
+)
 
-def find_credentials(text: str) -> Iterator[Hit]:
-    for pattern, kind in _PATTERNS:
-        for match in pattern.finditer(text):
-            yield Hit(*match.span(pattern.groups), kind)
-    if _AT.search(text):
-        for match in _AROUND_AN_AT_SIGN.finditer(text):
-            if group := match.lastgroup:
-                yield Hit(*match.span(group), Kind[group.upper()])
+
+def find_credentials(prose: Prose) -> Iterator[Hit]:
+    text, lower = prose.text, prose.lower
+    if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
+        yield from (Hit(*token.span(), Kind.KEY) for token in _TOKEN.finditer(text))
+    for cue, pattern, kind in _BY_CUE:
+        if cue in lower:
+            yield from (Hit(*match.span(1), kind) for match in pattern.finditer(text))
+    for match in _AROUND_AN_AT_SIGN.finditer(text) if _AT.search(text) else ():
+        if group := match.lastgroup:
+            yield Hit(*match.span(group), Kind[group.upper()])
+
+
+def find_link_tokens(prose: Prose, *, in_any_link: bool = False) -> Iterator[Hit]:
+    """The part of a reset link, or the like, that opens an account."""
+    text, lower = prose.text, prose.lower
+    for url in _URL.finditer(lower) if "/" in text else ():
+        if in_any_link or lower.part(url.start() - 60, url.end()).has("labels.private_link"):
+            path = text.find("/", url.start() + (8 if "://" in url[0] else 0), url.end())
+            for token in _URL_TOKEN.finditer(text, path, url.end()) if path > 0 else ():
+                if not re.search(r"(?:^|-)[a-z]{3,}-[a-z]{2,}", token[0]):  # an article's title
+                    yield Hit(*token.span(), Kind.KEY)

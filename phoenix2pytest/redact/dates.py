@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from phoenix2pytest.redact.hits import lazy
 from phoenix2pytest.redact.lexicon import months
 
 _DAY = r"\d\d?(?:st|nd|rd|th|er|º|\.)?"
 _MONTH = r"[^\W\d_]{3,12}\.?"
 _YEAR = r"(?:(?:19|20)\d\d|'\d\d)"
-DATE = re.compile(
+_DATE = lazy(
     rf"""(?<![0-9A-Za-z])(?:
         (?:(?:19|20)\d\d|(?:昭和|平成|令和|民國)\d{{1,3}})
           \ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
@@ -19,16 +20,15 @@ DATE = re.compile(
     )(?!\d)""",
     re.VERBOSE,
 )
-_THREE_PARTS = re.compile(r"\d[^\n]{1,20}\d[\d日]")
+_ANY_YEAR = lazy(r"19\d\d|20\d\d|['/.-]\d\d|年")
 
 
 def find_dates(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
     end = len(text) if end is None else end
-    if _THREE_PARTS.search(text, start, end):
-        for match in DATE.finditer(text, start, end):
-            name = match["month"] or match["first"]
-            if not name or _month(name):
-                yield match
+    for match in _DATE.finditer(text, start, end) if _ANY_YEAR.search(text, start, end) else ():
+        name = match["month"] or match["first"]
+        if not name or _month(name):
+            yield match
 
 
 def day_of(value: str) -> str | None:
@@ -45,12 +45,7 @@ def day_of(value: str) -> str | None:
 
 def _month(name: str) -> int:
     name, known = name.lower().rstrip("."), months()
+    if name in known or not name.endswith(("a", "я", "а", "go")):
+        return known.get(name, 0)
     # Slavic languages decline a month's name.
-    return known.get(name) or (0 if name.isascii() and len(name) < 4 else _declined(name))
-
-
-def _declined(name: str) -> int:
-    if not name.endswith(("a", "я", "а", "go")):
-        return 0
-    found = (number for month, number in months().items() if month[:3] == name[:3])
-    return next(found, {"мая": 5}.get(name, 0))
+    return next((number for month, number in known.items() if month[:3] == name[:3]), 0)

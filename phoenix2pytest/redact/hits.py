@@ -1,9 +1,9 @@
-"""A private value in a text, and the view of a text in which values are looked for."""
+"""A private value in a text, and what all the finders share."""
 
 import re
-from bisect import bisect_left
-from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from enum import StrEnum, auto
+from typing import Any, NamedTuple, TypeVar, cast
 
 
 class Kind(StrEnum):
@@ -26,7 +26,7 @@ class Kind(StrEnum):
     CUSTOM = "custom value"
 
 
-class Voice(Enum):
+class Voice(StrEnum):
     """Whose words a text holds."""
 
     USER = auto()
@@ -43,48 +43,37 @@ class Hit(NamedTuple):
     start: int
     end: int
     kind: Kind
-    is_loose: bool = False
-    """Found under a key that only suggests it."""
 
 
-JSON_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
-
-STATE = (
-    "[a-z]{1,20}(?:ed|ing|ly|ble|ful|less|ive)|(?:in)?(?:correct|valid|secure)|(?:un)?(?:known"
-    "|safe)|strong|simple|secret|private|hidden|stolen|forgotten|different|necessary|mandatory"
-    "|important"
-)
-"""Words that say how things stand with a secret, in the place where the secret could be."""
-
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:[nrt]|u([0-9a-fA-F]{4}))")
-_TYPOGRAPHY = re.compile("([\u00a0\u2009\u202f])|[\u2010-\u2013]")
+Span = tuple[int, int]
+Spanning = TypeVar("Spanning", bound=tuple[int, int, *tuple[Any, ...]])
 
 
-class View:
-    r"""A text with its JSON escapes and typographic spaces read, and the way back to the original.
+def outermost(parts: Iterable[Spanning]) -> Iterator[Spanning]:
+    """In order, without those that lie inside another. Of two equal spans the first wins."""
+    reach = 0
+    for part in sorted(parts, key=lambda part: (part[0], -part[1])):
+        if part[1] > reach:
+            reach = part[1]
+            yield part
 
-    Without it, the address in `"To:\nann@corp.com"` would start at the `n`, and replacing it would
-    leave a stray backslash.
-    """
 
-    def __init__(self, original: str) -> None:
-        self.original = original
-        self._escapes: list[int] = []
-        self._shifts = [0]
-        self.text = _ESCAPE.sub(self._read, original) if "\\" in original else original
-        if not self.text.isascii():
-            self.text = _TYPOGRAPHY.sub(lambda match: " " if match[1] else "-", self.text)
+class _Uncompiled:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern, self.flags = pattern, flags
 
-    def source(self, position: int) -> int:
-        """Where a position in `text` lies in `original`."""
-        return position + self._shifts[bisect_left(self._escapes, position)]
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, getattr(re.compile(self.pattern, self.flags), name))
+        return getattr(self, name)
 
-    def written(self, start: int, end: int) -> str:
-        return self.original[self.source(start) : self.source(end)]
 
-    def _read(self, escape: re.Match[str]) -> str:
-        self._escapes.append(escape.start() - self._shifts[-1])
-        self._shifts.append(self._shifts[-1] + len(escape[0]) - 1)
-        character = chr(int(escape[1], 16)) if escape[1] else "\t"
-        # These would end the JSON string in which they stand.
-        return "\t" if character in "\"'\\\n" else character
+def lazy(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Compiled on first use. Most patterns wait for a cue that most runs never meet."""
+    return cast("re.Pattern[str]", _Uncompiled(pattern, flags))
+
+
+JSON_NUMBER = lazy(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
+
+
+def digits_of(text: str) -> str:
+    return re.sub(r"\D", "", text)

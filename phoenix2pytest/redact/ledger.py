@@ -3,31 +3,38 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
 from phoenix2pytest.redact.dates import day_of, find_dates
-from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, View
-from phoenix2pytest.redact.lexicon import is_english, surnames
-from phoenix2pytest.redact.namesakes import is_a_last_four, is_a_namesake
-from phoenix2pytest.redact.numbers import DIGIT_RUN, digits_of, national_digits
+from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, digits_of, lazy
+from phoenix2pytest.redact.lexicon import is_a_surname, is_english, months
+from phoenix2pytest.redact.numbers import DIGIT_RUN, national_digits
+from phoenix2pytest.redact.prose import is_figure
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement, stand_in
+from phoenix2pytest.redact.view import View
 from phoenix2pytest.redact.words import listed
 
 # Scripts without spaces between words make a token of each character.
 _LETTER = "[0-9A-Za-zÀ-ÖØ-öø-ɏͰ-ӿ]"
-_TOKEN = re.compile(rf"{_LETTER}+|\S")
-_INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d")
-_NOT_A_NAME = re.compile(
-    r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|[\0-ӿ]{0,2}|.", re.IGNORECASE
+_TOKEN = lazy(rf"{_LETTER}+|\S")
+_INSIDE_A_WORD = lazy(rf"(?<={_LETTER}){_LETTER}|(?<=\d)\.\d|(?<=\d\.)\d")
+_NOT_A_NAME = lazy(r"the|and|mrs|miss|prof|van|von|der|del|inc|ltd|llc|company|[\0-ӿ]{0,2}|.")
+_LONG_NUMBERS = (Kind.CARD, Kind.IBAN, Kind.ACCOUNT, Kind.ID, Kind.PHONE)
+
+_BEFORE_A_MONTH = lazy(
+    r"(?i)(?:\d(?:st|nd|rd|th|\.)?(?: of| de)?|\b(?:in|until|till|since|during|next|last|early|late"
+    r"|mid|every|(?:end|start|beginning|middle|week|month) of))[ -]$"
 )
-_MORE_NAMES = re.compile(r"(?: [A-Z][a-z]+){1,3}")
-_NUMBERS = set(Kind) - {Kind.NAME, Kind.EMAIL, Kind.IP}
-_JSON_PUNCTUATION = "\"'[]{},: \n\\"
-_LONG_FORMS = dict(pair.title().split() for pair in listed("places.abbreviations"))
-_SHORT_FORMS = {long: short for short, long in _LONG_FORMS.items()}
+_AFTER_A_MONTH = lazy(r"\.?[ -](?:the )?(?:\d\d?(?:st|nd|rd|th)?|\d{4})\b(?![-/]\d)")
+_AFTER_A_VERB = lazy(r" (?:I|you|we|it|they|he|she|the|this|that|my|your|an?|as|me|us)\b")
+_BEFORE_A_YEAR = lazy(r"(?:\d[/.-]|\d,? |\b(?:in|since|of|[A-Z][a-z]{2,8}) )$")
+_BEFORE_LAST_DIGITS = lazy(
+    r"(?i)(?:\b(?:end(?:s|ing|et)|last|digits|termina\w*|finissant)\b[^.\n\d]{0,30}"
+    r"|[*•x…#.]{2}[ -]?|last[ _]?(?:4|four)\D{1,20})$"
+)
 
 
 class Swap(NamedTuple):
@@ -40,85 +47,97 @@ class Ledger:
     def __init__(self) -> None:
         self.replacements: dict[str, Replacement] = {}
         """By their stand-ins. The words of a name and the end of a number are here too."""
-        self.counts: Counter[str] = Counter()
+        self.kinds: list[Kind] = []
+        """That of each distinct value."""
         self._taken: set[str] = set()
+        self._issued: Counter[Kind] = Counter()
         self._last_fours: dict[str, Replacement] = {}
         self._first_names: set[str] = set()
-        self._streets: dict[str, str] = {}
-        self._issued: Counter[Kind] = Counter()
-        self._by_identity: dict[str, str] = {}
         self._name_words: dict[str, str] = {}
+        self._streets: dict[str, str] = {}
+        self._by_identity: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the spellings by their first token, so that a word is one look-up."""
 
-    def reserve(self, texts: Iterable[str]) -> None:
-        """Never issue a stand-in that these texts hold already."""
-        for value in (value for text in texts for value in STAND_IN.findall(text)):
-            self._taken.update((value, f"+{value}", *value.split()))
+    def reserve(self, known: str) -> None:
+        """Never issue a stand-in that a text holds already."""
+        self._taken.update((known, f"+{known}", *known.split()))
 
     def enter(self, kind: Kind, written: str) -> str:
         """Record a private value and return its stand-in."""
         value = _unescaped(written)
-        identity = identity_of(kind, value)
+        identity, street = identity_of(kind, value), value.partition(",")[0]
         if kind is Kind.ADDRESS:  # with or without its town
-            first = self._streets.setdefault(street_of(value), identity)
-            identity = (
-                first if first.startswith(identity) or identity.startswith(first) else identity
-            )
+            first = self._streets.setdefault(identity_of(kind, street), identity)
+            if first.startswith(identity) or identity.startswith(first):
+                identity = first
         if identity not in self._by_identity:
-            self.counts[kind.value] += 1
-            self._by_identity[identity] = (
-                self._name(value) if kind is Kind.NAME else self._issue(kind, value)
-            )
+            self.kinds.append(kind)
+            issued = self._name(value) if kind is Kind.NAME else self._issue(kind, value)
+            self._by_identity[identity] = issued
         replacement = self._by_identity[identity]
         self.replacements.setdefault(replacement, Replacement(value, replacement, kind))
         self._remember(value, replacement)
-        if kind in (Kind.CARD, Kind.IBAN, Kind.ACCOUNT, Kind.ID, Kind.PHONE):
-            real, last = digits_of(value), digits_of(replacement)[-4:]
-            if len(real) > 6:
-                end = self._last_fours.setdefault(real[-4:], Replacement(real[-4:], last, kind))
-                if kind is Kind.CARD:
-                    self.replacements.setdefault(last, end)
-        if kind is Kind.ADDRESS and re.search(r"\d", street := value.partition(",")[0]):
-            for forms in (_LONG_FORMS, _SHORT_FORMS, {}):
-                words = (forms.get(word.rstrip(".").title(), word) for word in street.split())
-                self._remember(" ".join(words), replacement)
-        if kind is Kind.PHONE:
-            self._by_identity.setdefault(digits_of(value), replacement)
+        if kind is Kind.ADDRESS and re.search(r"\d", street):
+            self._remember(street, replacement)
+        if kind in _LONG_NUMBERS and len(digits := digits_of(value)) > 6:
+            end = Replacement(digits[-4:], digits_of(replacement)[-4:], kind)
+            end = self._last_fours.setdefault(end.real, end)
+            if kind is Kind.CARD:
+                self.replacements.setdefault(end.stand_in, end)
+            if kind is Kind.PHONE:
+                self._by_identity.setdefault(digits, replacement)
         return replacement
 
     def echoes(self, text: str) -> Iterator[Swap]:
         """Each further place where a recorded value stands."""
         for token in _TOKEN.finditer(text):
             start = token.start()
-            for length in self._lengths.get(token[0], ()):
-                replacement = self._by_spelling.get(text[start : start + length])
-                cut = any(_INSIDE_A_WORD.match(text, edge) for edge in (start, start + length))
-                fits = not cut and start + length <= len(text)
-                if replacement and fits and not self._is_another(text, start, start + length):
-                    yield Swap(start, start + length, replacement)
-            last = self._last_fours.get(token[0].lstrip("xX"))
-            if last and is_a_last_four(text, token.end() - 4, last.kind):
+            for end in (start + size for size in self._lengths.get(token[0], ())):
+                replacement = end <= len(text) and self._by_spelling.get(text[start:end])
+                if replacement and not self._is_a_namesake(text, start, end):
+                    yield Swap(start, end, replacement)
+            last = self._last_fours and self._last_fours.get(token[0].lstrip("xX"))
+            if last and self._is_quoted(text, token.end() - 4, last.kind):
                 self.replacements.setdefault(last.stand_in, last)
                 yield Swap(token.end() - 4, token.end(), last.stand_in)
-        for date in find_dates(text) if self._issued[Kind.BIRTH_DATE] else ():
-            if replacement := self._by_identity.get(day_of(date[0]) or ""):
+        known = self._by_identity.get
+        for date in find_dates(text) if Kind.BIRTH_DATE in self._issued else ():
+            if replacement := known(day_of(date[0]) or ""):
                 yield Swap(*date.span(), replacement)
-        has_numbers = any(self._issued[kind] for kind in _NUMBERS)
+        has_numbers = self._issued.keys() - {Kind.NAME, Kind.EMAIL, Kind.IP}
         for run in DIGIT_RUN.finditer(text) if has_numbers else ():
-            known = self._by_identity.get
             if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
                 yield Swap(*run.span(), replacement)
 
-    def _is_another(self, text: str, start: int, end: int) -> bool:
-        """Whether a spelling means something else here, as in "5 June" or "Stephen King"."""
-        if text[start:end] in self._first_names and (more := _MORE_NAMES.match(text, end)):
+    def _is_a_namesake(self, text: str, start: int, end: int) -> bool:
+        """Whether a spelling means something else here: "5 June", "Stephen King", a price."""
+        value, before = text[start:end], text[max(0, start - 20) : start]
+        if _INSIDE_A_WORD.match(text, start) or _INSIDE_A_WORD.match(text, end):
+            return True
+        if value.isdigit():
+            is_dated = _BEFORE_A_YEAR.search(before) or text.startswith("-", end)
+            is_a_year = is_dated and re.fullmatch(r"(?:19|20)\d\d", value)
+            return bool(is_a_year) or is_figure(text, start, end)
+        if not value.isalpha():
+            return False
+        if more := re.match(r"(?: [A-Z][a-z]+){1,3}", text[end : end + 60]):
             words = more[0].casefold().split()
-            is_known = any(word in self._name_words for word in words)
-            if not is_known and words[0] in surnames():
+            is_another = value in self._first_names and self._name_words.keys().isdisjoint(words)
+            if words[0] in listed("places.street_last") or (is_another and is_a_surname(words[0])):
                 return True
-        return is_a_namesake(text, start, end)
+        if value.lower() in months():
+            return bool(_BEFORE_A_MONTH.search(before) or _AFTER_A_MONTH.match(text, end))
+        is_first = re.search(r'(?:^|[.!?:\n\t"] ?)$', before)
+        return bool(is_first and _AFTER_A_VERB.match(text, end) and is_english(value.lower()))
+
+    def _is_quoted(self, text: str, start: int, kind: Kind) -> bool:
+        """Whether the last four digits of a number are quoted as such. A card's need no cue."""
+        if _BEFORE_LAST_DIGITS.search(text, max(0, start - 45), start):
+            return True
+        is_inside = re.search(r"\w[-/.]$", text[max(0, start - 2) : start])
+        return kind is Kind.CARD and not (is_inside or self._is_a_namesake(text, start, start + 4))
 
     def _issue(self, kind: Kind, value: str) -> str:
         while True:
@@ -140,12 +159,12 @@ class Ledger:
                 issued = self._name_words[word.casefold()] = self._issue(Kind.NAME, word)
                 self.replacements[issued] = Replacement(word, issued, Kind.NAME)
             replacements.append(self._name_words[word.casefold()])
-            if word[0].isalpha() and not _NOT_A_NAME.fullmatch(word):
+            if word[0].isalpha() and not _NOT_A_NAME.fullmatch(word.lower()):
                 self._remember(word, replacements[-1])
         return " ".join(replacements)
 
     def _remember(self, value: str, replacement: str) -> None:
-        value = value.strip(_JSON_PUNCTUATION)
+        value = value.strip("\"'[]{},: \n\\")
         # A security code of 120 says nothing about a price of 120.
         shortest = 4 if JSON_NUMBER.fullmatch(value) else 2
         if len(value) < shortest or value in ("true", "false", "null"):
@@ -181,18 +200,14 @@ def identity_of(kind: Kind, value: str) -> str:
     """What two spellings of one value have in common."""
     if kind is Kind.PHONE:
         return national_digits(value)
-    if kind in (Kind.CARD, Kind.ID, Kind.IBAN, Kind.ACCOUNT):
+    if kind in _LONG_NUMBERS:
         return re.sub(r"\W", "", value).upper()
     if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
         return unquote("".join(value.split()))
     if kind is Kind.BIRTH_DATE and (day := day_of(value)):
         return day
     words = unquote(value).replace("\\", "").casefold().split()
-    if kind is Kind.ADDRESS:
-        bare = (word.strip(".,") for word in words)
-        return "".join(f"{_LONG_FORMS.get(word.title(), word).casefold()} " for word in bare)
+    if kind is Kind.ADDRESS:  # "12 W Elm St" is "12 West Elm Street".
+        bare, shortened = (word.strip(".,") for word in words), listed("places.shortened")
+        return "".join(f"{word[0] if word in shortened else word} " for word in bare)
     return " ".join(words)
-
-
-def street_of(address: str) -> str:
-    return identity_of(Kind.ADDRESS, address.partition(",")[0])

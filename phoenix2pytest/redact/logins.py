@@ -4,30 +4,36 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from phoenix2pytest.redact.hits import Hit, Kind, Voice
-from phoenix2pytest.redact.labels import LINK, labels_in
-from phoenix2pytest.redact.lexicon import given_names, is_english, surnames
-from phoenix2pytest.redact.prose import Prose, mentions
-from phoenix2pytest.redact.words import listed, lowered, phrases
+from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
+from phoenix2pytest.redact.lexicon import is_a_given_name, is_a_surname, is_english
+from phoenix2pytest.redact.prose import Prose, is_a_link
+from phoenix2pytest.redact.words import listed, lowered
+
+STATE = (
+    "[a-z]{1,20}(?:ed|ing|ly|ble|ful|less|ive)|(?:in)?(?:correct|valid|secure)|(?:un)?(?:known"
+    "|safe)|strong|simple|secret|private|hidden|stolen|forgotten|different|necessary|mandatory"
+    "|important"
+)
+"""Words that say how things stand with a secret, in the place where the secret could be."""
 
 _LABELS = {Kind.PASSWORD: "labels.password", Kind.USER: "labels.user"}
-_WORD = re.compile(r"""[!#-&(-+\--\[\]-_a-~À-ɏЀ-ӿ]{3,80}""")
-_QUOTED = re.compile(r"""["'`“‘„«「] ?([^"'`”’“»」\n]{3,60}?) ?["'`”’“»」](?![A-Za-z:])""")
+_WORD = lazy(r"""[!#-&(-+\--\[\]-_a-~À-ɏЀ-ӿ]{3,80}""")
+_QUOTED = lazy(r"""["'`“‘„«「] ?([^"'`”’“»」\\\n]{3,80}?) ?["'`”’“»」](?![A-Za-z:])""")
 _LOOKS = {
-    Kind.PASSWORD: re.compile(r"(?=.*[^\W\d])(?=.*(?:\d|[!@#$%^&*_+]\w|[a-z][A-Z])).{6}|\d{6,}$"),
-    Kind.USER: re.compile(r"@\w|(?=.*[^\W\d])[\w.-]*(?:\d|\w[._]\w|[a-z][A-Z])"),
+    Kind.PASSWORD: lazy(r"(?=.*[^\W\d])(?=.*(?:\d|[!@#$%^&*_+]\w|[a-z][A-Z])).{6}|\d{6,}$"),
+    Kind.USER: lazy(r"@\w|(?=.*[^\W\d])[\w.-]*(?:\d|\w[._]\w|[a-z][A-Z])"),
 }
-_NOT_A_SECRET = re.compile(
+_NOT_A_SECRET = lazy(
     r"://|@\w+\.\w|[(\[{<=]|^\$[A-Z_]+$|^\d+-[a-z]+$|^\W|^(?:os|self)\.|^(?:null|None|true|false)$"
 )
-_A_DEVICE_FOLLOWS = re.compile(r"\b(?:on|in|for|using) (?:my |the |an? )?$")
-_CLAUSE_END = re.compile(r"""["'”]?(?:[.,;!)](?!\w)|\s*$|\n|\t| (?:and|but|und|et|y) |[^\0-ӿ])""")
-_MADE_UP = re.compile(
+_PASSPHRASE = r"[\w!-]+(?: [\w!-]+){2,5}|[A-Z][a-z]{3,}"
+_CLAUSE_END = lazy(r"""["'”]?(?:[.,;!)](?!\w)|\s*$|\n|\t| (?:and|but|und|et|y) |[^\0-ӿ])""")
+_MADE_UP = lazy(
     r"(?=.*[a-z]{2})(?=.*(?:\d{3}|\d[^\d-]|\W.*\d|[a-z][$@!][a-z]))"
     r"(?!.*(?:/|\.\d|\d(?:st|nd|rd|th|[ap]m)$))(?!\d+[a-z]+$).{8}"
 )
-_MIXES_ALL_SORTS = re.compile(r"(?=.*[a-z]{2})(?=.*\d)(?=.*[A-Z])(?=.*[!@#$%^&*+]).{8}")
-_LOGIN = re.compile(
+_MIXED = lazy(r"(?=.*[a-z]{2})(?=.*\d)(?=.*[A-Z])(?=.*[!@#$%^&*+]).{8}")
+_LOGIN = lazy(
     r"""(?:(?<![\w@./])@|\b[A-Z]{2,15}\\+)(?P<marked>[A-Za-z][\w.]{2,28}\w)(?![(/\w])
     | (?<![\w@./\\\#:-])(?P<shaped>
         [^\W\d_]{1,20}+(?:\d{0,4}(?:[._][^\W_]{1,20}+){1,3} | [#]?\d{1,4}[a-z]{0,9}) | [a-z]+(?=@\d)
@@ -38,83 +44,68 @@ _LOGIN = re.compile(
 
 def find_logins(prose: Prose) -> Iterator[Hit]:
     """Those that follow their label, or answer a question."""
-    for kind, labels in _LABELS.items():
-        for label in phrases(labels).finditer(prose.lower):
-            if span := _after_its_label(prose, label, kind):
+    text, lower = prose.text, prose.lower
+    for kind, name in _LABELS.items():
+        for label in lower.spans(name):
+            if span := _after_its_label(prose, *label, kind):
                 yield Hit(*span, kind)
-    kinds = [kind for kind in _LABELS if kind in prose.asked]
-    if kinds == [Kind.PASSWORD] and _is_a_passphrase(prose):
-        yield Hit(0, len(prose.text), Kind.PASSWORD)
-    words = list(_words(prose.text, 0, 300)) if kinds else []
-    for value, start, end in words:
+    if not (kinds := [kind for kind in _LABELS if kind in prose.asked]):
+        return
+    is_speech = lower.has("names.never", "topics.speakers", "labels.no", "labels.is")
+    if kinds == [Kind.PASSWORD] and not is_speech and re.fullmatch(_PASSPHRASE, text, re.ASCII):
+        yield Hit(0, len(text), Kind.PASSWORD)
+    for value, start, end in _words(text, 0, 300):
         fitting = [kind for kind in kinds if _LOOKS[kind].match(value)]
-        rest = prose.lower[:start] + prose.lower[end:]
-        is_a_word = is_english(value.lower().rstrip("!")) and not (value.istitle() and not rest)
-        is_all = (
-            LINK.fullmatch(rest) and len(value) > 3 and not mentions(value.lower(), "labels.no")
-        )
-        if (fitting or (is_all and not is_a_word)) and not re.search(r"@\w+\.\w", value):
+        is_all = is_a_link(lower[:start] + lower[end:]) and not lower.has("labels.no")
+        if fitting or (is_all and not is_english(value.lower().rstrip("!"))):
             yield Hit(start, end, (fitting or kinds)[0])
 
 
-def _is_a_passphrase(prose: Prose) -> bool:
-    """A few words that make no sentence."""
-    is_speech = mentions(prose.lower, "names.never", "topics.speakers", "labels.no", "labels.is")
-    return bool(re.fullmatch(r"[\w!-]+(?: [\w!-]+){2,5}", prose.text, re.ASCII)) and not is_speech
-
-
-def _after_its_label(prose: Prose, label: re.Match[str], kind: Kind) -> tuple[int, int] | None:
+def _after_its_label(prose: Prose, label: int, position: int, kind: Kind) -> Span | None:
     text, lower = prose.text, prose.lower
-    is_owned = mentions(prose.lead_up(label.start()), "topics.speakers")
-    for value, start, end in islice(_words(text, label.end(), 120), 9 if is_owned else 4):
-        gap = lower[label.end() : start]
-        is_linked = LINK.fullmatch(gap) and "," not in gap
+    is_owned = prose.lead_up(label).has("topics.speakers")
+    for value, start, end in islice(_words(text, position, 120), 9 if is_owned else 5):
+        gap, lead = lower[position:start], lower.part(label, start)
+        is_linked = is_a_link(gap) and "," not in gap
         is_in_json = gap.startswith(('"', "\\", "':"))  # where keys are read with their structure
-        if is_in_json or (re.search(r"[.!?。]\s|\n.*\n|[(;]", gap) and not is_linked):
+        if is_in_json or (not is_linked and re.search(r"[.!?。]\s|\n.*\n|[(;]", gap)):
             return None
-        says_is = re.search("[:：=]|^['’]s ", label[0][-1] + gap) or mentions(
-            label[0] + gap, "labels.is"
-        )
-        if is_linked and says_is and is_owned and (quoted := _QUOTED.match(text, start - 1)):
+        if is_linked and value[:1].isalnum() and (quoted := _QUOTED.match(text, start - 1)):
             return quoted.span(1)
-        if len(value) < 4 or _NOT_A_SECRET.search(value.lstrip("@#!$*")):
+        is_a_device = re.search(r"\b(?:on|in|for|using) (?:my |the |an? )?$", gap)
+        if is_a_device or len(value) < 4 or _NOT_A_SECRET.search(value.lstrip("@#!$*")):
             continue
-        if _A_DEVICE_FOLLOWS.search(gap):
-            continue
-        if {other for other, _ in labels_in(lower, label.end(), start)} - {kind, Kind.ACCOUNT}:
-            return None
-        if _LOOKS[kind].match(value) or (is_linked and kind is Kind.PASSWORD and value.isdigit()):
+        says_is = re.search("[:：=]|'s ", lead) or lead.has("labels.is")
+        if _LOOKS[kind].match(value) or (is_linked and re.match(r"\D*\d+$", value)):
             return (start, end) if is_linked or is_owned or says_is else None
-        if is_linked and _is_strange(value):
+        if is_linked and value.isascii() and not re.fullmatch(STATE, value):
             # Other languages have words for "wrong" and "expired" that no list here knows.
-            is_firm = re.search(r"[:=]|\b(?:is|as)\b", label[0] + gap) or value.istitle()
-            if kind is Kind.USER:
-                is_sure = is_firm or is_owned or mentions(prose.around(start), "topics.english")
-            else:
-                is_sure = is_firm and (_CLAUSE_END.match(text, end) or gap == ": ")
-            return (start, end) if is_sure else None
+            is_firm = re.search(r"[:=]|\b(?:is|as)\b", lead) or value.istitle()
+            is_strange = not is_english(value.lower().rstrip("!"))
+            if kind is Kind.USER and is_strange:
+                return (start, end) if is_firm or is_owned or lower.has("topics.english") else None
+            if is_strange or (len(value) > 5 and re.fullmatch("password(?: is:?|:) ", lead)):
+                is_last = _CLAUSE_END.match(text, end) or (is_strange and gap == ": ")
+                return (start, end) if is_firm and is_last else None
     return None
 
 
 def find_bare_logins(prose: Prose) -> Iterator[Hit]:
     """Those that only look the part. Outside a user's words, signing in must be the subject."""
-    is_the_users = prose.voice is Voice.USER
-    for value, start, end in _words(prose.text, 0, len(prose.text)) if is_the_users else ():
-        is_odd = _MADE_UP.match(value) and not _NOT_A_SECRET.search(value)
-        is_in_a_pair = prose.text.endswith(" / ", 0, start)
-        if is_odd and (
-            _MIXES_ALL_SORTS.match(value)
-            or mentions(prose.around(start), "labels.password")
-            or re.search(r"\b(?:entered|typed|tried) $", prose.lead_up(start))
-            or (is_in_a_pair and mentions(prose.around(start), "labels.signing_in"))
-        ):
-            yield Hit(start, end, Kind.PASSWORD)
-    for word in _LOGIN.finditer(prose.text):
+    text, is_the_users = prose.text, prose.voice is Voice.USER
+    cues = ("labels.signing_in", "labels.user", "labels.password")
+    if not is_the_users and not prose.lower.has(*cues):
+        return
+    for value, start, end in _words(text, 0, len(text)) if is_the_users else ():
+        if _MADE_UP.match(value) and not _NOT_A_SECRET.search(value):
+            is_tried = re.search(r"\b(?:entered|typed|tried) $|\w / $", prose.lead_up(start))
+            if is_tried or _MIXED.match(value) or prose.around(start).has("labels.password"):
+                yield Hit(start, end, Kind.PASSWORD)
+    for word in _LOGIN.finditer(text):
         start, end = word.span(word.lastgroup or 0)
-        if word["marked"] or is_a_login(word[0]):
-            is_plain = is_the_users and (word["marked"] or word[0].islower())
-            if is_plain or mentions(prose.around(start), "labels.signing_in", "labels.user"):
-                yield Hit(start, end, Kind.USER)
+        is_plain = is_the_users and (word["marked"] or word[0].islower())
+        if (is_plain or prose.around(start).has(*cues)) and (word["marked"] or is_a_login(word[0])):
+            yield Hit(start, end, Kind.USER)
 
 
 def is_a_login(word: str) -> bool:
@@ -124,11 +115,9 @@ def is_a_login(word: str) -> bool:
         return False
     if re.match(r"[a-z]{2,}\.[A-Z]|[A-Z\d_#]+$|\w{1,2}\d", word) and not word[1:].isdigit():
         return False
-    names = (stem for stem in stems(word) if stem in given_names() or stem in surnames())
-    is_initialled = (
-        len(parts) == 2 and min(map(len, parts)) == 1 and not is_english(max(parts, key=len))
-    )
-    return word[-2:].isdigit() or is_initialled or not all(map(is_english, names))
+    names = (stem for stem in stems(word) if is_a_given_name(stem) or is_a_surname(stem))
+    has_an_initial = len(parts) == 2 and min(map(len, parts)) == 1
+    return word[-2:].isdigit() or has_an_initial or not all(map(is_english, names))
 
 
 def stems(handle: str) -> set[str]:
@@ -137,11 +126,6 @@ def stems(handle: str) -> set[str]:
     strange = (part for part in parts if not is_english(part))
     shortened = (stem for part in strange for stem in (part[1:], part[2:], part[:-1]))
     return {*parts, *(stem for stem in shortened if len(stem) > 3)}
-
-
-def _is_strange(word: str) -> bool:
-    is_inflected = re.search(r"(?:ed|ing|ble|ive)$|^(?:in|un)", word)
-    return word.isascii() and not is_inflected and not is_english(word.lower().rstrip("!"))
 
 
 def _words(text: str, start: int, reach: int) -> Iterator[tuple[str, int, int]]:

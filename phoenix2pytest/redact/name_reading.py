@@ -3,21 +3,18 @@
 import re
 from enum import IntEnum
 
-from phoenix2pytest.redact.lexicon import given_names, is_english, months, places, regions, surnames
+from phoenix2pytest.redact import lexicon
+from phoenix2pytest.redact.hits import Hit, Kind, lazy
+from phoenix2pytest.redact.lexicon import is_a_given_name, is_a_place, is_a_surname, is_english
 from phoenix2pytest.redact.stand_ins import STAND_IN
 from phoenix2pytest.redact.words import LETTERS, listed, lowered
 
-Span = tuple[int, int]
-
-_TITLE = re.compile(rf"(?i:{'|'.join(sorted(listed('names.titles')))}|dr|prof)\.? ")
-_WORD = re.compile(
-    rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])"
-)
+_WORD = lazy(rf"[{LETTERS}]++(?:(?:-|['’](?!(?:s|m|ll|d|ve|t|re)\b))[{LETTERS}]++)*+(?![\d_@])")
+_INITIAL = lazy(r"[A-Z]\.|[A-HJ-Z] [A-Z]")
+_INFLECTED = lazy(r"^(?:in|un|mis).{5}|...(?:ous|ful|tic|ed|ing|ive|less|ble|ly)$")
 _PARTICLES = listed("names.particles")
-_NEVER = listed("names.never")
-_OPENERS = listed("names.greetings", "names.farewells", "names.titles", "names.relatives")
-_ADJECTIVE = re.compile(r"...(?:ous|ful|tic|ated|ted|sed|ing|ive|less|ble)$")
-_MODEL = re.compile(r" (?:\d|[A-Z])")
+_TITLES = listed("names.titles") | {"dr", "prof"}
+_OPENERS = listed("names.greetings", "names.farewells", "names.relatives")
 
 
 class Trust(IntEnum):
@@ -33,105 +30,86 @@ class Trust(IntEnum):
     """As after "my name is": any word in capitals."""
 
 
-def name_at(text: str, position: int, trust: Trust) -> Span | None:
-    if title := _TITLE.match(text, position):
-        position, trust = title.end(), Trust.HIGH if trust else trust
-    words = _words_at(text, position)
-    if words and trust < Trust.HIGH and lowered(words[0][0]) in _OPENERS:
-        return None
-    if len(words) > 1 and len(words[0][0]) == 1 and trust > Trust.LOW:  # R J Macallister
-        trust = Trust.HIGH
-    if not words or (words[0][0].islower() and not _may_be_lower_case(words, trust)):
-        return None
-    if trust < Trust.HIGH and not _is_a_person([word[0] for word in words], trust):
-        return None
-    return position, words[-1].end()
-
-
-def lone_name_at(text: str, position: int, trust: Trust) -> Span | None:
-    """A name in capitals that is not also a month, a region, a brand or an everyday word."""
-    span = name_at(text, position, trust)
-    word = text[slice(*span)].lower() if span else ""
-    if not span or len(word) < 3 or text[position].islower() or _MODEL.match(text, span[1]):
-        return None
-    is_a_thing = (
-        word in listed("names.brands") or word in months() or word in regions() or is_english(word)
-    )
-    return None if is_a_thing else span
-
-
-def _words_at(text: str, position: int) -> list[re.Match[str]]:
+def name_at(text: str, start: int, trust: Trust) -> Hit | None:
+    title = re.match(r"(\w+)\.? ", text[start : start + 12])
+    if title and title[1].lower() in _TITLES:
+        start, trust = start + title.end(), Trust.HIGH if trust else trust
     words: list[re.Match[str]] = []
-    while len(words) < 6 and (word := _WORD.match(text, position)):
-        is_initial = len(word[0]) == 1 and word[0].isupper() and text.startswith(".", word.end())
-        if word[0].lower() in _NEVER and not is_initial and not _is_short_name(words, word):
-            break
-        if STAND_IN.match(word[0]) or (words and not _continues(words[0][0], word)):
-            break
-        if len(words) == 3 and words[0][0].islower() and word[0].islower():
-            break
+    position = start
+    while len(words) < 6 and (word := _WORD.match(text, position)) and _belongs(word, words):
         words.append(word)
-        position = word.end() + is_initial + 1
+        position = word.end() + (2 if len(word[0]) == 1 and text.startswith(".", word.end()) else 1)
         if text[position - 1 : position] != " ":
             break
     while words and words[-1][0] in _PARTICLES:
         words.pop()
-    return words
+    is_a_name = words and _is_a_name([word[0] for word in words], trust)
+    return Hit(start, words[-1].end(), Kind.NAME) if is_a_name else None
 
 
-def _is_short_name(before: list[re.Match[str]], word: re.Match[str]) -> bool:
-    is_an_initial = word[0] == "A" and word.string[word.end() : word.end() + 2].isupper()
-    return bool(before) and (is_an_initial or word[0] in ("An", "Do", "He", "So"))
+def lone_name_at(text: str, start: int, trust: Trust) -> Hit | None:
+    """A name in capitals that is not also a month, a region, a brand or an everyday word."""
+    name = name_at(text, start, trust) if text[start : start + 1].isupper() else None
+    if not name or re.match(r" (?:\d|[A-Z])", text[name.end : name.end + 2]):  # Galaxy S24
+        return None
+    word = text[start : name.end].lower()
+    is_a_thing = word in listed("names.brands") or word in lexicon.months() or is_english(word)
+    return None if is_a_thing or lexicon.is_a_region(word) else name
 
 
-def _continues(first: str, word: re.Match[str]) -> bool:
-    value, text = word[0], word.string
-    if text.startswith(":", word.end()) and is_english(value.lower()):
-        return False
-    if value in _PARTICLES:
+def _belongs(word: re.Match[str], before: list[re.Match[str]]) -> bool:
+    value, lower, text = word[0], lowered(word[0]), word.string
+    if _INITIAL.match(text, word.start()) or (before and value in ("An", "Do", "He", "So")):
         return True
-    if first[0].isupper():
-        is_acronym = value.isupper() and len(value) > 1 and not first.isupper()
-        return value[0].isupper() and (not is_acronym or value.lower() in surnames())
-    if (len(value) == 1 or value.lower() in surnames()) and re.match(
-        r"[,.\n]|$| here| and", text[word.end() : word.end() + 5]
-    ):
-        return True
-    return len(value) > 2 and not is_english(value.lower())
-
-
-def _may_be_lower_case(words: list[re.Match[str]], trust: Trust) -> bool:
-    first = words[0][0]
-    if first in _PARTICLES:
-        return trust is Trust.HIGH and not words[-1][0].islower()
-    if is_english(first):
-        has_surname = len(words) > 1 and words[1][0] in surnames()
-        has_surname |= words[0].string.startswith((" here", " again"), words[0].end())
-        return trust > Trust.NONE and has_surname and first in given_names()
-    if trust is Trust.HIGH:
-        return not re.search(r"^(?:in|un|mis).{5}|(?:ed|ing|ly)$", first) or first in given_names()
-    return trust > Trust.NONE and len(first) > 2 and first in given_names()
-
-
-def _is_a_person(words: list[str], trust: Trust) -> bool:
-    lower = [lowered(word) for word in words if len(word) > 1]
-    if not lower or not listed("names.organisations").isdisjoint(lower):
+    if lower in listed("names.never") or (lower.endswith("doe") and STAND_IN.match(value)):
         return False
-    is_given = lower[0].partition("-")[0] in given_names()
-    is_surname = lower[-1] in surnames()
+    if not before or value in _PARTICLES:
+        return True
+    if text.startswith(":", word.end()) and is_english(lower):  # the next field's label
+        return False
+    if before[0][0][0].isupper() or before[0][0] in _PARTICLES:
+        is_an_acronym = value.isupper() and len(value) > 1 and not before[0][0].isupper()
+        return value[0].isupper() and (not is_an_acronym or is_a_surname(lower))
+    is_last = re.match(r"[,.\n]|$| here| and", text[word.end() : word.end() + 5])
+    is_strange = len(value) > 2 and not is_english(lower)
+    return len(before) < 3 and (is_strange or bool(is_last and is_a_surname(lower)))
+
+
+def _is_a_name(words: list[str], trust: Trust) -> bool:
+    lower = [lowered(word) for word in words if len(word) > 1 and word not in _PARTICLES]
+    if not lower:
+        return False
+    first, last = lower[0], lower[-1]
+    if words[0].islower() and words[0] not in _PARTICLES:
+        is_plain = not is_english(first) or (len(lower) > 1 and is_a_surname(last))
+        if trust is Trust.HIGH and not is_english(first) and not _INFLECTED.search(first):
+            return True
+        return trust > Trust.NONE and is_plain and len(first) > 2 and is_a_given_name(first)
+    if trust is Trust.HIGH or (trust is Trust.FAIR and len(words[0]) == 1):  # R J Macallister
+        return True
+    if first in _OPENERS or not listed("names.organisations").isdisjoint(lower):
+        return False
+    is_given = is_a_given_name(first.partition("-")[0])
     strange = [len(word) < 3 or not is_english(word) for word in lower]
-    if len(words) == 1:
-        if is_given:
-            is_telling = strange[0] or (words[0].istitle() and lower[0] not in months())
-            return trust > Trust.LOW or (trust is Trust.LOW and is_telling)
-        is_strange = strange[0] and words[0].istitle() and not _ADJECTIVE.search(lower[0])
-        return trust > Trust.LOW and is_strange and lower[0] not in places()
-    if " ".join(lower) in places():
+    if len(words) == 1 and is_given:
+        return trust > Trust.NONE and (trust > Trust.LOW or first not in lexicon.months())
+    if is_a_place(" ".join(lower)):
         return False
-    if is_given:
-        return is_surname or strange[-1] or trust > Trust.LOW
-    if trust is Trust.NONE:
-        return strange[0] and is_surname and strange[-1]
-    if sum(strange) > 1 or (strange[0] and is_surname):
+    if len(words) == 1:
+        is_odd = strange[0] and words[0].istitle() and not _INFLECTED.search(first)
+        return trust is Trust.FAIR and is_odd
+    if trust is Trust.FAIR and (is_given or strange[-1] or (strange[0] and is_a_surname(last))):
         return True
-    return trust > Trust.LOW and strange[-1]
+    if is_given:
+        return strange[-1] or is_a_surname(last)
+    return sum(strange) > 1 and (trust > Trust.NONE or is_a_surname(last))
+
+
+def starts_like_a_name(value: str, text: str) -> bool:
+    """For scripts without capitals."""
+    if "가" <= value[0] <= "힣":
+        return len(value) > 2 and is_a_surname(value[0], "ko")
+    if is_a_given_name(value.partition(" ")[0]) or is_a_surname(value[:2], "ja"):
+        return not re.search("[ぁ-ん]", value)
+    is_chinese = not re.search("[ぁ-ん]", text[:200]) and len(value) < 4
+    return is_a_surname(value[:3], "ja") or (is_chinese and is_a_surname(value[0], "zh"))

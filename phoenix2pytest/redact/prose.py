@@ -1,49 +1,106 @@
 """A text as the finders of running text see it. Each look is bounded, to keep the time linear."""
 
 import re
+from bisect import bisect_left
+from functools import cached_property
 from typing import NamedTuple
 
-from phoenix2pytest.redact.hits import Kind, Voice
-from phoenix2pytest.redact.words import any_of, phrases
+from phoenix2pytest.redact.hits import Kind, Voice, lazy, outermost
+from phoenix2pytest.redact.words import LETTERS, Wording, listed
 
+LABELS = {
+    "labels.harmless": None,
+    "labels.birth_date": Kind.BIRTH_DATE,
+    "labels.password": Kind.PASSWORD,
+    "labels.postcode": Kind.ADDRESS,
+    "labels.phone": Kind.PHONE,
+    "labels.id": Kind.ID,
+    "labels.code": Kind.CODE,
+    "labels.user": Kind.USER,
+    "labels.account": Kind.ACCOUNT,
+}
 _REACH = 120
-_SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\b(?:mr|ms|dr|st|no|nr))(?<!mrs)[.!?]\s|[。！？\n\t]")
-_CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹₩]|\b(?:USD|EUR|GBP|CHF|R[sp]\.?)) ?$|\d[,:]$")
-_UNIT_AFTER = re.compile(rf",\d{{3}}\b|[.,]\d\d?\b(?![.,/-]\d)| ?{any_of('topics.units')}")
-_DECIMAL = re.compile(r"\d+\.\d\d?")
+_SENTENCE_END = lazy(r"[.!?](?<!\b[a-z].)(?<!\b(?:mr|ms|dr|st|no|nr).)(?<!mrs.)\s|[。！？\n\t]")
+_CURRENCY_BEFORE = lazy(r"(?:[$€£¥₹₩]|\b(?:USD|EUR|GBP|CHF|R[sp]\.?)) ?$|\d[,:]$")
+_UNIT_AFTER = lazy(r",\d{3}\b|[.,]\d\d?\b(?![.,/-]\d)| ?[%€$£円元원]")
+_WORD = lazy(rf"[{LETTERS}]+|\d")
 
 
-class Prose(NamedTuple):
-    text: str
-    lower: str
-    voice: Voice
-    asked: tuple[Kind | None, ...] = ()
-    """What the turn before it asked for."""
+class Label(NamedTuple):
+    """Words that say what a value is."""
 
-    def lead_up(self, position: int) -> str:
-        """The start of the sentence, up to `position`, in lower case."""
-        return _SENTENCE_END.split(self.lower[max(0, position - _REACH) : position])[-1]
+    start: int
+    end: int
+    kind: Kind | None
+    """None for a harmless number, such as an order's."""
 
-    def rest(self, position: int) -> str:
-        """The rest of the sentence, in lower case."""
+
+class Prose:
+    def __init__(self, text: str, voice: Voice, asked: tuple[Kind | None, ...] = ()) -> None:
+        """`asked` is what the turn before it asked for."""
+        self.text, self.lower, self.voice, self.asked = text, Wording.of(text), voice, asked
+
+    def lead_up(self, position: int) -> Wording:
+        """The start of the sentence, up to `position`."""
+        lead = _SENTENCE_END.split(self.lower[max(0, position - _REACH) : position])[-1]
+        return self.lower.part(position - len(lead), position)
+
+    def rest(self, position: int) -> Wording:
+        """The rest of the sentence."""
         end = _SENTENCE_END.search(self.lower, position, position + _REACH)
-        return self.lower[position : end.start() + 1 if end else position + _REACH]
+        return self.lower.part(position, end.start() + 1 if end else position + _REACH)
 
-    def sentence(self, position: int) -> str:
-        return self.lead_up(position) + self.rest(position)
+    def around(self, position: int) -> Wording:
+        return self.lower.part(position - _REACH, position + _REACH)
 
-    def around(self, position: int) -> str:
-        return self.lower[max(0, position - _REACH) : position + _REACH]
+    @cached_property
+    def labels(self) -> list[Label]:
+        """In order. One within another is left out, as "code" is in "error code"."""
+        found = (Label(*at, kind) for name, kind in LABELS.items() for at in self.lower.spans(name))
+        return list(outermost(found))
+
+    def labels_between(self, start: int, end: int) -> list[Label]:
+        return self.labels[bisect_left(self.labels, (start,)) : bisect_left(self.labels, (end,))]
 
 
-def mentions(lower: str, *lists: str) -> bool:
-    return any(phrases(name).search(lower) for name in lists)
+def words_in(lower: str) -> list[str]:
+    return _WORD.findall(lower)
+
+
+def is_a_link(gap: str) -> bool:
+    """Whether it may stand between a label and its value without changing the subject."""
+    return len(gap) < 45 and listed("labels.links").issuperset(words_in(gap))
+
+
+def ends_with(lead: str, name: str) -> bool:
+    """Whether the last word, or the last two, are in a list."""
+    words = words_in(lead[-30:])
+    return not listed(name).isdisjoint([*words[-1:], " ".join(words[-2:])])
 
 
 def is_figure(text: str, start: int, end: int) -> bool:
     """An amount or a measure, whatever it may look like."""
+    unit = re.match(r" ?(\w+)", text[end : end + 12].lower())
     return bool(
         _CURRENCY_BEFORE.search(text, max(0, start - 5), start)
-        or _UNIT_AFTER.match(text[end : end + 12].lower())
-        or _DECIMAL.fullmatch(text, start, end)
+        or _UNIT_AFTER.match(text, end)
+        or (unit and unit[1] in listed("topics.units"))
+        or re.fullmatch(r"\d+\.\d\d?", text[start:end])
     )
+
+
+def asked_for(turn: str) -> tuple[Kind | None, ...]:
+    """The kinds of value that the end of an assistant's turn asks for."""
+    question = Prose(turn[-300:], Voice.ASSISTANT)
+    lower = question.lower
+    if not (re.search(r"[?？؟]|:\s*$", lower) or lower.has("labels.requests")):
+        return ()
+    kinds = [label.kind for label in question.labels]
+    if lower.has("names.fields"):
+        kinds.append(Kind.NAME)
+    if len(lower.spans("labels.address")) > len(lower.spans("labels.not_an_address")):
+        kinds.append(Kind.ADDRESS)
+    # In "the number of the order on your account", the order is what is asked for.
+    if re.search(r"\b(?:order|booking|tracking|invoice|ticket) (?:number|id|ref|code)", lower):
+        kinds = [kind for kind in kinds if kind not in (Kind.ACCOUNT, Kind.CODE)]
+    return tuple(dict.fromkeys(kinds))

@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from phoenix2pytest.redact.hits import JSON_NUMBER, Kind
+from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, lazy
 
 _SYLLABLES = ("al", "bri", "cor", "del", "fen", "gar", "hal", "jun", "kel", "mar")
 _WORD = f"(?:{'|'.join(_SYLLABLES).title()})(?:{'|'.join(_SYLLABLES)}){{0,5}}"
 _NAME = f"{_WORD}doe"
-_POSTCODE = re.compile(r"(?=.*\d)[A-Z\d]{2,5}[ -]?[A-Z\d]{2,4}", re.IGNORECASE)
+_POSTCODE = lazy(r"(?=.*\d)[A-Z\d]{2,5}[ -]?[A-Z\d]{2,4}", re.IGNORECASE)
 
-STAND_IN = re.compile(
+STAND_IN = lazy(
     rf"""(?<![A-Za-z0-9])(?:
         example-(?:key|password|value|user|postcode)-\d{{3,6}} | person-\d{{1,6}}@example\.org
         | \+?130755501\d\d | \+?999000\d{{6}} | 400000990\d{{7}} | GB\d\dTEST0{{8}}\d{{6}}

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from phoenix2pytest.episode import Episode, Message
-from phoenix2pytest.redact.hits import Kind, Voice
-from phoenix2pytest.redact.keys import TOP, Place, TellingKeys, place_of_record
-from phoenix2pytest.redact.labels import asked_for
-from phoenix2pytest.redact.numbers import digits_of
+from phoenix2pytest.redact.hits import Kind, Voice, digits_of
+from phoenix2pytest.redact.keys import PERSON, PERSONAL_KEYS, TOP, Place, TellingKeys
+from phoenix2pytest.redact.prose import asked_for
 
 SAFE_PARAMETERS = frozenset(
     {
@@ -53,7 +52,7 @@ class Walk:
     def copy(self, data: Any, at: Passage) -> Any:
         """A copy of the data with each text changed. Fields added later are covered unasked."""
         if isinstance(data, str):
-            place = at.place._replace(key="")
+            place = at.place._replace(key="") if at.place.key else at.place
             return self.change(Passage(data, at.voice, place, at.asked))
         if not data or isinstance(data, bool):
             return data
@@ -64,7 +63,8 @@ class Walk:
             befores = [None, *data]
             return [self.copy(item, _turn(item, befores[n], at)) for n, item in enumerate(data)]
         if isinstance(data, dict):
-            record = place_of_record(at.place, data)
+            is_a_person = not data.keys().isdisjoint(PERSONAL_KEYS)
+            record = at.place._replace(key=PERSON) if is_a_person else at.place
             return {
                 self.copy(key, Passage("", Voice.NOBODY)): self.copy(
                     item, at._replace(place=self.keys.below(record, str(key)))

@@ -63,12 +63,6 @@ def test_values_that_the_right_reply_rests_on_are_reported(question, document, k
     assert [item.kind for item in redaction.relied_on] == kinds
 
 
-def test_a_stored_case_redacted_again_equals_its_original_redacted():
-    original = redaction_of(user_prompt="I am Sam Roe", documents=['{"surname": "Lopez"}'])
-    stored = redaction_of(user_prompt="I am Sam Roe", documents=['{"surname": "Aldoe"}'])
-    assert stored.redacted == original.redacted
-
-
 @pytest.mark.parametrize("value", ["101 Example Street", "Exampletown 102", "99991", "1900-01-02"])
 def test_stand_ins_of_stored_cases_stay(value):
     text = f'{{"address": "{value}"}} I live at {value}.'

@@ -8,7 +8,7 @@ from stdnum import iban, luhn
 
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.read.failures import Failure
-from phoenix2pytest.redact import Redactor, patterns
+from phoenix2pytest.redact import Redactor, redactor
 from phoenix2pytest.schema import ExtractorResponse, Trace
 
 EMAIL = "ann@corp.com"
@@ -168,7 +168,7 @@ def test_bad_settings_are_named(settings, message):
 
 
 def test_a_runaway_pattern_stops_the_run(monkeypatch):
-    monkeypatch.setattr(patterns, "PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr(redactor, "PATTERN_SECONDS", 0.05)
     with pytest.raises(UsageError, match="took over"):
         Redactor(patterns=["(a|aa)+$"]).text("a" * 80 + "!")
 

@@ -1,0 +1,160 @@
+"""Finds what no word announces. It counts only in a customer's dealings with a business."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from phoenix2pytest.redact.dates import find_dates
+from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
+from phoenix2pytest.redact.lexicon import is_a_given_name, is_a_place, is_a_surname, is_english
+from phoenix2pytest.redact.logins import is_a_login, stems
+from phoenix2pytest.redact.name_reading import Trust, lone_name_at, name_at, starts_like_a_name
+from phoenix2pytest.redact.prose import Prose, ends_with
+from phoenix2pytest.redact.stand_ins import Replacement
+from phoenix2pytest.redact.words import LETTERS, listed, lowered
+
+_CAPITALISED = lazy(rf"(?<![{LETTERS}'’@./_-])(?![a-z])[{LETTERS}]{{2,}}")
+_TOOL_FIELD = lazy(r"""["'|,;:=-] ?\0(?:[^\s"|,;]++ ?){1,4}(?:$|["|,;(-])""")
+_ADDRESSED = lazy(r"(?:^|, (?<=[a-zß-ÿа-я], ))(?=[\w'-]{2,20}(?: \w+)?(?:[.!?:,]| [-—]))")
+_FIELD = lazy(r"""[^\n\t,;:|()<>"，、。 *.-](?:(?! [-/] )[^\n\t,;:|()<>"，、。])*+(?!\\?"?:)""")
+_CASELESS_NAME = lazy(r"[一-鿿々]{1,4}[ 　]?[一-鿿々]{1,3}|[가-힣]{3}")
+_WORD = lazy(r"(?<![\w@./-])[^\W\d_][\w.]*(?<!\.)(?![\w@(/]|\\?\"?:)")
+_NEAR = 45
+
+
+def find_uncued_names(prose: Prose) -> Iterator[Hit]:
+    text, reach = prose.text, 0
+    words = (word for span in _stretches(prose) for word in _CAPITALISED.finditer(text, *span))
+    for word in words:
+        is_skipped = word.start() < reach or word[0].lower() in listed("names.never")
+        if not is_skipped and (name := name_at(text, word.start(), Trust.FAIR)):
+            is_a_subject = _is_a_subject(prose, name)
+            is_a_person = not is_a_subject and _is_a_person(prose, name)
+            reach = name.end if is_a_subject or is_a_person else reach
+            yield from [name] if is_a_person else []
+
+
+def find_addressed_names(prose: Prose) -> Iterator[Hit]:
+    """The name by which a reply calls the user, as in "That is done, Tarik."."""
+    text = prose.text
+    for comma in _ADDRESSED.finditer(text, 0, 300) if prose.voice is Voice.ASSISTANT else ():
+        # The first word of a reply has a capital anyway, as in "Done.".
+        name = lone_name_at(text, comma.end(), Trust.FAIR if comma[0] else Trust.LOW)
+        is_in_a_list = re.search(r" [A-Z]\w+, $", text[: comma.end()])
+        if name and not is_in_a_list and not is_a_place(prose.lower[name.start : name.end]):
+            yield name
+
+
+def _stretches(prose: Prose) -> list[Span]:
+    """In a long reply or note, only the sentences that are about the service or a person."""
+    is_brief = len(prose.text) < 200 and prose.lower.has("topics.english")
+    if prose.voice in (Voice.USER, Voice.TOOL) or is_brief:
+        return [(0, len(prose.text))]
+    lists = ("topics.service", "names.deeds", "names.belongings")
+    cues = sorted(start for name in lists for start, _ in prose.lower.spans(name))
+    return [(cue - len(prose.lead_up(cue)), cue + len(prose.rest(cue))) for cue in cues]
+
+
+def _is_a_subject(prose: Prose, name: Hit) -> bool:
+    """Whether the sentence is about a person or a brand, and not about a customer's affairs."""
+    start, lower = name.start, prose.lower
+    lead, rest = prose.lead_up(start), prose.rest(start)
+    sentence = lower.part(start - len(lead), start + len(rest))
+    if re.search(r"\w \W{0,2}$", lead) and ends_with(lead, "names.before_a_thing"):
+        return True
+    if prose.voice is Voice.TOOL:
+        is_own = len(lower) < 300 or _TOOL_FIELD.search(f"|{lead[-3:]}\0{rest}")
+        subject = lower.part(start - 25, start)
+    else:
+        is_said = not rest.endswith("?") or lead.has("topics.speakers")
+        is_own, subject = prose.voice is not Voice.USER or is_said, sentence
+    is_own = is_own or sentence.has("topics.service", "names.deeds", "names.belongings")
+    return not is_own or subject.has("topics.subjects") or rest.endswith("born?")
+
+
+def _is_a_person(prose: Prose, name: Hit) -> bool:
+    text, lower, (start, end, _) = prose.text, prose.lower, name
+    lead, word = prose.lead_up(start), lower[start:end].split()[0]
+    # A capital says little at the start of a sentence in another language, or on a German noun.
+    is_a_noun = lower.has("topics.german") and not is_a_given_name(word, "de")
+    is_telling = lower.has("topics.english") or (any(map(str.isalpha, lead)) and not is_a_noun)
+    ahead = lower.part(end, end + 30)
+    if ahead.has("names.belongings" if ahead.startswith("'s ") else "names.deeds"):
+        return bool(lone_name_at(text, start, Trust.FAIR) or name_at(text, start, Trust.LOW))
+    if " " in text[start:end]:
+        is_expected = (
+            is_telling and prose.voice is not Voice.ASSISTANT and text[start + 1].islower()
+        )
+        return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
+    is_a_stop = lead.endswith((" to ", " from ", " or ")) and lead.has("names.journeys")
+    is_an_object = ends_with(lead, "names.before_a_person") or ahead.startswith(("'s", " and "))
+    trust = Trust.FAIR if is_an_object and prose.around(start).has("topics.people") else Trust.LOW
+    return is_telling and not is_a_stop and bool(lone_name_at(text, start, trust))
+
+
+def find_neighbours(prose: Prose, stand_ins: list[Span]) -> Iterator[Hit | None]:
+    """The rest of a name, and the other fields of a record or a signature."""
+    text = prose.text
+    for start, end in stand_ins:
+        if text.endswith("doe", 0, end):
+            yield from _rest_of_the_name(prose, start, end)
+        low, high = max(0, start - 2 * _NEAR), end + 2 * _NEAR
+        for field in _FIELD.finditer(text, low, high):
+            is_whole = (field.start() > low or not low) and field.end() < high
+            if is_whole and field.start() < end + _NEAR and field.end() > start - _NEAR:
+                value, before = field[0].rstrip(" *.-"), text[low : field.start()]
+                kind = _kind_of_field(value, before)
+                yield kind and Hit(field.start(), field.start() + len(value), kind)
+
+
+def _kind_of_field(value: str, before: str) -> Kind | None:
+    is_labelled = re.search(r"\w\W{0,3}:\W{0,3}$", before[-10:])
+    name = name_at(value, 0, Trust.NONE if is_labelled else Trust.LOW)
+    if (name and name.end == len(value)) or is_labelled:
+        return Kind.NAME if name and name.end == len(value) else None
+    if not value.isascii() and _CASELESS_NAME.fullmatch(value):
+        return Kind.NAME if starts_like_a_name(value, before) else None
+    if re.fullmatch(r"[a-z][\w.]+", value) and not is_english(value):
+        is_a_user = before.endswith("doe (") or (not value.isalpha() and is_a_login(value))
+        return Kind.USER if is_a_user else None
+    is_old = re.search(r"19\d\d|200\d", value)
+    return Kind.BIRTH_DATE if is_old and any(d[0] == value for d in find_dates(value)) else None
+
+
+def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit | None]:
+    text, ahead = prose.text, prose.text[end : end + 40]
+    if joint := re.match(r" (?:(?:and|&|und|et|y|not) )?|, (?=\w+(?:$|[,;|\n]))", ahead):
+        yield lone_name_at(text, end + joint.end(), Trust.FAIR)
+    if (after := re.match(r" ([^\W\dA-Z]{4,})([,.\n]|$| here)?", ahead)) and after[1].islower():
+        is_strange = not is_english(after[1]) and prose.around(start).has("topics.english")
+        if is_strange and (after[2] is not None or is_a_surname(after[1])):
+            yield Hit(end + 1, end + after.end(1), Kind.NAME)
+    before = re.search(r"(\w )?(?<![\w'’-])([^\W\d][\w-]{2,}) $", text[max(0, start - 30) : start])
+    # The first word of a sentence has a capital anyway.
+    if before and lone_name_at(before[2], 0, Trust.FAIR if before[1] else Trust.LOW):
+        yield Hit(start - len(before[2]) - 1, start - 1, Kind.NAME)
+
+
+class Kin:
+    """People build their user names and e-mail addresses from their names: Ann Lee is `alee7`."""
+
+    def __init__(self, known: Iterable[Replacement]) -> None:
+        self._names: set[str] = set()
+        self._handles: set[str] = set()
+        for value in known:
+            if value.kind is Kind.NAME:
+                self._names.add(lowered(value.real))
+            elif value.kind in (Kind.USER, Kind.EMAIL):
+                self._handles.update(stems(value.real.partition("@")[0]))
+
+    def find(self, prose: Prose) -> Iterator[Hit]:
+        is_present = any(stem in prose.lower for stem in self._names | self._handles)
+        for word in _WORD.finditer(prose.text) if is_present else ():
+            lower = lowered(word[0])
+            is_a_word = is_english(lower) and not (word[0].istitle() and is_a_given_name(lower))
+            if is_a_word or lower in listed("names.never", "topics.departments"):
+                continue
+            if lower in self._handles and (word[0].istitle() or is_a_given_name(lower)):
+                yield Hit(*word.span(), Kind.NAME)
+            elif word[0].islower() and (parts := stems(lower) - {lower}):
+                is_built = parts & self._names or (not lower.isalpha() and parts & self._handles)
+                yield from [Hit(*word.span(), Kind.USER)] if is_built else []
