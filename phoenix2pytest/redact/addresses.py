@@ -61,7 +61,7 @@ _LINES = {
     "announced": f"N[Cwjt][Cwj]{{1,3}}|[Cwj]{{1,5}},?N|{_PART}",
 }
 _ADDRESSES = {
-    name: lazy(f"(?:{_PART},?){{0,3}}(?:{line})(?:,?{_PART}|,N(?=,|Z)|(?<=[SE]),?N(?!N|w)){{0,4}}")
+    name: lazy(f"(?:{_PART},?){{0,3}}(?:{line})(?:,?{_PART}|,N(?=,|Z)){{0,4}}")
     for name, line in _LINES.items()
 }
 _STREET_WORDS = ("places.street_last", "places.street_first", "places.one_word", "places.units")
@@ -115,7 +115,8 @@ def _lines(prose: Prose) -> Iterator[Span]:
             if certainty == "sure" or _is_borne_out(prose, line[0], start, end, certainty):
                 position = line.end()
                 left[slice(*line.span())] = "x" * len(line[0])
-                yield start, end - text.endswith(".", 0, end)
+                unit = re.match(r",? #\d[\w-]{0,6}", text[end : end + 10])
+                yield start, end + unit.end() if unit else end - text.endswith(".", 0, end)
         sorts = "".join(left)
 
 

@@ -26,6 +26,7 @@ _TOKEN_SHAPES = (
 _TOKEN = lazy(rf"(?<![A-Za-z0-9-])(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
 _SHORTEST_TOKEN = 15
 _LONG_KEY = r"(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])(?=[\w-]{0,40}[^\W_]{12})([\w-]{16,})"
+_PIN = r"\b(?:PIN|(?i:cvv|cvc|security code))(?: is)? (\d{3,8})\b(?![.,]\d)"
 # By a cue that the text must hold. Each has the secret in its only group.
 _KEYS = {
     "private key": r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
@@ -38,7 +39,7 @@ _KEYS = {
 }
 _PASSWORDS = {
     "curl ": r"""\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:([^\s"'\\$<][^\s"'\\]*+)""",
-    **dict.fromkeys(("cv", "pin "), r"\b(?:PIN|(?i:cvv|cvc))(?: is)? (\d{3,8})\b(?![.,]\d)"),
+    **dict.fromkeys(("cv", "pin ", "security code"), _PIN),
 }
 _BY_CUE = [
     (cue, lazy(pattern, re.ASCII), kind)

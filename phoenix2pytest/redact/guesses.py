@@ -62,7 +62,7 @@ def _is_a_subject(prose: Prose, name: Hit) -> bool:
     if re.search(r"\w \W{0,2}$", lead) and ends_with(lead, "names.before_a_thing"):
         return True
     if prose.voice is Voice.TOOL:
-        is_own = len(lower) < 300 or _TOOL_FIELD.search(f"|{lead[-3:]}\0{rest}")
+        is_own = len(lower) < 300 or bool(_TOOL_FIELD.search(f"|{lead[-3:]}\0{rest}"))
         subject = lower.part(start - 25, start)
     else:
         is_said = not rest.endswith("?") or lead.has("topics.speakers")
@@ -103,7 +103,7 @@ def find_neighbours(prose: Prose, stand_ins: list[Span]) -> Iterator[Hit | None]
             if is_whole and field.start() < end + _NEAR and field.end() > start - _NEAR:
                 value, before = field[0].rstrip(" *.-"), text[low : field.start()]
                 kind = _kind_of_field(value, before)
-                yield kind and Hit(field.start(), field.start() + len(value), kind)
+                yield Hit(field.start(), field.start() + len(value), kind) if kind else None
 
 
 def _kind_of_field(value: str, before: str) -> Kind | None:

@@ -24,7 +24,7 @@ _NUMBER = lazy(
 # From the narrowest to the widest: "the code that we sent to your phone" names two kinds.
 _SHAPES = {
     Kind.CODE: lazy(
-        r"(?:[A-Z]-)?\d{4,8}|\d{2,4}(?:[ -]\d{2,4}){1,2}|(?=.*[^\W\d])[A-Za-z\d-]{6,19}"
+        r"(?:[A-Z]-)?\d{3,8}|\d{2,4}(?:[ -]\d{2,4}){1,2}|(?=.*[^\W\d])[A-Za-z\d-]{6,19}"
     ),
     Kind.ID: lazy(r"(?=(?:\D*\d){4})(?:.{6,}|(?!20[0-3]\d)\d{4})"),
     Kind.ADDRESS: lazy(r"(?=.{4,10}$)[A-Za-z\d]+(?:[ -][A-Za-z\d]+)?"),
@@ -65,7 +65,7 @@ def find_unlabelled(prose: Prose, *, is_personal: bool = False) -> Iterator[Hit]
     for date in find_dates(prose.text):
         if Kind.BIRTH_DATE in prose.asked or (is_personal and _is_a_birthday(prose, date)):
             yield Hit(*date.span(), Kind.BIRTH_DATE)
-    for number in (number for number in _NUMBER.finditer(prose.text) if len(number[0]) > 3):
+    for number in (number for number in _NUMBER.finditer(prose.text) if len(number[0]) > 2):
         label = _label_of(prose, number)
         if label and not label.kind and "," not in prose.lower[label.end : number.start()]:
             continue
@@ -103,12 +103,13 @@ def _is_a_code(prose: Prose, number: re.Match[str]) -> bool:
     around = prose.lower.part(number.start() - _REACH, number.end() + 30)
     is_secret = around.has("labels.one_use") or re.search(r"[^\0-ɏ“”]", around)
     is_a_year = re.search(r"\b(?:in|since|of|for) (?:19|20)\d\d\b", around)
-    return bool(re.fullmatch(r"[\d -]{5,}", number[0]) or (is_secret and not is_a_year))
+    is_long = re.fullmatch(r"[\d -]{5,}", number[0])
+    return bool(is_long or (is_secret and len(number[0]) > 3 and not is_a_year))
 
 
 def _by_shape(prose: Prose, number: re.Match[str]) -> list[Kind]:
     (start, end), value, digits = number.span(), number[0], digits_of(number[0])
-    if _NO_IDENTIFIER.match(value):
+    if len(digits) < 4 or _NO_IDENTIFIER.match(value):
         return []
     kinds = [label.kind for label in prose.labels_between(start - _REACH, end + 25)]
     is_of_a_thing = None in kinds or None in prose.asked

@@ -45,6 +45,7 @@ _SHAPES = {
     Kind.CODE: r"\D{0,4}\d[\w -]{3,12}$",
 }
 _LOOSE_SHAPES = {Kind.NAME: r"[\u3040-\ud7af ]{2,6}$", Kind.ADDRESS: r"(?!\d+\.\d)\D*\d"}
+_BESIDE_AN_EMAIL = lazy(r"(?<!\S)[^\s@]++(?: [^\s@]++(?!@))*+(?!@)")
 _A_LOGIN = lazy(r"(?:[a-z]{4,20}|[a-z]{1,20}[._][a-z]{1,20})_?\d{0,4}")
 
 
@@ -97,8 +98,8 @@ def value_hits(text: str, start: int, end: int, place: Place) -> Iterator[Hit]:
     value, kind = text[start:end], place.kind
     if kind is Kind.KEY and (scheme := re.match("(?i)(?:Bearer|Basic|Token) +", value)):
         start += scheme.end()
-    if kind is Kind.NAME and "@" in value:  # Jo <jo@corp.com>
-        end = start + len(re.sub(r"\s*\S*@.*", "", value, flags=re.DOTALL))
+    if kind is Kind.NAME and "@" in value and (words := _BESIDE_AN_EMAIL.search(value)):
+        start, end = start + words.start(), start + words.end()
     value = text[start:end]
     stand_ins = STAND_IN.findall(value)
     rest = STAND_IN.sub("", value).strip(' \t\n"\\')

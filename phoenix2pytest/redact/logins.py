@@ -70,7 +70,8 @@ def _after_its_label(prose: Prose, label: int, position: int, kind: Kind) -> Spa
         is_in_json = gap.startswith(('"', "\\", "':"))  # where keys are read with their structure
         if is_in_json or (not is_linked and re.search(r"[.!?。]\s|\n.*\n|[(;]", gap)):
             return None
-        if is_linked and value[:1].isalnum() and (quoted := _QUOTED.match(text, start - 1)):
+        quoted = is_linked and value[:1].isalnum() and _QUOTED.match(text, start - 1)
+        if quoted and (kind is Kind.PASSWORD or not is_english(quoted[1].lower())):
             return quoted.span(1)
         is_a_device = re.search(r"\b(?:on|in|for|using) (?:my |the |an? )?$", gap)
         if is_a_device or len(value) < 4 or _NOT_A_SECRET.search(value.lstrip("@#!$*")):

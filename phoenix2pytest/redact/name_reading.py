@@ -102,7 +102,7 @@ def _is_a_name(words: list[str], trust: Trust) -> bool:
         return True
     if is_given:
         return strange[-1] or is_a_surname(last)
-    return sum(strange) > 1 and (trust > Trust.NONE or is_a_surname(last))
+    return strange[0] and any(strange[1:]) and (trust > Trust.NONE or is_a_surname(last))
 
 
 def starts_like_a_name(value: str, text: str) -> bool:

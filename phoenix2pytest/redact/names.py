@@ -18,6 +18,7 @@ _IN_RECORDS = (
 )
 _INTRODUCED = ("names.introductions", ":? ", Trust.HIGH)
 _RELATIVE = ("names.relatives", r"(?:'s name is| is| named| called)?,? \(?", Trust.FAIR)
+_GREETED = ("names.greetings", r"(?: there| again)?,? (?=\w+(?: \w+)?(?:[^\w' ]|$))", Trust.FAIR)
 _CUES: dict[Voice, Iterable[NameCue]] = {
     Voice.USER: (
         _INTRODUCED,
@@ -26,10 +27,8 @@ _CUES: dict[Voice, Iterable[NameCue]] = {
         ("names.i_am", " ", Trust.FAIR),
         ("names.this_is", r" (?=\w+ (?:from|here|again|speaking|calling)\b)", Trust.FAIR),
         ("names.this_is", " ", Trust.LOW),
-        ("names.greetings", r",? (?=\w+(?: \w+)?(?:[^\w' ]|$))", Trust.FAIR),
         ("names.farewells", r"[,.!]?\s+[-~]*(?=[\w'. -]{2,40}(?:$|[\n,(|/]))", Trust.FAIR),
     ),
-    Voice.ASSISTANT: (*_IN_RECORDS, ("names.greetings", r",? (?=\w+(?: \w+)?[^\w' ])", Trust.FAIR)),
     Voice.COMPANY: (_INTRODUCED, *_IN_RECORDS, ("names.addressing", " ", Trust.FAIR)),
     Voice.TOOL: (_INTRODUCED, *_IN_RECORDS, ("names.in_letters", " ", Trust.NONE)),
 }
@@ -63,6 +62,8 @@ _NAME_BEHIND = lazy(
 def find_names(prose: Prose) -> Iterator[Hit]:
     text, lower = prose.text, prose.lower
     yield from _after(prose, _CUES.get(prose.voice, _IN_RECORDS))
+    if prose.voice in (Voice.USER, Voice.ASSISTANT):
+        yield from (hit for hit in _after(prose, [_GREETED]) if hit.start < 60)
     if not text.isascii() and prose.voice is not Voice.COMPANY:
         yield from _caseless(prose)
     if prose.voice is not Voice.USER:
@@ -99,6 +100,8 @@ def _after(prose: Prose, cues: Iterable[NameCue]) -> Iterator[Hit]:
             # In a pasted article, "my son" is the son of someone who is quoted.
             if not gap or (len(text) > 1000 and _QUOTATION.search(text, start - 300, start)):
                 continue
+            if phrases == "names.fields" and re.match(r"\w[ _]", lower[start - 2 : start]):
+                continue  # "Product name:"
             name = name_at(text, end + gap.end(), trust)
             # In a transcript, what follows "Student:" is a sentence.
             is_speech = name and ":" in gap[0] and _SPEECH.match(text, name.start, name.end + 2)

@@ -49,9 +49,11 @@ _IP = lazy(
     r"(?!\w|\.\d)",
     re.ASCII,
 )
-# Also a router, a network, and a public name server such as 8.8.8.8.
-_NOBODYS_IP = lazy(r"(?:0|127|255|169\.254)\.|(?:\d\.){3}\d+$|.*\.0$|(?:10|192)\..*\.(?:1|25[45])$")
-_LOCAL_IP = lazy(r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
+# Also a network, a public name server such as 8.8.8.8, and the router of a local network.
+_LOCAL_IP = r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\."
+_NOBODYS_IP = lazy(
+    rf"(?:0|127|255|169\.254)\.|(?:\d\.){{3}}\d+$|.*\.0$|{_LOCAL_IP}.*\.(?:1|25[45])$"
+)
 
 
 def national_digits(phone: str) -> str:
@@ -137,7 +139,7 @@ def find_ips(prose: Prose, *, local: bool = False) -> Iterator[Hit]:
     for match in _IP.finditer(prose.lower):
         lead = prose.lead_up(match.start())
         is_a_version = re.search(r"(?:version|firmware|build|release)\W+(?:is |to )?$", lead)
-        is_local = bool(_LOCAL_IP.match(match[0])) and not re.search(r"\bmy (?:\w+ )?ip\b", lead)
+        is_local = bool(re.match(_LOCAL_IP, match[0]))
         if is_local == local and not is_a_version and not _NOBODYS_IP.match(match[0]):
             with suppress(ValueError):
                 ip_address(match[0])

@@ -69,7 +69,7 @@ class Sieve:
 
     @cached_property
     def _words(self) -> dict[Voice, set[str]]:
-        words = defaultdict(set)
+        words: dict[Voice, set[str]] = defaultdict(set)
         for scan in self._scans:
             if scan.voice in (Voice.COMPANY, Voice.USER):
                 words[scan.voice].update(re.findall(r"\w+", scan.text))
