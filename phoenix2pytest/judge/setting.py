@@ -37,7 +37,7 @@ class JudgeSetting(StrictModel):
 
     def open(self, concurrency: int = 1) -> Model:
         """Makes no request. Raises `UsageError` if the provider is not set up."""
-        address = None if PROVIDERS[split_spec(self.model)[0]].has_address() else self.base_url
+        address = None if PROVIDERS[split_spec(self.model)[0]].address() else self.base_url
         return Models(self.timeout, concurrency).open(self.model, address)
 
     def as_file(self) -> bytes:

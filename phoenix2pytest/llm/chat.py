@@ -12,6 +12,8 @@ from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.errors import P2PError
 
 Json = dict[str, Any]
+Turn = tuple[bool, list[Json]]
+"""Whether the model speaks, and the parts of what is said."""
 
 NATIVE = "native"
 """The key under which a turn keeps its provider's own form, signed reasoning included."""
@@ -43,10 +45,9 @@ class Prompt:
         """The JSON Schema that the reply must fit, if any."""
         return (self.response_format or {}).get("json_schema", {}).get("schema")
 
-    def in_turns(self, convert: Callable[[Json], list[Json]]) -> tuple[list[Json], list[Any]]:
-        """For protocols that want roles to alternate: the converted parts of the system prompt,
-        and the other turns as whether the model speaks and its parts."""
-        system, turns = list[Json](), list[tuple[bool, list[Json]]]()
+    def in_turns(self, convert: Callable[[Json], list[Json]]) -> tuple[list[Json], list[Turn]]:
+        """For protocols that want roles to alternate: the system prompt's parts, and the turns."""
+        system, turns = list[Json](), list[Turn]()
         for said in self.messages:
             parts, is_models = convert(said), said["role"] == "assistant"
             if said["role"] in ("system", "developer"):

@@ -41,23 +41,21 @@ class Provider:
     def address(self) -> str | None:
         return variable(self.address_variable)
 
-    def has_address(self) -> bool:
-        return bool(self.address())
-
     def is_configured(self) -> bool:
         return bool(self.address() or variable(*self.keys))
 
     def server(self, base_url: str | None) -> Server:
         """Raises `UsageError` if the provider is not set up."""
-        holder, headers = next(filter(variable, self.keys), ""), {}
-        for name, header in {**self.other_headers, holder: self.keys.get(holder, "")}.items():
-            if value := variable(name):
-                # An HTTP library's complaint about a header would quote the key.
-                if not (value.isascii() and value.isprintable()):
-                    raise UsageError(f"{name} holds a character that no key has. Copy it again.")
-                headers[header] = f"Bearer {value}" if header == _BEARER else value
-        address = self._address_to_call(base_url or self.address(), has_key=bool(holder))
-        return Server(self.name, address.rstrip("/"), variable(holder) or "", headers)
+        key = variable(*self.keys) or ""
+        headers = {h: text for name, h in self.other_headers.items() if (text := variable(name))}
+        if header := next((h for name, h in self.keys.items() if variable(name)), None):
+            headers[header] = f"Bearer {key}" if header == _BEARER else key
+        # An HTTP library's complaint about a header would quote the key.
+        if not all(text.isascii() and text.isprintable() for text in headers.values()):
+            names = " or ".join(filter(variable, [*self.keys, *self.other_headers]))
+            raise UsageError(f"{names} holds a character that no key has. Copy it again.")
+        address = self._address_to_call(base_url or self.address(), has_key=bool(key))
+        return Server(self.name, address.rstrip("/"), key, headers)
 
     def _address_to_call(self, given: str | None, has_key: bool) -> str:
         """A server of the user's own decides for itself whether it wants a key."""

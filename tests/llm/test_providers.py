@@ -39,7 +39,7 @@ def test_what_is_configured(monkeypatch):
         monkeypatch.setenv(name, "x")
 
     assert configured() == ["gemini", "anthropic", "ollama"]
-    assert [name for name, row in PROVIDERS.items() if row.has_address()] == ["ollama"]
+    assert [name for name, row in PROVIDERS.items() if row.address()] == ["ollama"]
 
 
 def test_default_models(monkeypatch):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from phoenix2pytest.case import Case
 
 FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
+_PER_DATASET = ("dataset_description", "experiment_description", "experiment_metadata")
 # CI checks out a commit, not its branch.
 _BRANCH_VARIABLES = ("GITHUB_HEAD_REF", "GITHUB_REF_NAME", "CI_COMMIT_REF_NAME")
 
@@ -37,17 +38,17 @@ def place_tests(items: Sequence[pytest.Item], session_id: str) -> Places:
     name = f"{branch} {commit[:7]}".strip() if commit else f"pytest {session_id[:7]}"
     places: Places = {}
     for dataset, members in by_dataset.items():
-        metadata = _agreed(members, dataset, "experiment_metadata") or {}
-        if not isinstance(metadata, Mapping):
+        about_data, about_run, metadata = (_agreed(members, dataset, key) for key in _PER_DATASET)
+        if not isinstance(metadata := metadata or {}, Mapping):
             raise pytest.UsageError(f"experiment_metadata= of dataset {dataset} must be a mapping.")
         examples = _examples(members)
         plan = ExperimentPlan(
             id=digest(session_id, dataset),
             started=datetime.now(UTC).isoformat(),
             dataset=dataset,
-            dataset_description=_agreed(members, dataset, "dataset_description"),
+            dataset_description=about_data and str(about_data),
             experiment_name=str(options.setting(config, "p2p_experiment", name)),
-            experiment_description=_agreed(members, dataset, "experiment_description"),
+            experiment_description=about_run and str(about_run),
             experiment_metadata=({"git_sha": commit} if commit else {}) | dict(metadata),
             repetitions=1 + (marker.repetition_of(members[-1]) or 0),
             examples=list({example["id"]: example for example in examples.values()}.values()),
@@ -141,8 +142,6 @@ def _agreed(items: Sequence[pytest.Item], dataset: str, option: str) -> Any:
             raise pytest.UsageError(
                 f"{given[0][0]} and {test} give dataset {dataset} different values for {option}=."
             )
-    if given and option.endswith("description"):
-        return str(given[0][1])
     return given[0][1] if given else None
 
 

@@ -17,6 +17,9 @@ from phoenix2pytest.runtime.recording.scores import new_score
 from phoenix2pytest.runtime.recording.values import to_json
 from phoenix2pytest.runtime.recording.verdicts import REPLIES, Phase, verdict_of
 
+SPARE_PROJECT = "phoenix2pytest"
+"""Keeps a test's traces out of production's project while Phoenix has yet to name their own."""
+
 Wrapper = Generator[None, None, None]
 
 
@@ -75,7 +78,8 @@ class Recorder(Rehearsal):
             self._announced.add(plan["id"])
             self._send(_line(plan=plan, whole_suite=self._whole_suite))
         tracing.watch_spans()  # now, so that its imports do not count towards the test's latency
-        return LiveRun(lambda: self._destinations.wait_for(plan["id"]).get("project"))
+        wait_for = self._destinations.wait_for
+        return LiveRun(lambda: wait_for(plan["id"]).get("project", SPARE_PROJECT))
 
     # Outermost, to see the outcome as xfail and other plugins leave it.
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -31,4 +31,5 @@ def redact(item: pytest.Item, run: ExperimentRun) -> None:
     for evaluation in run["evaluations"]:
         score = evaluation["result"]
         evaluation["input"], score["metadata"] = redacted((evaluation["input"], score["metadata"]))
-        score["explanation"], score["error"] = redacted([score["explanation"], score["error"]])
+        texts = [score["label"], score["explanation"], score["error"]]
+        score["label"], score["explanation"], score["error"] = redacted(texts)

@@ -12,12 +12,13 @@ SENDER = "phoenix2pytest.runtime.recording.sender"
 FINISH = STOP = ""
 """The first empty line ends the records, and a second ends the waiting."""
 NOTICE_SECONDS = 3.0
+BROKEN = "WARNING: Phoenix may lack results of this run: the sender stopped ({})."
 
 
 class SenderProcess:
     def __init__(self, config: pytest.Config, session_id: str) -> None:
         self._config = config
-        self._lines: list[tuple[str, bool]] = []
+        self._summary: list[tuple[str, bool]] = []
         self._sender: subprocess.Popen[bytes] | None = None
         try:
             self._sender = subprocess.Popen(
@@ -30,7 +31,7 @@ class SenderProcess:
                 start_new_session=True,  # out of reach of Ctrl-C
             )
         except OSError as error:
-            self._broke(str(error))
+            self._summary = [(BROKEN.format(error), True)]
 
     def send(self, line: str) -> None:
         if self._sender and self._sender.stdin:
@@ -40,38 +41,30 @@ class SenderProcess:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:
-        if not (sender := self._sender):
+        if not ((sender := self._sender) and sender.stdout):
             return
-        assert sender.stdout
-        notice = threading.Timer(NOTICE_SECONDS, self._say_why_we_wait)
+        notice, output = threading.Timer(NOTICE_SECONDS, self._say_why_we_wait), b""
         notice.start()
-        try:
-            self.send(FINISH)
-            output = sender.stdout.read()
-        except KeyboardInterrupt:
-            self.send(STOP)
-            output = sender.stdout.read()
-        finally:
-            notice.cancel()
-            with suppress(OSError), sender:
-                pass  # leaving the block closes the pipes and reaps the process
+        with suppress(OSError), sender:  # leaving the block closes the pipes and reaps the process
+            try:
+                self.send(FINISH)
+                output = sender.stdout.read()
+            except KeyboardInterrupt:
+                self.send(STOP)
+                output = sender.stdout.read()
+            finally:
+                notice.cancel()
         last_line = output.decode(errors="replace").strip().rpartition("\n")[2]
         try:
-            self._lines = json.loads(last_line)
+            self._summary = json.loads(last_line)
         except ValueError:
-            self._broke(last_line or f"exit status {sender.returncode}")
+            self._summary = [(BROKEN.format(last_line or f"status {sender.returncode}"), True)]
 
     def _say_why_we_wait(self) -> None:
         reporter = self._config.pluginmanager.get_plugin("terminalreporter")
         if reporter and reporter.isatty:
-            reporter.write(
-                "\nSending results to Phoenix. Ctrl-C keeps the rest for later.", flush=True
-            )
+            reporter.write("\nSending to Phoenix. Ctrl-C keeps the rest for later.", flush=True)
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
-        for line, is_warning in self._lines:
+        for line, is_warning in self._summary:
             terminalreporter.write_line(line, yellow=is_warning, bold=is_warning)
-
-    def _broke(self, reason: str) -> None:
-        line = f"WARNING: Phoenix may lack results of this run: the sender stopped ({reason})."
-        self._lines = [(line, True)]

@@ -10,6 +10,21 @@ from phoenix2pytest.runtime.recording.unsent import FOLDER, upload
 FROZEN = Path(__file__).parents[2] / "frozen" / "v1" / "unsent" / "capitals.json"
 
 
+def test_what_is_kept_today_has_the_keys_of_format_1(suite, pytester, proxy):
+    def keys(unsent):
+        plan, run = unsent["plan"], unsent["runs"][0]
+        evaluation = run["evaluations"][0]
+        parts = unsent, plan, plan["examples"][0], run, evaluation, evaluation["result"]
+        return [set(part) - {"experiment_name"} for part in parts]
+
+    suite("@marked\ndef test_it(): pass")
+    proxy.fault = lambda request: 401
+    pytester.runpytest()
+
+    [kept] = (pytester.path / FOLDER).glob("*.json")
+    assert keys(json.loads(kept.read_bytes())) == keys(json.loads(FROZEN.read_bytes()))
+
+
 def test_format_1_is_stored_whole(tmp_path, stored, phoenix_url):
     text = FROZEN.read_text("utf-8").replace('"capitals"', json.dumps(stored.name))
     # Phoenix takes each span once, and this server may have been sent the file before.

@@ -90,6 +90,24 @@ def test_question_reply_and_source_span(suite, pytester, stored, span):
     assert stored.examples["test_suite.py::test_tool"]["source"] is None
 
 
+def test_an_evaluator_sees_the_real_reply_and_phoenix_does_not(suite, pytester, stored):
+    suite("""
+        @pytest.fixture
+        def p2p_target(): return lambda question: "Write to ana.ruiz@acme-mail.net"
+
+        def echo(output): return ("acme-mail" in output, output, output)
+
+        @marked(evaluators=echo)
+        def test_it(ask_app): ask_app("Who?")
+    """)
+    pytester.runpytest().assert_outcomes(passed=1)
+
+    [run] = stored.runs
+    assert (run["scores"]["echo"]["score"], run["scores"]["pass"]["label"]) == (1, "pass")
+    assert run["scores"]["echo"]["label"].startswith("Write to ")
+    assert "ana.ruiz" not in str(run)
+
+
 def test_annotating_skips_unknown_spans_and_can_be_repeated(client, stored, span):
     span_id = span["context"]["span_id"]
     for test in ("test_a.py::test_old", "test_a.py::test_new"):

@@ -93,6 +93,20 @@ def test_a_server_that_hangs_is_left_behind(suite, pytester, proxy, stored, phoe
     assert_all_stored(stored)
 
 
+def test_traces_stay_out_of_production_while_phoenix_is_silent(suite, pytester, proxy):
+    suite("""
+        from opentelemetry.sdk.trace import TracerProvider
+
+        @marked
+        def test_it():
+            span = TracerProvider().get_tracer("application").start_span("llm")
+            assert span.resource.attributes["openinference.project.name"] == "phoenix2pytest"
+    """)
+    proxy.fault = lambda request: "hang"
+
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
 def test_a_server_that_is_down_under_xdist(suite, pytester, stored, nowhere, phoenix_url):
     suite(EIGHT)
     subprocess.run(["git", "init", "-q"], check=True)
