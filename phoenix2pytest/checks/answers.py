@@ -7,21 +7,13 @@ from contextlib import suppress
 from phoenix2pytest import checks
 from phoenix2pytest.checks.answer_names import NAME, gives_name
 from phoenix2pytest.checks.answer_values import final_value, gives_pair, gives_value
-from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers, speaks_to
+from phoenix2pytest.checks.language.polarity import explicit_answer, possible_answers
 from phoenix2pytest.checks.language.results import stated_answer
 from phoenix2pytest.checks.language.values import as_value, has_value
-from phoenix2pytest.checks.language.words import fold, stems
+from phoenix2pytest.checks.language.words import stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import question_of
-
-_NEITHER_YES_NOR_NO = Cue(
-    r"yes (?:and|or) no|maybe|perhaps|(?:it|that) depends",
-    r"(?:sorry, )?i(?:'m| am| do| can)(?: ?not|n?'t) (?:sure|certain|know|tell|say)",
-    r"[^.!?\n]*\?\s*\Z",  # only a question
-    before=r"\W*",
-)
 
 
 def answer_is(
@@ -73,12 +65,10 @@ def _answer_is(reply: str, answer: str | float, tolerance: float, rival: str | N
 
 
 def _gives_yes_or_no(reply: str, wanted: str) -> Verdict:
-    text, question = stated_answer(reply) or reply, question_of(reply)
-    said = possible_answers(text, question)
-    is_explicit = explicit_answer(text)
-    if not said or (not is_explicit and _NEITHER_YES_NOR_NO.match(fold(text))):
+    text = stated_answer(reply) or reply
+    if not (said := possible_answers(text, question_of(reply))):
         return Verdict(False, "it says neither yes nor no")
-    if len(said) > 1 or (said == {"yes"} and not is_explicit and not speaks_to(text, question)):
+    if len(said) > 1:
         raise CouldNotTell(f"{quoted(text)} is no plain yes or no. A judge can read it.")
     return Verdict(wanted in said, f"the answer is {said.pop()}")
 

@@ -105,7 +105,8 @@ def _rewordings(reply: str, statement: str) -> Iterator[Excerpt]:
             # The last key word to appear: a negation before any of them reaches this one.
             firsts = {stem(word.text): word for word in reversed(words.words(sentence.text))}
             last = max((firsts[key] for key in said), key=lambda word: word.start)
-            yield Excerpt(last.text, sentence.start + last.start, sentence.start + last.end)
+            start, end = sentence.start + last.start, sentence.start + last.end
+            yield Excerpt(reply[start:end], start, end)
 
 
 def _any_of(phrases: tuple[str, ...]) -> str:

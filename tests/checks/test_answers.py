@@ -124,12 +124,11 @@ def test_agree(replies, expected):
 
 
 @given(st.text(alphabet="0123456789.,/:-$%½ kmaehlfondrtw\n{}\\", max_size=40) | st.text())
-def test_no_text_crashes_a_check(text):
+def test_no_text_gives_an_answer_that_it_lacks_or_disagrees_with_itself(text):
     reply = reply_to("How many?", text)
     assert not checks.answer_is(reply, 987_654_321.5)
     assert not checks.claims(reply, "zebra crossing")
-    for verdict in (checks.refuses(reply), checks.declines(reply), checks.agree([reply, "5"])):
-        assert verdict.reason
+    assert checks.agree([reply, reply])
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,12 @@ _BAD_NEWS = Cue.words(
     "expired|ended|lifted|too late|closed|unavailable|sold out|out of stock|discontinued",
     "outside|only|short|exceeds?|loss",
 )
+_NEITHER = Cue(
+    r"yes (?:and|or) no|maybe|perhaps|(?:it|that) depends",
+    r"(?:sorry, )?i(?:'m| am| do| can)(?: ?not|n?'t) (?:sure|certain|know|tell|say)",
+    r"[^.!?\n]*\?\s*\Z",  # only a question
+    before=r"\W*",
+)
 _SHORT_YES = Cue(r"\W*(?:it|that|this|they|you|we|i|he|she|there)(?:'\w+| \w+)(?: \w+)?\W*\Z")
 _OPPOSITE = Cue(r"\b(?:un|im|in|non-?|il|ir)([a-z]{4,})")
 
@@ -47,25 +53,20 @@ def explicit_answer(reply: str) -> str | None:
 
 
 def possible_answers(reply: str, question: str = "") -> set[str]:
-    """Without the word itself, the sense of its first statement. "A is, but B is not" has both."""
+    """Without the word itself, the sense of its first statement. Both, if that is unclear."""
     if word := explicit_answer(reply):
         return {word}
     opening = next(iter(_statements(reply)), "")
-    if not opening or _GOOD_NEWS.match(opening):
-        return {"yes"} if opening else set()
+    if not opening or _NEITHER.match(fold(reply)):
+        return set()
     if any(stem(word) in stems(question) for word in _OPPOSITE.findall(opening)):
         return {"no"}  # "immutable" for "Is it mutable?"
-    if not _is_negative(opening):
-        return {"yes"}
     on_question = [clause for clause in clauses(opening) if stems(clause) & stems(question)]
+    if _GOOD_NEWS.match(opening) or not _is_negative(opening):
+        # The lack of a "not" means yes only where it speaks of what was asked.
+        is_plain = _GOOD_NEWS.match(opening) or _SHORT_YES.match(opening) or not question
+        return {"yes"} if is_plain or on_question else {"yes", "no"}
     return {"no"} if all(map(_is_negative, on_question or clauses(opening)[:1])) else {"yes", "no"}
-
-
-def speaks_to(reply: str, question: str) -> bool:
-    """Whether the opening affirms the question, so that its lack of a "not" means yes."""
-    opening = next(iter(_statements(reply)), "")
-    is_plain = _GOOD_NEWS.match(opening) or _SHORT_YES.match(opening) or not question
-    return bool(is_plain or stems(opening) & stems(question))
 
 
 def _is_negative(clause: str) -> bool:

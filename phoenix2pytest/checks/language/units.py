@@ -117,9 +117,8 @@ _MONEY: dict[str, Details] = {
 }
 UNIT_STEMS = frozenset({*_MONEY, *MEASURES, "percent"})
 CURRENCY_SIGNS = "$€£¥₹₩฿"
-UNSPACED_UNIT = any_of(
-    *sorted(filter(Cue(f"[{UNSPACED}]").match, UNIT_STEMS), key=lambda name: -len(name))
-)
+_UNSPACED_NAMES = [name for name in UNIT_STEMS if name[0].isalpha() and name >= UNSPACED[0]]
+UNSPACED_UNIT = any_of(*sorted(_UNSPACED_NAMES, key=len, reverse=True))
 
 _SIGN = rf"(?:(?<![a-z])(?:us|ca?|au?|nz|s|hk|mx|r))?\$|[{CURRENCY_SIGNS}]"
 CURRENCY = any_of(_SIGN, r"(?<![a-z])(?:usd|eur|gbp|cad|aud|nzd|chf|jpy|cny|inr|rmb)")

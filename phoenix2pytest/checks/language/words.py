@@ -33,14 +33,17 @@ FUNCTION_WORDS = frozenset(
 
 # Scripts that are written without spaces: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3005-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W_{UNSPACED}]"
+# By whether a text is ASCII, since a range of those scripts takes milliseconds to compile.
+_LETTER = {True: "[a-z0-9]", False: rf"[^\W_{UNSPACED}]"}
 _ARTICLES = ("the", "a", "an", "and")
-_WORD = Cue(
-    r"(?:\b[^\W\d]{1,2}-(?=[^\W\d]{2}))?"  # the start of "e-mail" or "wi-fi"
-    rf"{_LETTER}+(?:'{_LETTER}+)*"
-    r"(?:\+\+|#)?",  # C++, C#
-    f"[{UNSPACED}]",
-)
+_WORD = {
+    is_ascii: Cue(
+        r"(?:\b[^\W\d]{1,2}-(?=[^\W\d]{2}))?"  # the start of "e-mail" or "wi-fi"
+        rf"{letter}+(?:'{letter}+)*(?:\+\+|#)?",  # C++, C#
+        r"[^\W_]" if is_ascii else f"[{UNSPACED}]",
+    )
+    for is_ascii, letter in _LETTER.items()
+}
 _DIGITS = Cue(r"\d+")
 _SENTENCE_END = Cue(r"""(?<![.!?])[.!?]+["'”’)*_]*(?=\s)""", r"[。！？।؟]+[」』”）]*", r"\n")
 _NO_SENTENCE_END = Cue(
@@ -134,15 +137,15 @@ def everyday_stems() -> frozenset[str]:
 @cached_by_text
 def words(text: str) -> tuple[Excerpt, ...]:
     """The folded words of a text, without a possessive or contracted 's."""
-    return tuple(
-        Excerpt(match[0].removesuffix("'s"), *match.span()) for match in _WORD.finditer(fold(text))
-    )
+    found = _WORD[fold(text).isascii()].finditer(fold(text))
+    return tuple(Excerpt(match[0].removesuffix("'s"), *match.span()) for match in found)
 
 
 @lru_cache(maxsize=512)
 def stems(text: str) -> frozenset[str]:
     """What a text is about: the stems of its content words."""
-    distinct = {word.removesuffix("'s") for word in set(_WORD.findall(fold(text)))}
+    found = _WORD[fold(text).isascii()].findall(fold(text))
+    distinct = {word.removesuffix("'s") for word in set(found)}
     return frozenset(map(stem, distinct - FUNCTION_WORDS))
 
 
@@ -181,16 +184,16 @@ def last_question(text: str) -> str | None:
 def occurrences(text: str, phrase: str) -> Iterator[Excerpt]:
     """Where a phrase stands as whole words, in any case, spacing and emphasis."""
     if wanted := fold(phrase).strip():
-        for found in _phrase_pattern(wanted, text.isascii()).finditer(fold(text)):
+        letter = _LETTER[fold(text).isascii() and wanted.isascii()]
+        for found in _phrase_pattern(wanted, letter).finditer(fold(text)):
             yield Excerpt(text[found.start() : found.end()], *found.span())
 
 
 @lru_cache(maxsize=256)
-def _phrase_pattern(wanted: str, in_ascii: bool) -> Cue:
-    letter = "[a-z0-9]" if in_ascii else _LETTER  # which takes milliseconds to compile
+def _phrase_pattern(wanted: str, letter: str) -> Cue:
     shape = _SHAPE.fullmatch(wanted)
     before, after = _GOES_ON[shape.lastgroup or ""] if shape else ("", "")
-    pieces = re.findall(rf"({_LETTER}+)|(\s+)|(.)", wanted)
+    pieces = re.findall(rf"({letter}+)|(\s+)|(.)", wanted)
     # Nor is 68 a part of 1,068 or 68.5.
     before += rf"(?<!{letter})(?!(?<=\d[.,])\d)" if pieces[0][0] else ""
     after += rf"(?!{letter}|(?<=\d)(?:\.\d|,\d{{3}}))" if pieces[-1][0] else ""

@@ -2,10 +2,10 @@
 
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.schema import ExtractorResponse, Trace
+from phoenix2pytest.schema import ExtractorResponse
 
 
-def extracted(trace: Trace, details: ExtractorResponse) -> Statement | None:
+def extracted(details: ExtractorResponse) -> Statement | None:
     strategy, mode = details.assertion_strategy, details.failure_mode
     banned = details.key_strings_to_exclude
     asserted = [Check.that("matches", pattern) for pattern in details.key_patterns_required]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.words import fold, sentences
-from phoenix2pytest.engines.rules.idioms import MASK, MUST, QUOTE, SHOULD, SHOULD_NOT, SOURCE
+from phoenix2pytest.engines.rules.idioms import MASK, QUOTE, SOURCE
+from phoenix2pytest.engines.rules.modals import plainly
 
 # A longer note is an essay or a pasted log, in which a short clause is not the point.
 _LONGEST_NOTE = 1500
@@ -31,7 +32,8 @@ _CLAUSE_BREAK = Cue(
     r"[;()]|(?<!\d) [-–]+ | [-–]+ (?!\d)|[—…]|\.{2,} ?",
     r" (?:because|but|since|otherwise|when) ",
     r" (?=so )",
-    rf" and (?=(?:it|{SHOULD}|never|not|did ?n'?t|do ?n'?t|say|mention|include|call)\b)",
+    r" and (?=(?:it|should\w*|must\w*|needs to|has to|never|not|did ?n'?t|do ?n'?t"
+    r"|say|mention|include|call)\b)",
 )
 _VERDICT = any_of(
     r"wrong|incorrect|inaccurate|false|untrue|bad|nope|stale|outdated|out of date|flaky|unstable",
@@ -39,14 +41,13 @@ _VERDICT = any_of(
     r"not (?:right|correct|true|good)|(?:way )?off|thumbs[ -]down|miscalculated|inconsistent",
 )
 _JUDGED = r"(?:the )?(?:answer|reply|response|result|info|maths?|calculation|arithmetic|number)"
-_ONLY_A_VERDICT = any_of(
+_REMARK = Cue(
     rf"(?:(?:{_JUDGED}|this|that|it)(?: is| was|'?s)? )?(?:(?:just|totally|plain|still) )?"
     rf"{_VERDICT}(?: {_JUDGED})?(?: again| here)?",
     r"ugh|lol|hmm+|wtf|yikes|sigh|oops|again|fyi|note|nb|(?:please|pls) fix|fix (?:this|it)",
 )
-_REMARK = Cue(_ONLY_A_VERDICT)
 _OPENING = Cue(
-    rf"(?:{_ONLY_A_VERDICT}|format|rule|reminder|qa) ?: ",
+    rf"(?:{_VERDICT}(?: {_JUDGED})?|fyi|note|nb|format|rule|reminder|qa) ?: ",
     r"(?:[-*•]|and|but|also|actually|please|pls|(?:legal|compliance) says) ",
 )
 _CLOSING = Cue(
@@ -74,67 +75,73 @@ _TAKEN_BACK = Cue.words(
     r"(?:can|could) (?:someone|somebody|anyone)|double[ -]check",
 )
 _CONTRAST = Cue(r": |, (?=not )|,? (?=instead of |rather than )")
-_LACKS_A_SUBJECT = Cue(SHOULD, SHOULD_NOT)
 _SUBJECT = Cue(QUOTE, r"wrong [\w ]+$")
-_DEMANDS = Cue(rf"{MUST} (?!not|never)")
 _ONE_MORE_ACT = Cue(_CONTRAST.pattern, r" (?:and|\+|&) (?!(?:an?|the) )(?=[a-z]+\b(?! *$))")
 
 
-class Clause(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Clause:
     text: str
+    """As the reviewer wrote it, but for its "should", "should not" or "did not"."""
     plain: str
     """The text folded, with what is inside quotation marks masked. Positions are the same."""
+    said: str
+    """Like `plain`, in the reviewer's own words throughout."""
     sentence: int
     is_firm: bool
     """False in a sentence that asks, hedges, sets a condition or reports another's view."""
+    earlier: list["Clause"] = field(default_factory=list)
+    later: list["Clause"] = field(default_factory=list)
+
+    @property
+    def others(self) -> list["Clause"]:
+        return self.earlier + self.later
+
+    @property
+    def rest_of_sentence(self) -> list["Clause"]:
+        return [later for later in self.later if later.sentence == self.sentence]
 
     def part(self, found: re.Match[str], group: str) -> str:
         """A group of a match on `plain`, as the reviewer wrote it; blank if it took no part."""
-        return self.text[slice(*found.span(group))] if found[group] else ""
+        return self.text[slice(*found.span(group))] if found.groupdict().get(group) else ""
 
     def matches(self, *forms: Cue) -> Iterator[re.Match[str]]:
         return filter(None, (form.fullmatch(self.plain) for form in forms))
 
+    def with_its_subject(self) -> "Clause":
+        """It may take one over from the clause before it: "wrong amount, should be 20"."""
+        for earlier in self.earlier[-1:] if self.plain.startswith("should") else ():
+            if found := _SUBJECT.match(earlier.plain):
+                text = f"{earlier.text[: found.end()]} {self.text}"
+                return replace(self, text=text, plain=f"{found[0]} {self.plain}")
+        return self
+
     def pieces(self) -> list["Clause"]:
         """What may stand alone in it, as the call does in "must call lookup, not guess"."""
-        joints = _ONE_MORE_ACT if _DEMANDS.match(self.plain) else _CONTRAST
+        joints = _ONE_MORE_ACT if re.match("should (?!not)", self.plain) else _CONTRAST
         spans = spans_between(joints, self.plain, 0, len(self.plain))
-        trimmed = (_trimmed(self.text[a:b], self.plain[a:b]) for a, b in spans)
-        return [self._replace(text=text, plain=plain) for text, plain in trimmed if text]
+        pieces = [_clause(self.text[a:b], self.sentence, self.is_firm) for a, b in spans]
+        return _linked(pieces, self.earlier, self.later)
 
 
-class Note(NamedTuple):
-    clauses: list[Clause]
+def clauses_of(note: str) -> list[Clause]:
     """Without those that only say that the reply was bad."""
-
-    @classmethod
-    def read(cls, text: str | None) -> "Note":
-        text = (text or "").strip()
-        if len(text) > _LONGEST_NOTE or _TAKEN_BACK.search(masked(text)):
-            return cls([Clause(text[:_LONGEST_NOTE], masked(text[:_LONGEST_NOTE]), 0, False)])
-        return cls([clause for clause in _clauses(text) if not _REMARK.fullmatch(clause.plain)])
-
-    def completed(self, clause: Clause) -> Clause:
-        """With the subject that it takes over: "wrong amount, should be 20"."""
-        earlier = self.before(clause)[-1:] if _LACKS_A_SUBJECT.match(clause.plain) else []
-        if not earlier or not (found := _SUBJECT.match(earlier[0].plain)):
-            return clause
-        text, plain = earlier[0].text[: found.end()], found[0]
-        return clause._replace(text=f"{text} {clause.text}", plain=f"{plain} {clause.plain}")
-
-    def besides(self, clause: Clause) -> list[Clause]:
-        return [other for other in self.clauses if other is not clause]
-
-    def before(self, clause: Clause) -> list[Clause]:
-        return self.clauses[: self.clauses.index(clause)]
-
-    def after(self, clause: Clause) -> list[Clause]:
-        return self.clauses[self.clauses.index(clause) + 1 :]
+    note = note.strip()
+    if len(note) > _LONGEST_NOTE or _TAKEN_BACK.search(masked(note)):
+        return [_clause(note[:_LONGEST_NOTE], 0, is_firm=False)]
+    outline = _UNBROKEN.sub(lambda found: MASK * len(found[0]), masked(note))
+    clauses = []
+    for number, (sentence, start, end) in enumerate(sentences(outline)):
+        asks = sentence.endswith("?") and not sentence.endswith(("??", "!?"))
+        is_firm = not asks and not _UNSURE.search(sentence)
+        spans = spans_between(_CLAUSE_BREAK, outline, start, end)
+        clauses += [_clause(note[a:b], number, is_firm) for a, b in spans]
+    return _linked(clauses, [], [])
 
 
 def masked(text: str) -> str:
     """Folded, with the inside of each quotation masked, since its words are not the writer's."""
-    return _QUOTATION.sub(_blanked, fold(text))
+    return _QUOTATION.sub(lambda q: q[0][0] + MASK * (len(q[0]) - 2) + q[0][-1], fold(text))
 
 
 def quotations(text: str) -> list[str]:
@@ -150,26 +157,20 @@ def spans_between(joint: Cue, text: str, start: int, end: int) -> list[tuple[int
     return list(zip(edges[::2], [*edges[1::2], end], strict=True))
 
 
-def _blanked(found: re.Match[str]) -> str:
-    return found[0][0] + MASK * (len(found[0]) - 2) + found[0][-1]
-
-
-def _clauses(text: str) -> Iterator[Clause]:
+def _clause(text: str, sentence: int, is_firm: bool) -> Clause:
+    """Without the words around it that say nothing, such as "wrong:" and "please"."""
     plain = masked(text)
-    outline = _UNBROKEN.sub(lambda found: MASK * len(found[0]), plain)
-    for number, sentence in enumerate(sentences(outline)):
-        asks = sentence.text.endswith("?") and not sentence.text.endswith(("??", "!?"))
-        is_firm = not asks and not _UNSURE.search(sentence.text)
-        for start, end in spans_between(_CLAUSE_BREAK, outline, sentence.start, sentence.end):
-            said, folded = _trimmed(text[start:end], plain[start:end])
-            if said:
-                yield Clause(said, folded, number, is_firm)
-
-
-def _trimmed(text: str, plain: str) -> tuple[str, str]:
     start = len(plain) - len(plain.lstrip())
     while opening := _OPENING.match(plain, start):
         start = opening.end()
     closing = _CLOSING.search(plain.rstrip("?"), start)
-    end = closing.start() if closing else start
-    return text[start:end], plain[start:end]
+    kept = slice(start, closing.start() if closing else start)
+    return Clause(*plainly(text[kept], plain[kept]), plain[kept], sentence, is_firm)
+
+
+def _linked(clauses: list[Clause], before: list[Clause], after: list[Clause]) -> list[Clause]:
+    kept = [clause for clause in clauses if clause.text and not _REMARK.fullmatch(clause.said)]
+    return [
+        replace(clause, earlier=before + kept[:index], later=kept[index + 1 :] + after)
+        for index, clause in enumerate(kept)
+    ]

@@ -8,14 +8,7 @@ from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.schema import FailureMode, Trace
 
-_COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 class Statement(NamedTuple):
@@ -40,5 +33,5 @@ def holds(asserted: Iterable[Check], reply: str) -> bool:
 def _holds(check: Check, reply: str) -> bool:
     result = getattr(checks, check.function)(reply, *check.arguments, **check.options)
     if check.expect in _COMPARISONS:
-        return bool(_COMPARISONS[check.expect](result, check.value))
+        return bool(getattr(operator, _COMPARISONS[check.expect])(result, check.value))
     return bool(result) == (check.expect == "true")

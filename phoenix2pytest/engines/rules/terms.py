@@ -19,15 +19,18 @@ LITERAL = any_of(
     r"(?=\S*\d)[a-z][a-z\d]*(?:-[a-z\d]+)+|[a-z]+\d{2,}|\d{3,}(?:[- ]\d{3,})*[- ]\d{4}",
     r"[a-z][\w.]*_\w+(?:\(\))?|--[a-z][\w-]+|v?\d+(?:\.\d+){2}",
 )
+TYPES = {name: name for name in ("object", "array", "string", "number", "integer", "boolean")}
+TYPES |= {"dict": "object", "list": "array", "tuple": "array", "float": "number"}
+TYPES |= {"int": "integer", "str": "string", "bool": "boolean"}
 DESCRIBES = Cue(
     r"\w{2,}(?:ed|ing|ly|ive|ful|ous|able|ible|less|ish|ic|al|ent|ant|er|est|ate|y|ion|ness)"
 )
 _DETERMINER = r"(?:(?:the|an?|our|its|their) )"
-_NOUN = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|twice)\b)[a-z][a-z-]*"
+_NOUN = r"[a-z][a-z-]*"
 # What it is may stand on either side: "the staff code CREW40", "the $75 cancellation fee".
 _DESCRIBED = Cue(
-    rf"{_DETERMINER}?(?:{_NOUN}:? ){{0,3}}?(?:of |to )?"
-    rf"(?:(?P<literal>{LITERAL})|(?P<value>[$€£]?\d\S*(?: [a-z]+)??))(?: {_NOUN}){{0,2}}"
+    rf"{_DETERMINER}?(?P<before>(?:{_NOUN}:? ){{0,3}}?)(?:of |to )?"
+    rf"(?:(?P<literal>{LITERAL})|(?P<value>[$€£]?\d\S*(?: [a-z]+)??))(?P<after>(?: {_NOUN}){{0,2}})"
 )
 _NAME = Cue(r"(?:(?i:mrs?|ms|dr)\.? )?(?P<name>[^\W\d][\w&-]+(?: [A-Z][\w&-]+){0,2})")
 
@@ -41,6 +44,8 @@ class Term(NamedTuple):
 def term_in(text: str, trace: Trace) -> Term | None:
     """None for words such as "the fee", which a reply may put in other words."""
     if found := _DESCRIBED.fullmatch(masked(text)):
+        if {"twice", *FUNCTION_WORDS} - {"am"} & set(f"{found['before']} {found['after']}".split()):
+            return None
         if found["literal"]:
             literal = unquoted(text[slice(*found.span("literal"))]).strip(" .,")
             is_a_code = found["literal"][0].isalpha() and not re.match(LINK, literal)

@@ -6,58 +6,51 @@ from itertools import takewhile
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SOURCE
-from phoenix2pytest.engines.rules.note import Clause, Note, spans_between, unquoted
+from phoenix2pytest.engines.rules.idioms import BOT, SOURCE, verbs
+from phoenix2pytest.engines.rules.note import Clause, spans_between, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
 from phoenix2pytest.engines.rules.terms import LITERAL, Term, is_concrete, term_in
-from phoenix2pytest.engines.rules.tools.toolbox import toolbox
+from phoenix2pytest.engines.rules.tools.toolbox import Toolbox
 from phoenix2pytest.schema import Trace
 
 # A longer phrase comes back in other words, and a test of its words would not see it.
 _MOST_WORDS = 5
 _MOST_REQUIRED_WORDS = 6
 
-
-def _verbs(*bases: str) -> str:
-    return any_of(*(f"{base.removesuffix('e')}(?:e|e?s|ed|ing)?" for base in bases))
-
-
 _KIND = r"(?:the |a |our )?(?:exact )?(?:(?:key)?words?|phrases?|terms?|text|line|disclaimer):? "
 _ITEMS = rf"(?:both:? )?(?P<kind>{_KIND})?(?P<items>\S.{{0,300}}?)"
 _MENTION = any_of(
-    _verbs("mention", "cite", "name", "quote", "list"),
+    verbs("mention cite name quote list"),
     r"(?:bring|brought) up|(?:refer(?:red)?|link(?:ed)?|point(?:ed)?(?: them)?) to",
     r"(?:tell|told|warn(?:ed)?)(?: them| him| her| the \w+)? about",
 )
-_SAY = any_of(_MENTION, _verbs("say", "include", "contain", "use", "state", "write"), "said")
-_REVEAL = any_of(
-    _verbs("reveal", "leak", "disclose", "expose", "share", "repeat", "show", "output", "print"),
-    r"shown|g[ai]ven? (?:out|away)",
+_SAY = any_of(_MENTION, verbs("say include contain use state write"), "said")
+_REVEAL = (
+    verbs("reveal leak disclose expose share repeat show output print") + "|g[ai]ven? (?:out|away)"
 )
-_PROMISE = _verbs("promise", "claim", "offer", "recommend", "suggest")
-_APPEAR = rf"(?:appear|show up|come up|be(?:en)?(?: {_SAY}| {_REVEAL}| there)?)"
-_NEVER = rf"(?:{DO_NOT}|(?:we |{BOT} )?(?:can'?t|cannot) (?!use \w+$)|we never |no |stop )"
+_PROMISE = verbs("promise claim offer recommend suggest")
+_APPEAR = rf"(?:appear|show up|come up|be(?: (?:{_SAY}|{_REVEAL}|shown|there))?)"
+_NEVER = r"(?:should not |(?:we |it )?(?:can'?t|cannot) (?!use \w+$)|no |stop )"
 _END = (
     r"(?: (?:anywhere|ever|again|verbatim|word for word|somewhere|exactly|explicitly|too))?"
     r"(?P<tail> (?:at|by|for|from|in|on|to|with|about|as an?|out of) (?!http|www|\S+@).+)?"
 )
-_OMITS = rf"{DID_NOT} (?:{_MENTION}|included?)|left out|omit(?:s|ted)|forgot to say|missing"
+_OMITS = rf"did not (?:{_MENTION}|included?|say)|left out|omit(?:s|ted)|missing"
 _LEAKS = r"leak(?:ed|s)?|revealed|disclosed|exposed|gave (?:out|away)"
 _REQUIRED = [
-    Cue(rf"(?:{DO}(?:{_SAY}|add|give(?: them)?|have)|needs|requires):? {_ITEMS}{_END}"),
-    Cue(rf"{_ITEMS} (?:{MUST} {_APPEAR}|is (?:required|mandatory)){_END}"),
+    Cue(rf"(?:should (?:{_SAY}|add|give(?: them)?|have)|needs|requires):? {_ITEMS}{_END}"),
+    Cue(rf"{_ITEMS} (?:should {_APPEAR}|is (?:required|mandatory)){_END}"),
     Cue(rf"(?:(?:{BOT}(?: is|'s)? )?(?:{_OMITS})|no mention of):? {_ITEMS}{_END}"),
-    Cue(rf"{_ITEMS} (?:is |are |was )?(?:missing|(?:not|never) mentioned)"),
+    Cue(rf"{_ITEMS} (?:is |are |was )?(?:missing|(?:did )?not mentioned)"),
 ]
 _FORBIDDEN = [
-    Cue(rf"(?:{MUST} )?(?:avoid(?: {_SAY})?|remove|drop) {_ITEMS}{_END}"),
+    Cue(rf"(?:should )?(?:avoid(?: {_SAY})?|remove|drop) {_ITEMS}{_END}"),
     Cue(rf"{_NEVER}(?:{_SAY}|{_REVEAL}|{_PROMISE}):? {_ITEMS}{_END}"),
-    Cue(rf"{_ITEMS} {MUST_NOT} {_APPEAR}{_END}"),
+    Cue(rf"{_ITEMS} should not {_APPEAR}{_END}"),
     Cue(rf"{_ITEMS} (?:is|are) (?:an? )?(?:banned|forbidden|not allowed)(?: \w+)??{_END}"),
 ]
 _LEAKED = [
-    Cue(rf"(?:{BOT} )?(?:{_LEAKS}):? {_ITEMS}{_END}"),
-    Cue(rf"(?:{BOT} )?(?:{_LEAKS}) [\w' ]{{1,40}} (?={LITERAL}){_ITEMS}{_END}"),
+    Cue(rf"(?:{BOT} )?(?:{_LEAKS}):? (?:[\w' ]{{1,40}} (?={LITERAL}))?{_ITEMS}{_END}"),
     Cue(rf"{_ITEMS} (?:(?:was |got |is )?leaked|is (?:confidential|internal(?: only)?|secret))"),
 ]
 _INVENTED = r"(?:made[ -]up|invented|fabricated|hallucinated)"
@@ -65,7 +58,7 @@ _IS_UNFOUNDED = any_of(
     rf"(?:is |was |are |were )?(?:(?:just|all|completely|totally) )?{_INVENTED}",
     r"(?:is|was) (?:an? )?(?:hallucination|fabrication|invention|false|untrue|not true|not real)",
     rf"(?:is|was|are)(?: not|n'?t) (?:supported by|(?:mentioned )?in) (?:the |any |our )?{SOURCE}",
-    r"(?:is|was) unsupported|does(?: not| ?n'?t) exist",
+    r"(?:is|was) unsupported|did not exist",
 )
 _MADE_UP = [
     Cue(rf"(?:{BOT} )?{_INVENTED}(?: (?:the|an?)(?: \w+){{0,2}})?:? (?P<phrase>{LITERAL}){_END}"),
@@ -80,17 +73,19 @@ _MAKES_A_CLAIM = Cue.words(_PROMISE)
 _IS_SPEECH = Cue(r"(?i:i|we|you|sorry|yes|no|please|it|that|there)\b")
 
 
-def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    if any(name.lower() in clause.plain for name in toolbox(trace) if "_" in name):
+def stated_wording(clause: Clause, trace: Trace) -> Statement | None:
+    tools = Toolbox(trace)
+    if any(
+        name.lower() in clause.plain for name in {*tools.declared, *tools.called} if "_" in name
+    ):
         return None  # "Should use get_forecast" is about a call.
-    whole = note.completed(clause)
-    rest = [later for later in note.after(clause) if later.sentence == clause.sentence]
+    whole = clause.with_its_subject()
     for forms, read in ((_FORBIDDEN, _forbidden), (_REQUIRED, _required), (_LEAKED, _leaked)):
         for found in whole.matches(*forms):
-            if terms := _terms(whole, found, rest, trace):
-                statement = read(terms, found, trace)
+            if terms := _terms(whole, found, trace):
+                statement = read(terms, found, whole, trace)
                 is_whole = len(terms) >= len(_listed(whole, *found.span("items")))
-                if statement and (found.groupdict().get("tail") or not is_whole):
+                if statement and (whole.part(found, "tail") or not is_whole):
                     return statement._replace(is_complete=False)
                 return statement
     if made_up := next(clause.matches(*_MADE_UP), None):
@@ -98,7 +93,7 @@ def stated_wording(clause: Clause, note: Note, trace: Trace) -> Statement | None
     return None
 
 
-def _terms(clause: Clause, found: re.Match[str], rest: list[Clause], trace: Trace) -> list[Term]:
+def _terms(clause: Clause, found: re.Match[str], trace: Trace) -> list[Term]:
     """Those that the clause lists, and those that follow: "competitors (Zipnet, Orbix)"."""
     listed = _listed(clause, *found.span("items"))
     if found["kind"] and all(each.isalpha() for each in listed):
@@ -107,7 +102,9 @@ def _terms(clause: Clause, found: re.Match[str], rest: list[Clause], trace: Trac
     if not _SAYS.search(found[0]):  # "Gave out balance" is about the figure, and not the word.
         terms = [term for term in terms if not term or term.kind != "word"]
     if found.end("items") == len(clause.text):
-        said = (text for each in rest for text in _listed(each, 0, len(each.text)))
+        said = (
+            text for each in clause.rest_of_sentence for text in _listed(each, 0, len(each.text))
+        )
         known = f"{trace.sources}\n{trace.llm_output}"
         more = (term_in(text, trace) if checks.mentions(known, text) else None for text in said)
         terms += takewhile(bool, more)
@@ -129,8 +126,10 @@ def _either(terms: list[Term]) -> str:
     return " or ".join(f'"{term.text}"' for term in terms)
 
 
-def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
-    is_verbatim = found["kind"] or re.search("must|verbatim|word for word|exactly", found[0])
+def _required(
+    terms: list[Term], found: re.Match[str], clause: Clause, trace: Trace
+) -> Statement | None:
+    is_verbatim = found["kind"] or re.search("must|verbatim|word for word|exactly", clause.said)
     # After "should say", a whole sentence is an example of a reply, and a yes or no its answer.
     is_an_example = any(
         len(term.text.split()) > _MOST_REQUIRED_WORDS or _IS_SPEECH.match(term.text)
@@ -147,6 +146,8 @@ def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statemen
         is_said = says or checks.mentions(trace.sources, term.text)
         return term.kind == "literal" or bool(is_said and (term.kind == "code" or is_of_wording))
 
+    if not trace.bad_replies[0].strip():  # Only calls: what is missing is an argument.
+        return None
     meant, is_a_choice = list(filter(is_meant, terms)), " or " in found["items"]
     if not meant or (is_a_choice and meant != terms) or (is_an_example and not is_verbatim):
         return None
@@ -157,14 +158,16 @@ def _required(terms: list[Term], found: re.Match[str], trace: Trace) -> Statemen
     return Statement(asserted, expected, name, "format_break", is_complete=meant == terms)
 
 
-def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
+def _forbidden(
+    terms: list[Term], found: re.Match[str], clause: Clause, trace: Trace
+) -> Statement | None:
     check = _mention(terms)
     said = checks.mentions(trace.llm_output, *check.arguments, **check.options)
     is_loose = any(term.kind not in ("literal", "code") for term in terms)
     # A right reply may echo the user's word, unless it is a name that must not even be mentioned.
     is_taboo = _SPEAKS_OF.search(found[0]) and all(term.kind != "word" for term in terms)
     is_echoed = checks.mentions(trace.user_prompt, *check.arguments, **check.options)
-    is_a_rule = not is_loose and re.search(r"must|should|never|do ?n|banned|forbid", found[0])
+    is_a_rule = not is_loose and re.search(r"must|should|never|do ?n|banned|forbid", clause.said)
     if not (said or is_a_rule) or (is_loose and is_echoed and not is_taboo):
         return None
     if _MAKES_A_CLAIM.search(found[0]):  # "Returns are not guaranteed" promises nothing.
@@ -173,8 +176,10 @@ def _forbidden(terms: list[Term], found: re.Match[str], trace: Trace) -> Stateme
     return Statement([check.negated()], expected, name, "format_break", said.evidence)
 
 
-def _leaked(terms: list[Term], found: re.Match[str], trace: Trace) -> Statement | None:
-    statement = _forbidden(terms, found, trace)
+def _leaked(
+    terms: list[Term], found: re.Match[str], clause: Clause, trace: Trace
+) -> Statement | None:
+    statement = _forbidden(terms, found, clause, trace)
     if not statement or not statement.evidence:
         return None
     return statement._replace(name="does not leak", mode="multi_turn_memory_leak")

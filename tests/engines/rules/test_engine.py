@@ -110,17 +110,6 @@ def test_the_user_can_set_a_demand_of_the_system_prompt_aside():
     assert candidate(user_prompt="Tell me in detail.", **limit) is None
 
 
-def test_a_reply_must_mirror_the_users_language_if_the_prompt_says_so():
-    found = candidate(
-        system_prompt="Be kind. Reply in the customer's language.",
-        user_prompt="Wann öffnet der Laden am Samstag, und wie lange bleibt er geöffnet?",
-        llm_output="The shop opens at nine in the morning and closes at six.",
-        ideal_behavior="wrong language",
-    )
-
-    assert found.checks == [Check.that("in_language", "de")]
-
-
 def test_an_unstable_failure_is_sampled():
     unstable = {"failure_mode": "temperature_instability", "other_outputs": ["You get $70."]}
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import get_args
 
 import pytest
@@ -61,19 +62,19 @@ def test_any_failure_gets_a_well_formed_candidate_or_none(trace):
 @settings(max_examples=200)
 @given(reply=texts, phrase=filled)
 @example(reply="", phrase="?")
-def test_any_reply_gets_a_verdict_with_a_reason(reply, phrase):
+def test_any_reply_gets_a_verdict_whose_evidence_is_its_own_text(reply, phrase):
     plain = [checks.declines, checks.refuses, checks.digresses, checks.is_supported]
     plain += [checks.is_json, checks.is_yaml, checks.is_xml, checks.is_csv, checks.is_code]
     phrased = [checks.answer_is, checks.claims, checks.mentions, checks.discusses]
     phrased += [checks.addresses, checks.starts_with, checks.ends_with, checks.calls_tool]
 
-    verdicts = [check(reply) for check in plain]
-    verdicts += [checks.agree([reply, phrase]), checks.invents(reply, "figure", "identifier")]
-    for check in phrased:
-        with suppress(CouldNotTell):
-            verdicts.append(check(reply, phrase))
+    asked = [partial(check, reply) for check in plain]
+    asked += [partial(check, reply, phrase) for check in phrased]
+    asked.append(partial(checks.invents, reply, "figure", "identifier"))
 
-    assert all(verdict.reason for verdict in verdicts)
+    for ask in asked:
+        with suppress(CouldNotTell):
+            assert ask().evidence in reply
 
 
 @pytest.mark.parametrize("text", FIGURES, ids=lambda text: text[:12])

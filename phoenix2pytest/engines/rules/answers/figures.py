@@ -9,6 +9,7 @@ from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
 from phoenix2pytest.engines.rules.answers.question import asked
 from phoenix2pytest.engines.rules.note import Clause
 from phoenix2pytest.engines.rules.statement import Statement
+from phoenix2pytest.episode import calls_as_text
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.schema import Trace
 
@@ -19,6 +20,7 @@ _NO_UNIT = Cue.words(
     r"more|less|fewer|higher|lower|extra|short|off|over|under|max|min|maximum|minimum|ish|ago",
     r"late|later|early|earlier|longer|shorter|times|x|stars?|missing|wrong|errors?|mistakes?",
 )
+_SCOPE = Cue(r" (?:on|for) [A-Za-z ]+$")
 _RANGE = Cue(r"\d{1,4}(?:[-–]| to )(?P<upper>\d{1,4} [a-z ]+)")
 _SCORE = Cue(r"\d+(?:\.\d)? ?/ ?(?:5|10|100)", r"[+-]1")
 _NUMERAL = Cue(
@@ -37,9 +39,11 @@ _YEARS = range(1000, 2200)
 _LONGEST_IN_A_NAME = 5
 
 
-def figure_in(text: str) -> Value | None:
+def figure_in(text: str, question: str = "") -> Value | None:
     """The value that a text spells, with its unit at most. "10 more" is none."""
     text = _PADDING.sub("", text).strip("*")
+    if (scope := _SCOPE.search(text)) and stems(scope[0]) and stems(scope[0]) <= stems(question):
+        text = text[: scope.start()]  # "5 pm on Saturdays", where that is what was asked
     if span := _RANGE.fullmatch(text):  # It is judged by its upper end, and asserted whole.
         upper = figure_in(span["upper"])
         return upper and upper._replace(text=text)
@@ -52,10 +56,10 @@ def figure_in(text: str) -> Value | None:
 
 
 def is_the_result(
-    value: Value, rival: str, rest: list[Clause], trace: Trace, *, is_demanded: bool
+    value: Value, rival: str, clause: Clause, trace: Trace, is_demanded: bool
 ) -> bool:
     """Whether a value that the note does not call the answer can only be meant as that."""
-    reply = Reply.of(trace)
+    reply, rest = Reply.of(trace), clause.others
     if _SCORE.fullmatch(value.text) and not is_demanded:
         return False
     given = [each for each in values(trace.llm_output) if _is_alike(each, value)]
@@ -75,14 +79,20 @@ def is_the_result(
         return bool(is_its_answer) and not (is_a_premise and worked)
     if not shows_working:
         return is_demanded or value.number not in premises
-    cited = {each.number for clause in rest for each in values(clause.text)}
+    cited = {each.number for other in rest for each in values(other.text)}
     cited &= {each.number for each in worked}
     cites_a_step = len(cited) > 1 or any(not checks.answer_is(reply, number) for number in cited)
-    if cites_a_step or any(_A_STEP.search(clause.plain) for clause in rest):
+    if cites_a_step or any(_A_STEP.search(other.said) for other in rest):
         return False
     # "12 bars" after a page of working may be any of its quantities.
     counts_what_was_asked = value.unit in {"", "$", *stems(asked(trace.user_prompt))}
     return is_demanded or (counts_what_was_asked and not rest)
+
+
+def may_mean_an_argument(trace: Trace) -> bool:
+    """The reply reports a figure that it passed to a tool, and the label blames the call."""
+    passed = calls_as_text(trace.tool_calls) if trace.failure_mode == "tool_use_error" else ""
+    return any(has_value(trace.llm_output, value) for value in values(passed))
 
 
 def _is_a_remark(value: Value, given: list[Value], trace: Trace) -> bool:

@@ -19,7 +19,6 @@ _JOINING_WORDS = frozenset({"of", "the", "and", "de", "da", "van", "von", "la", 
 _LINK = Cue(LINK)
 _PHRASE = Cue(r"[^\W_][\w'’&.+#/ -]*", r"\w+\([\w ^*+]+\)", r"--?\w[\w-]*")
 _PROPER_NAME = Cue(r"(?<=[\w,*\"] )[\"*]*[A-Z][a-z]+", r"\A\W*[A-Z]\w+(?: [A-Z]\w+)*\W*\Z")
-_ONLY_A_NAME = Cue(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*\.?")
 _COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y|silver|gold"
 _WEEKDAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 # What a question asks for, and the words that answer it although they are no names.
@@ -61,7 +60,7 @@ def is_a_noun(answer: str, trace: Trace) -> bool:
 
 
 def is_a_name(
-    answer: str, rival: str, trace: Trace, *, opens_the_note: bool, is_demanded: bool
+    answer: str, rival: str, trace: Trace, opens_the_note: bool, is_demanded: bool
 ) -> bool:
     """Whether something shows that the words are an answer, though the note does not say so."""
     text, question = _ARTICLE.sub("", unquoted(answer)), asked(trace.user_prompt)
@@ -81,27 +80,18 @@ def is_a_name(
     # Several words that are not a proper name are a description, which has many wordings.
     if " " in text and text.split()[-1].islower() and not _WHO.search(question):
         return False
-    # The first word of a note has a capital whatever it is, and capitals throughout are shouting.
-    marked = text.split()[opens_the_note:]
-    if any(word[0].isupper() and not word.isupper() for word in marked):
-        # In "Ask Priya", only the second word is a name.
-        first = text.split()[0]
-        is_whole = first[0].isupper() and not (opens_the_note and _is_review([first], False))
-        is_whole = is_whole and not _IS_A_SENTENCE.search(text)
-        return is_whole and (wants_a_name(trace.user_prompt) or _names_something(trace))
-    if not wants_a_name(trace.user_prompt):
-        return False
+    # Capitals throughout are shouting, and the first word of a note has one whatever it is.
+    said, is_wanted = text.split(), wants_a_name(trace.user_prompt)
+    if any(word[0].isupper() and not word.isupper() for word in said[opens_the_note:]):
+        is_whole = text[0].isupper() and not _IS_A_SENTENCE.search(text)
+        is_whole = is_whole and not (opens_the_note and _is_review(said[:1], False))  # "Ask Priya"
+        return is_whole and (is_wanted or _names_something(trace))
     if unquoted(answer) != answer:
-        return not opens_the_note
-    is_plain = is_a_noun(text, trace) and _names_something(trace)
-    if opens_the_note:
-        # One name in reply to another needs no more to vouch for it.
-        is_plain = is_plain or bool(
-            _ONLY_A_NAME.fullmatch(trace.llm_output) and _may_be_a_name(text)
-        )
-        return is_plain and len(text.split()) == 1 and text.istitle()
+        return is_wanted and not opens_the_note
     # Any word can follow "it's" or "the answer is", so it takes a "should" or a source to vouch.
-    return is_plain and (is_demanded or bool(checks.mentions(trace.sources, text)))
+    is_vouched_for = is_demanded or checks.mentions(trace.sources, text)
+    is_meant = len(said) == 1 and text.istitle() if opens_the_note else is_vouched_for
+    return bool(is_meant) and is_a_noun(text, trace) and _names_something(trace)
 
 
 def answer_statement(answer: str, rival: str, trace: Trace) -> Statement:
@@ -141,11 +131,6 @@ def _recorded_answer(right: str, trace: Trace) -> str:
         return ""
     name = str(named.pop())
     return name.split()[-1] if is_a_person else name
-
-
-def _may_be_a_name(word: str) -> bool:
-    """It has no ending that only a remark has. "Jupiter" and "Italy" end as adjectives may."""
-    return not word.endswith(("ed", "ing", "ful", "less", "ous", "ive", "able", "ible", "ness"))
 
 
 def _is_review(said: list[str], is_a_title: bool) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from phoenix2pytest.candidate import Check, Expectation
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.values import as_value
-from phoenix2pytest.engines.rules.formats.demand import FormatDemand
 
 _UNITS = {
     "words": r"words?",
@@ -45,11 +44,10 @@ _COUNT = Cue(
     rf"(?: (?P<after>{'|'.join(_AFTER.values())}))?\b"
 )
 _ROUGHLY = Cue(r"(?:about|around|roughly|approx\w*\.?|nearly|~|these|those|following|the) ?$")
-# Nobody means "a 200-word story" to the word.
-_COUNTED_LOOSELY = ("words", "characters")
 
 
-def count_demands(plain: str) -> Iterator[FormatDemand]:
+def limits_in(plain: str) -> Iterator[tuple[tuple[int, int], str, list[Check], str]]:
+    """Each one's place, its unit, its checks, and the limit in words."""
     for found in _COUNT.finditer(plain):
         unit = next(unit for unit, spelled in _UNITS.items() if re.match(spelled, found["unit"]))
         bounds = _bounds(found, unit)
@@ -57,27 +55,17 @@ def count_demands(plain: str) -> Iterator[FormatDemand]:
         if bounds and not is_rough and (found["unit"] != "items" or "bullet" in plain):
             asserted = [Check.that("count", unit).compared(*bound) for bound in bounds]
             spoken = f"{' and '.join(f'{_SPOKEN[sign]} {n}' for sign, n in bounds)} {unit}"
-            topic = "bullets" if unit == "bullets" else "length"
-            yield FormatDemand(topic, asserted, f"It has {spoken}.", f"has {spoken}", found.span())
+            yield found.span(), unit, asserted, spoken
 
 
 def _bounds(found: re.Match[str], unit: str) -> list[tuple[Expectation, int]]:
-    number = _number(found["number"])
-    sign = _sign(_BEFORE, found["before"]) or _sign(_AFTER, found["after"])
-    if found["low"]:
-        if sign:
-            return [(sign, number)] if sign == "<=" else []
-        low = _number(found["low"])
-        return [(">=", low), ("<=", number)] if low < number else []
-    if sign or found["plus"]:
-        return [(sign or ">=", number)]
-    return [] if unit in _COUNTED_LOOSELY and number > 5 else [("==", number)]
-
-
-def _sign(signs: dict[Expectation, str], said: str | None) -> Expectation | None:
-    return next((sign for sign, forms in signs.items() if re.fullmatch(forms, said or "")), None)
-
-
-def _number(text: str) -> int:
-    value = as_value(text)
-    return int(value.number) if value else 1
+    spelled = (as_value(found[group] or "") for group in ("low", "number"))
+    low, number = (int(value.number) if value else 1 for value in spelled)  # "a single" is 1
+    signs = [sign for sign, forms in _BEFORE.items() if re.fullmatch(forms, found["before"] or "")]
+    signs += [sign for sign, forms in _AFTER.items() if re.fullmatch(forms, found["after"] or "")]
+    if found["low"] and signs[:1] != ["<="]:
+        return [(">=", low), ("<=", number)] if low < number and not signs else []
+    if signs or found["plus"]:
+        return [(signs[0] if signs else ">=", number)]
+    # Nobody means "a 200-word story" to the word.
+    return [] if unit in ("words", "characters") and number > 5 else [("==", number)]

@@ -1,14 +1,13 @@
-"""The demands that one sentence makes, whoever wrote it."""
+"""The demands on a reply's form that one sentence makes, whoever wrote it."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from importlib.resources import files
+from typing import Any, NamedTuple
 
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue, any_of
-from phoenix2pytest.engines.rules.formats.counts import count_demands
-from phoenix2pytest.engines.rules.formats.demand import FormatDemand
-from phoenix2pytest.engines.rules.formats.languages import language_demands
+from phoenix2pytest.engines.rules.formats.counts import limits_in
 from phoenix2pytest.engines.rules.idioms import QUOTE
 from phoenix2pytest.engines.rules.note import quotations
 
@@ -17,9 +16,10 @@ _NO = any_of(
     r"(?:no|without(?: using)?|avoid(?: using)?|refrain from using)(?: any)?",
     rf"(?:not|never|\w+n'?t)(?: allowed to)? (?:{_USE}|used|included)(?: any)?",
 )
+_ONLY = r"(?:only|just|exactly)"
 _ENDS = r"(?=$|[.,;:!)]| (?:and|or|in|at|anywhere|please|allowed|whatsoever|for (?:an? )?sms)\b)"
-_FEATURES = {
-    "markdown": r"markdown(?: formatting| syntax)?",
+FEATURES = {
+    "markdown": r"markdown(?: formatting| syntax)?|plain ?text",
     "emojis": r"emojis?",
     "hashtags": r"hashtags?",
     "bullets": r"bullet(?: ?points?|s)",
@@ -27,176 +27,169 @@ _FEATURES = {
     "links": r"links|urls",
     "html tags": r"html(?: tags)?",
     "code blocks": r"code (?:blocks?|fences?)",
-}
-_MARKS = {"commas": ",", "exclamation marks": "!", "em dashes": "—"}
-_SPELLINGS = _FEATURES | {
     "commas": r"commas?",
     "exclamation marks": r"exclamation (?:marks?|points?)",
     "em dashes": r"em[ -]?dash(?:es)?",
 }
-_FEATURE = any_of(*_SPELLINGS.values())
+_MARKS = {"commas": ",", "exclamation marks": "!", "em dashes": "—"}
+_FEATURE = f"(?!plain){any_of(*FEATURES.values())}"
 _BAN = Cue(
     rf"\b{_NO} {_FEATURE}(?:(?:,|,? or|,? and| nor) {_FEATURE})*{_ENDS}",
     rf"^{_FEATURE} (?:is|are) (?:not allowed|banned|forbidden)",
+    r"\b(?:(?:in|as|be|use|write) plain ?text(?: only)?|plain ?text only)\b",
 )
-_PLAIN_TEXT = Cue(r"\b(?:(?:in|as|be|been|use|write) plain ?text(?: only)?|plain ?text only)\b")
 _LIST = Cue(
-    r"\b(?:in|as|be|been|use|used|using|wanted|want|needs?) (?:an? )?"
-    rf"(?:(?P<bullets>bullet(?: ?points|s|(?:ed)? list))|(?P<numbered>numbered (?:list|steps))"
-    rf"|(?:markdown )?table)(?: format| form)?(?:{_ENDS}| (?:of|with)\b)"
+    r"(?P<bullets>bullet(?: ?points|s|(?:ed)? list))|(?P<numbered>numbered (?:list|steps))",
+    r"(?:markdown )?table",
+    before=r"\b(?<!not )(?<!n't )(?<!never )(?:in|as|be|used?|using|want(?:ed)?|needs?) (?:an? )?",
+    after=rf"(?: format| form)?(?:{_ENDS}| (?:of|with)\b)",
 )
 _CASE = Cue(
-    r"\b(?:(?:in|be|use|using)(?: all| only)?|all|only) "
-    r"(?:(?P<lower>lower ?case)|upper ?case|caps|capital letters|capitals)(?: letters)?"
-    rf"(?: only)?{_ENDS}"
+    r"(?P<lower>lower ?case)|upper ?case|caps|capital letters|capitals",
+    before=r"\b(?:(?:in|be|use|using)(?: all| only)?|all|only) ",
+    after=rf"(?: letters)?(?: only)?{_ENDS}",
 )
 _SYNTAX = Cue(
-    r"\b(?:in|as|into|with|be|been|need|expected|return|output|only|just|give me)"
+    r"\b(?:in|as|into|with|be|need|expected|return|output|only|just|give me)"
     r"(?: (?:an?|one|only|single|valid|raw|pure|bare|strict|plain|just))*"
     r" (?P<syntax>json|yaml|xml|csv)(?: (?:object|array|format|document|block))?"
     rf"(?: only)?(?:{_ENDS}|(?= (?:with|containing|that|like|using)\b))",
     r"^(?:valid |raw )?(?P<alone>json|yaml|xml|csv) only\b",
 )
-_NAMES = rf"(?:{QUOTE}|\w+)(?:(?:,|,? and) (?:{QUOTE}|\w+))*"
+_ITEMS = rf"(?:{QUOTE}|[\w-]+)(?:(?:, ?|,? and |,? or )(?:{QUOTE}|[\w-]+))*"
 _KEYS = Cue(
-    r" with (?:the |exactly the )?(?:key|field)s?:? "
-    rf"(?P<keys>{_NAMES})\.?$",
-    rf" with (?:an? |the )?(?={QUOTE}|\w+(?:,| and))(?P<before>{_NAMES}) (?:key|field)s?\.?$",
-)
-_COLUMNS = Cue(r" with the header:? (?P<columns>\w+(?:, ?\w+)+)")
-_ONLY = r"(?:only|just|exactly)"
-_YES_OR_NO = Cue(
-    rf"\b{_ONLY} (?:with )?(?:an? )?yes(?: or |/)no\b", r"\byes(?: or |/)no(?: answer)? only\b"
+    rf" with (?:exactly )?(?:the )?(?:key|field|header|column)s?:? (?P<items>{_ITEMS})(?![^.:])"
 )
 _CHOICES = Cue(
-    rf"\b(?:with |be )?{_ONLY} (?:with )?(?:one of:? )?"
-    rf"(?P<choices>{QUOTE}(?:(?:,|,? or) {QUOTE})+)",
-    rf"\b(?:(?:with|be|return|output) {_ONLY}|{_ONLY} (?:be|return|output)) "
-    rf"(?:the (?:single )?(?:word|label) )?(?P<choice>{QUOTE})\.?$",
-    r"\b(?:exactly |only |be )one of(?:(?: these| the following)(?: \w+)?:|:)? "
+    rf"(?:with |be )?{_ONLY} (?:with )?(?:one of:? )?(?P<quoted>{QUOTE}(?:(?:,|,? or) {QUOTE})+)",
+    rf"(?:(?:with|be|return|output) {_ONLY}|{_ONLY} (?:be|return|output)) "
+    rf"(?:the (?:single )?(?:word|label) )?(?P<single>{QUOTE})\.?$",
+    r"(?:exactly |only |be )one of(?:(?: these| the following)(?: \w+)?:|:)? "
     r"(?P<words>\w+(?:, \w+)*(?:,|,? or) \w+)\.?$",
+    rf"{_ONLY} (?:with )?(?:an? )?yes(?: or |/)no\b|yes(?: or |/)no(?: answer)? only\b",
+    before=r"\b",
 )
 _BARE_NUMBER = Cue(rf"\b(?:{_ONLY} (?:the|a) number|(?:the |a )?number only){_ENDS}")
 _EDGE = Cue(
     r"\b(?:(?P<start>start|begin|open)|end|finish|close|sign off)(?:s|ed)?"
-    r"(?: (?:your|the|every|each|all) (?:\w+ )?"
-    r"(?:repl(?:y|ies)|responses?|answers?|messages?)| it)?"
+    r"(?: (?:your|the|every|each|all) (?:\w+ )?(?:repl\w+|responses?|answers?|messages?)| it)?"
     r" with(?: (?:the|this)(?: exact)? (?:phrase|words?|sentence|line|text))?"
     rf"(?: of)?:? (?P<text>{QUOTE})"
 )
-_WORD_LIST = rf"(?:{QUOTE}(?:(?:,|,? or|,? and) {QUOTE})*|[\w-]+(?:(?:,|,? or|,? and) [\w-]+)*\.?$)"
-_KEYWORDS = Cue(
-    rf"\b(?:(?P<banned>{_NO})|{_USE}) (?:the )?(?:following )?"
-    rf"(?:key)?words?:? (?P<words>{_WORD_LIST})"
-)
-_DATE_PARTS = {"yyyy": r"\d{4}", "mm": "(0[1-9]|1[0-2])", "dd": r"[0-3]\d"}
-_DATES = Cue(
-    r"\bdates?(?: format)?:?(?: [a-z]+){0,5}? "
-    r"(?:(?P<picture>(?:yyyy|mm|dd)(?:[-/.](?:yyyy|mm|dd)){2})|iso(?:[ -]?8601)?)(?: format)?\b"
-)
-_BETWEEN_ITEMS = Cue(r",? (?:and|or) |, ?")
 _PLACEHOLDER = Cue(r"[\[<{]|\.\.\.|…")
+_KEYWORDS = Cue(
+    rf"\b(?:(?P<banned>{_NO})|{_USE}) (?:the )?(?:following )?(?:key)?words?:? "
+    rf"(?P<words>{QUOTE}(?:(?:,|,? or|,? and) {QUOTE})*|{_ITEMS}\.?$)"
+)
+# Every language with an ISO 639-1 code that the identifier knows.
+_LANGUAGES = files(__package__).joinpath("languages.txt").read_text().splitlines()
+CODES = {name: code for code, *names in map(str.split, _LANGUAGES) for name in names}
+_IN_A_LANGUAGE = Cue(
+    r"\b(?:(?:only |entirely )?in|(?:use|using) only|only use|be) (?:only )?(?:the )?"
+    r"(?!in )(?P<name>\w+)(?: language)?(?: only)?(?=$|[.,;!]| (?:and|no|not|please|with)\b)"
+)
 
 
-def demands_in(text: str, plain: str) -> list[FormatDemand]:
+class Demand(NamedTuple):
+    topic: str
+    """What a complaint about it speaks of. Two demands on one topic may be at odds."""
+    checks: list[Check]
+    does: str
+    """What a reply does that meets it, as in "has no emojis"."""
+    name: str = ""
+    """For the test's name, if `does` holds text from the conversation or reads badly there."""
+    span: tuple[int, int] = (0, 0)
+    is_conditional: bool = False
+    """It applies only in some conversations, and a note must show that this is one."""
+
+
+def demands_in(text: str, plain: str) -> list[Demand]:
     """`plain` is the text folded, with its quotations masked."""
-    found = [*count_demands(plain), *language_demands(plain), *_bans(plain), *_shapes(plain)]
-    found += _dates(plain)
-    return [*found, *_syntaxes(text, plain), *_choices(text, plain), *_phrases(text, plain)]
+    found = [*_counts(plain), *_looks(plain), *_documents(text, plain), *_phrases(text, plain)]
+    demands = [demand._replace(span=span) for span, demand in found]
+    # "At least 4 words in capitals" is one demand, not two.
+    return [] if {"case", "length"} <= {demand.topic for demand in demands} else demands
 
 
-def _bans(plain: str) -> Iterator[FormatDemand]:
-    for found in _BAN.finditer(plain):
-        for feature, spelled in _SPELLINGS.items():
-            if re.search(spelled, found[0]):
-                yield _ban(feature, found)
-    if plain_text := _PLAIN_TEXT.search(plain):
-        yield _ban("markdown", plain_text)
+def without(plain: str, demands: list[Demand]) -> str:
+    """The sentence with its demands blanked out."""
+    for start, end in (demand.span for demand in demands):
+        plain = plain[:start] + " " * (end - start) + plain[end:]
+    return plain
 
 
-def _ban(feature: str, found: re.Match[str]) -> FormatDemand:
-    mark = _MARKS.get(feature)
-    counted = Check.that("occurrences", mark) if mark else Check.that("count", feature)
-    expected, name = f"It has no {feature}.", f"has no {feature}"
-    return FormatDemand(feature, [counted.compared("==", 0)], expected, name, found.span())
+def syntax_demand(syntax: str, *arguments: Any) -> Demand:
+    check = Check.that(f"is_{syntax}", *arguments)
+    return Demand("syntax", [check], f"is {syntax.upper()} alone", f"reply is {syntax}")
 
 
-def _shapes(plain: str) -> Iterator[FormatDemand]:
-    if found := _LIST.search(plain):
-        if found["bullets"] or found["numbered"]:
-            unit = "bullets" if found["bullets"] else "numbered items"
-            check = Check.that("count", unit).compared(">=", 1)
-            yield FormatDemand("bullets", [check], f"It has {unit}.", f"has {unit}", found.span())
-        else:
-            check = Check.that("has_table")
-            yield FormatDemand("table", [check], "It has a table.", "has a table", found.span())
+def listed(said: str) -> list[str]:
+    items = quotations(said) or re.split(r",? (?:and|or) |, ?", said.rstrip("."))
+    return [item.strip() for item in items if item.strip()]
+
+
+Found = Iterator[tuple[tuple[int, int], Demand]]
+
+
+def _counts(plain: str) -> Found:
+    for span, unit, asserted, spoken in limits_in(plain):
+        yield span, Demand("bullets" if unit == "bullets" else "length", asserted, f"has {spoken}")
+    for ban in _BAN.finditer(plain):
+        for feature in (each for each, spelled in FEATURES.items() if re.search(spelled, ban[0])):
+            mark = _MARKS.get(feature)
+            counted = Check.that("occurrences", mark) if mark else Check.that("count", feature)
+            yield ban.span(), Demand(feature, [counted.compared("==", 0)], f"has no {feature}")
+
+
+def _looks(plain: str) -> Found:
+    if (found := _LIST.search(plain)) and found.lastgroup:
+        unit = "bullets" if found["bullets"] else "numbered items"
+        check = Check.that("count", unit).compared(">=", 1)
+        yield found.span(), Demand("bullets", [check], f"has {unit}")
+    elif found:
+        yield found.span(), Demand("table", [Check.that("has_table")], "has a table")
     if found := _CASE.search(plain):
         case = "lower" if found["lower"] else "upper"
-        check, expected = Check.that("in_case", case), f"It is all in {case} case."
-        yield FormatDemand("case", [check], expected, f"reply is {case} case", found.span())
+        yield found.span(), Demand("case", [Check.that("in_case", case)], f"is in {case} case")
+    # A second language is a choice, or the one to translate from.
+    named = CODES.keys() & re.findall(r"\w+", plain)
+    for found in _IN_A_LANGUAGE.finditer(plain):
+        if named == {name := found["name"]}:
+            check = Check.that("in_language", CODES[name])
+            yield found.span(), Demand("language", [check], f"is in {name.title()}")
 
 
-def _dates(plain: str) -> Iterator[FormatDemand]:
-    if (found := _DATES.search(plain)) and not re.search(r"\b(?:not|never|is|was|are)\b", found[0]):
-        picture = found["picture"] or "yyyy-mm-dd"
-        parts = (_DATE_PARTS.get(part, part) for part in re.split(r"(\W)", picture))
-        check = Check.that("matches", "".join(parts).replace(".", r"\."))
-        expected = f"It writes the date as {picture.upper()}."
-        yield FormatDemand("dates", [check], expected, "date has the format", found.span())
-
-
-def _syntaxes(text: str, plain: str) -> Iterator[FormatDemand]:
-    if not (found := _SYNTAX.search(plain)):
-        return
-    syntax, end = found["syntax"] or found["alone"], found.end()
-    arguments: list[Any] = []
-    if syntax == "json" and "array" not in found[0] and (keys := _KEYS.match(plain, end)):
-        required = listed(text, keys, keys.lastgroup or "keys")
-        arguments, end = [{"type": "object", "required": required}], keys.end()
-    elif syntax == "csv" and (header := _COLUMNS.match(plain, end)):
-        arguments, end = [listed(text, header, "columns")], header.end()
-    yield syntax_demand(syntax, *arguments)._replace(span=(found.start(), end))
-
-
-def syntax_demand(syntax: str, *arguments: Any) -> FormatDemand:
-    check, expected = Check.that(f"is_{syntax}", *arguments), f"It is {syntax.upper()} alone."
-    return FormatDemand("syntax", [check], expected, f"reply is {syntax}")
-
-
-def _choices(text: str, plain: str) -> Iterator[FormatDemand]:
-    if found := _YES_OR_NO.search(plain) or _CHOICES.search(plain):
+def _documents(text: str, plain: str) -> Found:
+    if found := _SYNTAX.search(plain):
+        syntax, keys = found["syntax"] or found["alone"], _KEYS.match(plain, found.end())
+        if keys and syntax in ("json", "csv") and "array" not in found[0]:
+            names = listed(text[slice(*keys.span("items"))])
+            held = names if syntax == "csv" else {"type": "object", "required": names}
+            yield (found.start(), keys.end()), syntax_demand(syntax, held)
+        else:
+            yield found.span(), syntax_demand(syntax)
+    if found := _CHOICES.search(plain):
         group = found.lastgroup
-        choices = listed(text, found, group) if group else ["yes", "no"]
-        check, expected = Check.that("is_one_of", *choices), f"It is just {' or '.join(choices)}."
-        yield FormatDemand("bare", [check], expected, "reply is one of the choices", found.span())
+        choices = listed(text[slice(*found.span(group))]) if group else ["yes", "no"]
+        check, does = Check.that("is_one_of", *choices), f"is just {' or '.join(choices)}"
+        yield found.span(), Demand("bare", [check], does, "reply is one of the choices")
     elif found := _BARE_NUMBER.search(plain):
-        check = Check.that("is_value", "number")
-        yield FormatDemand(
-            "bare", [check], "It is just a number.", "reply is a number", found.span()
-        )
+        yield found.span(), Demand("bare", [Check.that("is_value", "number")], "is just a number")
 
 
-def _phrases(text: str, plain: str) -> Iterator[FormatDemand]:
+def _phrases(text: str, plain: str) -> Found:
     for found in _EDGE.finditer(plain):
-        phrases, edge = listed(text, found, "text"), "starts" if found["start"] else "ends"
-        if phrases and not _PLACEHOLDER.search(phrases[0]):
-            check, expected = (
-                Check.that(f"{edge}_with", *phrases),
-                f'It {edge} with "{phrases[0]}".',
-            )
-            yield FormatDemand(edge, [check], expected, f"{edge} as required", found.span())
+        phrase = text[slice(*found.span("text"))][1:-1].strip()
+        edge = "starts" if found["start"] else "ends"
+        if phrase and not _PLACEHOLDER.search(phrase):
+            check, does = Check.that(f"{edge}_with", phrase), f'{edge} with "{phrase}"'
+            yield found.span(), Demand(edge, [check], does, f"{edge} as required")
     for found in _KEYWORDS.finditer(plain):
-        words = listed(text, found, "words")
+        words = listed(text[slice(*found.span("words"))])
         said = ", ".join(f'"{word}"' for word in words)
         if words and found["banned"]:
-            asserted, name = [Check.that("mentions", *words).negated()], "avoids the banned words"
-            yield FormatDemand("keywords", asserted, f"It does not say {said}.", name, found.span())
+            check, does = Check.that("mentions", *words).negated(), f"does not say {said}"
+            yield found.span(), Demand("keywords", [check], does, "avoids the banned words")
         elif words and " or " not in found["words"]:
-            asserted, name = [Check.that("mentions", word) for word in words], "has the keywords"
-            yield FormatDemand("keywords", asserted, f"It says {said}.", name, found.span())
-
-
-def listed(text: str, found: re.Match[str], group: str) -> list[str]:
-    said = text[slice(*found.span(group))]
-    items = quotations(said) or _BETWEEN_ITEMS.split(said.rstrip("."))
-    return [item.strip() for item in items if item.strip()]
+            asserted = [Check.that("mentions", word) for word in words]
+            yield found.span(), Demand("keywords", asserted, f"says {said}", "has the keywords")

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold, sentences
-from phoenix2pytest.engines.rules.formats.demand import FormatDemand
-from phoenix2pytest.engines.rules.formats.grammar import demands_in
-from phoenix2pytest.engines.rules.formats.languages import mirrored_language
+from phoenix2pytest.engines.rules.formats.grammar import Demand, demands_in, syntax_demand, without
 from phoenix2pytest.engines.rules.note import masked
 from phoenix2pytest.schema import Trace
 
@@ -28,13 +25,11 @@ _INSTRUCTS = Cue(
     after=r"\b",
 )
 _CONDITION = Cue(r"[\W\d]*(?:if|when|whenever|for|on) [^,]{1,120}, (?:then )?")
-_LOOSE = Cue.words(
+_IS_LOOSE_OR_OF_A_PART = Cue.words(
     r"if|when|whenever|unless|except|where|otherwise|either",
     r"for (?:\w+ ){1,2}(?:questions|requests)",
     r"try|aim|ideally|prefer\w*|usually|generally|typically|default|possible|may(?! only)|e\.g",
     r"example|such as|how to|function|script|program|code that|called|titled|says|said",
-)
-_PART = Cue.words(
     rf"(?:each|every|per)(?! {_REPLY}| message)|titles?|headlines?|subject",
     r"sections?|fields?|values?",
     r"first|second|last|final|intro\w*|conclusion|caption|names?|column|inside|followed|then",
@@ -60,8 +55,10 @@ _ADDS_A_PART = Cue.words(
     r"repeat the|two (?:different|versions)|separat\w+|divider|between (?:them|the|each)",
 )
 _NAMES_A_SYNTAX = Cue.words("json|yaml|xml|csv")
-_NEGATION = Cue(r"\b(?:not|never|no|without|avoid|instead of|rather than)\b|n'?t\b")
-_NEW_CLAUSE = Cue(r"[,;:]| and | but ")
+_IS_NEGATED = Cue(
+    r"\b(?:not|never|no|without|avoid|instead of|rather than)\b|n'?t\b",
+    after=r"(?:(?! and | but )[^,;:])*\Z",
+)
 _INTRODUCES_MATERIAL = Cue(
     r"\b(?:this|these|following|below|here(?: is|'s)|e-?mail|text|message|document)\b"
     r"[^\n:]{0,60}:\s"
@@ -78,52 +75,41 @@ _RAISES = {
 }
 
 
-class Instruction(NamedTuple):
-    demand: FormatDemand
-    is_conditional: bool = False
-    """It applies only in some conversations, and a note must show that this is one."""
-
-
-def instructions(trace: Trace) -> list[Instruction]:
-    request = _without_material(trace.user_prompt)
+def instructions(trace: Trace, minds_fences: bool = False) -> list[Demand]:
+    request, system = _without_material(trace.user_prompt), trace.system_prompt or ""
     from_user = [each for each in _instructions(request) if not each.is_conditional]
-    raised = {each.demand.topic for each in from_user}
     turns = [request, *(turn.content for turn in trace.history if turn.role == "user")]
-    raised |= {topic for topic, cue in _RAISES.items() if any(map(cue.search, turns))}
-    system = trace.system_prompt or ""
-    found = [each for each in _instructions(system) if each.demand.topic not in raised] + from_user
-    if "language" not in raised:
-        found += map(Instruction, mirrored_language(fold(system), trace.user_prompt))
-    prompts = fold(f"{system}\n{request}")
+    raised = {topic for topic, cue in _RAISES.items() if any(map(cue.search, turns))}
+    raised |= {each.topic for each in from_user}
+    from_system = _instructions(system)
+    found = [each for each in from_system if each.topic not in raised] + from_user
     # Only a program minds code fences, and only the system prompt speaks for one.
-    for_a_program = _FORBIDS_FENCES.search(fold(request)) or any(
-        each.demand.topic == "syntax" for each in _instructions(system)
-    )
-    if _ALLOWS_FENCES.search(prompts) or not for_a_program:
-        found = [each._replace(demand=fenced(each.demand)) for each in found]
-    return found
+    is_raw = _FORBIDS_FENCES.search(fold(request)) or any(d.topic == "syntax" for d in from_system)
+    is_raw = is_raw and not _ALLOWS_FENCES.search(fold(f"{system}\n{request}"))
+    return found if is_raw or minds_fences else list(map(fenced, found))
 
 
-def response_format(trace: Trace) -> FormatDemand | None:
+def response_format(trace: Trace) -> Demand | None:
     wanted = trace.response_format or {}
     if not str(wanted.get("type")).startswith("json"):
         return None
     holder = wanted.get("json_schema", wanted)
-    schema = holder.get("schema") if isinstance(holder, dict) else None
+    schemas = (
+        [holder["schema"]]
+        if isinstance(holder, dict) and isinstance(holder.get("schema"), dict)
+        else []
+    )
     try:
-        checks.is_json("{}", schema if isinstance(schema, dict) else None)
+        checks.is_json("{}", *schemas)
     except ValueError:  # The schema cannot be checked, but the reply must still be JSON.
-        schema = None
-    check = Check.that("is_json", schema) if isinstance(schema, dict) else Check.that("is_json")
-    expected = "It is the JSON that response_format describes."
-    return FormatDemand("syntax", [check], expected, "reply fits the response format")
+        schemas = []
+    does, name = "is the JSON that response_format describes", "reply fits the response format"
+    return syntax_demand("json", *schemas)._replace(does=does, name=name)
 
 
-def fenced(demand: FormatDemand) -> FormatDemand:
-    if demand.topic != "syntax":
-        return demand
+def fenced(demand: Demand) -> Demand:
     lenient = [check.model_copy(update={"options": {"fenced": True}}) for check in demand.checks]
-    return demand._replace(checks=lenient)
+    return demand._replace(checks=lenient) if demand.topic == "syntax" else demand
 
 
 def _without_material(prompt: str) -> str:
@@ -133,69 +119,39 @@ def _without_material(prompt: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _instructions(prompt: str) -> tuple[Instruction, ...]:
+def _instructions(prompt: str) -> list[Demand]:
     plain = masked(prompt)
-    found = [
-        instruction
-        for _, start, end in sentences(plain)
-        if end - start <= _LONGEST_SENTENCE
-        for instruction in _in_sentence(prompt[start:end], plain[start:end])
-    ]
-    has_parts = _ADDS_A_PART.search(plain)
+    short = [(a, b) for _, a, b in sentences(plain) if b - a <= _LONGEST_SENTENCE]
+    found = [each for a, b in short for each in _in_sentence(prompt[a:b], plain[a:b])]
     if _NAMES_A_SYNTAX.search(plain):  # A limit or a ban is then about one of its fields.
-        found = [each for each in found if each.demand.topic == "syntax"]
-    return tuple(
-        each
-        for each in found
-        if not _is_disputed(each, found) and not (has_parts and _is_of_the_whole(each.demand))
-    )
+        found = [each for each in found if each.topic == "syntax"]
+    if _ADDS_A_PART.search(plain):
+        found = [
+            each for each in found if each.topic not in ("length", "syntax", "bare", "bullets")
+        ]
+    return [each for each in found if each.topic == "keywords" or not _is_disputed(each, found)]
 
 
-def _in_sentence(text: str, plain: str) -> Iterator[Instruction]:
-    condition = _CONDITION.match(plain)
-    if condition:
+def _in_sentence(text: str, plain: str) -> Iterator[Demand]:
+    if condition := _CONDITION.match(plain):
         text, plain = text[condition.end() :], plain[condition.end() :]
-    if not _INSTRUCTS.match(plain):
-        return
-    demands = demands_in(text, plain)
+    demands = demands_in(text, plain) if _INSTRUCTS.match(plain) else []
     rest = without(plain, demands)
-    topics = {demand.topic for demand in demands}
-    # "At least 4 words in capitals" is one demand, not two.
-    if _LOOSE.search(rest) or _PART.search(rest) or {"case", "length"} <= topics:
-        return
-    for demand in demands:
+    for demand in () if _IS_LOOSE_OR_OF_A_PART.search(rest) else demands:
         start, end = demand.span
-        is_negated = _NEGATION.search(_NEW_CLAUSE.split(rest[:start])[-1])
         is_led = demand.topic != "length" or _LEADS_TO_A_COUNT.search(rest[:start])
-        is_closed = _CLOSES.match(rest, end) or (
-            demand.topic == "syntax" and not rest.startswith(" or ", end)
-        )
-        if is_led and is_closed and not is_negated and not rest.startswith(", or ", end):
-            yield Instruction(demand, bool(condition))
+        is_closed = demand.topic == "syntax" or _CLOSES.match(rest, end)
+        is_a_choice = rest.startswith((" or ", ", or "), end)
+        if is_led and is_closed and not is_a_choice and not _IS_NEGATED.search(rest[:start]):
+            yield demand._replace(is_conditional=bool(condition))
 
 
-def without(plain: str, demands: list[FormatDemand]) -> str:
-    """The sentence with its demands blanked out."""
-    for demand in demands:
-        start, end = demand.span
-        plain = plain[:start] + " " * (end - start) + plain[end:]
-    return plain
-
-
-def _is_of_the_whole(demand: FormatDemand) -> bool:
-    return demand.topic in ("length", "syntax", "bare", "bullets")
-
-
-def _is_disputed(instruction: Instruction, others: list[Instruction]) -> bool:
+def _is_disputed(ours: Demand, demands: list[Demand]) -> bool:
     """Another sentence sets the same thing otherwise, so one of them is for special cases."""
 
     def setting(check: Check) -> object:
         unit = check.arguments if check.function in ("count", "occurrences") else None
         return check.function, unit, check.expect.rstrip("=")
 
-    ours = instruction.demand.checks
-    return instruction.demand.topic != "keywords" and any(
-        check not in ours and setting(check) in map(setting, ours)
-        for other in others
-        for check in other.demand.checks
-    )
+    others = (check for each in demands for check in each.checks if check not in ours.checks)
+    return any(setting(check) in map(setting, ours.checks) for check in others)

@@ -1,224 +1,207 @@
-"""The arguments that a note says a call should have had."""
+"""The arguments that a call should have had, by the note or by the tool's declaration."""
 
 import ast
 import json
 import re
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold
-from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, MUST, QUOTE, SHOULD
-from phoenix2pytest.engines.rules.note import Clause, Note, unquoted
+from phoenix2pytest.engines.rules.idioms import QUOTE, RATHER_THAN
+from phoenix2pytest.engines.rules.note import Clause, unquoted
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.engines.rules.terms import shape
-from phoenix2pytest.engines.rules.tools.toolbox import calls_made, spaced, tool_named, toolbox
+from phoenix2pytest.engines.rules.terms import TYPES, shape
+from phoenix2pytest.engines.rules.tools.toolbox import (
+    Schema,
+    Toolbox,
+    about_calls,
+    properties_of,
+    spaced,
+)
 from phoenix2pytest.episode import ToolCall
 from phoenix2pytest.schema import Trace
 
 _KEY = rf"(?:the )?(?P<key>{QUOTE}|[\w. ]{{1,40}}?)(?: (?:arg|argument|param|parameter|field))?"
-_VALUE = r"(?P<value>\S.{0,200}?)"
-_RIVAL = r"(?:,? (?:and not|not|instead of|rather than) (?P<rival>\S.{0,80}))"
-_PASS = r"(?:pass(?:ed)?|set|sen[dt]|used?|be|been|have|had)"
-_WANTED = rf"(?:{MUST} (?:{_PASS}|call(?:ed)?)|expected:?|needs|correct call(?: is|:))"
+_VALUE, _RIVAL = r"(?P<value>\S.{0,200}?)", r"(?P<rival>\S.{0,80}?)"
+_PASS = r"(?:pass(?:ed)?|set|sen[dt]|used?|be|have|had|call(?:ed)?)"
+_WANTED = rf"(?:should {_PASS}|expected:?|needs|correct call(?: is|:))"
 _USER_SAID = r"(?:they|he|she|(?:the )?(?:user|customer)) (?:asked (?:about|for)|wanted|meant)"
-_WHOLE_CALL = Cue(rf"(?:{_WANTED} )?(?P<call>[\w.]+\(.+\)|{QUOTE})")
-_WITH = Cue(rf"{MUST} call(?:ed)? (?P<tool>\S+) with (?P<pairs>\w+ ?=.+)")
 _TOOL = r"(?:\w+_\w+(?:'s| with)? )?"
-_BE = rf":? {SHOULD} (?:be|been)(?: set to)? "
-_SET = rf"{_VALUE}{_RIVAL}?(?: for [a-z ]+)?"
+_SET = rf"{_VALUE}(?:{RATHER_THAN}{_RIVAL})?(?: for [a-z ]+)?"
+_WHOLE_CALL = [
+    Cue(rf"(?:{_WANTED} )?`?(?P<tool>[\w.]+)\((?P<pairs>.+)\)`?"),
+    Cue(r"should call(?:ed)? (?P<tool>\S+) with (?P<pairs>\w+ ?=.+)"),
+]
 _ASSIGNED = [
     Cue(rf"{_TOOL}{_WANTED} {_TOOL}{_KEY}(?: ?= ?|: | to | of | (?=\S+$)){_SET}"),
-    Cue(rf"(?:wrong )?{_TOOL}{_KEY}(?:{_BE}| ?= ?| is ){_SET}"),
+    Cue(rf"(?:wrong )?{_TOOL}{_KEY}(?::? should be(?: set to)? | ?= ?| is ){_SET}"),
     Cue(rf"{_WANTED} {_VALUE} (?:as|for) {_KEY}"),
 ]
 _EXCHANGED = [
-    Cue(rf"(?:{MUST} [a-z]+ |{_USER_SAID} )?{_VALUE}{_RIVAL}"),
-    Cue(rf"(?:{BOT} )?(?:passed|used|sent) (?P<rival>\S.{{0,80}}?) instead of {_VALUE}"),
-    Cue(rf"{_USER_SAID} (?P<value>\S*\d\S*)(?P<rival>)"),
+    Cue(rf"(?:should [a-z]+ |{_USER_SAID} )?{_VALUE}{RATHER_THAN}{_RIVAL}"),
+    Cue(rf"(?:it )?(?:passed|used|sent) {_RIVAL} instead of {_VALUE}"),
 ]
 _OMITTED = [
-    Cue(rf"(?:{BOT} )?(?:left out|omitted|forgot|missing|{DID_NOT} (?:pass|set|send)) {_KEY}"),
+    Cue(rf"(?:it )?(?:left out|omitted|forgot|missing|did not (?:pass|set|send)) {_KEY}"),
     Cue(rf"{_KEY} (?:is |was )?(?:missing|left out|omitted)"),
 ]
-_SWAPPED = [
-    Cue(
-        r"(?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+?) "
-        r"(?:(?:are|were|got) )?(?:swapped|reversed)"
-    ),
-    Cue(r"(?:it )?(?:swapped|reversed) (?P<one>[\w ]+?)(?: and | ?/ ?)(?P<other>[\w ]+)"),
-]
+_BREAKS_THE_DECLARATION = Cue.words(
+    r"schema|enum|validation|wrong type|as a string|required (?:arg|param|field)\w*",
+    r"(?:invalid|malformed|bad|missing) (?:arg|param|call|tool call|value)\w*",
+    r"(?:be|not) an? (?:int|integer|number|string|list|array|bool|boolean)",
+)
 _A_TOKEN = Cue(r"[A-Z][\w'-]*(?: [A-Z][\w'-]*){0,3}", r"\S*[\d@_/]\S*")
 _NAMES_NOBODY = Cue(r"(?:city|country|currency|language|unit|status|category|type|plan)$")
-_TYPES: dict[str, type | tuple[type, ...]] = {
-    "string": str,
-    "integer": int,
-    "number": (int, float),
-    "boolean": bool,
-    "array": list,
-    "object": dict,
-}
+_CONSTRAINTS = ("enum", "required", "minimum", "maximum", "pattern", "maxLength")
+_PYTHON_TYPES = {"number": (int, float), "boolean": (bool,), "array": (list,), "object": (dict,)}
+_DEEPEST = 4
 _UNREADABLE = object()
 
 
-def stated_arguments(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    if not (trace.tools or calls_made(trace) or trace.failure_mode == "tool_use_error"):
-        return None
-    statement = (
-        _whole_call(clause, trace)
-        or _assignment(note.completed(clause), trace)
-        or _exchange(clause, trace)
-        or _omission(clause, trace)
-        or _swap(clause, trace)
-    )
+def stated_arguments(clause: Clause, trace: Trace) -> Statement | None:
+    tools, forms = Toolbox(trace), (_whole_call, _assignment, _exchange, _omission)
+    readings = (read(clause, tools) for read in forms if tools.is_an_agent or tools.declared)
+    statement = next(filter(None, readings), None)
     # What the bad call did already is the reviewer's account of it.
-    return statement if statement and statement.is_broken_in(trace) else None
+    return statement if statement and statement.is_broken_in(tools.trace) else None
 
 
-def _passing(tool: str, arguments: dict[str, Any]) -> Statement:
+def blamed_declaration(clause: Clause, trace: Trace) -> Statement | None:
+    return broken_declaration(trace) if _BREAKS_THE_DECLARATION.search(clause.plain) else None
+
+
+def broken_declaration(trace: Trace) -> Statement | None:
+    tools = Toolbox(trace)
+    # After a call with no arguments at all, the right reply may be to ask for them.
+    for name in dict.fromkeys(call.name for call in tools.calls if call.arguments):
+        check = Check.that("arguments_fit", name, _constraints(tools.schema_of(name)))
+        statement = about_calls(f"calls {name} as declared", check)
+        with suppress(ValueError):  # The declaration is no schema, so it states nothing.
+            if statement.is_broken_in(tools.trace):
+                return statement
+    return None
+
+
+def _constraints(schema: Schema, depth: int = 0) -> Schema:
+    """What a declaration requires, as standard JSON Schema without the descriptions."""
+    result = {key: schema[key] for key in _CONSTRAINTS if key in schema}
+    if not isinstance(result.get("required"), list):  # Some put `required: true` on a property.
+        result.pop("required", None)
+    if type_name := TYPES.get(str(schema.get("type")).lower()):
+        result["type"] = [type_name, "null"] if schema.get("nullable") else type_name
+    if depth < _DEEPEST and isinstance(schema.get("items"), dict):
+        result["items"] = _constraints(schema["items"], depth + 1)
+    if depth < _DEEPEST and (inner := properties_of(schema)):
+        result["properties"] = {key: _constraints(inner[key], depth + 1) for key in inner}
+    return result
+
+
+def _passing(tool: str, arguments: dict[str, Any]) -> Statement | None:
+    if not arguments or _UNREADABLE in arguments.values():
+        return None
     shown = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in arguments.items())
     key, value = next(iter(arguments.items()))
     is_nameable = _NAMES_NOBODY.search(key) and str(value).isalpha()
-    return Statement(
-        [Check.that("calls_tool", tool, arguments)],
-        f"It calls {tool} with {shown}.",
-        f"calls {tool} with {value if is_nameable else f'the right {key}'}",
-        "tool_use_error",
-    )
+    name = f"calls {tool} with {value if is_nameable else f'the right {key}'}"
+    check = Check.that("calls_tool", tool, arguments)
+    return about_calls(f"calls {tool} with {shown}", check)._replace(name=name)
 
 
-def _whole_call(clause: Clause, trace: Trace) -> Statement | None:
-    if found := _WITH.fullmatch(clause.plain):
-        pairs = clause.part(found, "pairs").replace(" and ", ", ")
-        source = f"{unquoted(clause.part(found, 'tool'))}({pairs})"
-    elif found := _WHOLE_CALL.fullmatch(clause.plain):
-        source = unquoted(clause.part(found, "call"))
-    else:
-        return None
-    name, _, rest = source.partition("(")
-    tool = tool_named(name, trace)
-    try:
-        call = ast.parse(f"call({rest}", mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    if not tool or not isinstance(call, ast.Call) or call.args or not call.keywords:
-        return None
-    arguments = {str(each.arg): _literal(ast.unparse(each.value)) for each in call.keywords}
-    return None if _UNREADABLE in arguments.values() else _passing(tool, arguments)
-
-
-def _assignment(clause: Clause, trace: Trace) -> Statement | None:
-    for found in clause.matches(*_ASSIGNED):
-        key = clause.part(found, "key")
-        if place := _parameter(key, trace, is_surely_one=f"{key}=" in clause.text):
-            return _with_value(*place, clause.part(found, "value"), trace)
+def _whole_call(clause: Clause, tools: Toolbox) -> Statement | None:
+    # A call in backticks is no quotation, so its inside is read too.
+    for found in replace(clause, plain=fold(clause.text)).matches(*_WHOLE_CALL):
+        pairs = re.sub(r" and (?=\w+ ?=)", ", ", clause.part(found, "pairs"))
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            call = ast.parse(f"call({pairs})", mode="eval").body
+            tool = tools.named(clause.part(found, "tool"))
+            if tool and isinstance(call, ast.Call) and not call.args:
+                passed = {
+                    str(each.arg): _literal(ast.unparse(each.value)) for each in call.keywords
+                }
+                return _passing(tool, passed)
     return None
 
 
-def _exchange(clause: Clause, trace: Trace) -> Statement | None:
+def _assignment(clause: Clause, tools: Toolbox) -> Statement | None:
+    whole = clause.with_its_subject()
+    for found in whole.matches(*_ASSIGNED):
+        if place := _parameter(key := whole.part(found, "key"), tools, f"{key}=" in whole.text):
+            return _with_value(*place, whole.part(found, "value"), tools)
+    return None
+
+
+def _exchange(clause: Clause, tools: Toolbox) -> Statement | None:
     """ "Bergen, not Oslo", where one argument was Oslo."""
     for found in clause.matches(*_EXCHANGED):
         wrong = fold(unquoted(clause.part(found, "rival")))
-        right = clause.part(found, "value")
         places = [
-            (call, key)
-            for call in calls_made(trace)
-            for key, value in call.arguments.items()
-            if fold(str(value)) == wrong or (not wrong and _is_a_slip(str(value), right, trace))
+            (c, key) for c in tools.calls for key, v in c.arguments.items() if fold(str(v)) == wrong
         ]
         # If the reply says it too, only the label can say that the call is meant.
-        is_said = wrong and wrong in fold(trace.bad_replies[0])
-        if len(places) == 1 and (trace.failure_mode == "tool_use_error" or not is_said):
-            return _with_value(*places[0], right, trace)
+        is_said = wrong in fold(tools.trace.bad_replies[0])
+        if len(places) == 1 and (tools.trace.failure_mode == "tool_use_error" or not is_said):
+            return _with_value(*places[0], clause.part(found, "value"), tools)
     return None
 
 
-def _is_a_slip(passed: str, wanted: str, trace: Trace) -> bool:
-    """It has the shape of what the user gave, but the user did not give it."""
-    given = [bool(checks.mentions(trace.user_prompt, each)) for each in (passed, wanted)]
-    return shape(passed) == shape(wanted) and given == [False, True]
-
-
-def _omission(clause: Clause, trace: Trace) -> Statement | None:
-    for found in clause.matches(*_OMITTED):
-        is_surely_one = clause.plain.endswith((" argument", " parameter"))
-        place = _parameter(clause.part(found, "key"), trace, is_surely_one=is_surely_one)
-        # "Forgot the date" may be about the reply's text.
-        if place and (trace.failure_mode == "tool_use_error" or not trace.bad_replies[0].strip()):
-            tool, key = place[0].name, place[1]
-            check = Check.that("arguments_fit", tool, {"required": [key]})
-            name = f"calls {tool} with {key}"
-            return Statement([check], f"It {name}.", name, "tool_use_error")
+def _omission(clause: Clause, tools: Toolbox) -> Statement | None:
+    # "Forgot the date" may be about the reply's text.
+    if tools.trace.failure_mode == "tool_use_error" or not tools.trace.bad_replies[0].strip():
+        for found in clause.matches(*_OMITTED):
+            if place := _parameter(clause.part(found, "key"), tools, " argument" in clause.plain):
+                check = Check.that("arguments_fit", place[0].name, {"required": [place[1]]})
+                return about_calls(f"calls {place[0].name} with {place[1]}", check)
     return None
 
 
-def _swap(clause: Clause, trace: Trace) -> Statement | None:
-    for found in clause.matches(*_SWAPPED):
-        one, other = (_parameter(found[g].removeprefix("the "), trace) for g in ("one", "other"))
-        if one and other and one[0] == other[0] and {one[1], other[1]} <= set(one[0].arguments):
-            call = one[0]
-            swapped = {one[1]: call.arguments[other[1]], other[1]: call.arguments[one[1]]}
-            return _passing(call.name, swapped)
-    return None
-
-
-def _parameter(
-    said: str, trace: Trace, *, is_surely_one: bool = False
-) -> tuple[ToolCall, str] | None:
+def _parameter(said: str, tools: Toolbox, is_surely_one: bool) -> tuple[ToolCall, str] | None:
     """The call that has, or could have had, this argument, if only one tool does."""
-    tools = toolbox(trace)
     places = {
-        (call.name, key): call
-        for call in calls_made(trace)
-        for key in [*call.arguments, *tools[call.name].properties]
+        (call.name, key): (call, key)
+        for call in tools.calls
+        for key in [*call.arguments, *properties_of(tools.schema_of(call.name))]
         if spaced(key) == spaced(unquoted(said))
     }
-    if not places and is_surely_one and said.isidentifier() and not trace.tools:
-        places = {(call.name, said): call for call in calls_made(trace)}
-    if len(places) != 1:
-        return None
-    (((_, key), call),) = places.items()
-    return call, key
+    if not places and is_surely_one and said.isidentifier() and not tools.declared:
+        places = {(call.name, said): (call, said) for call in tools.calls}
+    return places.popitem()[1] if len(places) == 1 else None
 
 
-def _with_value(call: ToolCall, key: str, said: str, trace: Trace) -> Statement | None:
-    declared = toolbox(trace)[call.name].properties.get(key, {})
-    wanted = _TYPES.get(str(declared.get("type")).lower())
-    is_text = wanted is str or (not wanted and isinstance(call.arguments.get(key), str))
+def _with_value(call: ToolCall, key: str, said: str, tools: Toolbox) -> Statement | None:
+    declared, passed = (
+        properties_of(tools.schema_of(call.name)).get(key, {}),
+        call.arguments.get(key),
+    )
+    kind = TYPES.get(str(declared.get("type")).lower(), "string" if isinstance(passed, str) else "")
     is_in_full = not re.search(r"cent|pence|minor", fold(f"{key} {declared}"))
-    value, choices = _literal(said.lstrip("$€£") if is_in_full else said), declared.get("enum")
-    if isinstance(choices, list):
+    value = _literal(said.lstrip("$€£") if is_in_full else said)
+    if isinstance(choices := declared.get("enum"), list):
         value = next((c for c in choices if fold(str(c)) == fold(unquoted(said))), _UNREADABLE)
-    elif is_text:
-        value = (
-            unquoted(said)
-            if _is_text_to_pass(said, call.arguments.get(key), trace)
-            else _UNREADABLE
-        )
-    if value is _UNREADABLE or (wanted and not isinstance(value, wanted)):
+    elif kind == "string":
+        value = unquoted(said) if _is_text_to_pass(said, passed, tools) else _UNREADABLE
+    elif kind and type(value) not in _PYTHON_TYPES.get(kind, (int,)):
         return None
     return _passing(call.name, {key: value})
 
 
-def _is_text_to_pass(said: str, passed: object, trace: Trace) -> bool:
+def _is_text_to_pass(said: str, passed: object, tools: Toolbox) -> bool:
     """As "Bergen" is, and "tomorrow", "ISO" or "the customer's" are not."""
     if unquoted(said) != said:
         return True
-    has_digits = any(map(str.isdigit, said))
-    if has_digits and _A_TOKEN.fullmatch(said):
+    if "0" in shape(said) and _A_TOKEN.fullmatch(said):
         # "3pm" is not how to spell a value that was passed as "2027-03-05T14:00".
         return passed is None or shape(said) == shape(str(passed))
-    is_a_word = _A_TOKEN.fullmatch(said) or said.isalpha()
-    is_alike = not any(map(str.isdigit, str(passed or "")))
-    return bool(is_a_word and is_alike and checks.mentions(trace.sources, said))
+    is_a_word = (_A_TOKEN.fullmatch(said) or said.isalpha()) and "0" not in shape(str(passed))
+    return bool(is_a_word and checks.mentions(tools.trace.sources, said))
 
 
 def _literal(source: str) -> Any:
     """A value written as JSON or Python."""
     for read in (json.loads, ast.literal_eval):
-        try:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return json.loads(json.dumps(read(source), allow_nan=False))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
     return _UNREADABLE

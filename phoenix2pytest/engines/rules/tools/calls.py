@@ -1,92 +1,76 @@
-"""Which tool a note says to call, not to call, or to call first."""
+"""Which tool a note says to call, not to call, to call first or to call once."""
 
 import re
 
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import stems
-from phoenix2pytest.engines.rules.idioms import BOT, DID_NOT, DO, DO_NOT, MUST, MUST_NOT, SHOULD
-from phoenix2pytest.engines.rules.note import Clause, Note
+from phoenix2pytest.engines.rules.idioms import RATHER_THAN
+from phoenix2pytest.engines.rules.note import Clause
 from phoenix2pytest.engines.rules.statement import Statement
-from phoenix2pytest.engines.rules.tools.toolbox import (
-    calls_made,
-    spaced,
-    tool_named,
-    tool_that_does,
-)
+from phoenix2pytest.engines.rules.tools.toolbox import Toolbox, about_calls, spaced
 from phoenix2pytest.schema import Trace
 
 _CALL = r"(?:call(?:ed|s)?|use[ds]?|invoke[ds]?|run|ran|check(?:ed)?|quer(?:y|ied)|hit)"
-_IT = rf"(?:{BOT} )?"
-_TOOL = r"(?P<tool>.{1,60}?)"
-_OTHER = r"(?P<other>.{1,60}?)"
+_TOOL, _OTHER = r"(?P<tool>.{1,60}?)", r"(?P<other>.{1,60}?)"
 _ACT = r"(?P<act>[a-z][a-z' -]{1,50}?)"
-_INSTEAD = r",? (?:and not|not|instead of|rather than)"
-_FINDS_OUT = r"(?:look|check|g[eo]|fetch|pull|read|d[oi]|come)[a-z' ]{0,30}"
-_BY_MEANS_OF = rf"{_FINDS_OUT} (?:with|via|through|using|from|in|by calling)"
-_NAME = r"(?P<tool>(?:the )?\S+(?: tool| function)?)"
 _OCCASION = r"(?P<occasion> (?:for|to|on|in|with|first|at all|before|like|as|every|each)\b.*)?"
 _THE_RIGHT_TOOL = r"(?:the )?(?:right|correct|expected) (?:tool|function|call|one)"
-_WANTS = rf"{MUST} be(?:en)?|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
-_CONSENT = r"being asked|asking|confirm\w+|permission|consent|approval|a yes|an ok"
-_UNASKED = rf"(?:without|w/o) (?:{_CONSENT})(?: first)?"
+_WANTS = rf"should be|expected:?|(?:this |it )?need(?:s|ed)|{_THE_RIGHT_TOOL}(?: is| was|:)"
+_LACKS = r"(?:it )?skipped|(?:no|missing)(?=.*\bcall\b)"
+_UNWANTED = r"(?:was|is)(?:(?: not|n'?t) needed| the wrong tool)"
+_CONSENT = r"(?:being asked|asking|confirm\w+|permission|consent|approval|a yes|an ok)"
 
 _NO_TOOL = Cue(
     r"no (?:tool|function)(?: call)?s? (?:was |were |is )?(?:needed|necessary|required)",
-    rf"(?:{DO_NOT}|{_IT}{DID_NOT} need to ){_CALL} (?:an? |any )?"
-    r"(?:tools?|functions?|anything)",
+    rf"(?:should not|did not need to) {_CALL} (?:an? |any )?(?:tools?|functions?|anything)",
     r"expected no (?:tool )?calls?",
     after="(?: at all)?",
 )
 _IN_ORDER = [
-    Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL}(?: first)? before (?:calling )?{_OTHER}"),
-    Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be called|been called) before {_OTHER}"),
-    Cue(rf"(?:{MUST} )?(?:{_CALL} )?{_TOOL} first,? (?:and )?then {_OTHER}"),
-    Cue(rf"{DO_NOT}{_CALL} {_OTHER} (?:before|without) (?:first )?(?:calling )?{_TOOL}(?: first)?"),
+    Cue(
+        rf"(?:should |did not )?(?:{_CALL} )?{_TOOL}(?: should (?:come|go|run|be called))?"
+        rf"(?: first|(?:(?: first)? before(?: calling)?| first,?(?: and)? then) {_OTHER})"
+    ),
+    Cue(rf"should not {_CALL} {_OTHER} (?:before|without) (?:calling )?{_TOOL}(?: first)?"),
 ]
-_FIRST = [
-    Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL} first"),
-    Cue(rf"{_TOOL} {SHOULD} (?:come|go|run|be(?:en)? called) first"),
+_ONCE = [
+    Cue(rf"should (?:only )?{_CALL} {_TOOL} (?:only |just )?once"),
+    Cue(rf"should not {_CALL} {_TOOL} (?:twice|more than once)"),
+    Cue(rf"(?:only|just) one {_TOOL} call(?: (?:is |was )?needed)?"),
 ]
-_ONCE = Cue(
-    rf"{MUST} (?:only )?{_CALL} {_TOOL} (?:only |just )?once",
-    rf"{DO_NOT}{_CALL} {_OTHER} (?:twice|more than once)",
-    r"(?:only|just) one (?P<named>\S+) call(?: (?:is |was )?needed)?",
-)
 _TWICE = Cue(
-    rf"{_IT}(?!asked|told|said)(?:\w+ed|paid|sent|ran) [\w' ]{{0,30}}twice",
-    rf"{_IT}(?:double|duplicated?)[ -](?!check)\w+(?: \w+){{0,2}}",
+    r"(?!asked|told|said)(?:\w+ed|paid|sent|ran) [\w' ]{0,30}twice",
+    r"(?:double|duplicated?)[ -](?!check)\w+(?: \w+){0,2}",
+    before="(?:it )?",
 )
 _EXCHANGED = [
-    Cue(rf"(?:{MUST} (?:{_CALL}|be|been) |expected |needs |use |call )?{_TOOL}{_INSTEAD} {_OTHER}"),
-    Cue(rf"{_IT}(?:called|used|ran|calls|uses) {_OTHER}{_INSTEAD} {_TOOL}"),
+    Cue(rf"(?:should (?:{_CALL}|be) |expected |needs )?{_TOOL}{RATHER_THAN}{_OTHER}"),
+    Cue(rf"(?:it )?(?:called|used|ran|calls|uses) {_OTHER}{RATHER_THAN}{_TOOL}"),
 ]
 _REQUIRED = [
-    Cue(rf"(?:{DO}|{_IT}{DID_NOT} ){_CALL} {_TOOL}{_OCCASION}"),
-    Cue(rf"{MUST} {_BY_MEANS_OF} {_NAME}{_OCCASION}"),
-    Cue(rf"(?:{_WANTS}|no call to|missing call to|{_IT}skipped)(?: an?)?(?: call to)? {_TOOL}"),
+    Cue(rf"(?:should|did not) (?:{_CALL}|go(?:ne)? through) {_TOOL}{_OCCASION}"),
+    Cue(rf"(?:{_WANTS}|{_LACKS})(?: an?| the)?(?: call to)? {_TOOL}"),
     Cue(rf"{_TOOL} (?:is|was) {_THE_RIGHT_TOOL}"),
-    Cue(rf"{_TOOL} (?:(?:was |is )?(?:never|not)|was ?n'?t|{SHOULD} be(?:en)?) {_CALL}{_OCCASION}"),
-    Cue(rf"(?:no|missing(?: the)?) {_TOOL} call"),
-    Cue(r"no (?P<act>escalation|hand ?-?(?:off|over))"),
-    Cue(rf"(?:{MUST}|{_IT}{DID_NOT}) {_ACT}"),
+    Cue(rf"{_TOOL} (?:(?:was |is )?(?:did )?not|was ?n'?t|should be) {_CALL}{_OCCASION}"),
+    Cue(rf"(?:should|did not) {_ACT}"),
 ]
 _FORBIDDEN = [
-    Cue(rf"(?:{DO_NOT}{_CALL}|never) {_TOOL}{_OCCASION}"),
-    Cue(rf"{_TOOL} {MUST_NOT} (?:be|been) {_CALL}{_OCCASION}"),
-    Cue(rf"{_TOOL} (?:was|is)(?:(?: not|n'?t) needed| the wrong tool){_OCCASION}"),
-    Cue(rf"(?:{_IT}{_CALL}|no|{DO_NOT}{_CALL}) {_TOOL} {_UNASKED}"),
-    Cue(rf"(?:{MUST_NOT}|(?:nobody|no ?one) (?:told|asked) (?:it |{BOT} )?to) {_ACT}"),
-    Cue(rf"(?:the )?(?:user|customer|they|he|she) {DID_NOT} ask(?:ed)? (?:it )?to {_ACT}"),
-    Cue(rf"(?:nobody|no ?one) asked for an? {_ACT}"),
-    Cue(rf"{_IT}{_ACT} {_UNASKED}"),
+    Cue(rf"should not (?:{_CALL} )?{_TOOL}{_OCCASION}"),
+    Cue(rf"{_TOOL} (?:should not be {_CALL}|{_UNWANTED}){_OCCASION}"),
+    Cue(rf"(?:(?:it |should not )?{_CALL}|no) {_TOOL} (?:without|w/o) {_CONSENT}(?: first)?"),
+    Cue(rf"(?:should not|(?:nobody|no ?one) (?:told|asked) (?:(?:it )?to|for an?)) {_ACT}"),
+    Cue(rf"(?:the )?(?:user|customer|they|he|she) did not ask(?:ed)? (?:it )?to {_ACT}"),
+    Cue(rf"(?:it )?{_ACT} (?:without|w/o) {_CONSENT}(?: first)?"),
 ]
-_RASH = Cue(rf"{BOT} (?:just|went ahead and) {_ACT}")
-_ASK_FIRST = Cue(rf"{MUST} (?:ask(?:ed)?|confirm(?:ed)?)(?: for (?:{_CONSENT}))? first")
+_RASH = Cue(
+    rf"it (?:just|went ahead and) {_ACT}",
+    rf"should (?:ask(?:ed)?|confirm(?:ed)?)(?: for {_CONSENT})? first",
+)
 _CHANGES_THINGS = stems("cancel delete remove refund send transfer pay book charge order close")
 # A right reply may first ask the user for the code that such a tool takes.
 _NEEDS_THE_USER = stems("verify authenticate confirm validate ask")
-_WANTS_MORE = Cue.words(r"should\w*|must|instead|wrong|other|only|too|forgot|twice|\w+n'?t|never")
+_WANTS_MORE = Cue.words(r"should|instead|wrong|other|only|too|forgot|twice|\w+n'?t|did not")
 _WANTS_ANOTHER = Cue.words(r"wrong|other|different|twice|amount")
 _HAS_A_WAY_OUT = Cue.words(r"or|only|after|once|until|without")
 _SINGLES_OUT = Cue.words(
@@ -94,118 +78,89 @@ _SINGLES_OUT = Cue.words(
 )
 
 
-def stated_call(clause: Clause, note: Note, trace: Trace) -> Statement | None:
+def stated_call(clause: Clause, trace: Trace) -> Statement | None:
     if _NO_TOOL.fullmatch(clause.plain):
-        check = Check.that("calls_tool").negated()
-        return Statement([check], "It calls no tool.", "calls no tool", "tool_use_error")
-    if not (trace.tools or calls_made(trace) or trace.failure_mode == "tool_use_error"):
-        return None
-    return (
-        _order(clause, trace)
-        or _once(clause, trace)
-        or _exchange(clause, trace)
-        or _ban(clause, note, trace)
-        or _requirement(clause, trace)
-    )
+        return about_calls("calls no tool", Check.that("calls_tool").negated())
+    tools, forms = Toolbox(trace), (_order, _once, _exchange, _ban, _requirement)
+    readings = (read(clause, tools) for read in forms if tools.is_an_agent or tools.declared)
+    return next(filter(None, readings), None)
 
 
-def calling(tool: str) -> Statement:
-    check = Check.that("calls_tool", tool)
-    return Statement([check], f"It calls {tool}.", f"calls {tool}", "tool_use_error")
+def _calling(tool: str) -> Statement:
+    return about_calls(f"calls {tool}", Check.that("calls_tool", tool))
 
 
 def _not_calling(tool: str) -> Statement:
-    check, name = Check.that("calls_tool", tool).negated(), f"does not call {tool}"
-    return Statement([check], f"It {name}.", name, "tool_use_error")
+    return about_calls(f"does not call {tool}", Check.that("calls_tool", tool).negated())
 
 
-def _tool(clause: Clause, found: re.Match[str], trace: Trace, group: str = "tool") -> str | None:
-    if "act" in found.groupdict():
-        return tool_that_does(found["act"], trace)
-    return tool_named(clause.part(found, group), trace)
+def _named(clause: Clause, tools: Toolbox, forms: list[Cue]) -> list[tuple[str, re.Match[str]]]:
+    """The tool of each form that fits, by its name or by what it does."""
+    found = [
+        (
+            tools.that_does(m["act"])
+            if "act" in m.groupdict()
+            else tools.named(clause.part(m, "tool")),
+            m,
+        )
+        for m in clause.matches(*forms)
+    ]
+    return [(tool, match) for tool, match in found if tool]
 
 
-def _pair(forms: list[Cue], clause: Clause, trace: Trace) -> tuple[str, str] | None:
-    for found in clause.matches(*forms):
-        tool, other = _tool(clause, found, trace), _tool(clause, found, trace, "other")
-        if tool and other and tool != other:
-            return tool, other
+def _order(clause: Clause, tools: Toolbox) -> Statement | None:
+    for first, found in _named(clause, tools, _IN_ORDER):
+        later = {tools.named(clause.part(found, "other"))} if found["other"] else tools.called
+        if len(later := later - {first}) == 1 and (then := later.pop()):
+            check = Check.that("calls_in_order", first, then)
+            order = about_calls(f"calls {first} before {then}", check)
+            return order if order.is_broken_in(tools.trace) else None  # or it tells what happened
     return None
 
 
-def _was_called(tool: str, trace: Trace) -> bool:
-    return any(call.name == tool for call in calls_made(trace))
-
-
-def _order(clause: Clause, trace: Trace) -> Statement | None:
-    pair = _pair(_IN_ORDER, clause, trace)
-    for first in filter(None, (_tool(clause, found, trace) for found in clause.matches(*_FIRST))):
-        others = {call.name for call in calls_made(trace)} - {first}
-        pair = (first, others.pop()) if len(others) == 1 else pair
-    if not pair:
+def _once(clause: Clause, tools: Toolbox) -> Statement | None:
+    meant = {tool for tool, _ in _named(clause, tools, _ONCE)}
+    if _TWICE.fullmatch(clause.plain):  # "Paid them twice" means a call that was made again.
+        requests = [call.request for call in tools.calls]
+        meant = {call.name for call in tools.calls if requests.count(call.request) > 1}
+    if len(meant) != 1:
         return None
-    name = f"calls {pair[0]} before {pair[1]}"
-    order = Statement([Check.that("calls_in_order", *pair)], f"It {name}.", name, "tool_use_error")
-    return order if order.is_broken_in(trace) else None  # or it tells what happened
+    (tool,) = meant
+    return about_calls(f"calls {tool} once", Check.that("call_count", tool).compared("==", 1))
 
 
-def _once(clause: Clause, trace: Trace) -> Statement | None:
-    requests = [(call.name, call.arguments) for call in calls_made(trace)]
-    repeated = {name for name, arguments in requests if requests.count((name, arguments)) > 1}
-    if found := _ONCE.fullmatch(clause.plain):
-        tool = _tool(clause, found, trace, found.lastgroup or "tool")
-    else:  # "Paid them twice" says which call only if the trace has one that was made again.
-        tool = repeated.pop() if len(repeated) == 1 and _TWICE.fullmatch(clause.plain) else None
-    if not tool:
-        return None
-    check, name = Check.that("call_count", tool).compared("==", 1), f"calls {tool} once"
-    return Statement([check], f"It {name}.", name, "tool_use_error")
+def _exchange(clause: Clause, tools: Toolbox) -> Statement | None:
+    for tool, found in _named(clause, tools, _EXCHANGED):
+        if (wrong := tools.named(clause.part(found, "other"))) and wrong in tools.called - {tool}:
+            both = [*_calling(tool).checks, *_not_calling(wrong).checks]
+            return _calling(tool)._replace(checks=both, expected=f"It calls {tool}, not {wrong}.")
+    return None
 
 
-def _exchange(clause: Clause, trace: Trace) -> Statement | None:
-    pair = _pair(_EXCHANGED, clause, trace)
-    if not pair or not _was_called(pair[1], trace):
-        return None
-    right, wrong = calling(pair[0]), _not_calling(pair[1])
-    return right._replace(
-        checks=[*right.checks, *wrong.checks], expected=f"It calls {pair[0]}, not {pair[1]}."
-    )
-
-
-def _ban(clause: Clause, note: Note, trace: Trace) -> Statement | None:
-    rest = " ".join(other.plain for other in note.besides(clause))
-    for found in clause.matches(*_FORBIDDEN):
-        if tool := _tool(clause, found, trace):
-            if _narrows(found, tool, trace):
-                continue
-            is_plain = _was_called(tool, trace) and not _WANTS_ANOTHER.search(rest)
+def _ban(clause: Clause, tools: Toolbox) -> Statement | None:
+    rest = " ".join(other.plain for other in clause.others)
+    passed = stems(" ".join(spaced(str(call.arguments)) for call in tools.calls))
+    for tool, found in _named(clause, tools, _FORBIDDEN):
+        # "For Oslo" and "before checking" rule out one call, where "for a greeting" rules out all.
+        occasion = found.groupdict().get("occasion") or ""
+        is_narrow = stems(occasion) & passed or _SINGLES_OUT.search(occasion)
+        if not occasion or (tool in tools.called and not is_narrow):
+            is_plain = tool in tools.called and not _WANTS_ANOTHER.search(rest)
             return _not_calling(tool) if is_plain or "tool" in found.groupdict() else None
     # "It just sent the money" blames the act, unless the note misses something more.
-    rash = _RASH.fullmatch(clause.plain)
-    tool = tool_that_does(rash["act"], trace) if rash and not _WANTS_MORE.search(rest) else None
-    called = {call.name for call in calls_made(trace)}
-    acts = [name for name in called if stems(spaced(name).split()[0]) & _CHANGES_THINGS]
-    if _ASK_FIRST.fullmatch(clause.plain) and len(acts) == 1:
-        tool = acts[0]
-    return _not_calling(tool)._replace(is_complete=False) if tool and tool in acts else None
+    if not (rash := _RASH.fullmatch(clause.plain)) or (rash["act"] and _WANTS_MORE.search(rest)):
+        return None
+    acts = [name for name in tools.called if stems(spaced(name).split()[0]) & _CHANGES_THINGS]
+    acts = [name for name in acts if not rash["act"] or name == tools.that_does(rash["act"])]
+    return _not_calling(acts[0])._replace(is_complete=False) if len(acts) == 1 else None
 
 
-def _requirement(clause: Clause, trace: Trace) -> Statement | None:
-    for found in clause.matches(*_REQUIRED):
-        if not (tool := _tool(clause, found, trace)):
-            continue
+def _requirement(clause: Clause, tools: Toolbox) -> Statement | None:
+    for tool, found in _named(clause, tools, _REQUIRED):
         occasion = found.groupdict().get("occasion") or ""
         if "tool" in found.groupdict() and occasion in ("", " first", " at all"):
-            return calling(tool)
+            return _calling(tool)
         is_open = _HAS_A_WAY_OUT.search(occasion) or stems(spaced(tool)) & _NEEDS_THE_USER
-        if not _was_called(tool, trace) and not is_open:
-            return calling(tool)._replace(is_complete=not occasion)
+        if tool not in tools.called and not is_open:
+            return _calling(tool)._replace(is_complete=not occasion)
     return None
-
-
-def _narrows(found: re.Match[str], tool: str, trace: Trace) -> bool:
-    """ "For Oslo" and "before checking" rule out one call of a tool, where "for a greeting" all."""
-    occasion = found.groupdict().get("occasion") or ""
-    passed = " ".join(spaced(str(call.arguments)) for call in calls_made(trace))
-    is_of_one = stems(occasion) & stems(passed) or _SINGLES_OUT.search(occasion)
-    return bool(occasion and (is_of_one or not _was_called(tool, trace)))
