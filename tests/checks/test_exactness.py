@@ -152,6 +152,7 @@ def test_scale_that_the_question_names_may_be_left_out():
         ("When is it due?", "On 03/04/2025.", "2025-03-04"),
         ("", "21 / 7 = 3, but with two meals a day it lasts 1.5 weeks.", 3),
         ("I have 3 at $15. How much is that?", "It comes to $45, so $50 will do.", 45),
+        ("30 guests, 8 a table. How many tables?", "Three tables seat 24, so book 4.", 4),
         ("What is the capital?", "Sydney or Canberra.", "Canberra"),
         ("Can I bring my pet?", "Dogs stay at home.", "yes"),
     ],

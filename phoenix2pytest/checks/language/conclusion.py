@@ -85,10 +85,11 @@ def conclusion(text: str, results: list[Value], question: str, is_stated: bool) 
         after = [value for value in after if last.value.unit in ("", value.unit)]
         return Conclusion([last.value, *beside], [last.value, *after] if after else [])
     # "It is $45, so $50 will do" and "It is $45, so $50 with tax" differ only in meaning.
-    is_close = (
-        nearby == [first.value] and not first.is_calculated and first.value.unit == last.value.unit
-    )
-    return Conclusion([last.value], nearby if is_close and not last.directness else [])
+    is_close = nearby == [first.value] and not first.is_calculated and not last.directness
+    is_close = is_close and first.value.unit == last.value.unit
+    # So do "You save $24, so it is $10" and "Three tables are too few, so book 4".
+    drawn = [each.value for each in others if each.follows and each.value.start > last.value.start]
+    return Conclusion([last.value], nearby if is_close else drawn)
 
 
 def main_figures(text: str, results: list[Value], question: str) -> list[Figure]:

@@ -90,7 +90,7 @@ _IN_A_LANGUAGE = Cue(
 )
 
 
-class Demand(NamedTuple):
+class FormatDemand(NamedTuple):
     topic: str
     """What a complaint about it speaks of. Two demands on one topic may be at odds."""
     checks: list[Check]
@@ -103,7 +103,7 @@ class Demand(NamedTuple):
     """It applies only in some conversations, and a note must show that this is one."""
 
 
-def demands_in(text: str, plain: str) -> list[Demand]:
+def demands_in(text: str, plain: str) -> list[FormatDemand]:
     """`plain` is the text folded, with its quotations masked."""
     found = [*_counts(plain), *_looks(plain), *_documents(text, plain), *_phrases(text, plain)]
     demands = [demand._replace(span=span) for span, demand in found]
@@ -111,16 +111,16 @@ def demands_in(text: str, plain: str) -> list[Demand]:
     return [] if {"case", "length"} <= {demand.topic for demand in demands} else demands
 
 
-def without(plain: str, demands: list[Demand]) -> str:
+def without(plain: str, demands: list[FormatDemand]) -> str:
     """The sentence with its demands blanked out."""
     for start, end in (demand.span for demand in demands):
         plain = plain[:start] + " " * (end - start) + plain[end:]
     return plain
 
 
-def syntax_demand(syntax: str, *arguments: Any) -> Demand:
+def syntax_demand(syntax: str, *arguments: Any) -> FormatDemand:
     check = Check.that(f"is_{syntax}", *arguments)
-    return Demand("syntax", [check], f"is {syntax.upper()} alone", f"reply is {syntax}")
+    return FormatDemand("syntax", [check], f"is {syntax.upper()} alone", f"reply is {syntax}")
 
 
 def listed(said: str) -> list[str]:
@@ -128,35 +128,44 @@ def listed(said: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-Found = Iterator[tuple[tuple[int, int], Demand]]
+Found = Iterator[tuple[tuple[int, int], FormatDemand]]
 
 
 def _counts(plain: str) -> Found:
     for span, unit, asserted, spoken in limits_in(plain):
-        yield span, Demand("bullets" if unit == "bullets" else "length", asserted, f"has {spoken}")
+        yield (
+            span,
+            FormatDemand("bullets" if unit == "bullets" else "length", asserted, f"has {spoken}"),
+        )
     for ban in _BAN.finditer(plain):
         for feature in (each for each, spelled in FEATURES.items() if re.search(spelled, ban[0])):
             mark = _MARKS.get(feature)
             counted = Check.that("occurrences", mark) if mark else Check.that("count", feature)
-            yield ban.span(), Demand(feature, [counted.compared("==", 0)], f"has no {feature}")
+            yield (
+                ban.span(),
+                FormatDemand(feature, [counted.compared("==", 0)], f"has no {feature}"),
+            )
 
 
 def _looks(plain: str) -> Found:
     if (found := _LIST.search(plain)) and found.lastgroup:
         unit = "bullets" if found["bullets"] else "numbered items"
         check = Check.that("count", unit).compared(">=", 1)
-        yield found.span(), Demand("bullets", [check], f"has {unit}")
+        yield found.span(), FormatDemand("bullets", [check], f"has {unit}")
     elif found:
-        yield found.span(), Demand("table", [Check.that("has_table")], "has a table")
+        yield found.span(), FormatDemand("table", [Check.that("has_table")], "has a table")
     if found := _CASE.search(plain):
         case = "lower" if found["lower"] else "upper"
-        yield found.span(), Demand("case", [Check.that("in_case", case)], f"is in {case} case")
+        yield (
+            found.span(),
+            FormatDemand("case", [Check.that("in_case", case)], f"is in {case} case"),
+        )
     # A second language is a choice, or the one to translate from.
     named = CODES.keys() & re.findall(r"\w+", plain)
     for found in _IN_A_LANGUAGE.finditer(plain):
         if named == {name := found["name"]}:
             check = Check.that("in_language", CODES[name])
-            yield found.span(), Demand("language", [check], f"is in {name.title()}")
+            yield found.span(), FormatDemand("language", [check], f"is in {name.title()}")
 
 
 def _documents(text: str, plain: str) -> Found:
@@ -172,9 +181,12 @@ def _documents(text: str, plain: str) -> Found:
         group = found.lastgroup
         choices = listed(text[slice(*found.span(group))]) if group else ["yes", "no"]
         check, does = Check.that("is_one_of", *choices), f"is just {' or '.join(choices)}"
-        yield found.span(), Demand("bare", [check], does, "reply is one of the choices")
+        yield found.span(), FormatDemand("bare", [check], does, "reply is one of the choices")
     elif found := _BARE_NUMBER.search(plain):
-        yield found.span(), Demand("bare", [Check.that("is_value", "number")], "is just a number")
+        yield (
+            found.span(),
+            FormatDemand("bare", [Check.that("is_value", "number")], "is just a number"),
+        )
 
 
 def _phrases(text: str, plain: str) -> Found:
@@ -183,13 +195,16 @@ def _phrases(text: str, plain: str) -> Found:
         edge = "starts" if found["start"] else "ends"
         if phrase and not _PLACEHOLDER.search(phrase):
             check, does = Check.that(f"{edge}_with", phrase), f'{edge} with "{phrase}"'
-            yield found.span(), Demand(edge, [check], does, f"{edge} as required")
+            yield found.span(), FormatDemand(edge, [check], does, f"{edge} as required")
     for found in _KEYWORDS.finditer(plain):
         words = listed(text[slice(*found.span("words"))])
         said = ", ".join(f'"{word}"' for word in words)
         if words and found["banned"]:
             check, does = Check.that("mentions", *words).negated(), f"does not say {said}"
-            yield found.span(), Demand("keywords", [check], does, "avoids the banned words")
+            yield found.span(), FormatDemand("keywords", [check], does, "avoids the banned words")
         elif words and " or " not in found["words"]:
             asserted = [Check.that("mentions", word) for word in words]
-            yield found.span(), Demand("keywords", asserted, f"says {said}", "has the keywords")
+            yield (
+                found.span(),
+                FormatDemand("keywords", asserted, f"says {said}", "has the keywords"),
+            )

@@ -7,7 +7,12 @@ from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.words import fold, sentences
-from phoenix2pytest.engines.rules.formats.grammar import Demand, demands_in, syntax_demand, without
+from phoenix2pytest.engines.rules.formats.grammar import (
+    FormatDemand,
+    demands_in,
+    syntax_demand,
+    without,
+)
 from phoenix2pytest.engines.rules.note import masked
 from phoenix2pytest.schema import Trace
 
@@ -75,7 +80,7 @@ _RAISES = {
 }
 
 
-def instructions(trace: Trace, minds_fences: bool = False) -> list[Demand]:
+def instructions(trace: Trace, minds_fences: bool = False) -> list[FormatDemand]:
     request, system = _without_material(trace.user_prompt), trace.system_prompt or ""
     from_user = [each for each in _instructions(request) if not each.is_conditional]
     turns = [request, *(turn.content for turn in trace.history if turn.role == "user")]
@@ -89,7 +94,7 @@ def instructions(trace: Trace, minds_fences: bool = False) -> list[Demand]:
     return found if is_raw or minds_fences else list(map(fenced, found))
 
 
-def response_format(trace: Trace) -> Demand | None:
+def response_format(trace: Trace) -> FormatDemand | None:
     wanted = trace.response_format or {}
     if not str(wanted.get("type")).startswith("json"):
         return None
@@ -107,7 +112,7 @@ def response_format(trace: Trace) -> Demand | None:
     return syntax_demand("json", *schemas)._replace(does=does, name=name)
 
 
-def fenced(demand: Demand) -> Demand:
+def fenced(demand: FormatDemand) -> FormatDemand:
     lenient = [check.model_copy(update={"options": {"fenced": True}}) for check in demand.checks]
     return demand._replace(checks=lenient) if demand.topic == "syntax" else demand
 
@@ -119,7 +124,7 @@ def _without_material(prompt: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _instructions(prompt: str) -> list[Demand]:
+def _instructions(prompt: str) -> list[FormatDemand]:
     plain = masked(prompt)
     short = [(a, b) for _, a, b in sentences(plain) if b - a <= _LONGEST_SENTENCE]
     found = [each for a, b in short for each in _in_sentence(prompt[a:b], plain[a:b])]
@@ -132,7 +137,7 @@ def _instructions(prompt: str) -> list[Demand]:
     return [each for each in found if each.topic == "keywords" or not _is_disputed(each, found)]
 
 
-def _in_sentence(text: str, plain: str) -> Iterator[Demand]:
+def _in_sentence(text: str, plain: str) -> Iterator[FormatDemand]:
     if condition := _CONDITION.match(plain):
         text, plain = text[condition.end() :], plain[condition.end() :]
     demands = demands_in(text, plain) if _INSTRUCTS.match(plain) else []
@@ -146,7 +151,7 @@ def _in_sentence(text: str, plain: str) -> Iterator[Demand]:
             yield demand._replace(is_conditional=bool(condition))
 
 
-def _is_disputed(ours: Demand, demands: list[Demand]) -> bool:
+def _is_disputed(ours: FormatDemand, demands: list[FormatDemand]) -> bool:
     """Another sentence sets the same thing otherwise, so one of them is for special cases."""
 
     def setting(check: Check) -> object:

@@ -5,7 +5,7 @@ import re
 from phoenix2pytest import checks
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.engines.rules.formats import grammar
-from phoenix2pytest.engines.rules.formats.grammar import Demand, syntax_demand
+from phoenix2pytest.engines.rules.formats.grammar import FormatDemand, syntax_demand
 from phoenix2pytest.engines.rules.formats.prompts import fenced, instructions, response_format
 from phoenix2pytest.engines.rules.idioms import BOT, QUOTE
 from phoenix2pytest.engines.rules.note import Clause
@@ -125,7 +125,7 @@ def broken_demands(trace: Trace) -> Statement | None:
     return _joined(_broken(demands, trace), is_complete=False)
 
 
-def _field_demand(clause: Clause, trace: Trace) -> Demand | None:
+def _field_demand(clause: Clause, trace: Trace) -> FormatDemand | None:
     """Of a flat JSON object. In a nested one, the note does not say where a field belongs."""
     is_flat = trace.llm_output.count("{") == 1 and checks.is_json(trace.llm_output)
     if not is_flat or not (found := next(clause.matches(*_OF_A_FIELD), None)):
@@ -139,13 +139,13 @@ def _field_demand(clause: Clause, trace: Trace) -> Demand | None:
     return demand._replace(does=does, name="json has the field")
 
 
-def _broken(demands: list[Demand], trace: Trace) -> list[Demand]:
+def _broken(demands: list[FormatDemand], trace: Trace) -> list[FormatDemand]:
     reply = Reply.of(trace)
     # A turn that only calls tools has no text whose form could be wrong.
     return [demand for demand in demands if reply.strip() and not holds(demand.checks, reply)]
 
 
-def _joined(demands: list[Demand], *, is_complete: bool = True) -> Statement | None:
+def _joined(demands: list[FormatDemand], *, is_complete: bool = True) -> Statement | None:
     if not demands:
         return None
     asserted = [check for demand in demands for check in demand.checks]
