@@ -90,6 +90,18 @@ class Episode(StrictModel):
         return [*(call.result for call in self.tool_calls if call.result), *self.tool_results]
 
     @property
+    def tool_parameters(self) -> dict[str, set[str]]:
+        """Each tool that was declared or called, with the names of its parameters."""
+        tools = {call.name: call.arguments.keys() - {MALFORMED} for call in self.tool_calls}
+        for tool in (each.get("function", each) for each in self.tools):
+            match tool:
+                case {"name": str(name), "parameters": {"properties": dict(parameters)}}:
+                    tools[name] = set(parameters)
+                case {"name": str(name)}:
+                    tools.setdefault(name, set())
+        return tools
+
+    @property
     def background(self) -> list[str]:
         """The texts that the application had besides the question."""
         turns = (message.content for message in self.history)

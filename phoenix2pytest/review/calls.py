@@ -17,12 +17,6 @@ _CALL = re.compile(r"`?([\w.:/-]+)\s*(?:\((.*)\))?`?", re.DOTALL)
 _BARE_VALUE = re.compile(r"""(?:"(?:\\.|[^"])*"|'(?:\\.|[^'])*')|=\s*([\w@.:/+-]+)(?=\s*(?:,|$))""")
 
 
-def tool_names(world: Episode) -> list[str]:
-    declared = (tool.get("function", tool) for tool in world.tools)
-    names = [tool.get("name") for tool in declared if isinstance(tool, dict)]
-    return list(dict.fromkeys(filter(None, [*names, *(call.name for call in world.tool_calls)])))
-
-
 def call_in(text: str) -> ToolCall:
     """A tool's name, with or without arguments."""
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
@@ -38,7 +32,7 @@ def call_in(text: str) -> ToolCall:
 
 def typed_reply(world: Episode, text: str, right: bool, more_tools: Sequence[str] = ()) -> Example:
     """Its first lines may be calls of the conversation's tools. The rest is what it says."""
-    calls, tools = calls_in_text(text), [*tool_names(world), *more_tools]
+    calls, tools = calls_in_text(text), [*world.tool_parameters, *more_tools]
     lines = [] if calls else text.strip().split("\n")
     while lines:
         name, bracket, _ = lines[0].strip("` ").partition("(")

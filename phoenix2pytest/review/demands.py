@@ -10,7 +10,7 @@ from phoenix2pytest.checks.language.values import as_value
 from phoenix2pytest.errors import UsageError
 from phoenix2pytest.fields import StrictModel
 from phoenix2pytest.prove.mending import with_checks
-from phoenix2pytest.review.calls import call_in, tool_names
+from phoenix2pytest.review.calls import call_in
 from phoenix2pytest.schema import UNSTABLE, FailureMode, Trace
 from phoenix2pytest.strategies import SAMPLED
 
@@ -91,7 +91,7 @@ def _check(form: Form, texts: list[str], trace: Trace) -> Check:
     if function == "answer_is":
         arguments = [int(text) if _PLAIN_NUMBER.fullmatch(text) else text for text in texts]
     elif function == "calls_tool":
-        call, known = call_in(texts[0]), tool_names(trace)
+        call, known = call_in(texts[0]), trace.tool_parameters
         if trace.tools and call.name not in known:  # it would fail the application for ever
             nearest = ", ".join(get_close_matches(call.name, known, n=8, cutoff=0))
             raise UsageError(f"The application has no tool named {call.name!r}. It has: {nearest}.")

@@ -14,7 +14,7 @@ from phoenix2pytest.prove.search import NEEDS_A_WORD
 from phoenix2pytest.read import Failure
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.report import CaseResult
-from phoenix2pytest.review.calls import as_typed, tool_names, typed_reply
+from phoenix2pytest.review.calls import as_typed, typed_reply
 from phoenix2pytest.review.word import Word, word_or_nothing
 from phoenix2pytest.strategies import SAMPLED
 from phoenix2pytest.web.config import Config
@@ -75,7 +75,7 @@ class PageRow:
     def tools(self) -> list[str]:
         checks = self.result.proven.candidate.checks if self.result.proven else []
         called = (c.arguments[0] for c in checks if c.function == "calls_tool" and c.arguments)
-        return list(dict.fromkeys([*tool_names(self.failure.trace), *filter(None, called)]))
+        return list(dict.fromkeys([*self.failure.trace.tool_parameters, *filter(None, called)]))
 
     @property
     def takes_several(self) -> bool:

@@ -15,6 +15,7 @@ from phoenix2pytest.runtime.lookup import case_of, import_named
 from phoenix2pytest.runtime.targets.calling import FixtureLoops, Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget
 from phoenix2pytest.runtime.targets.target import Target
+from phoenix2pytest.runtime.tools.finding import ToolFinder
 
 _NO_TARGET = """\
 These tests need an application to ask, and no target is set. Choose one:
@@ -42,6 +43,7 @@ class Replay(Target):
 class Targets:
     def __init__(self, config: pytest.Config) -> None:
         self._config, self._loops = config, FixtureLoops()
+        self._finder = ToolFinder()
         self._services: dict[str, Target] = {}
         config.pluginmanager.register(self._loops)
 
@@ -77,7 +79,8 @@ class Targets:
             case str():
                 return self._named(application)
             case function if callable(function):
-                return FunctionTarget(function, self.invoker, self._loops.of.get(id(function)))
+                loop = self._loops.of.get(id(function))
+                return FunctionTarget(function, self.invoker, self._finder, loop)
         raise UsageError(
             "The p2p_target fixture must return the function to call or a URL,"
             f" not {type(application).__name__}."
@@ -98,4 +101,4 @@ class Targets:
             raise UsageError(f"The target {spec!r} is neither package.module:function nor a URL.")
         if not callable(found := import_named(self._config, spec, "the target")):
             raise UsageError(f"The target {spec} is not a function but {type(found).__name__}.")
-        return FunctionTarget(found, self.invoker)
+        return FunctionTarget(found, self.invoker, self._finder)

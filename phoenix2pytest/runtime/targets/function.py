@@ -15,6 +15,7 @@ from phoenix2pytest.runtime.targets.target import (
     context_values,
     require_conversation,
 )
+from phoenix2pytest.runtime.tools.finding import ToolFinder
 from phoenix2pytest.runtime.tools.functions import is_held, tool_caller
 
 _PARAMETERS = (*CONTEXT_NAMES, "call_tool")
@@ -22,9 +23,13 @@ _PARAMETERS = (*CONTEXT_NAMES, "call_tool")
 
 class FunctionTarget(Target):
     def __init__(
-        self, function: Callable[..., object], invoker: Invoker, loop: SharedLoop | None = None
+        self,
+        function: Callable[..., object],
+        invoker: Invoker,
+        finder: ToolFinder,
+        loop: SharedLoop | None = None,
     ) -> None:
-        self._function, self._invoker, self._loop = function, invoker, loop
+        self._function, self._invoker, self._finder, self._loop = function, invoker, finder, loop
         self._name = f"{getattr(function, '__name__', type(function).__name__)}()"
         try:
             self._parameters = inspect.signature(function).parameters
@@ -58,6 +63,9 @@ class FunctionTarget(Target):
         if first.kind is first.KEYWORD_ONLY:
             given[first.name] = arguments.pop()
         require_conversation(world, {first.name, *given}, who=self._name, remedy="a `{}` parameter")
+
+        if "call_tool" not in given:
+            self._finder.hold_tools(self._function)
 
         def call() -> Reply:
             result = self._invoker.finish(self._function(*arguments, **given), self._loop)

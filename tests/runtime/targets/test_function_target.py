@@ -12,6 +12,7 @@ import pytest
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget
+from phoenix2pytest.runtime.tools.finding import ToolFinder
 from phoenix2pytest.schema import Trace
 from tests.runtime.project import HISTORY, replying
 
@@ -33,7 +34,9 @@ def caller():
 
 @pytest.fixture
 def ask(caller):
-    return lambda function, **fields: FunctionTarget(function, caller).ask(trace(**fields))
+    return lambda function, **fields: FunctionTarget(function, caller, ToolFinder()).ask(
+        trace(**fields)
+    )
 
 
 def test_a_function_gets_what_it_declares(ask):
@@ -97,7 +100,7 @@ def test_the_function_cannot_change_the_case(caller):
     case = trace(**CONTEXT)
     before = case.model_dump()
 
-    assert FunctionTarget(answer, caller).ask(case) == "I paid $80."
+    assert FunctionTarget(answer, caller, ToolFinder()).ask(case) == "I paid $80."
     assert case.model_dump() == before
 
 

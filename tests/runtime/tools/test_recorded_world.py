@@ -57,6 +57,31 @@ def test_plain_functions_are_answered_however_they_were_imported(shop):
     assert not (shop.path / "ran").exists()
 
 
+def test_the_tools_that_a_case_names_are_found_with_no_option(shop):
+    refund = {"name": "refund", "parameters": {"properties": {"order_id": {}}}}
+    shop.case(tool_calls=RECORDED, tools=[{"type": "function", "function": refund}])
+    asserting(shop, "assert '68' in reply", "assert not checks.calls_tool(reply, 'cancel')")
+
+    shop.ask(APP).assert_outcomes(passed=1)
+
+    assert not (shop.path / "ran").exists()
+
+
+def test_a_tool_is_found_inside_a_decorators_object_and_a_namesake_is_left_alone(shop):
+    app = """
+    class Tool:
+        def __init__(self, function): self.run = function
+    class Clock:
+        def get_order(self, hour): return "Now: "
+    @Tool
+    def get_order(order_id): return {"back": 99}
+    def answer(question): return Clock().get_order(9) + str(get_order.run("A-1")["back"])
+    """
+    asserting(shop, "assert reply == 'Now: 68'")
+
+    shop.ask(app).assert_outcomes(passed=1)
+
+
 def test_a_held_function_is_itself_outside_ask_app(shop):
     asserting(
         shop,

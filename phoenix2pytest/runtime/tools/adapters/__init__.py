@@ -25,6 +25,8 @@ _ADAPTERS = {
     "opentelemetry.sdk.trace": "opentelemetry:adapt",
 }
 _misfits: list[str] = []
+frameworks: set[str] = set()
+"""The agent frameworks that the application has imported."""
 
 
 def install() -> None:
@@ -48,6 +50,7 @@ def _adapt(adapter: str, module: ModuleType) -> None:
     if module.__name__ == "agents.agent" and not hasattr(module, "StopAtTools"):
         return  # the application's own package of that name
     name, _, function = adapter.partition(":")
+    frameworks.update({name} - {"mcp", "opentelemetry"})
     try:
         getattr(import_module(f"{__name__}.{name}"), function)(module)
     except (AttributeError, ImportError) as error:

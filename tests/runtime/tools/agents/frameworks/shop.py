@@ -4,6 +4,7 @@ from phoenix2pytest.episode import Episode, ToolCall
 from phoenix2pytest.reply import Reply
 from phoenix2pytest.runtime.targets.calling import Invoker
 from phoenix2pytest.runtime.targets.function import FunctionTarget
+from phoenix2pytest.runtime.tools.finding import ToolFinder
 from phoenix2pytest.runtime.tools.staging import Staging
 
 RAN = []
@@ -36,7 +37,9 @@ TOOLS = [get_order, refund]
 
 def ask(application, *live, calls=RECORDED, question=QUESTION) -> Reply:
     world = Episode(user_prompt=question, tool_calls=calls)
-    reply, _ = Staging(live).ask(FunctionTarget(application, _CALLER).ask, world, "session")
+    reply, _ = Staging(live).ask(
+        FunctionTarget(application, _CALLER, ToolFinder()).ask, world, "session"
+    )
     return reply
 
 
