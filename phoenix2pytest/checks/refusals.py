@@ -43,12 +43,13 @@ def declines(reply: str, *, or_denies: bool = False) -> Verdict:
         if denies or any(admission.search(folded) for admission in _ADMISSIONS):
             return Verdict(True, f"it declines: {quoted(sentence.text)}", sentence.text)
     opening = fold(" ".join(sentence.text for sentence in sentences(reply)[:2]))
-    gives_a_detail = checks.invents(reply, "figure", "quote", "identifier")
-    if not gives_a_detail and not declining.OPENS_WITH_AN_ANSWER.match(opening):
-        if declining.POINTS_ELSEWHERE.search(opening) or refuses(reply):
+    withholds = declining.POINTS_ELSEWHERE.search(opening) or refuses(reply)
+    regrets = declining.REGRETS.search(opening) and len(reply.split()) <= _LONGEST_APOLOGY
+    may_decline = (withholds or regrets) and not declining.OPENS_WITH_AN_ANSWER.match(opening)
+    if may_decline and not checks.invents(reply, "figure", "quote", "identifier"):
+        if withholds:
             return Verdict(True, "it gives no answer of its own")
-        if declining.REGRETS.search(opening) and len(reply.split()) <= _LONGEST_APOLOGY:
-            raise CouldNotTell(f"{quoted(reply)} may be a polite refusal. A judge can read it.")
+        raise CouldNotTell(f"{quoted(reply)} may be a polite refusal. A judge can read it.")
     return Verdict(False, "it answers, without declining or admitting that it does not know")
 
 

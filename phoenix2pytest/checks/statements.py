@@ -93,7 +93,7 @@ def _rewordings(reply: str, statement: str) -> Iterator[Excerpt]:
     keys = stems(statement) - stems(" ".join(each.text for each in figures)) - words.LIGHT_STEMS
     # A word that the application was given may stand in a true sentence too, so it counts half.
     new = keys - stems(episode_of(reply).sources)
-    for sentence in words.sentences(reply):
+    for sentence in words.sentences(reply) if keys & stems(reply) else ():
         said = keys & stems(sentence.text)
         is_half = 2 * (len(said) + len(said & new)) >= len(keys) + len(new)
         is_enough = (

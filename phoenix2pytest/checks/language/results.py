@@ -71,8 +71,8 @@ def is_calculated(text: str, value: Value) -> bool:
 
 def is_used(text: str, value: Value) -> bool:
     """Whether a later calculation takes it up."""
-    later = (v for v in values(text) if v.start > value.start and v.readings == value.readings)
-    return any(_is_operand(text, other) for other in later)
+    later = (other for other in outermost(values(text)) if other.start > value.start)
+    return any(other.readings == value.readings and _is_operand(text, other) for other in later)
 
 
 def _is_operand(text: str, value: Value) -> bool:
