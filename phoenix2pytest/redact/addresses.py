@@ -17,7 +17,7 @@ from functools import lru_cache
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
 from phoenix2pytest.redact.lexicon import months
-from phoenix2pytest.redact.prose import Prose, ends_with, is_a_link, is_figure
+from phoenix2pytest.redact.prose import Prose, ends_with, is_a_link, is_figure, stretches
 from phoenix2pytest.redact.words import Wording, listed, lowered
 
 _LETTERED_POSTCODE = (
@@ -28,7 +28,9 @@ _LONG_POSTCODE = (
     rf"{_LETTERED_POSTCODE}|\d{{4}} ?(?![NS][EW]|[AP]M)[A-Z]{{2}}|\d{{4,5}}-\d{{3,4}}"
     r"|\d{3}-\d{4}|\d\d-\d{3}|\d{3} \d\d|[A-Z]\d{4}[A-Z]{3}"
 )
-POSTCODE = lazy(rf"(?<![0-9A-Za-z$€£#/-])(?:{_LONG_POSTCODE}|\d{{4,6}})(?![0-9A-Za-z/-]| \d{{3}})")
+POSTCODE = lazy(
+    rf"(?<![0-9A-Za-z$€£#/-])(?=\w?\w?\d)(?:{_LONG_POSTCODE}|\d{{4,6}})(?![0-9A-Za-z/-]| \d{{3}})"
+)
 _LONE_POSTCODE = lazy(
     rf"{_LETTERED_POSTCODE}|(?<=[a-z, ] [A-Z]{{2}} )\d{{4,5}}|\d{{3}}-\d{{4}} ?[^\0-ӿ]"
 )
@@ -100,12 +102,16 @@ def find_addresses(prose: Prose, *, is_personal: bool = False) -> Iterator[Hit]:
 
 def _lines(prose: Prose) -> Iterator[Span]:
     text, lower = prose.text, prose.lower
-    is_announced = Kind.ADDRESS in prose.asked or lower.has(*_ANNOUNCING)
     if not text.isascii():
         yield from (line.span() for line in _WITHOUT_SPACES.finditer(text))
-    if not (is_announced or lower.has(*_STREET_WORDS) or _NUMBER_AND_CAPITAL.search(text)):
+    cues = [0] if Kind.ADDRESS in prose.asked else []
+    is_announced = bool(cues) or lower.has(*_ANNOUNCING)
+    cues += [start for name in (*_ANNOUNCING, *_STREET_WORDS) for start, _ in lower.spans(name)]
+    cues += [pair.start() for pair in _NUMBER_AND_CAPITAL.finditer(text)]
+    if not (
+        tokens := [token for at in stretches(cues, 120) for token in _TOKEN.finditer(text, *at)]
+    ):
         return
-    tokens = list(_TOKEN.finditer(text))
     sorts = "".join([token.lastgroup or _sort(token[0]) for token in tokens])
     for certainty in ("sure", "likely", "announced")[: 3 if is_announced else 2]:
         left, position = list(sorts), 0

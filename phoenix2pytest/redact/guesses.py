@@ -1,15 +1,15 @@
 """Finds what no word announces. It counts only in a customer's dealings with a business."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
 from phoenix2pytest.redact.lexicon import is_a_given_name, is_a_place, is_a_surname, is_english
 from phoenix2pytest.redact.logins import is_a_login, stems
 from phoenix2pytest.redact.name_reading import Trust, lone_name_at, name_at, starts_like_a_name
-from phoenix2pytest.redact.prose import Prose, ends_with
-from phoenix2pytest.redact.stand_ins import Replacement
+from phoenix2pytest.redact.prose import Prose, ends_with, stretches
+from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement
 from phoenix2pytest.redact.words import LETTERS, listed, lowered
 
 _CAPITALISED = lazy(rf"(?<![{LETTERS}'’@./_-])(?![a-z])[{LETTERS}]{{2,}}")
@@ -18,19 +18,25 @@ _ADDRESSED = lazy(r"(?:^|, (?<=[a-zß-ÿа-я], ))(?=[\w'-]{2,20}(?: \w+)?(?:[.!
 _FIELD = lazy(r"""[^\n\t,;:|()<>"，、。 *.-](?:(?! [-/] )[^\n\t,;:|()<>"，、。])*+(?!\\?"?:)""")
 _CASELESS_NAME = lazy(r"[一-鿿々]{1,4}[ 　]?[一-鿿々]{1,3}|[가-힣]{3}")
 _WORD = lazy(r"(?<![\w@./-])[^\W\d_][\w.]*(?<!\.)(?![\w@(/]|\\?\"?:)")
+_OF_CUSTOMERS = ("topics.service", "names.deeds", "names.belongings")
 _NEAR = 45
 
 
 def find_uncued_names(prose: Prose) -> Iterator[Hit]:
-    text, reach = prose.text, 0
-    words = (word for span in _stretches(prose) for word in _CAPITALISED.finditer(text, *span))
-    for word in words:
-        is_skipped = word.start() < reach or word[0].lower() in listed("names.never")
-        if not is_skipped and (name := name_at(text, word.start(), Trust.FAIR)):
-            is_a_subject = _is_a_subject(prose, name)
-            is_a_person = not is_a_subject and _is_a_person(prose, name)
-            reach = name.end if is_a_subject or is_a_person else reach
-            yield from [name] if is_a_person else []
+    text, lower, reach = prose.text, prose.lower, 0
+    is_brief = len(text) < 200 and lower.has("topics.english")
+    is_all_read = prose.voice in (Voice.USER, Voice.TOOL) or is_brief
+    cues = (start for name in _OF_CUSTOMERS for start, _ in lower.spans(name))
+    for span in [(0, len(text))] if is_all_read else stretches(cues, 120):
+        for word in _CAPITALISED.finditer(text, *span):
+            is_skipped = word.start() < reach or word[0].lower() in listed("names.never")
+            if is_skipped or not (name := name_at(text, word.start(), Trust.FAIR)):
+                continue
+            if _is_a_subject(prose, name.start, is_all_read):
+                reach = name.end
+            elif _is_a_person(prose, name):
+                reach = name.end
+                yield name
 
 
 def find_addressed_names(prose: Prose) -> Iterator[Hit]:
@@ -44,31 +50,19 @@ def find_addressed_names(prose: Prose) -> Iterator[Hit]:
             yield name
 
 
-def _stretches(prose: Prose) -> list[Span]:
-    """In a long reply or note, only the sentences that are about the service or a person."""
-    is_brief = len(prose.text) < 200 and prose.lower.has("topics.english")
-    if prose.voice in (Voice.USER, Voice.TOOL) or is_brief:
-        return [(0, len(prose.text))]
-    lists = ("topics.service", "names.deeds", "names.belongings")
-    cues = sorted(start for name in lists for start, _ in prose.lower.spans(name))
-    return [(cue - len(prose.lead_up(cue)), cue + len(prose.rest(cue))) for cue in cues]
-
-
-def _is_a_subject(prose: Prose, name: Hit) -> bool:
+def _is_a_subject(prose: Prose, start: int, is_own: bool) -> bool:
     """Whether the sentence is about a person or a brand, and not about a customer's affairs."""
-    start, lower = name.start, prose.lower
-    lead, rest = prose.lead_up(start), prose.rest(start)
-    sentence = lower.part(start - len(lead), start + len(rest))
+    lower, lead, rest = prose.lower, prose.lead_up(start), prose.rest(start)
+    subject = sentence = lower.part(start - len(lead), start + len(rest))
     if re.search(r"\w \W{0,2}$", lead) and ends_with(lead, "names.before_a_thing"):
         return True
     if prose.voice is Voice.TOOL:
         is_own = len(lower) < 300 or bool(_TOOL_FIELD.search(f"|{lead[-3:]}\0{rest}"))
         subject = lower.part(start - 25, start)
-    else:
-        is_said = not rest.endswith("?") or lead.has("topics.speakers")
-        is_own, subject = prose.voice is not Voice.USER or is_said, sentence
-    is_own = is_own or sentence.has("topics.service", "names.deeds", "names.belongings")
-    return not is_own or subject.has("topics.subjects") or rest.endswith("born?")
+    elif prose.voice is Voice.USER:
+        is_own = not rest.endswith("?") or lead.has("topics.speakers")
+    is_public = subject.has("topics.subjects") or rest.endswith("born?")
+    return is_public or not (is_own or sentence.has(*_OF_CUSTOMERS))
 
 
 def _is_a_person(prose: Prose, name: Hit) -> bool:
@@ -97,22 +91,22 @@ def find_neighbours(prose: Prose, stand_ins: list[Span]) -> Iterator[Hit | None]
     for start, end in stand_ins:
         if text.endswith("doe", 0, end):
             yield from _rest_of_the_name(prose, start, end)
-        low, high = max(0, start - 2 * _NEAR), end + 2 * _NEAR
+    for low, high in stretches((edge for span in stand_ins for edge in span), 2 * _NEAR):
         for field in _FIELD.finditer(text, low, high):
-            is_whole = (field.start() > low or not low) and field.end() < high
-            if is_whole and field.start() < end + _NEAR and field.end() > start - _NEAR:
-                value, before = field[0].rstrip(" *.-"), text[low : field.start()]
-                kind = _kind_of_field(value, before)
-                yield Hit(field.start(), field.start() + len(value), kind) if kind else None
+            start, value = field.start(), field[0].rstrip(" *.-")
+            is_near = STAND_IN.search(text, start - _NEAR, field.end() + _NEAR)
+            if is_near and (kind := _kind_of_field(value, text[max(0, start - _NEAR) : start])):
+                yield Hit(start, start + len(value), kind)
 
 
 def _kind_of_field(value: str, before: str) -> Kind | None:
     is_labelled = re.search(r"\w\W{0,3}:\W{0,3}$", before[-10:])
     name = name_at(value, 0, Trust.NONE if is_labelled else Trust.LOW)
-    if (name and name.end == len(value)) or is_labelled:
-        return Kind.NAME if name and name.end == len(value) else None
-    if not value.isascii() and _CASELESS_NAME.fullmatch(value):
-        return Kind.NAME if starts_like_a_name(value, before) else None
+    is_caseless = not value.isascii() and _CASELESS_NAME.fullmatch(value) and not is_labelled
+    if (name and name.end == len(value)) or (is_caseless and starts_like_a_name(value, before)):
+        return Kind.NAME
+    if is_labelled:
+        return None
     if re.fullmatch(r"[a-z][\w.]+", value) and not is_english(value):
         is_a_user = before.endswith("doe (") or (not value.isalpha() and is_a_login(value))
         return Kind.USER if is_a_user else None
@@ -137,24 +131,22 @@ def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit | None
 class Kin:
     """People build their user names and e-mail addresses from their names: Ann Lee is `alee7`."""
 
-    def __init__(self, known: Iterable[Replacement]) -> None:
-        self._names: set[str] = set()
-        self._handles: set[str] = set()
-        for value in known:
-            if value.kind is Kind.NAME:
-                self._names.add(lowered(value.real))
-            elif value.kind in (Kind.USER, Kind.EMAIL):
-                self._handles.update(stems(value.real.partition("@")[0]))
+    def __init__(self, known: list[Replacement]) -> None:
+        self._names = {lowered(value.real) for value in known if value.kind is Kind.NAME}
+        logins = (value.real for value in known if value.kind in (Kind.USER, Kind.EMAIL))
+        self._stems = {stem for login in logins for stem in stems(login.partition("@")[0])}
+        self._all = self._names | self._stems
 
     def find(self, prose: Prose) -> Iterator[Hit]:
-        is_present = any(stem in prose.lower for stem in self._names | self._handles)
+        # Looking for each first pays only while they are few.
+        is_present = len(self._all) > 50 or any(stem in prose.lower for stem in self._all)
         for word in _WORD.finditer(prose.text) if is_present else ():
-            lower = lowered(word[0])
-            is_a_word = is_english(lower) and not (word[0].istitle() and is_a_given_name(lower))
-            if is_a_word or lower in listed("names.never", "topics.departments"):
-                continue
-            if lower in self._handles and (word[0].istitle() or is_a_given_name(lower)):
-                yield Hit(*word.span(), Kind.NAME)
-            elif word[0].islower() and (parts := stems(lower) - {lower}):
-                is_built = parts & self._names or (not lower.isalpha() and parts & self._handles)
-                yield from [Hit(*word.span(), Kind.USER)] if is_built else []
+            lower, is_title = lowered(word[0]), word[0].istitle()
+            if lower in self._stems and lower not in listed("names.never", "topics.departments"):
+                is_given, is_strange = is_a_given_name(lower), not is_english(lower)
+                if (is_title and (is_given or is_strange)) or (is_given and is_strange):
+                    yield Hit(*word.span(), Kind.NAME)
+            elif word[0].islower() and not is_english(lower):
+                sources = self._names if lower.isalpha() else self._all
+                if not sources.isdisjoint(stems(lower) - {lower}):
+                    yield Hit(*word.span(), Kind.USER)

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
 from phoenix2pytest.redact.dates import day_of, find_dates
@@ -36,11 +35,8 @@ _BEFORE_LAST_DIGITS = lazy(
     r"|[*•x…#.]{2}[ -]?|last[ _]?(?:4|four)\D{1,20})$"
 )
 
-
-class Swap(NamedTuple):
-    start: int
-    end: int
-    stand_in: str
+Swap = tuple[int, int, str]
+"""A span, and its stand-in."""
 
 
 class Ledger:
@@ -92,24 +88,25 @@ class Ledger:
 
     def echoes(self, text: str) -> Iterator[Swap]:
         """Each further place where a recorded value stands."""
-        for token in _TOKEN.finditer(text):
+        may_hold_one = self._last_fours or not self._lengths.keys().isdisjoint(_TOKEN.findall(text))
+        for token in _TOKEN.finditer(text) if may_hold_one else ():
             start = token.start()
             for end in (start + size for size in self._lengths.get(token[0], ())):
                 replacement = end <= len(text) and self._by_spelling.get(text[start:end])
                 if replacement and not self._is_a_namesake(text, start, end):
-                    yield Swap(start, end, replacement)
+                    yield start, end, replacement
             last = self._last_fours and self._last_fours.get(token[0].lstrip("xX"))
             if last and self._is_quoted(text, token.end() - 4, last.kind):
                 self.replacements.setdefault(last.stand_in, last)
-                yield Swap(token.end() - 4, token.end(), last.stand_in)
+                yield token.end() - 4, token.end(), last.stand_in
         known = self._by_identity.get
         for date in find_dates(text) if Kind.BIRTH_DATE in self._issued else ():
             if replacement := known(day_of(date[0]) or ""):
-                yield Swap(*date.span(), replacement)
+                yield *date.span(), replacement
         has_numbers = self._issued.keys() - {Kind.NAME, Kind.EMAIL, Kind.IP}
         for run in DIGIT_RUN.finditer(text) if has_numbers else ():
             if replacement := known(digits_of(run[0])) or known(national_digits(run[0])):
-                yield Swap(*run.span(), replacement)
+                yield *run.span(), replacement
 
     def _is_a_namesake(self, text: str, start: int, end: int) -> bool:
         """Whether a spelling means something else here: "5 June", "Stephen King", a price."""
@@ -134,7 +131,7 @@ class Ledger:
 
     def _is_quoted(self, text: str, start: int, kind: Kind) -> bool:
         """Whether the last four digits of a number are quoted as such. A card's need no cue."""
-        if _BEFORE_LAST_DIGITS.search(text, max(0, start - 45), start):
+        if _BEFORE_LAST_DIGITS.search(text, start - 45, start):
             return True
         is_inside = re.search(r"\w[-/.]$", text[max(0, start - 2) : start])
         return kind is Kind.CARD and not (is_inside or self._is_a_namesake(text, start, start + 4))

@@ -71,7 +71,7 @@ def national_digits(phone: str) -> str:
 def find_numbers(prose: Prose) -> Iterator[Hit]:
     if _ENOUGH_DIGITS.search(prose.text):
         for hit in (*_bank_and_id_numbers(prose), *_phones(prose.text)):
-            if not _OF_AN_ORDER.search(prose.lower, max(0, hit.start - 40), hit.start):
+            if not _OF_AN_ORDER.search(prose.lower, hit.start - 40, hit.start):
                 yield hit
 
 

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from phoenix2pytest.redact.hits import Kind, Voice, lazy, outermost
+from phoenix2pytest.redact.hits import Kind, Span, Voice, lazy, outermost
 from phoenix2pytest.redact.words import LETTERS, Wording, listed
 
 LABELS = {
@@ -26,6 +27,10 @@ _UNIT_AFTER = lazy(r",\d{3}\b|[.,]\d\d?\b(?![.,/-]\d)| ?[%€$£円元원]")
 _WORD = lazy(rf"[{LETTERS}]+|\d")
 
 
+Asked = tuple[Kind | None, ...]
+"""The kinds of value that the turn before a text asked for."""
+
+
 class Label(NamedTuple):
     """Words that say what a value is."""
 
@@ -36,8 +41,7 @@ class Label(NamedTuple):
 
 
 class Prose:
-    def __init__(self, text: str, voice: Voice, asked: tuple[Kind | None, ...] = ()) -> None:
-        """`asked` is what the turn before it asked for."""
+    def __init__(self, text: str, voice: Voice, asked: Asked = ()) -> None:
         self.text, self.lower, self.voice, self.asked = text, Wording.of(text), voice, asked
 
     def lead_up(self, position: int) -> Wording:
@@ -63,18 +67,23 @@ class Prose:
         return self.labels[bisect_left(self.labels, (start,)) : bisect_left(self.labels, (end,))]
 
 
-def words_in(lower: str) -> list[str]:
-    return _WORD.findall(lower)
+def stretches(positions: Iterable[int], reach: int) -> list[Span]:
+    """What lies within reach of some cues, so that the rest of a long text need not be read."""
+    spans: list[Span] = []
+    for position in sorted(positions):
+        start = spans.pop()[0] if spans and spans[-1][1] >= position - reach else position - reach
+        spans.append((max(0, start), position + reach))
+    return spans
 
 
 def is_a_link(gap: str) -> bool:
     """Whether it may stand between a label and its value without changing the subject."""
-    return len(gap) < 45 and listed("labels.links").issuperset(words_in(gap))
+    return len(gap) < 45 and listed("labels.links").issuperset(_WORD.findall(gap))
 
 
 def ends_with(lead: str, name: str) -> bool:
     """Whether the last word, or the last two, are in a list."""
-    words = words_in(lead[-30:])
+    words = _WORD.findall(lead[-30:])
     return not listed(name).isdisjoint([*words[-1:], " ".join(words[-2:])])
 
 
@@ -82,14 +91,15 @@ def is_figure(text: str, start: int, end: int) -> bool:
     """An amount or a measure, whatever it may look like."""
     unit = re.match(r" ?(\w+)", text[end : end + 12].lower())
     return bool(
-        _CURRENCY_BEFORE.search(text, max(0, start - 5), start)
+        _CURRENCY_BEFORE.search(text, start - 5, start)
         or _UNIT_AFTER.match(text, end)
         or (unit and unit[1] in listed("topics.units"))
         or re.fullmatch(r"\d+\.\d\d?", text[start:end])
     )
 
 
-def asked_for(turn: str) -> tuple[Kind | None, ...]:
+@lru_cache(maxsize=1024)
+def asked_for(turn: str) -> Asked:
     """The kinds of value that the end of an assistant's turn asks for."""
     question = Prose(turn[-300:], Voice.ASSISTANT)
     lower = question.lower

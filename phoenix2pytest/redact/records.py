@@ -13,7 +13,7 @@ from phoenix2pytest.redact.prose import Prose
 
 _OBJECT_START = lazy(r"""\[?\{\s*+\\*+["'][\w -]{1,60}\\*+["']:""")
 _ELEMENT = lazy(r"<(?:\w{1,20}:)?([\w-]{1,60})>\s*+([^<>]{1,500}+)</")
-_SEPARATOR = lazy(r"""(?:=>?|:| is\b:?)(?![=/])\**\s*|\{(?=\s*+\\*+["'])""")
+_SEPARATOR = lazy(r"""(?:=>?|:|is(?<= is)\b:?)(?![=/])\**\s*|\{(?=\s*+\\*+["'])""")
 _LABEL_BACKWARDS = lazy(r"""\s?(?:["']\\*|\*\*)?((?:[\w$]+[ .-]?)*)""")
 # `escape` is the backslashes before the opening quote: none in JSON, one in JSON inside JSON.
 _STRING = r"""(?P<escape>\\{0,15}+)(?P<quote>["'])(?P<text>(?:
@@ -108,7 +108,7 @@ def _moved(hits: Iterable[Hit], to: Span) -> list[Hit]:
 
 def _scalar_after(separator: re.Match[str], place: Place) -> Span | None:
     text, start, kind = separator.string, separator.end(), place.kind
-    if not kind or (separator[0].startswith(" is") and kind in _OF_ANYONE):
+    if not kind or (separator[0].startswith("is") and kind in _OF_ANYONE):
         return None
     if value := _JSON_VALUE.match(text, start):
         # In `input("Password: ")` the quote closes a string.

@@ -97,7 +97,7 @@ class Redaction(Generic[Subject]):
                 break
             texts = self._replaced(found)
             changes = {passage: texts[scan] for passage, scan in scans.items()}
-            data = Walk(self._finders.keys, changes.__getitem__).copy(data, Passage("", voice))
+            data = Walk(self._finders.keys, changes.__getitem__).changed(data, voice)
         return data
 
     def _scan(self, data: T, voice: Voice) -> tuple[dict[Passage, PassageScan], T]:
@@ -109,17 +109,17 @@ class Redaction(Generic[Subject]):
                 self._ledger.reserve(scan.text[start:end])
             return passage.text
 
-        return scans, Walk(self._finders.keys, look).copy(data, Passage("", voice))
+        return scans, Walk(self._finders.keys, look).changed(data, voice)
 
     def _replaced(self, found: dict[PassageScan, list[Hit]]) -> dict[PassageScan, str]:
         swaps: dict[PassageScan, list[Swap]] = {scan: [] for scan in found}
         for scan, hits in found.items():
             for start, end, kind in outermost(hits):
                 stand_in = self._ledger.enter(kind, scan.view.written(start, end))
-                swaps[scan].append(Swap(start, end, stand_in))
+                swaps[scan].append((start, end, stand_in))
         for scan in found:
             echoes = self._ledger.echoes(scan.text)
-            swaps[scan] += [echo for echo in echoes if not scan.is_kept(echo.start, echo.end)]
+            swaps[scan] += [echo for echo in echoes if not scan.is_kept(*echo[:2])]
         return {scan: _swapped(scan, swaps[scan]) for scan in found}
 
 
@@ -129,7 +129,7 @@ def _swapped(scan: PassageScan, swaps: list[Swap]) -> str:
         if (
             JSON_NUMBER.fullmatch(text, start, end)
             and _AFTER_JSON_NUMBER.match(text, end)
-            and _BEFORE_JSON_NUMBER.search(text, max(0, start - 40), start)
+            and _BEFORE_JSON_NUMBER.search(text, start - 40, start)
         ):
             replacement = digits_of(replacement).lstrip("0") or "0"
         between = scan.view.written(position, start) if start >= position else " "  # they overlap

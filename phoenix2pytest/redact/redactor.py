@@ -51,9 +51,8 @@ class Redactor:
         redaction = self.redaction_of(failure)
         return redaction.redacted, redaction.counts
 
-    def text(self, text: str, beside: object = None) -> str:
-        """Redact one text, with the stand-ins of the failure or episode `beside` it."""
-        return self.redaction_of(beside).text(text) if beside else self.redaction_of(text).redacted
+    def text(self, text: str) -> str:
+        return self.redaction_of(text).redacted
 
     @cached_property
     def _finders(self) -> "Finders":

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from phoenix2pytest.redact.addresses import find_addresses
+from phoenix2pytest.redact.company import is_a_business_address
 from phoenix2pytest.redact.credentials import find_credentials, find_link_tokens
 from phoenix2pytest.redact.guesses import (
     Kin,
@@ -78,7 +79,7 @@ class PassageScan(Prose):
         if self._has_digits and self.voice is Voice.USER:
             hits += find_link_tokens(self, in_any_link=True)
             hits += find_unlabelled(self, is_personal=True)
-        return self._usable(hits)
+        return self._usable([hit for hit in hits if not is_a_business_address(self, hit)])
 
     @cached_property
     def uncued(self) -> list[Hit]:
@@ -116,7 +117,7 @@ class PassageScan(Prose):
 
     def _is_under_an_exempt_key(self, position: int) -> bool:
         keys = self._finders.keys
-        key = keys.exempt and _KEY_BEFORE.search(self.text, max(0, position - 200), position)
+        key = keys.exempt and _KEY_BEFORE.search(self.text, position - 200, position)
         return bool(key and keys.below(TOP, key[1]).is_exempt)
 
     def is_kept(self, start: int, end: int) -> bool:

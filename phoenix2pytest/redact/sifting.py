@@ -14,6 +14,7 @@ from phoenix2pytest.redact.search import PassageScan
 _LONGEST_MESSAGE = 1500
 """Beyond this, a user has probably pasted someone else's text."""
 _LONGEST_SERVICE_REPLY = 300
+_OF_CUSTOMERS = {Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD}
 _NEAR = 100
 _A_TASK = lazy(r"\bhow (?:many|much)\b|\b(?:calculate|write|rewrite)\b")
 _MINE = lazy(r"\b(?:my|our|(?:do|can|will) i)\b")
@@ -34,7 +35,7 @@ class Sieve:
         self._scans = scans
         self._is_personal = any(_is_personal(scan, bool(episode)) for scan in scans)
         self._is_business = self._is_personal and any(
-            _is_business(scan, and_likely=True) or _serves(scan) for scan in scans
+            _is_business(scan, is_personal=True) for scan in scans
         )
         # Now and then a span id is all digits, and passes for a card number.
         self._span_id = getattr(episode, "span_id", None) or ""
@@ -49,12 +50,7 @@ class Sieve:
     def _likely(self, scan: PassageScan) -> list[Hit]:
         if not self._is_personal or scan.voice is Voice.NOBODY:
             return []
-        hits = [
-            hit
-            for hit in scan.likely
-            if not self._is_judged(scan, hit, Voice.COMPANY)
-            and not company.is_a_business_address(scan, hit)
-        ]
+        hits = [hit for hit in scan.likely if not self._is_judged(scan, hit, Voice.COMPANY)]
         if self._is_business:
             voices = {Voice.COMPANY, Voice.USER} - {scan.voice}
             return hits + [hit for hit in scan.uncued if not self._is_judged(scan, hit, *voices)]
@@ -109,47 +105,36 @@ class Sieve:
 
 def _is_personal(scan: PassageScan, is_in_a_case: bool) -> bool:
     """Whether someone speaks of their own affairs, as a user does who asks for no knowledge."""
-    is_a_message = scan.voice in (Voice.USER, Voice.ASSISTANT) and len(scan.text) < _LONGEST_MESSAGE
-    if is_a_message and (scan.cued or scan.asked):
-        return True
-    if is_a_message and scan.voice is Voice.USER and not _is_an_exercise(scan):
-        is_trivia = _TRIVIA.search(scan.lower) or scan.lower.has("topics.subjects")
-        if _is_their_own(scan) or (is_in_a_case and not is_trivia):
+    if scan.voice in (Voice.USER, Voice.ASSISTANT) and len(scan.text) < _LONGEST_MESSAGE:
+        if scan.cued or scan.asked:
             return True
+        if scan.voice is Voice.USER and not _is_an_exercise(scan):
+            is_trivia = _TRIVIA.search(scan.lower) or scan.lower.has("topics.subjects")
+            if scan.lower.has("topics.first_person") or (is_in_a_case and not is_trivia):
+                return True
     return _is_business(scan)
 
 
-def _is_business(scan: PassageScan, *, and_likely: bool = False) -> bool:
+def _is_business(scan: PassageScan, *, is_personal: bool = False) -> bool:
     """Whether a passage shows that the case is about a customer's dealings with a business."""
-    lower, is_short = scan.lower, len(scan.text) < _LONGEST_MESSAGE
+    lower, voice, is_short = scan.lower, scan.voice, len(scan.text) < _LONGEST_MESSAGE
     kinds = {hit.kind for hit in scan.certain + scan.cued}
-    if scan.stand_ins and is_short and scan.voice is not Voice.REVIEWER:
+    if kinds & _OF_CUSTOMERS or (scan.stand_ins and is_short and voice is not Voice.REVIEWER):
         return True
-    if scan.voice is Voice.TOOL:
+    if voice is Voice.TOOL:
         return bool(kinds or (is_short and (scan.likely or lower.has("topics.service"))))
-    if scan.voice is Voice.USER and is_short:
-        likely = scan.likely if and_likely else []
-        kinds.update(hit.kind for hit in likely if not company.is_a_business_address(scan, hit))
-        if kinds - {Kind.NAME} or not lower.has("topics.service", "labels.signing_in"):
-            return bool(kinds - {Kind.NAME})
-        is_a_quiz = _ONE_QUESTION.fullmatch(lower) and not _is_their_own(scan)
-        return not is_a_quiz and not _is_an_exercise(scan)
-    if scan.voice is Voice.COMPANY and (
-        _A_SERVICE.match(lower) or (is_short and Kind.NAME in kinds)
-    ):
-        return True
-    return not kinds.isdisjoint((Kind.ACCOUNT, Kind.BIRTH_DATE, Kind.ID, Kind.CARD))
-
-
-def _is_their_own(scan: PassageScan) -> bool:
-    return scan.lower.has("topics.first_person")
-
-
-def _serves(scan: PassageScan) -> bool:
-    """Whether it is a short reply of the sort that a business gives."""
-    if scan.voice is not Voice.ASSISTANT or len(scan.text) > _LONGEST_SERVICE_REPLY:
+    if voice is Voice.COMPANY:
+        return bool(_A_SERVICE.match(lower)) or (is_short and Kind.NAME in kinds)
+    if voice is Voice.ASSISTANT and is_personal and len(lower) < _LONGEST_SERVICE_REPLY:
+        return lower.has("topics.service") or bool(_DONE_FOR_THEM.search(lower))
+    if voice is not Voice.USER or not is_short:
         return False
-    return scan.lower.has("topics.service") or bool(_DONE_FOR_THEM.search(scan.lower))
+    if kinds.union(hit.kind for hit in (scan.likely if is_personal else ())) - {Kind.NAME}:
+        return True
+    return lower.has("topics.service", "labels.signing_in") and not (
+        _is_an_exercise(scan)
+        or (_ONE_QUESTION.fullmatch(lower) and not lower.has("topics.first_person"))
+    )
 
 
 def _is_an_exercise(scan: PassageScan) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from phoenix2pytest.episode import Episode, Message
-from phoenix2pytest.redact.hits import Kind, Voice, digits_of
+from phoenix2pytest.redact.hits import Voice, digits_of
 from phoenix2pytest.redact.keys import PERSON, PERSONAL_KEYS, TOP, Place, TellingKeys
-from phoenix2pytest.redact.prose import asked_for
+from phoenix2pytest.redact.prose import Asked, asked_for
 
 SAFE_PARAMETERS = frozenset(
     {
@@ -38,10 +38,9 @@ class Passage(NamedTuple):
     """A text, with all that decides what is private in it."""
 
     text: str
-    voice: Voice = Voice.ASSISTANT
-    place: Place = TOP
-    asked: tuple[Kind | None, ...] = ()
-    """What the turn before it asked for."""
+    voice: Voice
+    place: Place
+    asked: Asked
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,59 +48,56 @@ class Walk:
     keys: TellingKeys
     change: Callable[[Passage], str]
 
-    def copy(self, data: Any, at: Passage) -> Any:
-        """A copy of the data with each text changed. Fields added later are covered unasked."""
+    def changed(self, data: Any, voice: Voice, place: Place = TOP, asked: Asked = ()) -> Any:
+        """The data with each text changed. Fields added later are covered unasked."""
         if isinstance(data, str):
-            place = at.place._replace(key="") if at.place.key else at.place
-            return self.change(Passage(data, at.voice, place, at.asked))
+            unnamed = place._replace(key="") if place.key else place  # so that scans are shared
+            return self.change(Passage(data, voice, unnamed, asked))
         if not data or isinstance(data, bool):
             return data
         if isinstance(data, int | float):
-            changed = self.copy(str(data), at) if at.place.key else str(data)
-            return data if changed == str(data) else int(digits_of(changed) or 0)
+            text = self.changed(str(data), voice, place) if place.key else str(data)
+            return data if text == str(data) else int(digits_of(text) or 0)
         if isinstance(data, list | tuple):
-            befores = [None, *data]
-            return [self.copy(item, _turn(item, befores[n], at)) for n, item in enumerate(data)]
+            turns = zip([None, *data], data, strict=False)
+            return [self._turn(before, item, voice, place, asked) for before, item in turns]
         if isinstance(data, dict):
-            is_a_person = not data.keys().isdisjoint(PERSONAL_KEYS)
-            record = at.place._replace(key=PERSON) if is_a_person else at.place
+            place = place if data.keys().isdisjoint(PERSONAL_KEYS) else place._replace(key=PERSON)
+            below = {key: self.keys.below(place, str(key)) for key in data}
             return {
-                self.copy(key, Passage("", Voice.NOBODY)): self.copy(
-                    item, at._replace(place=self.keys.below(record, str(key)))
-                )
+                self.changed(key, Voice.NOBODY): self.changed(item, voice, below[key], asked)
                 for key, item in data.items()
             }
-        return self._copy_of_object(data, at)
+        return self._object(data, voice, asked)
 
-    def _copy_of_object(self, data: Any, at: Passage) -> Any:
-        fields = {}
+    def _object(self, data: Any, voice: Voice, asked: Asked) -> Any:
+        changes = {}
         for name, item in vars(data).items():
-            if not item or name in _VOCABULARY_FIELDS:
-                continue
-            asked = at.asked
-            if isinstance(data, Episode) and name == "user_prompt" and data.history:
-                asked = _asked_in(data.history[-1])
-            if name == "invocation_parameters":
-                item = {key: value for key, value in item.items() if key in SAFE_PARAMETERS}
-            fields[name] = self.copy(item, Passage("", _VOICES.get(name, at.voice), TOP, asked))
-        if isinstance(data, BaseModel):
-            return data.model_copy(update=fields)
-        return dataclasses.replace(data, **fields)
+            if item and name not in _VOCABULARY_FIELDS:
+                is_an_answer = name == "user_prompt" and isinstance(data, Episode) and data.history
+                question = _asked_in(data.history[-1]) if is_an_answer else asked
+                is_mixed = name == "invocation_parameters"
+                kept = (
+                    {key: item[key] for key in item if key in SAFE_PARAMETERS} if is_mixed else item
+                )
+                new = self.changed(kept, _VOICES.get(name, voice), TOP, question)
+                if new is not item:
+                    changes[name] = new
+        if not isinstance(data, BaseModel):
+            return dataclasses.replace(data, **changes)
+        is_shared = isinstance(data, Message) and not changes  # Copying a long history is slow.
+        return data if is_shared else data.model_copy(update=changes)
+
+    def _turn(self, before: object, item: object, voice: Voice, place: Place, asked: Asked) -> Any:
+        if voice is Voice.ASSISTANT and isinstance(role := _message(item).get("role"), str):
+            voice = _ROLES.get(role.lower(), voice)
+            asked = _asked_in(before) if voice is Voice.USER else ()
+        return self.changed(item, voice, place, asked)
 
 
-def _turn(item: object, before: object, at: Passage) -> Passage:
-    role = _message(item).get("role")
-    if not isinstance(role, str) or at.voice is not Voice.ASSISTANT:
-        return at
-    voice = _ROLES.get(role.lower(), Voice.ASSISTANT)
-    return at._replace(voice=voice, asked=_asked_in(before) if voice is Voice.USER else ())
-
-
-def _asked_in(turn: object) -> tuple[Kind | None, ...]:
-    message = _message(turn)
-    content = message.get("content")
-    is_a_question = isinstance(content, str) and message.get("role") not in _ROLES
-    return asked_for(str(content)) if is_a_question else ()
+def _asked_in(turn: object) -> Asked:
+    content, role = map(_message(turn).get, ("content", "role"))
+    return asked_for(content) if isinstance(content, str) and role not in _ROLES else ()
 
 
 def _message(item: object) -> dict[str, Any]:

@@ -124,7 +124,8 @@ def test_stand_ins_are_valid_and_say_nothing_of_the_original():
 
 def test_a_text_beside_a_failure_gets_its_stand_ins():
     trace = Trace(user_prompt=f"{EMAIL} or bob@corp.com", llm_output='{"surname": "Lopez"}')
-    text = Redactor().text("bob@corp.com (Lopez), not person-1@example.org", Failure("1", trace))
+    redaction = Redactor().redaction_of(Failure("1", trace))
+    text = redaction.text("bob@corp.com (Lopez), not person-1@example.org")
     assert text == "person-2@example.org (Aldoe), not person-1@example.org"
 
 
