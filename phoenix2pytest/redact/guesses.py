@@ -24,7 +24,7 @@ _NEAR = 45
 
 def find_uncued_names(prose: Prose) -> Iterator[Hit]:
     text, lower, reach = prose.text, prose.lower, 0
-    is_brief = len(text) < 200 and lower.has("topics.english")
+    is_brief = len(text) < 200 and prose.in_english
     is_all_read = prose.voice in (Voice.USER, Voice.TOOL) or is_brief
     cues = (start for name in _OF_CUSTOMERS for start, _ in lower.spans(name))
     for span in [(0, len(text))] if is_all_read else stretches(cues, 120):
@@ -53,35 +53,34 @@ def find_addressed_names(prose: Prose) -> Iterator[Hit]:
 def _is_a_subject(prose: Prose, start: int, is_own: bool) -> bool:
     """Whether the sentence is about a person or a brand, and not about a customer's affairs."""
     lower, lead, rest = prose.lower, prose.lead_up(start), prose.rest(start)
-    subject = sentence = lower.part(start - len(lead), start + len(rest))
-    if re.search(r"\w \W{0,2}$", lead) and ends_with(lead, "names.before_a_thing"):
+    sentence = lower.part(start - len(lead), start + len(rest))
+    if re.search(r"(?:\w|\bst\.) \W{0,2}$", lead) and ends_with(lead, "names.before_a_thing"):
         return True
+    is_public = sentence.has("topics.subjects") or ends_with(lead, "topics.things")
     if prose.voice is Voice.TOOL:
         is_own = len(lower) < 300 or bool(_TOOL_FIELD.search(f"|{lead[-3:]}\0{rest}"))
-        subject = lower.part(start - 25, start)
+        is_public = lower.part(start - 25, start).has("topics.subjects", "topics.things")
     elif prose.voice is Voice.USER:
         is_own = not rest.endswith("?") or lead.has("topics.speakers")
-    is_public = subject.has("topics.subjects") or rest.endswith("born?")
-    return is_public or not (is_own or sentence.has(*_OF_CUSTOMERS))
+    return is_public or rest.endswith("born?") or not (is_own or sentence.has(*_OF_CUSTOMERS))
 
 
 def _is_a_person(prose: Prose, name: Hit) -> bool:
     text, lower, (start, end, _) = prose.text, prose.lower, name
     lead, word = prose.lead_up(start), lower[start:end].split()[0]
     # A capital says little at the start of a sentence in another language, or on a German noun.
-    is_a_noun = lower.has("topics.german") and not is_a_given_name(word, "de")
-    is_telling = lower.has("topics.english") or (any(map(str.isalpha, lead)) and not is_a_noun)
-    ahead = lower.part(end, end + 30)
+    is_a_noun = prose.around(start).has("topics.german") and not is_a_given_name(word, "de")
+    is_telling = prose.in_english or (any(map(str.isalpha, lead)) and not is_a_noun)
+    ahead, is_title = lower.part(end, end + 30), text[start + 1].islower()
     if ahead.has("names.belongings" if ahead.startswith("'s ") else "names.deeds"):
         return bool(lone_name_at(text, start, Trust.FAIR) or name_at(text, start, Trust.LOW))
     if " " in text[start:end]:
-        is_expected = (
-            is_telling and prose.voice is not Voice.ASSISTANT and text[start + 1].islower()
-        )
+        is_expected = is_telling and prose.voice is not Voice.ASSISTANT and is_title
         return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
     is_a_stop = lead.endswith((" to ", " from ", " or ")) and lead.has("names.journeys")
     is_an_object = ends_with(lead, "names.before_a_person") or ahead.startswith(("'s", " and "))
-    trust = Trust.FAIR if is_an_object and prose.around(start).has("topics.people") else Trust.LOW
+    is_expected = is_an_object or re.match(r" (?:has|is|was|needs|will|can)(?:n?'t)?\b", ahead)
+    trust = Trust.FAIR if is_expected and prose.around(start).has("topics.people") else Trust.LOW
     return is_telling and not is_a_stop and bool(lone_name_at(text, start, trust))
 
 
@@ -119,7 +118,7 @@ def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit | None
     if joint := re.match(r" (?:(?:and|&|und|et|y|not) )?|, (?=\w+(?:$|[,;|\n]))", ahead):
         yield lone_name_at(text, end + joint.end(), Trust.FAIR)
     if (after := re.match(r" ([^\W\dA-Z]{4,})([,.\n]|$| here)?", ahead)) and after[1].islower():
-        is_strange = not is_english(after[1]) and prose.around(start).has("topics.english")
+        is_strange = not is_english(after[1]) and prose.in_english
         if is_strange and (after[2] is not None or is_a_surname(after[1])):
             yield Hit(end + 1, end + after.end(1), Kind.NAME)
     before = re.search(r"(\w )?(?<![\w'’-])([^\W\d][\w-]{2,}) $", text[max(0, start - 30) : start])

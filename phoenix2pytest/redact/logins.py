@@ -84,7 +84,7 @@ def _after_its_label(prose: Prose, label: int, position: int, kind: Kind) -> Spa
             is_firm = re.search(r"[:=]|\b(?:is|as)\b", lead) or value.istitle()
             is_strange = not is_english(value.lower().rstrip("!"))
             if kind is Kind.USER and is_strange:
-                return (start, end) if is_firm or is_owned or lower.has("topics.english") else None
+                return (start, end) if is_firm or is_owned or prose.in_english else None
             if is_strange or (len(value) > 5 and re.fullmatch("password(?: is:?|:) ", lead)):
                 is_last = _CLAUSE_END.match(text, end) or (is_strange and gap == ": ")
                 return (start, end) if is_firm and is_last else None

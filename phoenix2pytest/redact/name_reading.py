@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from phoenix2pytest.redact import lexicon
 from phoenix2pytest.redact.hits import Hit, Kind, lazy
@@ -43,7 +44,7 @@ def name_at(text: str, start: int, trust: Trust) -> Hit | None:
             break
     while words and words[-1][0] in _PARTICLES:
         words.pop()
-    is_a_name = words and _is_a_name([word[0] for word in words], trust)
+    is_a_name = words and _is_a_name(trust, *(word[0] for word in words))
     return Hit(start, words[-1].end(), Kind.NAME) if is_a_name else None
 
 
@@ -75,7 +76,8 @@ def _belongs(word: re.Match[str], before: list[re.Match[str]]) -> bool:
     return len(before) < 3 and (is_strange or bool(is_last and is_a_surname(lower)))
 
 
-def _is_a_name(words: list[str], trust: Trust) -> bool:
+@lru_cache(maxsize=4096)
+def _is_a_name(trust: Trust, *words: str) -> bool:
     lower = [lowered(word) for word in words if len(word) > 1 and word not in _PARTICLES]
     if not lower:
         return False
@@ -85,7 +87,7 @@ def _is_a_name(words: list[str], trust: Trust) -> bool:
         if trust is Trust.HIGH and not is_english(first) and not _INFLECTED.search(first):
             return True
         return trust > Trust.NONE and is_plain and len(first) > 2 and is_a_given_name(first)
-    if trust is Trust.HIGH or (trust is Trust.FAIR and len(words[0]) == 1):  # R J Macallister
+    if trust is Trust.HIGH or (trust and len(words[0]) == 1 and not is_english(last)):  # R J Tull
         return True
     if first in _OPENERS or not listed("names.organisations").isdisjoint(lower):
         return False

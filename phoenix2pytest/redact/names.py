@@ -34,14 +34,16 @@ _CUES: dict[Voice, Iterable[NameCue]] = {
 }
 _AMONG_CUSTOMERS = (
     ("names.titles", r"\.? ", Trust.HIGH),
-    ("names.on_behalf", " ", Trust.FAIR),
+    ("names.on_behalf", ",? ", Trust.FAIR),
     ("names.greetings", "(?: there,?| again,?)? ", Trust.FAIR),
     _RELATIVE,
 )
 _SPEECH = lazy(r"\S+ [a-z]")
 _BEFORE_HERE = lazy(r"(?:^|\n|[,.!] )((?:[^\s,.!]{2,20} ){1,3})$")
 _QUOTATION = lazy(r"""["“‘`]|(?<!\w)'""")
-_LAST_LINES = lazy(r"(?P<dash>(?<=\s)[-~—–]{1,2} *)|\n *|[.!?] (?=.{3,40}$)")
+_LAST_LINES = lazy(
+    r"(?P<closing>(?<=\s)[-~—–]{1,2} *|\b[a-z]+, (?=\w+\.?$))|\n *|[.!?] (?=.{3,40}$)"
+)
 _ENDS_A_LINE = lazy(r"\.?[ \t]*(?:$|\n|[,(|/]|x+\b)")
 
 # In scripts without capitals.
@@ -73,7 +75,7 @@ def find_names(prose: Prose) -> Iterator[Hit]:
         yield from (hit for hit in relatives if prose.lead_up(hit.start).has("names.my"))
     for here, _ in lower.part(0, 200).spans("names.here"):
         words = _BEFORE_HERE.search(lower, here - 70, here)
-        trust = Trust.FAIR if lower.has("topics.english") else Trust.LOW
+        trust = Trust.FAIR if prose.in_english else Trust.LOW
         yield from filter(None, [words and name_at(text, words.start(1), trust)])
     if Kind.NAME in prose.asked and len(text) < 300:
         for part in re.finditer(r"^|[,;\n/] ?| and |\b(?:it'?s|is|sure|yes|ok)[,.:]? ", lower):
@@ -87,7 +89,7 @@ def find_likely_names(prose: Prose) -> Iterator[Hit]:
     text = prose.text
     yield from _after(prose, _AMONG_CUSTOMERS)
     for line in _LAST_LINES.finditer(text, len(text) - 150) if prose.voice is Voice.USER else ():
-        signature = name_at(text, line.end(), Trust.FAIR if line["dash"] else Trust.LOW)
+        signature = name_at(text, line.end(), Trust.FAIR if line["closing"] else Trust.LOW)
         if signature and _ENDS_A_LINE.match(text, signature.end):
             yield signature
 

@@ -63,6 +63,10 @@ class Prose:
         found = (Label(*at, kind) for name, kind in LABELS.items() for at in self.lower.spans(name))
         return list(outermost(found))
 
+    @cached_property
+    def in_english(self) -> bool:
+        return self.lower.has("topics.english")
+
     def labels_between(self, start: int, end: int) -> list[Label]:
         return self.labels[bisect_left(self.labels, (start,)) : bisect_left(self.labels, (end,))]
 

@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
+from phoenix2pytest.redact import guesses
 from phoenix2pytest.redact.addresses import find_addresses
 from phoenix2pytest.redact.company import is_a_business_address
 from phoenix2pytest.redact.credentials import find_credentials, find_link_tokens
-from phoenix2pytest.redact.guesses import (
-    Kin,
-    find_addressed_names,
-    find_neighbours,
-    find_uncued_names,
-)
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
 from phoenix2pytest.redact.identifiers import find_labelled, find_unlabelled
 from phoenix2pytest.redact.keys import TOP, TellingKeys
@@ -86,12 +81,13 @@ class PassageScan(Prose):
         """Private only if the case is about a customer's dealings with a business."""
         if self.voice is Voice.COMPANY:
             return []
-        return self._without_towns([*find_uncued_names(self), *find_bare_logins(self)])
+        return self._without_towns([*guesses.find_uncued_names(self), *find_bare_logins(self)])
 
-    def related(self, kin: Kin) -> list[Hit]:
+    def related(self, kin: guesses.Kin) -> list[Hit]:
         """In such a case too: beside a known value, built from one, or what the user is called."""
-        neighbours = filter(None, find_neighbours(self, self.stand_ins))
-        return self._without_towns([*neighbours, *kin.find(self), *find_addressed_names(self)])
+        neighbours = filter(None, guesses.find_neighbours(self, self.stand_ins))
+        called = guesses.find_addressed_names(self)
+        return self._without_towns([*neighbours, *kin.find(self), *called])
 
     def _without_towns(self, hits: list[Hit]) -> list[Hit]:
         """What comes straight after a street or a postcode is no person."""

@@ -109,7 +109,9 @@ def _is_personal(scan: PassageScan, is_in_a_case: bool) -> bool:
         if scan.cued or scan.asked:
             return True
         if scan.voice is Voice.USER and not _is_an_exercise(scan):
-            is_trivia = _TRIVIA.search(scan.lower) or scan.lower.has("topics.subjects")
+            is_trivia = _TRIVIA.search(scan.lower) or scan.lower.has(
+                "topics.subjects", "topics.things"
+            )
             if scan.lower.has("topics.first_person") or (is_in_a_case and not is_trivia):
                 return True
     return _is_business(scan)
