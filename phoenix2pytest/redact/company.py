@@ -31,7 +31,7 @@ def is_the_companys(prose: Prose, hit: Hit, near: set[Kind]) -> bool:
     is_in_a_record = lead.rstrip().endswith(('"', "'"))
     if voice not in (Voice.COMPANY, Voice.TOOL) and not is_in_a_record:
         return False
-    sentence = text[hit.start - len(lead) : hit.start] * (not is_in_a_record)
+    sentence = "" if is_in_a_record else text[hit.start - len(lead) : hit.start]
     names = (name_at(sentence, at.start(), Trust.NONE) for at in re.finditer(r"\b[A-Z]", sentence))
     has_a_person = any(names) or not near.isdisjoint(_PERSONAL_KINDS)
     around = lower.part(hit.start - 300, hit.end + 200)
@@ -79,11 +79,9 @@ def is_a_business_address(prose: Prose, hit: Hit) -> bool:
     """As in "your store at"."""
     if hit.kind is not Kind.ADDRESS or prose.voice is Voice.COMPANY:
         return False
-    lead = prose.lead_up(hit.start)
-    is_ours = prose.voice is not Voice.USER and re.search(
-        r"\b(?:we are|we're|visit us|located)\b", lead[-35:]
-    )
-    return bool(is_ours) or lead.part(len(lead) - 35, len(lead)).has("topics.premises")
+    lead = prose.lower.part(hit.start - min(35, len(prose.lead_up(hit.start))), hit.start)
+    is_ours = re.search(r"\b(?:we are|we're|visit us|located)\b", lead)
+    return lead.has("topics.premises") or (bool(is_ours) and prose.voice is not Voice.USER)
 
 
 def is_a_department(address: str) -> bool:

@@ -108,7 +108,7 @@ def value_hits(text: str, start: int, end: int, place: Place) -> Iterator[Hit]:
     if place.is_loose and not stand_ins:
         yield from _if_fitting(value, start, kind)
     # A sentence is no name, even if the stand-ins in it have made it short enough for one.
-    elif not (stand_ins and (place.is_loose or kind is Kind.NAME)):
+    elif not place.is_loose and (kind is not Kind.NAME or all(s[-3:] == "doe" for s in stand_ins)):
         yield Hit(start, end, kind)
 
 
