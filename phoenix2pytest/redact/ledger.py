@@ -10,10 +10,9 @@ from urllib.parse import quote, quote_plus, unquote
 from phoenix2pytest.redact.dates import day_of, find_dates
 from phoenix2pytest.redact.hits import JSON_NUMBER, Kind, digits_of, lazy
 from phoenix2pytest.redact.lexicon import is_a_surname, is_english, months
-from phoenix2pytest.redact.numbers import DIGIT_RUN, national_digits
-from phoenix2pytest.redact.prose import is_figure
+from phoenix2pytest.redact.prose import View, is_figure
+from phoenix2pytest.redact.shapes import DIGIT_RUN, national_digits
 from phoenix2pytest.redact.stand_ins import STAND_IN, Replacement, stand_in
-from phoenix2pytest.redact.view import View
 from phoenix2pytest.redact.words import listed
 
 # Scripts without spaces between words make a token of each character.

@@ -7,18 +7,16 @@ from functools import cached_property, lru_cache
 from phoenix2pytest.redact import guesses
 from phoenix2pytest.redact.addresses import find_addresses
 from phoenix2pytest.redact.company import is_a_business_address
-from phoenix2pytest.redact.credentials import find_credentials, find_link_tokens
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
 from phoenix2pytest.redact.identifiers import find_labelled, find_unlabelled
 from phoenix2pytest.redact.keys import TOP, TellingKeys
 from phoenix2pytest.redact.logins import find_bare_logins, find_logins
 from phoenix2pytest.redact.names import find_likely_names, find_names
-from phoenix2pytest.redact.numbers import find_ips, find_numbers
-from phoenix2pytest.redact.prose import Prose
+from phoenix2pytest.redact.prose import Prose, View
 from phoenix2pytest.redact.records import find_in_tables, find_in_value, find_under_keys
 from phoenix2pytest.redact.redactor import UserPatterns
+from phoenix2pytest.redact.shapes import find_credentials, find_ips, find_link_tokens, find_numbers
 from phoenix2pytest.redact.stand_ins import STAND_IN
-from phoenix2pytest.redact.view import View
 from phoenix2pytest.redact.walk import Passage
 
 _JSON_GOES_ON = lazy(r"""\\*["']: ?[\\"'\[{\dntf-]|(?<=\de)[+-]\d""")

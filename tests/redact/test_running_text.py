@@ -25,6 +25,9 @@ def redacted(**fields):
         ("Any news?\n\nKind regards,\nNgozi Okonkwo", "Any news?\n\nKind regards,\nAldoe Bridoe"),
         ("Name: Tomasz de Vries", "Name: Aldoe Bridoe Cordoe"),
         ("Dana Reyes, DOB 4/17/86, 500mg", "Aldoe Bridoe, DOB 1900-01-02, 500mg"),
+        ("Cancel it.\n\nV. Ramaswamy", "Cancel it.\n\nAldoe Bridoe"),
+        ("Cancel my order, Donal", "Cancel my order, Aldoe"),
+        ("Zainab is ill, so cancel her lesson", "Aldoe is ill, so cancel her lesson"),
         ("Add Astrid to my policy", "Add Aldoe to my policy"),
         ("佐藤花子と申します。", "Aldoeと申します。"),
         ("我叫李晓明，手机13812345678", "我叫Aldoe，手机+13075550101"),
@@ -88,6 +91,8 @@ def test_a_customers_details_are_replaced(text, expected):
         "Refund my order of Tue, 4 Feb 2025: I paid 15000 for Fibre 900.",
         "母の日に届きますか。高品質です。2,970円です。",
         "My router is 192.168.1.1.",
+        "Product name: Alpine Tent",
+        "I paid for my order with Klarna.",
     ],
 )
 def test_subjects_and_figures_stay(text):
@@ -104,6 +109,8 @@ def test_subjects_and_figures_stay(text):
         ("What's the best number?", "5035550147", "+13075550101"),
         ("Who am I speaking with?", "Wojtek Szczepański", "Aldoe Bridoe"),
         ("Enter the code we sent to your phone.", "482 913", "999901"),
+        ("And the CVV?", "737", "999901"),
+        ("Please type your name.", "Done", "Done"),
         ("What is the order number on your account?", "48213", "48213"),
         ("Which day suits you?", "04/17/2026", "04/17/2026"),
     ],
@@ -156,6 +163,20 @@ def test_a_known_value_gives_away_its_neighbours_and_its_kin(text, expected):
 def test_the_name_that_a_reply_uses_is_found_in_the_question():
     trace = redacted(user_prompt="tamsin okoro, my card failed", llm_output="It is fixed, Tamsin.")
     assert trace.user_prompt == "Aldoe Bridoe, my card failed"
+
+
+@pytest.mark.parametrize("reply", ["Done.", "Done, thanks!", "Cancelled. Anything else?"])
+def test_the_first_word_of_a_reply_is_no_name(reply):
+    assert redacted(user_prompt="Cancel my order", llm_output=reply).llm_output == reply
+
+
+def test_a_value_is_found_in_the_middle_of_a_long_reply():
+    filler = " ".join(["The lamp passed inspection 4711 on time."] * 200)
+    reply = f"{filler} The parcel of Maria Lopez goes to 9 Mill Lane. {filler}"
+    trace = redacted(user_prompt="Where is my order?", llm_output=reply)
+    assert trace.llm_output == (
+        f"{filler} The parcel of Aldoe Bridoe goes to Alford Example Street. {filler}"
+    )
 
 
 def test_a_slot_in_a_tool_result_is_nobodys_number():
