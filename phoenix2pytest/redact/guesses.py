@@ -79,8 +79,8 @@ def _is_a_person(prose: Prose, name: Hit) -> bool:
         return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
     is_a_stop = lead.endswith((" to ", " from ", " or ")) and lead.has("names.journeys")
     is_an_object = ends_with(lead, "names.before_a_person") or ahead.startswith(("'s", " and "))
-    is_expected = is_an_object or re.match(r" (?:has|is|was|needs|will|can)(?:n?'t)?\b", ahead)
-    trust = Trust.FAIR if is_expected and prose.around(start).has("topics.people") else Trust.LOW
+    has_a_part = is_an_object or re.match(r" (?:has|is|was|needs|will|can)(?:n?'t)?\b", ahead)
+    trust = Trust.FAIR if has_a_part and prose.around(start).has("topics.people") else Trust.LOW
     return is_telling and not is_a_stop and bool(lone_name_at(text, start, trust))
 
 
