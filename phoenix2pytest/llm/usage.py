@@ -25,8 +25,7 @@ class Usage:
     def __str__(self) -> str:
         if not self.calls:
             return "No model calls."
-        return (
-            f"{self.input_tokens + self.output_tokens:,} tokens "
-            f"({self.input_tokens:,} in, {self.output_tokens:,} out) "
-            f"in {self.calls:,} call{'s' * (self.calls != 1)} to {', '.join(sorted(self.models))}."
-        )
+        calls = f"{self.calls:,} call{'s' * (self.calls != 1)} to {', '.join(sorted(self.models))}."
+        if not (total := self.input_tokens + self.output_tokens):  # the server counts none
+            return calls
+        return f"{total:,} tokens ({self.input_tokens:,} in, {self.output_tokens:,} out) in {calls}"

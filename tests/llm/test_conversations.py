@@ -10,6 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from phoenix2pytest.errors import ModelError
 from phoenix2pytest.llm.chat import Prompt, TooLong, UnusableReply, message
 from phoenix2pytest.llm.structured import MAX_ITEMS, response_format
+from phoenix2pytest.llm.usage import Usage
 from tests.llm.server import Ended, Raw, error
 from tests.llm.services import CONTEXT_CHARACTERS, PROVIDERS, Calls, claude_objection
 
@@ -287,3 +288,10 @@ def test_a_prompt_that_ollama_cut_behind_a_gateway_is_too_long(models):
     assert model.ask(Prompt(HI)).text == "Hello."
     with pytest.raises(TooLong, match="read only 100 tokens"):
         model.ask(Prompt(LONG))
+
+
+def test_a_server_that_counts_no_tokens_is_not_said_to_be_free():
+    usage = Usage()
+    usage.add("m", 0, 0)
+
+    assert str(usage) == "1 call to m."
