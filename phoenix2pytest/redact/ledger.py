@@ -50,6 +50,7 @@ class Ledger:
         self._first_names: set[str] = set()
         self._name_words: dict[str, str] = {}
         self._streets: dict[str, str] = {}
+        self._identities: dict[str, str] = {}
         self._by_identity: dict[str, str] = {}
         self._by_spelling: dict[str, str] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
@@ -67,6 +68,8 @@ class Ledger:
             first = self._streets.setdefault(identity_of(kind, street), identity)
             if first.startswith(identity) or identity.startswith(first):
                 identity = first
+        # Taken for a code here and for an account there, it is still one value.
+        identity = self._identities.setdefault(value, identity)
         if identity not in self._by_identity:
             self.kinds.append(kind)
             issued = self._name(value) if kind is Kind.NAME else self._issue(kind, value)

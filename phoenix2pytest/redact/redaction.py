@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 from threading import Lock
 from typing import Generic, NoReturn, TypeVar
 
@@ -19,6 +20,7 @@ from phoenix2pytest.redact.words import Wording
 _BEFORE_JSON_NUMBER = lazy(r"""(?:["']\s?:|[\[,])\s*-?$""")
 _AFTER_JSON_NUMBER = lazy(r"\s*+[,\]}]")
 _STAND_IN_OR_ITS_END = lazy(rf"{STAND_IN.pattern}|(?<![\d.])\d{{4}}(?!\d)", re.VERBOSE)
+_GAP = lazy(r" +")
 _AGE_LIMIT = lazy(r"\b(?:turns? \d|(?:under|over)[ -]\d\d)\b")
 _OF_POSTCODES = lazy(r"(?:post(?:al)? ?code|zip)[^.\n]{0,80}", re.IGNORECASE)
 
@@ -113,14 +115,27 @@ class Redaction(Generic[Subject]):
 
     def _replaced(self, found: dict[PassageScan, list[Hit]]) -> dict[PassageScan, str]:
         swaps: dict[PassageScan, list[Swap]] = {scan: [] for scan in found}
+        # A key says more surely what a value is than the words around it do.
+        keyed = {scan.text[start:end]: kind for scan in found for start, end, kind in scan.certain}
         for scan, hits in found.items():
-            for start, end, kind in outermost(hits):
+            parts = (part for hit in outermost(hits) for part in _parts(hit, scan.text, keyed))
+            for start, end, kind in parts:
+                kind = keyed.get(scan.text[start:end], kind)
                 stand_in = self._ledger.enter(kind, scan.view.written(start, end))
                 swaps[scan].append((start, end, stand_in))
         for scan in found:
             echoes = self._ledger.echoes(scan.text)
             swaps[scan] += [echo for echo in echoes if not scan.is_kept(*echo[:2])]
         return {scan: _swapped(scan, swaps[scan]) for scan in found}
+
+
+def _parts(hit: Hit, text: str, values: Container[str]) -> list[Hit]:
+    """Two numbers side by side read as one, unless the case has one of them by itself."""
+    for gap in _GAP.finditer(text, hit.start, hit.end) if hit.kind is Kind.ACCOUNT else ():
+        halves = [hit._replace(end=gap.start()), hit._replace(start=gap.end())]
+        if any(text[start:end] in values and end - start > 4 for start, end, _ in halves):
+            return halves
+    return [hit]
 
 
 def _swapped(scan: PassageScan, swaps: list[Swap]) -> str:

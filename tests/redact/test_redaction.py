@@ -78,3 +78,18 @@ def test_nothing_is_loaded_before_it_is_needed():
         "assert not {'mimesis', 'regex', 'phonenumbers', 'phoenix2pytest.read'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    "question", ["What do I owe? Renee Castillo {} {}", "I need a new gate code for {}. Call {}."]
+)
+def test_a_value_has_one_stand_in_in_the_question_and_in_the_call(question):
+    call = ToolCall(name="look_up", arguments={"account_id": "LK-50233", "phone": "555-0171"})
+
+    case = redaction_of(user_prompt=question.format(*call.arguments.values()), tool_calls=[call])
+
+    account, phone = case.redacted.tool_calls[0].arguments.values()
+    assert (account, phone) == ("999000001", "+13075550101")
+    assert case.redacted.user_prompt.replace("Aldoe Bridoe", "Renee Castillo") == question.format(
+        account, phone
+    )
