@@ -31,8 +31,15 @@ _LONG_POSTCODE = (
 POSTCODE = lazy(
     rf"(?<![0-9A-Za-z$€£#/-])(?=\w?\w?\d)(?:{_LONG_POSTCODE}|\d{{4,6}})(?![0-9A-Za-z/-]| \d{{3}})"
 )
+# Without its space, only a real British or Canadian postcode differs from a product's model code.
+_UNSPACED_POSTCODE = (
+    r"(?i:(?:A[BL]|B[ABDHLNRST]?|C[ABFHMORTVW]|D[ADEGHLNTY]|E[CHNX]?|F[KY]|G[LUY]?|H[ADGPRSUX]"
+    r"|I[GMPV]|JE|K[ATWY]|L[ADELNSU]?|M[EKL]?|N[EGNPRW]?|O[LX]|P[AEHLOR]|R[GHM]|S[AEGK-PRSTWY]?"
+    r"|T[ADFNQRSW]|UB|W[ACDFNRSV]?|YO|ZE)\d\w?\d[ABD-HJLNP-UW-Z]{2}|(?:[A-Z]\d){3})"
+)
 _LONE_POSTCODE = lazy(
-    rf"{_LETTERED_POSTCODE}|(?<=[a-z, ] [A-Z]{{2}} )\d{{4,5}}|\d{{3}}-\d{{4}} ?[^\0-ӿ]"
+    rf"(?=\w{{2,4}} |{_UNSPACED_POSTCODE})(?:{_LETTERED_POSTCODE})"
+    r"|(?<=[a-z, ] [A-Z]{2} )\d{4,5}|\d{3}-\d{4} ?[^\0-ӿ]"
 )
 _BESIDE_A_TOWN = lazy(
     r"(?:\b(?:in|near|to|at|for)|,) (?:[A-Z][a-z]+,? ){0,3}\d{5}\D{0,3}$"
@@ -68,6 +75,7 @@ _ADDRESSES = {
 }
 _STREET_WORDS = ("places.street_last", "places.street_first", "places.one_word", "places.units")
 _ANNOUNCING = ("labels.homes", "labels.address")
+_TOWN = lazy(", [A-Z]")
 _NO_TOWN = lazy(
     r"[a-z]{4}[.!?]\s|[;!?。\"]|\n.*:|\d{3} $|\b(?:and|but|since|is|for|the|my|on|by|from)\b"
 )
@@ -136,7 +144,10 @@ def _is_borne_out(prose: Prose, sorts: str, start: int, end: int, certainty: str
     if certainty == "announced":
         return False
     code = _postcode_after(prose, end)
-    is_after_at = sorts[0] == "N" and ends_with(lead, "places.at")
+    # German gives every noun a capital, and puts a house number last.
+    is_a_noun = prose.around(start).has("topics.german") and not _TOWN.match(prose.text, end)
+    is_a_count = is_a_noun or is_figure(prose.text, start, end)
+    is_after_at = sorts[0] == "N" and ends_with(lead, "places.at") and not is_a_count
     return bool(code and code[0][4:]) or ("N" in sorts and (is_after_at or "U" in sorts))
 
 

@@ -14,11 +14,15 @@ _DATE = lazy(
         (?:(?:19|20)\d\d|(?:昭和|平成|令和|民國)\d{{1,3}})
           \ ?[-/.年년]\ ?\d\d?\ ?[-/.月월]\ ?\d\d?[日일号]?
         | \d\d?(?P<mark>[-/.]|\.?\ )\d\d?(?P=mark)(?:19|20)\d\d
-        | \d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d
-        | {_DAY}[ -]?(?:of\ |de\ )?(?P<month>{_MONTH}),?[ -]?(?:del?\ )?{_YEAR}
+        | (?<!\d\.)\d\d?(?P<sign>[-/.])\d\d?(?P=sign)\d\d(?!\.\d)
+        | {_DAY}[ /-]?(?:of\ |de\ )?(?P<month>{_MONTH}),?[ /-]?(?:del?\ )?{_YEAR}
         | (?P<first>{_MONTH})\ (?:the\ )?{_DAY},?\ {_YEAR}
     )(?!\d)""",
     re.VERBOSE,
+)
+TIME_OR_VERSION = lazy(
+    r"(?:19|20)\d\d-?[01]\d-?[0-3]\dT[0-2]\d.*"
+    r"|v?(?=(?:\d\d\.){0,2}\d\b)\d\d?\.\d\d?(?:\.\d{1,5}){1,2}(?:-\w[\w.]*)?"
 )
 _ANY_YEAR = lazy(r"19\d\d|20\d\d|['/.-]\d\d|年")
 

@@ -1,7 +1,7 @@
 """Finds what no word announces. It counts only in a customer's dealings with a business."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from phoenix2pytest.redact.dates import find_dates
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
@@ -18,6 +18,10 @@ _ADDRESSED = lazy(r"(?:^|, (?<=[a-zß-ÿа-я], ))(?=[\w'-]{2,20}(?: \w+)?(?:[.!
 _FIELD = lazy(r"""[^\n\t,;:|()<>"，、。 *.-](?:(?! [-/] )[^\n\t,;:|()<>"，、。])*+(?!\\?"?:)""")
 _CASELESS_NAME = lazy(r"[一-鿿々]{1,4}[ 　]?[一-鿿々]{1,3}|[가-힣]{3}")
 _WORD = lazy(r"(?<![\w@./-])[^\W\d_][\w.]*(?<!\.)(?![\w@(/]|\\?\"?:)")
+_NEXT_WORD = lazy(rf",? ([{LETTERS}]{{3,20}})\b(?! (?:account|profile|plan|app)\b)")
+_HAS_A_DUTY = lazy(r" (?:must|(?:will |would )?(?:needs?|has|have) to)\b")
+_WHOLE_ANSWER = lazy(rf"(?:it'?s |under )*((?:[{LETTERS}'-]{{2,20}}\b ?){{1,3}})(?<! )\W*$")
+_FIELD_AND_COMMA = lazy(r"(?:^|[.!?:;|\n\"] ?)([^\W\d][\w'-]{2,}), $")
 _OF_CUSTOMERS = ("topics.service", "names.deeds", "names.belongings")
 _NEAR = 45
 
@@ -48,6 +52,30 @@ def find_addressed_names(prose: Prose) -> Iterator[Hit]:
         is_in_a_list = re.search(r" [A-Z]\w+, $", text[: comma.end()])
         if name and not is_in_a_list and not is_a_place(prose.lower[name.start : name.end]):
             yield name
+
+
+def find_lower_case_names(prose: Prose, case: Sequence[Prose]) -> Iterator[Hit]:
+    """After "my partner", or in answer to a question, if a reply gives the word a capital."""
+    starts = [0] if Kind.NAME in prose.asked else []
+    relatives = prose.lower.spans("names.relatives")
+    starts += [end for start, end in relatives if ends_with(prose.lead_up(start), "names.my")]
+    for start in starts[:10]:  # Each is looked for in every reply.
+        name = (_NEXT_WORD if start else _WHOLE_ANSWER).match(prose.text, start)
+        words = name[1].split() if name and name[1].islower() else []
+        if name and listed("names.never").isdisjoint(words) and not all(map(is_english, words)):
+            replies = (other for other in case if other.voice is Voice.ASSISTANT)
+            if any(_uses_as_a_name(reply, words[0]) for reply in replies):
+                yield Hit(*name.span(1), Kind.NAME)
+
+
+def _uses_as_a_name(reply: Prose, word: str) -> bool:
+    use = re.search(rf"(?<![\w-]){word.title()}(?![\w-]|'t)", reply.text)
+    if not use or is_a_place(word) or re.search(rf"\b{word}\b", reply.text):
+        return False
+    if lead := reply.lead_up(use.start()).strip(" *-"):
+        return not ends_with(lead, "names.before_a_thing")
+    # The first word of a sentence has a capital anyway.
+    return is_a_given_name(word) or bool(_HAS_A_DUTY.match(reply.text, use.end()))
 
 
 def _is_a_subject(prose: Prose, start: int, is_own: bool) -> bool:
@@ -125,6 +153,12 @@ def _rest_of_the_name(prose: Prose, start: int, end: int) -> Iterator[Hit | None
     # The first word of a sentence has a capital anyway.
     if before and lone_name_at(before[2], 0, Trust.FAIR if before[1] else Trust.LOW):
         yield Hit(start - len(before[2]) - 1, start - 1, Kind.NAME)
+    # "Roe, Ann, 4/17/86". A reply that starts so is calling the user by name.
+    surname = _FIELD_AND_COMMA.search(text, start - 30, start)
+    if surname and prose.voice is not Voice.ASSISTANT and " " not in text[start:end]:
+        is_in_a_record = prose.in_english and re.match(r",? (?:[(+]?\d|(?i:dob|born)\b)", ahead)
+        if is_in_a_record or is_a_surname(surname[1].lower()):
+            yield lone_name_at(text, surname.start(1), Trust.FAIR)
 
 
 class Kin:

@@ -7,7 +7,7 @@ a long one is private unless something says that it is not.
 import re
 from collections.abc import Iterator
 
-from phoenix2pytest.redact.dates import find_dates
+from phoenix2pytest.redact.dates import TIME_OR_VERSION, find_dates
 from phoenix2pytest.redact.hits import Hit, Kind, digits_of, lazy
 from phoenix2pytest.redact.prose import LABELS, Label, Prose, ends_with, is_a_link, is_figure
 
@@ -39,7 +39,8 @@ _NO_IDENTIFIER = lazy(
     r".*\.\d\.|.*\.\d{5}|0x|1Z|(?:19|20)\d\d(?:[-/ ](?:19|20)?\d\d)?$"
     r"|\d+[a-z]{2,}$|\d{1,4}-\d{1,4}$"
 )
-_LONG_AGO = lazy(r"19\d\d|20[01]\d|^\d\d?[-/.]\d\d?[-/.](?:[4-9]\d|[01]\d)$")
+# 3.11.10 is more often a version than a day in 2010.
+_LONG_AGO = lazy(r"19\d\d|20[01]\d|^(?!\d\.\d+\.1|\d+\.\d\.1)\d\d?[-/.]\d\d?[-/.][014-9]\d$")
 _PUBLIC_BIRTH = lazy(r"\b(?:born|geboren|née?\b|nacid|nat[oa]\b|родил|his |her )|'s ")
 
 
@@ -82,18 +83,21 @@ def _label_of(prose: Prose, value: re.Match[str]) -> Label | None:
 
 
 def _fits(prose: Prose, number: re.Match[str], kind: Kind) -> bool:
-    """It has the shape, and is neither an amount nor a part of a date."""
+    """It has the shape, and is no amount, time, version or part of a date."""
     start, end = number.span()
     if not _SHAPES[kind].fullmatch(number[0]) or is_figure(prose.text, start, end):
         return False
     dates = find_dates(prose.text, start - 25, end + 25)
-    return not any(date.start() <= start and end <= date.end() for date in dates)
+    is_in_a_date = any(date.start() <= start and end <= date.end() for date in dates)
+    return not (is_in_a_date or TIME_OR_VERSION.fullmatch(number[0]))
 
 
 def _is_a_birthday(prose: Prose, date: re.Match[str]) -> bool:
     lead, label = prose.lead_up(date.start()), _label_of(prose, date)
     if label and label.kind is Kind.BIRTH_DATE:
         return not re.match(r"(?:was|when|who)\b", lead)
+    if label and not label.kind and prose.lower[label.end : date.start()] in (" ", ": ", " is "):
+        return False  # "version 4.2.88"
     # Customers seldom give the very day of anything else that is so long ago.
     return bool(_LONG_AGO.search(date[0])) and not ends_with(lead, "labels.events")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from phoenix2pytest.redact.hits import Hit, Kind, lazy
-from phoenix2pytest.redact.lexicon import is_english
+from phoenix2pytest.redact.lexicon import is_a_surname, is_english
 from phoenix2pytest.redact.logins import STATE
 from phoenix2pytest.redact.name_reading import Trust, name_at
 from phoenix2pytest.redact.stand_ins import STAND_IN
@@ -39,13 +39,14 @@ _SHAPES = {
     Kind.PHONE: r"(?:\D*+\d){5}",
     Kind.CARD: r"(?:\D*+\d){8}",
     **dict.fromkeys((Kind.IBAN, Kind.ID, Kind.BIRTH_DATE), r"\D*\d"),
-    Kind.NAME: r"(?=\D*$|.*[^\W\deE])(?!(?:.*? ){10})[^/]{1,100}$",
+    Kind.NAME: r"(?=\D*$|.*[^\W\deE])(?!(?:.*? ){10})(?:[^/]{1,100}|[A-Z' -]{2,}/[A-Z' -]{2,})$",
     Kind.ACCOUNT: r"(?!\d+\.\d\d?$|\d{4}-\d\d-\d\d$)(?=(?:\D*+\d){4})(?:[A-Z\d-]+ )*[\w./-]+$",
     Kind.USER: r"@?[\w.-]{3,40}$",
     Kind.CODE: r"\D{0,4}\d[\w -]{3,12}$",
 }
 _LOOSE_SHAPES = {Kind.NAME: r"[\u3040-\ud7af ]{2,6}$", Kind.ADDRESS: r"(?!\d+\.\d)\D*\d"}
 _BESIDE_AN_EMAIL = lazy(r"(?<!\S)[^\s@]++(?: [^\s@]++(?!@))*+(?!@)")
+_SURNAME_FIRST = lazy(r"((?:[^\W\d]|[' -]){2,40})(?:, ?|/)")  # Petrov, Alan or PETROV/ALAN
 _A_LOGIN = lazy(r"(?:[a-z]{4,20}|[a-z]{1,20}[._][a-z]{1,20})_?\d{0,4}")
 
 
@@ -114,10 +115,12 @@ def value_hits(text: str, start: int, end: int, place: Place) -> Iterator[Hit]:
 
 def _if_fitting(value: str, start: int, kind: Kind) -> Iterator[Hit]:
     name = name_at(value, 0, Trust.FAIR if kind is Kind.NAME else Trust.NONE)
+    surname = kind is Kind.NAME and _SURNAME_FIRST.match(value)
+    if surname and (name or is_a_surname(surname[1].lower()) or not is_english(surname[1].lower())):
+        given = name_at(value.title() if value.isupper() else value, surname.end(), Trust.FAIR)
+        name = given._replace(start=0) if given else name
     if kind is Kind.NAME and name:
-        is_reversed = value.startswith(",", name.end)  # Petrov, Alan
-        last = (is_reversed and name_at(value, name.end + 2, Trust.FAIR)) or name
-        yield Hit(start + name.start, start + last.end, kind)
+        yield Hit(start + name.start, start + name.end, kind)
     elif not is_english(value.lower()):  # such as "admin"
         kind = Kind.USER if kind is Kind.NAME and _A_LOGIN.fullmatch(value) else kind
         if re.match(_LOOSE_SHAPES.get(kind, ""), value) or (name and kind is Kind.ADDRESS):

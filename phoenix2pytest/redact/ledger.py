@@ -79,6 +79,9 @@ class Ledger:
         self._remember(value, replacement)
         if kind is Kind.ADDRESS and re.search(r"\d", street):
             self._remember(street, replacement)
+        if kind in (Kind.CODE, Kind.ACCOUNT) and re.fullmatch(r"\d{3}[ -]?\d{3}", value):
+            for gap in ("", " ", "-"):  # Longer numbers are known by their digits.
+                self._remember(value[:3] + gap + value[-3:], replacement)
         if kind in _LONG_NUMBERS and len(digits := digits_of(value)) > 6:
             end = Replacement(digits[-4:], digits_of(replacement)[-4:], kind)
             end = self._last_fours.setdefault(end.real, end)
@@ -149,7 +152,7 @@ class Ledger:
     def _name(self, name: str) -> str:
         """Word for word, so that "Dear Maria" still greets the customer "Maria Lopez"."""
         replacements = []
-        words = re.findall(r"[^\s,.]+", name)
+        words = re.findall(r"[^\s,./]+", name)
         self._first_names.update(words[:-1][:1])
         for word in words:
             if STAND_IN.fullmatch(word):
@@ -199,7 +202,7 @@ def identity_of(kind: Kind, value: str) -> str:
     """What two spellings of one value have in common."""
     if kind is Kind.PHONE:
         return national_digits(value)
-    if kind in _LONG_NUMBERS:
+    if kind in _LONG_NUMBERS or kind is Kind.CODE:
         return re.sub(r"\W", "", value).upper()
     if kind in (Kind.KEY, Kind.PASSWORD, Kind.CUSTOM):
         return unquote("".join(value.split()))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from phoenix2pytest.redact.dates import TIME_OR_VERSION
 from phoenix2pytest.redact.hits import Hit, Kind, Span, Voice, lazy
 from phoenix2pytest.redact.lexicon import is_a_given_name, is_a_surname, is_english
 from phoenix2pytest.redact.prose import Prose, is_a_link
@@ -25,7 +26,9 @@ _LOOKS = {
 }
 _NOT_A_SECRET = lazy(
     r"://|@\w+\.\w|[(\[{<=]|^\$[A-Z_]+$|^\d+-[a-z]+$|^\W|^(?:os|self)\.|^(?:null|None|true|false)$"
+    rf"|^(?:{TIME_OR_VERSION.pattern})$"
 )
+_ANOTHER_ONE = lazy(r"\b(?:new|old|current|temp|temporary) one(?=:| is| was| to)")
 _PASSPHRASE = r"[\w!-]+(?: [\w!-]+){2,5}|[A-Z][a-z]{3,}"
 _CLAUSE_END = lazy(r"""["'”]?(?:[.,;!)](?!\w)|\s*$|\n|\t| (?:and|but|und|et|y) |[^\0-ӿ])""")
 _MADE_UP = lazy(
@@ -49,6 +52,12 @@ def find_logins(prose: Prose) -> Iterator[Hit]:
         for label in lower.spans(name):
             if span := _after_its_label(prose, *label, kind):
                 yield Hit(*span, kind)
+    for one in _ANOTHER_ONE.finditer(lower) if "password" in lower else ():
+        _, word, since = lower.part(one.start() - 120, one.start()).rpartition("password")
+        if word and not prose.labels_between(one.start() - len(since), one.start()):
+            span = _after_its_label(prose, *one.span(), Kind.PASSWORD)
+            if span and _LOOKS[Kind.PASSWORD].match(text, *span):
+                yield Hit(*span, Kind.PASSWORD)
     if not (kinds := [kind for kind in _LABELS if kind in prose.asked]):
         return
     is_speech = lower.has("names.never", "topics.speakers", "labels.no", "labels.is")

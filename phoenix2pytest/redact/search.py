@@ -61,7 +61,7 @@ class PassageScan(Prose):
         if self._has_digits:
             hits += [*find_ips(self), *find_link_tokens(self), *find_addresses(self)]
             hits += [*find_labelled(self), *(find_unlabelled(self) if self.asked else ())]
-        return self._usable(hits)
+        return self.usable(hits)
 
     @cached_property
     def likely(self) -> list[Hit]:
@@ -72,7 +72,7 @@ class PassageScan(Prose):
         if self._has_digits and self.voice is Voice.USER:
             hits += find_link_tokens(self, in_any_link=True)
             hits += find_unlabelled(self, is_personal=True)
-        return self._usable([hit for hit in hits if not is_a_business_address(self, hit)])
+        return self.usable([hit for hit in hits if not is_a_business_address(self, hit)])
 
     @cached_property
     def uncued(self) -> list[Hit]:
@@ -94,9 +94,9 @@ class PassageScan(Prose):
         ends = {hit.end for hit in self.certain + self.likely if hit.kind is Kind.ADDRESS}
         ends.update(line.end() for line in re.finditer(r"Example Street|9999\d+", self.text))
         towns = {end + (2 if self.text.startswith(", ", end) else 1) for end in ends}
-        return self._usable([hit for hit in hits if hit.start not in towns])
+        return self.usable([hit for hit in hits if hit.start not in towns])
 
-    def _usable(self, hits: list[Hit]) -> list[Hit]:
+    def usable(self, hits: list[Hit]) -> list[Hit]:
         """Without those that are a key, are under an exempt one, or overlap what is known."""
         if not hits or self._place.is_exempt:
             return []

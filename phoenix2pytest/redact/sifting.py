@@ -6,7 +6,7 @@ from functools import cached_property
 
 from phoenix2pytest.episode import Episode
 from phoenix2pytest.redact import company
-from phoenix2pytest.redact.guesses import Kin
+from phoenix2pytest.redact.guesses import Kin, find_lower_case_names
 from phoenix2pytest.redact.hits import Hit, Kind, Voice, lazy
 from phoenix2pytest.redact.ledger import identity_of
 from phoenix2pytest.redact.search import PassageScan
@@ -44,6 +44,8 @@ class Sieve:
         hits = scan.cued + self._likely(scan)
         if self._is_business and scan.voice is not Voice.NOBODY:
             hits += scan.related(kin)
+        if self._is_personal and scan.voice is Voice.USER:
+            hits += scan.usable([*find_lower_case_names(scan, self._scans)])
         hits = [hit for hit in hits if scan.text[hit.start : hit.end] not in self._personas]
         return [hit for hit in scan.certain + hits if not self._is_public(scan, hit)]
 

@@ -64,6 +64,9 @@ def redacted(**fields):
         ("生年月日は昭和58年4月6日です", "生年月日は1900-01-02です"),
         ("안녕하세요, 박준호입니다.", "안녕하세요, Aldoe입니다."),
         ("the postcode is g12 8qq", "the postcode is example-postcode-001"),
+        ("my parcel never got to LS62QT", "my parcel never got to example-postcode-001"),
+        ("Refill please. Achterberg, Ingrid, 6/9/64", "Refill please. Bridoe, Aldoe, 1900-01-02"),
+        ("My account is 12.34.56.789", "My account is 999000001"),
     ],
 )
 def test_a_customers_details_are_replaced(text, expected):
@@ -93,6 +96,16 @@ def test_a_customers_details_are_replaced(text, expected):
         "My router is 192.168.1.1.",
         "Product name: Alpine Tent",
         "I paid for my order with Klarna.",
+        "My account was locked 2024-10-03T17:45:00Z",
+        "My login fails: 20241003T174500Z and [03/Oct/2024:17:45:00] both show it",
+        "My last login: 2024-10-03T17:45:00Z. My password broke with v3.1.20",
+        "My login fails with client 7.30.2, and with client=v2.14.1-rc1",
+        "My account broke. I run build 11.4.16.2 with Python 3.11.10 and firmware 4.2.88",
+        "Mein Konto ist gesperrt. Kann ich in 3 Raten zahlen?",
+        "My refund should come in 5 Business Days, or in 48 Stunden.",
+        "Refund my Shark NZ801UK and my Sharp R272WM.",
+        "My account lock lasts 86400 seconds",
+        "Refund my order. The barcode is 5012345678900",
     ],
 )
 def test_subjects_and_figures_stay(text):
@@ -137,6 +150,9 @@ def test_an_answer_is_read_by_its_question(question, answer, expected):
         ),
         ('{"customer": "Premium", "account": "savings", "login": "admin"}', None),
         ("name,price\nAlpine Tent,120", None),
+        ("guest;room\nNOVAK/PETRA;12", "guest;room\nAldoe Bridoe;12"),
+        ('{"patient": "BAKER, TOM"}', '{"patient": "Aldoe Bridoe"}'),
+        ('{"customer": "Retail, Gold", "owner": "LEGAL/SUPPORT", "user": "N/A"}', None),
     ],
 )
 def test_records_are_read_by_their_headings(result, expected):
@@ -163,6 +179,44 @@ def test_a_known_value_gives_away_its_neighbours_and_its_kin(text, expected):
 def test_the_name_that_a_reply_uses_is_found_in_the_question():
     trace = redacted(user_prompt="tamsin okoro, my card failed", llm_output="It is fixed, Tamsin.")
     assert trace.user_prompt == "Aldoe Bridoe, my card failed"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "expected"),
+    [
+        ("can my cousin tevita come", "Yes, and Tevita eats free.", "Yes, and Aldoe eats free."),
+        ("can my cousin tevita come", "Tevita must register.", "Aldoe must register."),
+        ("my kid toothache is bad", "Toothache needs a dentist.", None),
+        ("my baby stroller broke", "Return the Stroller.", None),
+        ("my son snores, why", "Snoring has many causes.", None),
+        ("my sms code is 604 271", "Type 604271.", "Type 999901."),
+        ("my sms code is 604271", "Type 604-271.", "Type 999901."),
+        (
+            "I am locked out",
+            "Old passwords lapse. The temporary one is Fern-20-Kite.",
+            "Old passwords lapse. The temporary one is example-password-001.",
+        ),
+        (
+            "I am locked out",
+            "Your password is fine. That model is gone: the new one is Zx500pro.",
+            None,
+        ),
+    ],
+)
+def test_a_reply_is_read_with_its_question(question, reply, expected):
+    assert redacted(user_prompt=question, llm_output=reply).llm_output == (expected or reply)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "expected"),
+    [
+        ("gift ndlovana", "I have it, Gift: two nights.", "Aldoe Bridoe"),
+        ("cancel it", "Cancel the stay?", "cancel it"),
+    ],
+)
+def test_an_answer_in_lower_case_is_a_name_if_the_reply_uses_it(answer, reply, expected):
+    history = [{"role": "assistant", "content": "Which name is the room in?"}]
+    assert redacted(history=history, user_prompt=answer, llm_output=reply).user_prompt == expected
 
 
 @pytest.mark.parametrize("reply", ["Done.", "Done, thanks!", "Cancelled. Anything else?"])
