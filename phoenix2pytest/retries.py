@@ -1,10 +1,18 @@
 """Trying again, for the clients of Phoenix and of the models."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+def monotonic() -> float:
+    """Under freezegun, `time.monotonic` stands still or leaps, and a wait would never end."""
+    if sys.platform == "win32":  # which has no other steady clock
+        return time.monotonic()
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
 def retried(

@@ -10,13 +10,12 @@ from collections import defaultdict
 from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
-from time import monotonic
 
 from phoenix2pytest.errors import ModelError, P2PError
 from phoenix2pytest.llm.chat import Answer, Prompt, TooLong, UnusableReply
 from phoenix2pytest.llm.faults import CallFailed, Fault
 from phoenix2pytest.llm.transport import Transport
-from phoenix2pytest.retries import retried
+from phoenix2pytest.retries import monotonic, retried
 
 ATTEMPTS = {Fault.RATE: 5, Fault.SERVER: 5, Fault.CONNECTION: 3, Fault.SILENCE: 2}
 FIRST_BACKOFF_SECONDS = 0.5

@@ -6,7 +6,6 @@ import inspect
 import signal
 import sys
 import threading
-import time
 from collections.abc import AsyncIterable, Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -16,6 +15,7 @@ import pytest
 
 from phoenix2pytest.conversation.objects import plain_chunk
 from phoenix2pytest.errors import CouldNotTell, P2PError
+from phoenix2pytest.retries import monotonic
 
 T = TypeVar("T")
 
@@ -166,7 +166,7 @@ def _under_alarm(call: Callable[[], T], seconds: float) -> T:
     def interrupt(*_: object) -> None:
         raise _TimedOut
 
-    started, outer_handler = time.monotonic(), signal.signal(signal.SIGALRM, interrupt)
+    started, outer_handler = monotonic(), signal.signal(signal.SIGALRM, interrupt)
     try:
         # It repeats, in case the application catches it or hangs again while cleaning up.
         signal.setitimer(signal.ITIMER_REAL, seconds, _CLEANUP_SECONDS)
@@ -174,7 +174,7 @@ def _under_alarm(call: Callable[[], T], seconds: float) -> T:
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, outer_handler or signal.SIG_DFL)
-        took = time.monotonic() - started
+        took = monotonic() - started
         if outer_seconds:
             signal.setitimer(signal.ITIMER_REAL, max(outer_seconds - took, 0.001), outer_interval)
         if took >= seconds:

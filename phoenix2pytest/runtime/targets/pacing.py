@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from time import monotonic, sleep
+from time import sleep
 
 from phoenix2pytest.errors import CouldNotTell
 from phoenix2pytest.reply import Reply
+from phoenix2pytest.retries import monotonic
 
 _FIRST_WAIT_SECONDS = 0.5
 _PATIENCE_SECONDS = 10
