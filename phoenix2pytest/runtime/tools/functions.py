@@ -65,11 +65,12 @@ def _detour(function: FunctionType) -> None:
 
     # New code must close over as many variables as the old did.
     free = ", ".join(f"free{index}" for index in range(len(code.co_freevars)))
+    keyword = "await" if is_async else "yield from" * inspect.isgeneratorfunction(function)
     source = (
         f"def outer({free}):\n"
         f" {'async ' * is_async}def detour(*args, {_DETOUR}, **kwargs):\n"
         f"  if False: [{free}]\n"
-        f"  return {'await ' * is_async}{_DETOUR}(*args, **kwargs)\n"
+        f"  return ({keyword} {_DETOUR}(*args, **kwargs))\n"
         " return detour"
     )
     scope: dict[str, Any] = {}

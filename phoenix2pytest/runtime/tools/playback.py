@@ -29,6 +29,8 @@ class Playback:
     session_id: str = ""
     visible: set[str] = field(default_factory=set)
     """Tools whose calls we would see, though the application may have others."""
+    found: set[str] = field(default_factory=set)
+    """Functions that look like its tools. Only a call shows that it uses those of this process."""
     watched: bool = False
     """An agent is at work whose every call we would see."""
     steps: list[ToolCall] = field(default_factory=list)
@@ -51,7 +53,7 @@ class Playback:
 
     def begin(self, name: str, arguments: object) -> ToolCall:
         self.steps.append(step := ToolCall.parse(name, arguments))
-        self.visible.add(name)
+        self.visible |= {name, *self.found}
         return step
 
     def tool(self, name: str, signature: Signature | None = None) -> RecordedTool:

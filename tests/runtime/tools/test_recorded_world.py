@@ -82,6 +82,96 @@ def test_a_tool_is_found_inside_a_decorators_object_and_a_namesake_is_left_alone
     shop.ask(app).assert_outcomes(passed=1)
 
 
+def test_a_tool_that_a_fixture_defines_is_held_back_in_every_test(shop):
+    test = """
+    import pytest
+    from phoenix2pytest import checks
+
+    @pytest.fixture
+    def p2p_target():
+        def refund(order_id): open("ran", "w").close()
+        return lambda question: refund(question) and "Refunded."
+
+    @pytest.mark.parametrize("order", ["A-1", "A-2", "A-3"])
+    def test_it(ask_app, order):
+        reply = ask_app(order, tools=[{"name": "refund"}])
+        assert [call.arguments for call in reply.tool_calls] == [{"order_id": order}]
+    """
+    shop.write("suite/test_it.py", test)
+
+    shop.run().assert_outcomes(passed=3)
+
+    assert not (shop.path / "ran").exists()
+
+
+def test_a_tool_that_each_call_defines_never_passes_for_not_called(shop):
+    test = """
+    import pytest
+    from phoenix2pytest import checks
+
+    KEPT = []
+
+    def answer(question):
+        def refund(order_id): return "Refunded."
+        KEPT.append(refund)
+        return refund(question)
+
+    @pytest.fixture
+    def p2p_target(): return answer
+
+    def test_it(ask_app):
+        ask_app("A-1")
+        assert not checks.calls_tool(ask_app("A-2", tools=[{"name": "refund"}]), "refund")
+    """
+    shop.write("suite/test_it.py", test)
+
+    shop.run().assert_outcomes(errors=1)
+
+
+def test_a_tool_that_is_only_imported_never_passes_for_not_called(shop):
+    app = """
+    def refund(order_id): return "Refunded."
+    def answer(question): return "Another process has refunded it."
+    """
+    shop.case(tools=[{"name": "refund"}])
+    asserting(shop, "assert not checks.calls_tool(reply, 'refund')")
+
+    shop.ask(app).assert_outcomes(errors=1)
+
+
+def test_a_tool_is_found_though_an_older_case_has_other_parameters(shop):
+    app = """
+    def track(parcel): open("ran", "w").close()
+    def answer(question): return track(question) if question == "now" else "Soon."
+    """
+    test = """
+    def test_it(ask_app):
+        ask_app("then", tool_calls=[{"name": "track", "arguments": {"code": "then"}}])
+        call = {"name": "track", "arguments": {"parcel": "now"}, "result": "Here."}
+        assert ask_app("now", tool_calls=[call]) == "Here."
+    """
+    shop.write("suite/test_it.py", test)
+
+    shop.ask(app).assert_outcomes(passed=1)
+
+    assert not (shop.path / "ran").exists()
+
+
+def test_a_fixture_that_has_a_tools_name_still_works(shop):
+    test = """
+    import pytest
+
+    @pytest.fixture
+    def basket(): yield ["tea"]
+
+    def test_it(ask_app): ask_app("Hi", tools=[{"name": "basket"}])
+    def test_another(basket): assert basket == ["tea"]
+    """
+    shop.write("suite/test_it.py", test)
+
+    shop.ask("def answer(question): return 'Hello.'").assert_outcomes(passed=2)
+
+
 def test_a_held_function_is_itself_outside_ask_app(shop):
     asserting(
         shop,
