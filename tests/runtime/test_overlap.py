@@ -309,6 +309,27 @@ def test_ctrl_c_does_not_wait_for_the_calls(project, service):
     assert (process.returncode, len(service.asked)) == (pytest.ExitCode.INTERRUPTED, 10)
 
 
+def test_ctrl_c_is_heeded_on_whichever_thread_it_lands(project):
+    app = """
+    import signal, threading, time
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    def answer(question):
+        time.sleep(0.3)
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        time.sleep(10)
+        open("waited", "w").close()
+    """
+    project.write("myapp.py", app)
+    project.write("suite/test_it.py", asking(1))
+
+    result = project.pytester.runpytest_subprocess(
+        "--p2p-target=myapp:answer", "--p2p-concurrency=2"
+    )
+
+    assert result.ret == pytest.ExitCode.INTERRUPTED
+    assert not (project.path / "waited").exists()
+
+
 def test_a_service_with_few_slots_slows_the_run_down(run, service):
     service.gathers = 10
     service.respond = lambda question: (

@@ -70,7 +70,7 @@ class Samplers:
     def wait_for(self, order: Order, number: int) -> TimedSample:
         with self._changed:
             try:
-                self._changed.wait_for(lambda: any(one.stop for one in order.samples[number:][:1]))
+                self._wait(lambda: any(one.stop for one in order.samples[number:][:1]))
             except BaseException:  # a time limit for the test: what hangs must not hold up others
                 self._running -= set(order.samples)
                 raise
@@ -78,7 +78,12 @@ class Samplers:
 
     def wait_until_idle(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not self._running)
+            self._wait(lambda: not self._running)
+
+    def _wait(self, is_over: Callable[[], bool]) -> None:
+        """In slices: a Ctrl-C that lands on another thread does not end a wait."""
+        while not self._changed.wait_for(is_over, 0.2):
+            pass
 
     @contextmanager
     def held_back(self) -> Iterator[None]:
