@@ -67,6 +67,7 @@ def test_a_bare_word_in_the_notes_needs_a_verdict(read):
     assert [failure.trace.llm_output for failure in reading.failures] == [WRONG]
     assert "line 2: its note 'Hienoa' may be praise" in reading.unreadable[0].reason
     assert reading.seen.ignored == []
+    assert len(read(sheet("notes", "off by one", "Twelve"), labels=["*"]).failures) == 2
     assert replies(read(sheet("verdict,notes", "fail,Twelve", "pass,Hienoa"))) == [(WRONG, [RIGHT])]
 
 

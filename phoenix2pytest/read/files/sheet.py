@@ -57,8 +57,8 @@ class Sheet:
             return PASSED if any(map(wanted.approves, said)) else Meaning("good")
         if not bad:
             meaning = self._unlabelled(row, given)
-            is_sure = meaning.outcome != "bad" or row.is_declared_bad or row.misses_its_figure()
-            if not is_sure and (doubt := doubt_about(row.note)):
+            is_sure = ANY in wanted.own or row.is_declared_bad or row.misses_its_figure()
+            if meaning.outcome == "bad" and not is_sure and (doubt := doubt_about(row.note)):
                 raise Unusable(doubt)
             return meaning
         if said[0] not in bad and said[0].name == row.layout.headings.get("verdict"):
