@@ -1,5 +1,6 @@
 """Printing, such that text from a trace is never taken for markup or a terminal's escape."""
 
+import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -35,6 +36,12 @@ def complain(message: str) -> None:
 @contextmanager
 def progress_line() -> Iterator[Progress]:
     """Drawn only on a terminal, from the first step until the work is done."""
+    is_terminal = sys.stderr.isatty()
     with ExitStack() as stack:
         line = cache(lambda: stack.enter_context(console(stderr=True).status("")))
-        yield lambda step, done, total: line().update(f"{step} {done}/{total}" if total else step)
+
+        def draw(step: str, done: int, total: int) -> None:
+            if is_terminal:
+                line().update(f"{step} {done}/{total}" if total else step)
+
+        yield draw
