@@ -27,6 +27,7 @@ accuracy: $(READY)  ## Catch rate and false alarms on the free-prose set
 	$(BIN)/python -m benchmarks.accuracy
 
 bench: $(READY)  ## The speed figures in docs/benchmarks.md, but for the one that needs promptfoo
+	$(BIN)/python -m compileall -q phoenix2pytest  # as an install would
 	for name in generation reading model_overlap tools running recording review web; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done

@@ -81,8 +81,8 @@ class Selection:
         self.on["trace", turns[chosen].id] += annotations
         if len(turns) > 1:
             self.notices.append(
-                f"The label on session {session_id} was read as being about turn "
-                f"{chosen + 1} of {len(turns)}. Label a trace to choose another."
+                f"A session's label was read as being about turn {chosen + 1} of {len(turns)}, "
+                f"the trace {turns[chosen].id}. Label a trace to choose another."
             )
 
     def _failing_in(self, tree: SpanTree) -> list[Span]:

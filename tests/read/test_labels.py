@@ -184,7 +184,7 @@ def test_a_sessions_label_goes_to_one_turn(remark, reply):
     reading = read(*turns)
 
     assert [failure.trace.llm_output for failure in reading.failures] == [reply]
-    assert "session s" in reading.notices[0]
+    assert " of 3, the trace " in reading.notices[0]
 
 
 def kinds(recording, *labels):
