@@ -14,7 +14,6 @@ _LONGEST_NAME = 64
 _LONGEST_QUOTE = 200
 _MOST_LINKS = 3
 _SMALL_FIGURE = re.compile(r"\$?\d{1,3}(?:[.:]\d\d?)?(?: ?[a-z]+)?")
-_GOES_ON = re.compile(r" [a-z\d(\[]")  # after an abbreviation such as "et al."
 _VERBS = {
     ("answer_is", "true"): "answer is",
     ("mentions", "true"): "says",
@@ -70,8 +69,6 @@ def _quotation(reply: str, evidence: str) -> str:
     whole_words = re.finditer(rf"(?<!\w){re.escape(evidence)}(?!\w)", reply)
     found = max((match.start() for match in whole_words), default=reply.rindex(evidence))
     start, end = sentence_at(reply, found).start, sentence_at(reply, found + len(evidence) - 1).end
-    if _GOES_ON.match(reply, end):
-        end = sentence_at(reply, end + 1).end
     lead = ""
     if (earliest := found - _LONGEST_QUOTE // 2) > start and end - start > _LONGEST_QUOTE:
         start, lead = reply.find(" ", earliest, found) + 1 or earliest, "…"

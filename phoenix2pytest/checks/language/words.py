@@ -53,7 +53,7 @@ _NO_SENTENCE_END = Cue(
 )
 # After these, only a word such as "The" or "It" shows that a new sentence has begun.
 _MAY_GO_ON = Cue(
-    r"\b(?i:jan|feb|apr|aug|sept?|oct|nov|dec|jr|sr|inc|ltd|etc|[ap]\.m)",
+    r"\b(?i:jan|feb|apr|aug|sept?|oct|nov|dec|jr|sr|inc|ltd|etc|et al|fig|vol|pp|[ap]\.m)",
     r"(?<![\w°])(?<!\d )[A-Z]",  # an initial, and no unit
     after=r"\Z",
 )
