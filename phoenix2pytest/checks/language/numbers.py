@@ -20,6 +20,7 @@ _ELSEWHERE = (
     "|sieben siete sete|acht huit ocho oito|neun nueve nove|zehn dix diez dez|onze|zwolf douze doce"
 )
 _NAMED |= {w: value for value, words in enumerate(_ELSEWHERE.split("|"), 2) for w in words.split()}
+FOREIGN_NUMBERS = frozenset(_ELSEWHERE.replace("|", " ").split())
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES |= {"trillion": 1e12, "lakh": 1e5, "crore": 1e7, "k": 1e3, "bn": 1e9}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}

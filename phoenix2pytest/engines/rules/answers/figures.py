@@ -3,6 +3,7 @@
 from phoenix2pytest import checks
 from phoenix2pytest.candidate import Check
 from phoenix2pytest.checks.language.cue import Cue
+from phoenix2pytest.checks.language.numbers import FOREIGN_NUMBERS
 from phoenix2pytest.checks.language.units import MEASURES
 from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
 from phoenix2pytest.checks.language.words import FUNCTION_WORDS, fold, stems
@@ -40,7 +41,7 @@ _LONGEST_IN_A_NAME = 5
 
 
 def figure_in(text: str, question: str = "") -> Value | None:
-    """The value that a text spells, with its unit at most. "10 more" is none."""
+    """The value that a text spells, with its unit at most. "10 more" is none, nor "Tres Leches"."""
     text = _PADDING.sub("", text).strip("*")
     if (scope := _SCOPE.search(text)) and stems(scope[0]) and stems(scope[0]) <= stems(question):
         text = text[: scope.start()]  # "5 pm on Saturdays", where that is what was asked
@@ -48,7 +49,7 @@ def figure_in(text: str, question: str = "") -> Value | None:
         upper = figure_in(span["upper"])
         return upper and upper._replace(text=text)
     value = as_value(text) if len(text) < 40 else None
-    if not value or _NO_UNIT.search(fold(text)):
+    if not value or _NO_UNIT.search(fold(text)) or fold(text)[: value.end] in FOREIGN_NUMBERS:
         return None
     after = fold(text[value.unit_end :]).strip()
     is_clean = after not in FUNCTION_WORDS and not after.startswith(tuple("+-?="))
