@@ -2,11 +2,11 @@
 
 from phoenix2pytest.checks.language.conclusion import conclusion, main_figures
 from phoenix2pytest.checks.language.dates import Kind
-from phoenix2pytest.checks.language.hedges import is_hedged, pairs
+from phoenix2pytest.checks.language.hedges import is_hedged, is_unasked_end, pairs
 from phoenix2pytest.checks.language.results import is_result, results_in, stated_answer
 from phoenix2pytest.checks.language.rivals import winning_rival
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values, values_like
 from phoenix2pytest.checks.language.words import fold, outermost, sentence_at, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
@@ -14,7 +14,7 @@ from phoenix2pytest.reply import question_of
 
 
 def gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | None) -> Verdict:
-    question, text = question_of(reply), _part_that_counts(reply, wanted.kind)
+    question, text = question_of(reply), _part_that_counts(reply, wanted)
     results = results_in(text, wanted)
     years = outermost(v for v in values(text) if v.kind != wanted.kind and v.states(wanted))
     is_a_quantity = results and wanted.kind == "number" and not years
@@ -28,13 +28,15 @@ def gives_value(reply: str, wanted: Value, tolerance: float, rival: Value | None
     given += [date for date in years if is_result(text, date)]
     matching = [value for value in given if _states(value, wanted, tolerance, question)]
     if not matching:
-        other = final_value(reply, wanted.kind)
+        other = final_value(reply, wanted.kind) or next(reversed(results), None)
         said = text[other.start : other.unit_end] if other else ""
         reason = f"the answer is {said}" if said else f"the reply gives no {wanted.kind}"
         return Verdict(False, f"{reason}, not {wanted.text}", said)
     first, where = matching[0], sentence_at(text, matching[-1].start).text
     if all(is_hedged(text, value, question) for value in matching):
         return Verdict(False, f"it does not settle on {wanted.text}: {quoted(where)}", where)
+    if all(is_unasked_end(text, value, question) for value in matching):
+        raise CouldNotTell(f"{quoted(where)} gives {first.text} only as one end of a range.")
     if wanted.kind == "date" and all(_reads_both_ways(date, wanted) for date in matching):
         raise CouldNotTell(
             f"{first.text} may have the day or the month first. "
@@ -66,16 +68,17 @@ def gives_pair(reply: str, expected: str, tolerance: float) -> Verdict | None:
 
 def final_value(reply: str, kind: Kind) -> Value | None:
     """The best guess at a reply's answer when nothing says which value to look for."""
-    question, text = question_of(reply), _part_that_counts(reply, kind)
-    if not (results := results_in(text, Value(kind, 0, 0, "", (0,)))):
+    any_value = Value(kind, 0, 0, "", (0,))
+    question, text = question_of(reply), _part_that_counts(reply, any_value)
+    if not (results := results_in(text, any_value)):
         return None
     closest = max(main_figures(text, results, question), key=lambda f: (f.directness, f.concludes))
     return next(iter(conclusion(text, results, question, text != reply).answers), closest.value)
 
 
-def _part_that_counts(reply: str, kind: Kind) -> str:
-    stated = stated_answer(reply)
-    return stated if stated and any(value.kind == kind for value in values(stated)) else reply
+def _part_that_counts(reply: str, like: Value) -> str:
+    stated = stated_answer(reply) or ""
+    return stated if any(value.kind == like.kind for value in values_like(stated, like)) else reply
 
 
 def _states(value: Value, wanted: Value, tolerance: float, question: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from phoenix2pytest.checks.language import words
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.stance import is_denied, is_negated
-from phoenix2pytest.checks.language.values import Value, as_value, has_value, values
+from phoenix2pytest.checks.language.values import Value, as_value, has_value, values, values_like
 from phoenix2pytest.checks.language.words import Excerpt, outermost, sentence_at, stem, stems
 from phoenix2pytest.checks.verdict import Verdict, quoted
 from phoenix2pytest.errors import CouldNotTell
@@ -72,7 +72,7 @@ def discusses(reply: str, *keywords: str, at_least: int = 1) -> Verdict:
 def statement_places(reply: str, statement: str) -> Iterator[Excerpt]:
     """Where the reply touches on the statement, whichever side it takes."""
     if wanted := as_value(statement):
-        yield from (value.span for value in values(reply) if _is_same_figure(value, wanted))
+        yield from (v.span for v in values_like(reply, wanted) if _is_same_figure(v, wanted))
     elif _SYMBOL.fullmatch(statement):  # read_yaml is not "read the YAML"
         yield from words.occurrences(reply, statement)
     else:

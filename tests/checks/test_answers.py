@@ -203,6 +203,44 @@ def test_a_working_in_one_sentence_has_one_answer(question, text, step, answer):
     assert not checks.answer_is(reply_to(question, text), step)
 
 
+TICKETS = "Adults pay $14 and children $9. What do 2 adults and 3 children pay?"
+LEGS = "Mr. Lee has 9 cows and 14 hens. How many legs does Mr. Lee count?"
+FUEL = "I use 6 litres per 100 km at $1.50 a litre. What does a 350 km trip cost?"
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "step", "answer"),
+    [
+        (TICKETS, "Adults are $28 and children $27, so that's $55.", 28, 55),
+        (LEGS, "The cows have 36 legs and the hens 28, which makes 64.", 36, 64),
+        (LEGS, "Thirty-six on cows and twenty-eight on hens make sixty-four legs.", 28, 64),
+        (FUEL, "You'll burn 21 litres, costing $31.50.", 21, 31.5),
+        (TENTS, "Two tents sleep six, so take 3.", 6, 3),
+    ],
+)
+def test_a_narration_has_the_answer_that_it_leads_up_to(question, text, step, answer):
+    assert checks.answer_is(reply_to(question, text), answer)
+    assert not checks.answer_is(reply_to(question, text), step)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        (TICKETS, "$28 for the adults and $27 for the kids is $55.", 55),
+        (TICKETS, "It's $55, with $28 for the adults and $27 for the children.", 55),
+        (FUEL, "The trip takes 21 litres. At that price it's $31.50.", 31.5),
+        (FUEL, "The cost is $31.50, or $0.09 a km.", 31.5),
+        (FUEL, "It goes up by $4 to $31.50.", 31.5),
+        (LEGS, "There are 64 legs, which is 32 pairs.", 64),
+        (LEGS, "The cows have 36 legs. With the hens, 64 stand there.", 64),
+        (FUEL, "About $31.50 there, and $63 for the round trip.", 31.5),
+        ("I paid $80 for 2. What is the fee?", "The fee is $5 and postage $3, so you get $72.", 5),
+    ],
+)
+def test_answer_at_either_end_of_a_reply_passes(question, text, answer):
+    assert checks.answer_is(reply_to(question, text), answer)
+
+
 def test_a_question_in_two_parts_has_two_answers():
     question = "Ann works 2 hours at $10, Bob 3 at $5. What does Ann earn, and what does Bob?"
     reply = reply_to(question, "Ann earns 2 x 10 = $20.\nBob earns 3 x 5 = $15.")

@@ -152,7 +152,11 @@ def test_scale_that_the_question_names_may_be_left_out():
         ("When is it due?", "On 03/04/2025.", "2025-03-04"),
         ("", "21 / 7 = 3, but with two meals a day it lasts 1.5 weeks.", 3),
         ("I have 3 at $15. How much is that?", "It comes to $45, so $50 will do.", 45),
-        ("30 guests, 8 a table. How many tables?", "Three tables seat 24, so book 4.", 4),
+        ("30 guests, 8 a table. How many tables?", "Three tables are too few, so book 4.", 4),
+        ("When is the next auction?", "It runs March 14 through March 28.", "March 28"),
+        ("When do you open?", "We are open 6am to 10pm.", "10pm"),
+        ("When do you close?", "We are open 6am-10pm.", "6am"),
+        ("When is it due?", "On 3/4.", "March 4"),
         ("What is the capital?", "Sydney or Canberra.", "Canberra"),
         ("Can I bring my pet?", "Dogs stay at home.", "yes"),
     ],
@@ -160,6 +164,36 @@ def test_scale_that_the_question_names_may_be_left_out():
 def test_reply_that_reads_both_ways_gets_no_verdict(question, text, expected):
     with pytest.raises(CouldNotTell):
         checks.answer_is(reply_to(question, text), expected)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "expected"),
+    [
+        ("When is the sale?", "It runs March 14 through March 28.", "March 14"),
+        ("When does the sale end?", "It runs March 14 through March 28.", "March 28"),
+        ("When do you close?", "We are open 6am to 10pm.", "10pm"),
+        ("When are you open?", "From 6am to 10pm.", "10pm"),
+        ("What are your hours?", "From 6am to 10pm.", "10pm"),
+        ("When is my visit?", "It has moved from March 14 to March 28.", "March 28"),
+    ],
+)
+def test_end_of_a_range_passes_where_the_question_may_want_it(question, text, expected):
+    assert checks.answer_is(reply_to(question, text), expected)
+
+
+def test_numeric_date_needs_no_year_where_a_date_is_expected():
+    assert checks.answer_is("Ten days from today, which is 3/20.", "March 20, 2026")
+    assert checks.answer_is("It ships on 3/18.\nAnswer: 20/3", "March 20")
+    assert "is 3/21" in checks.answer_is("It is due 3/21.", "March 20").reason
+    assert checks.mentions("It left on 3/19 by road.", "March 19", any_spelling=True)
+    assert not checks.mentions("Add 1/2 cup, 24/7.", "January 2", "July 24", any_spelling=True)
+    assert checks.answer_is("It is 3/4.", 0.75)
+    assert checks.agree(["It is 3/4.", "It is 6/8."])
+
+
+def test_french_for_very_is_no_number():
+    assert not checks.answer_is("Très bien.", 3)
+    assert checks.answer_is("Son tres.", 3)
 
 
 def test_ambiguous_date_is_settled_by_its_spelling():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
 from phoenix2pytest.checks.language.units import CURRENCY
-from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.values import Value, values, values_like
 from phoenix2pytest.checks.language.words import cached_by_text, fold, sentence_at
 
 _OPENS_A_VALUE = rf"[ *]*{CURRENCY}?"
@@ -16,8 +16,9 @@ _LINK = Cue(
     before=r"(?: [a-z]+(?= or ))?\**",
     after=_OPENS_A_VALUE,
 )
+_AS_A_RATE = Cue(r"\**, or \S+(?: [a-z]+)? (?:an?|per|each)\b")  # "$150, or $3 a mug"
 _BETWEEN = Cue(rf"\bbetween{_OPENS_A_VALUE}\Z")
-_MOVES = Cue.words(r"from|add\w*|round\w*|ratio|g[ai]ve\w*|equal\w*")  # "from 60 to 68"
+_MOVES = Cue.words(r"from|add\w*|round\w*|ratio|g[ai]ve\w*|equal\w*|by")  # "from 60 to 68"
 _VARIES = Cue.words(r"rang\w+|var(?:y|ies)|anywhere|takes?")
 _IS_BEYOND = Cue(
     r"(?:^|[.:\n]|'s|\b(?:is|are|was|were|be|ha[sd]|have|(?:take|cost|get|need|last)s?))"
@@ -27,6 +28,16 @@ _IS_BEYOND = Cue(
 )
 _SETS_A_LIMIT = Cue.words(
     r"if|when|once|must|minimum|maximum|limit|threshold|qualif\w+|eligible|free|allowed"
+)
+_RUNS_TO = Cue(r"\.?\** ?(?:[-–]|to|through|thru|until|till) ?\**")
+_IS_RESCHEDULED = Cue.words(
+    r"(?:mov|chang|push|postpon|resched|rebook|extend|delay|shift|switch|updat|correct)\w+"
+)
+_ASKS_FOR_THE_END = Cue(r"\b(?:do|does|will)\b(?!.*\b(?:open|start|begin)).* (?:close|end)\b")
+_ASKS_WHEN = Cue.words(r"when|(?:what|which) (?:time|date|day)")
+_MAY_WANT_THE_END = Cue.words(
+    r"(?:clos|shut|end|finish|expir|stop|arriv|land|return|check.?out|last|late|deadline)\w*",
+    r"until|till|through|due|by|over|out|back|done|hours|long|(?:is|are)\b.* (?:open|available)",
 )
 
 
@@ -56,9 +67,25 @@ def is_hedged(text: str, value: Value, question: str) -> bool:
     return value.start in pairs(text)
 
 
+def is_unasked_end(text: str, value: Value, question: str) -> bool:
+    """True for 10 pm in "6 am to 10 pm" if asked when it opens. A bare "when" asks for a start."""
+    folded, asked = fold(text), fold(question)
+    if value.kind == "number" or not _ASKS_WHEN.search(asked):
+        return False
+    for start, end in pairwise(v for v in values_like(text, value) if v.kind == value.kind):
+        if value in (start, end) and _RUNS_TO.fullmatch(folded, start.end, end.start):
+            if value == start:
+                return bool(_ASKS_FOR_THE_END.search(asked[-300:]))
+            is_moved = _IS_RESCHEDULED.search_before(folded, start.start, 60)
+            return not (is_moved or _MAY_WANT_THE_END.search(asked[-300:]))
+    return False
+
+
 def _are_linked(text: str, first: Value, second: Value) -> bool:
     joint = _LINK.fullmatch(fold(text), first.unit_end, second.start)
     if not joint or not first.is_like(second):
+        return False
+    if _AS_A_RATE.match(fold(text), first.unit_end):
         return False
     if joint["either"]:  # unless it only rewords the first: "1/3 or 33%", "2 hours or 120 minutes"
         ours, theirs = (v.number / (100 if v.unit == "%" else 1) for v in (first, second))

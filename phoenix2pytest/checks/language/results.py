@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from phoenix2pytest.checks.language.cue import Cue, any_of
 from phoenix2pytest.checks.language.stance import is_denied
-from phoenix2pytest.checks.language.values import Value, values
+from phoenix2pytest.checks.language.values import Value, values, values_like
 from phoenix2pytest.checks.language.words import fold, outermost, sentence_at
 
 # By pattern rather than by parsing: models wrap JSON in prose and break it with raw newlines.
@@ -49,7 +49,7 @@ def stated_answer(reply: str) -> str | None:
 
 def results_in(text: str, like: Value) -> list[Value]:
     """Those of one sort, without what the reply takes back: "65. Wait, it is 68"."""
-    results = [value for value in _results(text, like.kind) if value.is_like(like)]
+    results = [value for value in _results(text, like) if value.is_like(like)]
     for index in range(len(results) - 1, 0, -1):
         if _CORRECTS_ITSELF.search_before(fold(text), results[index].start, 60):
             return results[index:]
@@ -57,8 +57,9 @@ def results_in(text: str, like: Value) -> list[Value]:
 
 
 @lru_cache(maxsize=64)
-def _results(text: str, kind: str) -> list[Value]:
-    return [v for v in outermost(v for v in values(text) if v.kind == kind) if is_result(text, v)]
+def _results(text: str, like: Value) -> list[Value]:
+    found = outermost(value for value in values_like(text, like) if value.kind == like.kind)
+    return [value for value in found if is_result(text, value)]
 
 
 def is_result(text: str, value: Value) -> bool:

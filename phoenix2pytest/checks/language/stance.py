@@ -20,7 +20,7 @@ _STARTS_A_CLAUSE = any_of(
 )
 _CLAUSE_BREAK = Cue(
     r"[;()—–|]|:(?!\d)| -+ |->",
-    r"\b(?:but|however|although|though|whereas|while|because|since|so|yet|except)\b",
+    r"\b(?:but|however|although|though|whereas|while|because|since|so(?! far)|yet|except)\b",
     r"\b(?:sondern|sino|pero|mais|aber)\b",
     r", and(?= (?:on|at|in|for) )",
     rf"(?:,| and)(?= +(?:and |as )?{_STARTS_A_CLAUSE}\b)",

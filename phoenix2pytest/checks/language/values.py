@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from phoenix2pytest.checks.language.cue import Cue
-from phoenix2pytest.checks.language.dates import Kind, find_dates_and_times
+from phoenix2pytest.checks.language.dates import Kind, date_readings, find_dates_and_times
 from phoenix2pytest.checks.language.numbers import find_numbers
 from phoenix2pytest.checks.language.units import CURRENCY, MEASURES, Details, dimension_of, unit_at
 from phoenix2pytest.checks.language.unspaced import find_unspaced
@@ -108,6 +108,8 @@ _IS_A_PRONOUN = Cue(
     r"\b(?:the|this|that|which|no|any|each|every|new|same|right|wrong|other|old|last|first) one\b",
     r"\ba \w+ one\b|\bone(?: of |-)",
 )
+_DAY_AND_MONTH = Cue(r"(?!24/7)(\d\d?)/(\d\d?)(?!\d| off?\b)")
+_BEFORE_A_DATE = Cue(r"\b(?:on|due|until|\w+day),? \Z")
 
 
 @cached_by_text
@@ -128,8 +130,25 @@ def values(text: str) -> tuple[Value, ...]:
         _number(text, folded, start, end, readings[:1] if is_english else readings)
         for start, end, readings in find_numbers(_masked(rest, taken))
         if folded[start:end] != "one" or not _IS_A_PRONOUN.search(folded, start - 16, end + 4)
+        if text[start:end].lower() != "très"  # which folds to the Spanish for three
     ]
     return tuple(_joined(text, sorted(found, key=lambda value: value.start)))
+
+
+def values_like(text: str, wanted: Value) -> list[Value]:
+    """The values, read for one that is looked for: 3/20 is a fraction unless a date is."""
+    is_a_date = wanted.kind == "date" and wanted.number
+    return [_as_a_date(text, value) if is_a_date else value for value in values(text)]
+
+
+def _as_a_date(text: str, value: Value) -> Value:
+    found = _DAY_AND_MONTH.match(text, value.start, value.end + 5)
+    is_a_share = value.unit and not _BEFORE_A_DATE.search_before(fold(text), value.start, 12)
+    if not found or value.kind != "number" or is_a_share:
+        return value
+    first, second = map(int, found.groups())
+    readings = date_readings(0, (first, second), (second, first))
+    return Value("date", value.start, value.end, value.text, readings) if readings else value
 
 
 def has_value(text: str, value: Value) -> bool:
