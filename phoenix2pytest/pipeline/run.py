@@ -117,7 +117,8 @@ def run_pipeline(
 
 def _add_what_was_read(report: Report, reading: Reading, redactor: Redactor) -> None:
     hide = redactor.text
-    report.notices += map(hide, reading.notices)
+    # As data, since a lone text is read as a customer's message, where any long id is an account.
+    report.notices += redactor.redaction_of(reading.notices).redacted
     for row in reading.unreadable:
         report.cases.append(CaseResult(hide(row.id), row.failure_mode, reason=hide(row.reason)))
     if seen := reading.seen:

@@ -170,3 +170,12 @@ def test_a_suite_of_the_first_release_is_cleaned_without_duplicates():
     assert holding("odile", "varga", "quarry", "ls6") == []
     assert_ruff_is_content()
     assert not generate(from_file="failures.jsonl", engine="rules", dry_run=True, refresh=True).diff
+
+
+def test_a_notice_keeps_the_id_that_it_points_to_and_no_private_value():
+    notice = "A session's label went to the trace 4bf92f3577b34da6a3ce929d0e0e4736 of {}."
+    reading = Reading([], notices=[notice.format("ida@corp.io")])
+
+    report = run_pipeline(reading, Suite(), Engines(), Redactor())
+
+    assert report.notices == [notice.format("person-1@example.org")]

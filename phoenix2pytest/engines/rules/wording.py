@@ -107,7 +107,8 @@ def _terms(clause: Clause, found: re.Match[str], trace: Trace) -> list[Term]:
         )
         known = f"{trace.sources}\n{trace.llm_output}"
         more = (term_in(text, trace) if checks.mentions(known, text) else None for text in said)
-        terms += takewhile(bool, more)
+        if examples := list(takewhile(bool, more)):  # The noun before them only says what they are.
+            terms = [term for term in terms if not term or term.kind != "word"] + examples
     # "Must mention Oslo or the fee" can be met in words that cannot be looked for.
     return [] if " or " in found["items"] and None in terms else list(filter(None, terms))
 
