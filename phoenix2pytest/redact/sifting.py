@@ -61,9 +61,16 @@ class Sieve:
 
     def _is_judged(self, scan: PassageScan, hit: Hit, *voices: Voice) -> bool:
         """A name that these voices use too, as of a tool. If it is private, it is found there."""
-        words = set(re.findall(r"\w+", scan.text[hit.start : hit.end]))
+        words = set(re.findall(r"\w+", name := scan.text[hit.start : hit.end]))
         users = {Kind.NAME: voices, Kind.USER: (Voice.COMPANY,)}.get(hit.kind, ())
+        # A document may be in any case, and unlike "Bill", a full name is no other word then.
+        if len(words) > 1 and Voice.COMPANY in users and name.lower() in self._company_text:
+            return True
         return any(words <= self._words[voice] for voice in users)
+
+    @cached_property
+    def _company_text(self) -> str:
+        return "\n".join(scan.lower for scan in self._scans if scan.voice is Voice.COMPANY)
 
     @cached_property
     def _words(self) -> dict[Voice, set[str]]:

@@ -93,3 +93,14 @@ def test_a_value_has_one_stand_in_in_the_question_and_in_the_call(question):
     assert case.redacted.user_prompt.replace("Aldoe Bridoe", "Renee Castillo") == question.format(
         account, phone
     )
+
+
+@pytest.mark.parametrize("spelling", [str, str.lower, str.upper])
+def test_a_person_whom_the_documents_are_about_stays_in_any_case(spelling):
+    fields = {
+        "user_prompt": "I need a refund for my order. Who narrates it?",
+        "documents": [spelling("The audiobook is read by Martin Okafor.")],
+        "llm_output": "It is read by Martin Okafor.",
+    }
+
+    assert redaction_of(**fields).redacted == Episode(**fields)
