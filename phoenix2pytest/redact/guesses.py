@@ -107,7 +107,9 @@ def _is_a_person(prose: Prose, name: Hit) -> bool:
         return bool(name_at(text, start, Trust.LOW if is_expected else Trust.NONE))
     is_a_stop = lead.endswith((" to ", " from ", " or ")) and lead.has("names.journeys")
     is_an_object = ends_with(lead, "names.before_a_person") or ahead.startswith(("'s", " and "))
-    has_a_part = is_an_object or re.match(r" (?:has|is|was|needs|will|can)(?:n?'t)?\b", ahead)
+    # The first word of a sentence has a capital anyway, as in "Stairs can be slippery".
+    is_a_doer = lead.strip() and re.match(r" (?:has|is|was|needs|will|can)(?:n?'t)?\b", ahead)
+    has_a_part = is_an_object or is_a_doer
     trust = Trust.FAIR if has_a_part and prose.around(start).has("topics.people") else Trust.LOW
     return is_telling and not is_a_stop and bool(lone_name_at(text, start, trust))
 

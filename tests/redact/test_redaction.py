@@ -104,3 +104,12 @@ def test_a_person_whom_the_documents_are_about_stays_in_any_case(spelling):
     }
 
     assert redaction_of(**fields).redacted == Episode(**fields)
+
+
+def test_a_rare_word_that_opens_a_sentence_is_no_name():
+    fields = {
+        "user_prompt": "My dad fell on the gangway during my booking. Luggage was all over it.",
+        "llm_output": "I am sorry. Gangway can be slippery, and I hope he recovers.",
+    }
+
+    assert redaction_of(**fields).redacted == Episode(**fields)
