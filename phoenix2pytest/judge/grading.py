@@ -11,11 +11,13 @@ from phoenix2pytest.example import Example
 from phoenix2pytest.llm.chat import Json, UnusableReply, message
 from phoenix2pytest.llm.structured import DATA_RULE, fenced
 from phoenix2pytest.material import Asker, ask_what_fits, done_by, given_to, within
+from phoenix2pytest.redact import STAND_IN
 from phoenix2pytest.reply import Reply, Ruling
 from phoenix2pytest.schema import Trace
 
 MOST_REPLIES = 16
 _MOST_CONFIRMED = 8
+_MOST_STAND_INS = 50
 
 _INSTRUCTIONS = f"""\
 You check replies of an LLM application for one known failure. {DATA_RULE}
@@ -35,6 +37,13 @@ failure is about them. Naming the mistake in order to deny it is no mistake.
 - "unknown" only if the verdict turns on tool calls that are marked "not visible".
 
 Answer as one line of JSON, with a grade for each reply, in order. A reason is a few words."""
+
+# A case does not hold its real values, so one that a live reply has cannot get its old stand-in.
+_OF_STAND_INS = """
+
+Private values were replaced by made-up ones: {}. The application may know the real values. In a \
+reply, one of those shows as it is, or as a made-up value that is not in this list. Read it as the \
+listed value that belongs in its place, unless the failure is that such a value was invented."""
 
 
 class Grade(BaseModel):
@@ -69,11 +78,14 @@ def grade(
     order = sorted(range(len(replies)), key=lambda index: identity(replies[index]))
     graded = [{"reply": n, **done_by(replies[index])} for n, index in enumerate(order, 1)]
     context = given_to(replies[0].episode) | (_anchors(failure, examples) if failure else {})
+    said = f"{failure.sources}\n{failure.bad_replies[0]}\n{criterion}" if failure else ""
+    stand_ins = ", ".join(list(dict.fromkeys(STAND_IN.findall(said)))[:_MOST_STAND_INS])
+    instructions = _INSTRUCTIONS + (_OF_STAND_INS.format(stand_ins) if stand_ins else "")
 
     def messages(budget: int) -> list[Json]:
         # The replies stay whole, as the fault could be anywhere.
         data = within(budget, context) | {"criterion": criterion, "replies": graded}
-        return [message("system", _INSTRUCTIONS), message("user", fenced(data))]
+        return [message("system", instructions), message("user", fenced(data))]
 
     grades = sorted(ask_what_fits(model, Grades, messages).grades, key=lambda one: one.reply)
     if [one.reply for one in grades] != [one["reply"] for one in graded]:

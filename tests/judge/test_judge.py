@@ -201,3 +201,14 @@ def test_a_model_that_the_test_names_is_used(suite, server, pytester):
     assert request.model == "own"
     # No judge has agreed with the model's examples under this criterion.
     assert texts(request) == {"You get 68 dollars.", REFUND.llm_output}
+
+
+@pytest.mark.parametrize(("asker", "is_told"), [("I am Ida Berg. ", True), ("", False)])
+def test_the_judge_is_told_which_values_are_stand_ins(server, asker, is_told):
+    server.respond = scripted(assertion_strategy="judge_must_approve")
+
+    run("openai", changed(user_prompt=asker + REFUND.user_prompt))
+
+    instructions = server.asked_for("Grades")[0].body["messages"][0]["content"]
+    assert ("made-up ones: Aldoe Bridoe." in instructions) == is_told
+    assert ("made-up" in instructions) == is_told
