@@ -1,5 +1,6 @@
 """The server's routes. Whatever may take long runs in a thread."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -29,7 +30,7 @@ router = APIRouter()
 def create_app(config: Config) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="phoenix2pytest", openapi_url=None)
-    app.state.config, app.state.previews, app.state.sessions = config, {}, {}
+    app.state.config, app.state.previews, app.state.sessions = config, OrderedDict(), {}
     at_once = GENERATIONS_WITH_A_MODEL if config.uses_model else GENERATIONS_WITH_THE_RULES
     app.state.generations = CapacityLimiter(at_once)
     app.include_router(router)
@@ -122,10 +123,13 @@ async def _about_a_row(request: Request, preview_id: str, index: int) -> tuple[P
 
 
 def _preview(request: Request, preview_id: str) -> Preview:
-    preview: Preview | None = request.app.state.previews.get(preview_id)
-    if not preview:
-        raise HTTPException(404, "The server no longer holds this preview. Generate it again.")
-    return preview
+    previews: OrderedDict[str, Preview] = request.app.state.previews
+    try:
+        previews.move_to_end(preview_id)  # one that is in use is the last to go
+        return previews[preview_id]
+    except KeyError:
+        gone = "The server no longer holds this preview. Generate it again."
+        raise HTTPException(404, gone) from None
 
 
 def _shown(request: Request, preview: Preview, verdict: object = None) -> Response:
@@ -142,5 +146,5 @@ async def _generated(request: Request, make: Callable[[], Preview]) -> Response:
     preview = await to_thread.run_sync(make, limiter=limiter)
     previews[preview.id] = preview
     if len(previews) > PREVIEWS_KEPT:
-        del previews[next(iter(previews))]
+        previews.popitem(last=False)
     return await to_thread.run_sync(_shown, request, preview)

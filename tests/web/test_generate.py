@@ -292,3 +292,13 @@ def test_a_slow_model_is_bounded_and_blocks_nothing_else(make_app, monkeypatch):
             release.set()
             assert others == [503, 200]
             assert [job.result() for job in slow] == [502, 502]
+
+
+def test_a_preview_in_use_outlasts_newer_ones(client, monkeypatch):
+    monkeypatch.setattr(routes, "PREVIEWS_KEPT", 2)
+    used, idle = (client.post("/generate", json=REFUND).json()["id"] for _ in range(2))
+
+    client.get(f"/previews/{used}")
+    client.post("/generate", json=REFUND)
+
+    assert [client.get(f"/previews/{one}").status_code for one in (used, idle)] == [200, 404]
